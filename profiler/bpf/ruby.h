@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0-only
+// One step along Ruby's array of control frames. src/ruby/walk.rs is its twin.
+
+struct ruby_walk {
+	u32 vm_stack;
+	u32 vm_stack_size;
+	u32 frame_size;
+	u32 pc;
+	u32 iseq;
+	u32 ep;
+	u32 definition;
+	u32 original_id;
+};
+
+#define MAGIC_MASK 0x7fff0001
+#define MAGIC_CFUNC 0x55550001
+#define MAGIC_DUMMY 0x79990001
+#define FLAG_CFRAME 0x80
+
+// The three words that end at a frame's `ep`.
+struct ruby_environment {
+	u64 method_entry;
+	u64 special;
+	u64 flags;
+};
+
+INLINE long find_ruby_end(struct walk *walk)
+{
+	const struct ruby_walk *at = (void *)walk->plan.walk;
+	u64 ec = walk->sample.thread_state, stack, words;
+
+	if (read_user(&stack, 8, ec + at->vm_stack) || read_user(&words, 8, ec + at->vm_stack_size))
+		return -1;
+	// The outermost frame is a dummy that no backtrace shows.
+	walk->end = stack + 8 * words - at->frame_size;
+	return 0;
+}
+
+INLINE enum step step_ruby(struct walk *walk)
+{
+	const struct ruby_walk *at = (void *)walk->plan.walk;
+	struct ruby_environment environment;
+	u64 iseq, pc, value;
+
+	if (!walk->cursor || walk->cursor >= walk->end)
+		return stop(walk, WHOLE);
+	if (read_record(walk, at->frame_size))
+		return stop(walk, BROKEN);
+	walk->cursor += at->frame_size;
+	iseq = FIELD(u64, walk, at->iseq);
+	pc = FIELD(u64, walk, at->pc);
+	if (iseq && pc)
+		return push(walk, iseq, pc);
+
+	if (read_user(&environment, sizeof(environment), FIELD(u64, walk, at->ep) - 16))
+		return stop(walk, BROKEN);
+	if ((environment.flags & MAGIC_MASK) == MAGIC_CFUNC) {
+		if (read_user(&value, 8, environment.method_entry + at->definition) ||
+		    read_user(&value, 8, value + at->original_id))
+			return stop(walk, BROKEN);
+		return push(walk, 0, value);
+	}
+	if (!iseq || environment.flags & FLAG_CFRAME || (environment.flags & MAGIC_MASK) == MAGIC_DUMMY)
+		return STEP_ON;
+	// JIT code has not stored its pc yet.
+	return push(walk, iseq, 0);
+}

@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0-only
+// What the walkers share with each other and with user space. No kernel header is
+// included, so one object serves both architectures and every kernel from 5.10.
+
+typedef unsigned char u8;
+typedef unsigned int u32;
+typedef unsigned long long u64;
+
+#define SEC(name) __attribute__((section(name), used))
+#define INLINE static inline __attribute__((always_inline))
+// Keeps the compiler from dropping a bound that only the verifier needs.
+#define OPAQUE(variable) asm volatile("" : "+r"(variable))
+
+static void *(*const map_lookup)(void *map, const void *key) = (void *)1;
+static long (*const tail_call)(void *context, void *programs, u32 index) = (void *)12;
+static u64 (*const current_task)(void) = (void *)35;
+static long (*const get_stack)(void *context, void *into, u32 size, u64 flags) = (void *)67;
+static long (*const read_user)(void *into, u32 size, u64 address) = (void *)112;
+static long (*const read_kernel)(void *into, u32 size, u64 address) = (void *)113;
+static long (*const ids_in_namespace)(u64 device, u64 inode, void *ids, u32 size) = (void *)120;
+static long (*const ring_output)(void *ring, void *data, u64 size, u64 flags) = (void *)130;
+
+#define USER_STACK (1 << 8)
+#define NO_WAKEUP 1
+
+#define MAX_FRAMES 1024
+#define MAX_LOADS 5
+// The kernel allows 32 tail calls: one to reach the walker, and the rest to go on.
+#define STEPS_PER_CALL 66
+#define MAX_CALLS 32
+// One read fetches a frame record of up to this many bytes.
+#define RECORD_SIZE 256
+
+enum start { FROM_THREAD, FROM_MODULE };
+enum ending { WHOLE, CUT, BROKEN };
+enum step { STEP_ON, STEP_STOP };
+
+struct route {
+	u32 start;
+	u32 length;
+	u64 offsets[MAX_LOADS];
+};
+
+struct plan {
+	u64 bias;
+	struct route thread_state;
+	struct route innermost;
+	struct route gc;
+	u64 gc_mask;
+	u8 walk[48];
+};
+
+struct frame {
+	u64 code;
+	u64 position;
+};
+
+struct sample {
+	u32 tid;
+	u32 pid;
+	u64 thread_state;
+	u64 user_ip;
+	u8 in_kernel;
+	u8 in_gc;
+	u8 ending;
+	u8 unused;
+	u32 count;
+	struct frame frames[MAX_FRAMES];
+};
+
+// A walk in progress, which has to survive tail calls.
+struct walk {
+	struct plan plan;
+	u64 cursor;
+	u64 end;
+	u64 calls;
+	u8 record[RECORD_SIZE + 8];
+	struct sample sample;
+};
+
+INLINE enum step stop(struct walk *walk, enum ending ending)
+{
+	walk->sample.ending = ending;
+	return STEP_STOP;
+}
+
+INLINE enum step push(struct walk *walk, u64 code, u64 position)
+{
+	u64 count = walk->sample.count;
+
+	if (count >= MAX_FRAMES)
+		return stop(walk, CUT);
+	walk->sample.frames[count] = (struct frame){ code, position };
+	walk->sample.count = count + 1;
+	return STEP_ON;
+}
+
+INLINE long read_record(struct walk *walk, u32 size)
+{
+	return read_user(walk->record, size & (RECORD_SIZE - 1), walk->cursor);
+}
+
+#define FIELD(type, walk, offset) \
+	(*(type *)&(walk)->record[(offset) & (RECORD_SIZE - sizeof(type))])

@@ -1,0 +1,127 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0-only
+// On each clock tick: finds the running thread's state and walks its frames.
+// Everything that depends on a version comes from the plan.
+
+#include "sample.h"
+
+#include "cpython.h"
+#include "ruby.h"
+
+char licence[] SEC("license") = "Dual MIT/GPL";
+
+#define NUMBER(name, value) int (*name)[value]
+#define MAP(name, kind, entries, key_bytes, value_bytes) \
+	struct {                                         \
+		NUMBER(type, kind);                      \
+		NUMBER(max_entries, entries);            \
+		NUMBER(key_size, key_bytes);             \
+		NUMBER(value_size, value_bytes);         \
+	} name SEC(".maps")
+
+enum { HASH = 1, PROGRAMS = 3, PER_CPU_ARRAY = 6, RING = 27 };
+
+MAP(plans, HASH, 1024, 4, sizeof(struct plan));
+MAP(walker, PROGRAMS, 1, 4, 4);
+MAP(walks, PER_CPU_ARRAY, 1, 4, sizeof(struct walk));
+MAP(samples, RING, 4 << 20, 0, 0);
+
+const volatile u64 tpbase;
+const volatile u64 namespace_device;
+const volatile u64 namespace_inode;
+
+INLINE struct walk *this_walk(void)
+{
+	u32 zero = 0;
+
+	return map_lookup(&walks, &zero);
+}
+
+INLINE u64 follow(const struct route *route, u64 thread, u64 bias)
+{
+	u64 value = route->start == FROM_MODULE ? bias : thread;
+
+	// A failed read leaves 0.
+	for (u32 i = 0; i < MAX_LOADS && i < route->length; i++)
+		if (read_user(&value, 8, value + route->offsets[i]))
+			break;
+	return value;
+}
+
+INLINE int emit(struct walk *walk)
+{
+	u64 count = walk->sample.count;
+
+	OPAQUE(count);
+	if (count <= MAX_FRAMES)
+		ring_output(&samples, &walk->sample,
+			    __builtin_offsetof(struct sample, frames) + count * sizeof(struct frame),
+			    NO_WAKEUP);
+	return 0;
+}
+
+SEC("perf_event") int sample(void *context)
+{
+	struct { u32 tid, pid; } ids;
+	u64 thread_pointer, kernel_ip;
+	const struct plan *plan;
+	struct walk *walk;
+
+	if (ids_in_namespace(namespace_device, namespace_inode, &ids, sizeof(ids)))
+		return 0;
+	plan = map_lookup(&plans, &ids.pid);
+	walk = this_walk();
+	if (!plan || !walk)
+		return 0;
+
+	walk->plan = *plan;
+	walk->calls = 0;
+	walk->sample.tid = ids.tid;
+	walk->sample.pid = ids.pid;
+	walk->sample.count = 0;
+	walk->sample.ending = WHOLE;
+	// Unlike the registers in the context, these read the same on both architectures.
+	walk->sample.in_kernel = get_stack(context, &kernel_ip, 8, 0) > 0;
+	get_stack(context, &walk->sample.user_ip, 8, USER_STACK);
+
+	read_kernel(&thread_pointer, 8, current_task() + tpbase);
+	walk->sample.thread_state = follow(&plan->thread_state, thread_pointer, plan->bias);
+	if (!walk->sample.thread_state)
+		return emit(walk);
+	walk->sample.in_gc = !!(follow(&plan->gc, walk->sample.thread_state, plan->bias) & plan->gc_mask);
+	walk->cursor = follow(&plan->innermost, walk->sample.thread_state, plan->bias);
+	tail_call(context, &walker, 0);
+	stop(walk, BROKEN);
+	return emit(walk);
+}
+
+INLINE int take_steps(void *context, struct walk *walk, enum step (*step)(struct walk *))
+{
+#pragma nounroll
+	for (int i = 0; i < STEPS_PER_CALL; i++)
+		if (step(walk) == STEP_STOP)
+			return emit(walk);
+	if (++walk->calls < MAX_CALLS)
+		tail_call(context, &walker, 0);
+	stop(walk, CUT);
+	return emit(walk);
+}
+
+SEC("perf_event") int walk_cpython(void *context)
+{
+	struct walk *walk = this_walk();
+
+	return walk ? take_steps(context, walk, step_cpython) : 0;
+}
+
+SEC("perf_event") int walk_ruby(void *context)
+{
+	struct walk *walk = this_walk();
+
+	if (!walk)
+		return 0;
+	if (!walk->calls && find_ruby_end(walk)) {
+		stop(walk, BROKEN);
+		return emit(walk);
+	}
+	return take_steps(context, walk, step_ruby);
+}

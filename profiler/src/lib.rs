@@ -1,0 +1,22 @@
+//! Reads Python and Ruby stacks from outside the process.
+//!
+//! A binary gives [`Facts`], facts give a [`Blueprint`], and a blueprint bound to a
+//! live process gives the plan that drives the eBPF walker or its twin in Rust.
+
+mod arch;
+mod cpython;
+mod fact;
+mod frame;
+pub mod kernel;
+mod memory;
+mod plan;
+mod ruby;
+mod runtime;
+pub mod sampler;
+
+pub use arch::Arch;
+pub use fact::{Fact, Facts, Source, Value};
+pub use frame::{Frame, MAX_FRAMES, Stack};
+pub use memory::{Memory, ProcessMemory};
+pub use plan::{Blueprint, Route, Way};
+pub use runtime::Runtime;

@@ -1,0 +1,81 @@
+//! The runtimes that the profiler reads, and the one place that dispatches between them.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Frame, Memory, cpython, frame::RawFrame, ruby};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Runtime {
+    Cpython,
+    Ruby,
+}
+
+impl Runtime {
+    pub const ALL: [Self; 2] = [Self::Cpython, Self::Ruby];
+
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::Cpython => "cpython",
+            Self::Ruby => "ruby",
+        }
+    }
+}
+
+impl fmt::Display for Runtime {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+/// The offsets of one build's frames and of the objects that name them.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Layout {
+    Cpython(cpython::Layout),
+    Ruby(ruby::Layout),
+}
+
+impl Layout {
+    /// The eBPF program that walks this runtime's frames, and its part of the plan.
+    pub(crate) fn walker(&self) -> (&'static str, &[u8]) {
+        match self {
+            Self::Cpython(layout) => ("walk_cpython", bytemuck::bytes_of(&layout.walk)),
+            Self::Ruby(layout) => ("walk_ruby", bytemuck::bytes_of(&layout.walk)),
+        }
+    }
+
+    /// The frames from `cursor` outwards, and whether they ended where they should.
+    pub(crate) fn walk(&self, memory: &impl Memory, state: u64, cursor: u64) -> crate::frame::Walked {
+        match self {
+            Self::Cpython(layout) => cpython::walk(&layout.walk, memory, cursor),
+            Self::Ruby(layout) => ruby::walk(&layout.walk, memory, state, cursor),
+        }
+    }
+}
+
+/// Names raw frames. It remembers what it has read, so it must not outlive a batch
+/// of samples: the interpreter frees code objects and reuses their addresses.
+pub(crate) enum Symbolizer<'a, M> {
+    Cpython(cpython::Symbolizer<'a, M>),
+    Ruby(ruby::Symbolizer<'a, M>),
+}
+
+impl<'a, M: Memory> Symbolizer<'a, M> {
+    pub(crate) fn new(layout: &'a Layout, memory: &'a M, bias: u64) -> Self {
+        match layout {
+            Layout::Cpython(layout) => Self::Cpython(cpython::Symbolizer::new(layout, memory)),
+            Layout::Ruby(layout) => Self::Ruby(ruby::Symbolizer::new(layout, memory, bias)),
+        }
+    }
+
+    /// Both lists are innermost first.
+    pub(crate) fn frames(&mut self, raw: &[RawFrame]) -> Vec<Frame> {
+        match self {
+            Self::Cpython(symbolizer) => symbolizer.frames(raw),
+            Self::Ruby(symbolizer) => symbolizer.frames(raw),
+        }
+    }
+}

@@ -1,0 +1,60 @@
+//! Turns a way into a route, with what the loader and the interpreter decided at run time.
+
+use super::SamplerError;
+use crate::{
+    Memory, Route, Way,
+    plan::{Dtv, Entry},
+};
+
+/// glibc keeps the values of later keys in a second level of blocks.
+const FIRST_LEVEL_KEYS: u64 = 32;
+const EXECUTABLE_MODULE: u64 = 1;
+
+/// The name under which the way is reported, and its route from the thread pointer.
+pub(super) fn bind(
+    way: &Way,
+    memory: &impl Memory,
+    bias: u64,
+) -> Result<(&'static str, Route), SamplerError> {
+    let fail = |way, why| SamplerError::Way { way, why };
+    let global = |way, address: u64| {
+        memory.word(address.wrapping_add(bias), 0).ok_or(fail(way, "the interpreter's data is not mapped"))
+    };
+    let fixed = |distance: u64, offset: i64| Route::from_thread(&[offset.wrapping_add_unsigned(distance)]);
+    let (name, route) = match way.entry {
+        Entry::StaticTls { offset } => ("static-tls", fixed(0, offset)),
+        Entry::InitialExec { slot, offset } => ("static-tls", fixed(global("static-tls", slot)?, offset)),
+        Entry::Descriptor { slot, offset, dtv } => {
+            // The argument is a distance from the thread pointer, too small to be an
+            // address, or else the address of a module id and an offset.
+            let argument = global("tlsdesc", slot.wrapping_add(8))?;
+            match memory.word(argument, 0).zip(memory.word(argument, 8)) {
+                None => ("tlsdesc-static", fixed(argument, offset)),
+                Some((module, base)) => {
+                    let dtv = dtv.ok_or(fail("tlsdesc-dynamic", "the libc's DTV is not known"))?;
+                    ("tlsdesc-dynamic", through_dtv(dtv, module, offset.wrapping_add_unsigned(base)))
+                }
+            }
+        }
+        Entry::Dtv { module_slot, offset, dtv } => {
+            let module = module_slot.map_or(Ok(EXECUTABLE_MODULE), |slot| global("dtv", slot))?;
+            ("dtv", through_dtv(dtv, module, offset))
+        }
+        Entry::PthreadKey { key, tsd } => {
+            let key = global("pthread-key", key)? & u64::from(u32::MAX);
+            let is_flat = tsd.offset == 0;
+            if key >= FIRST_LEVEL_KEYS && !is_flat {
+                return Err(fail("pthread-key", "the key is not among glibc's first 32"));
+            }
+            let value = tsd.offset.wrapping_add(tsd.stride.wrapping_mul(key.cast_signed()));
+            ("pthread-key", Route::from_thread(tsd.pointer.as_slice()).then(&[value]))
+        }
+        Entry::Global { address } => ("global", Route::from_global(address)),
+        Entry::MainRactor { address } => ("main-ractor", Route::from_global(address)),
+    };
+    Ok((name, route.then(&way.then)))
+}
+
+fn through_dtv(dtv: Dtv, module: u64, offset: i64) -> Route {
+    Route::from_thread(&[dtv.pointer, dtv.stride.wrapping_mul(module.cast_signed()), offset])
+}

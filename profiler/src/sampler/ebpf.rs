@@ -1,0 +1,169 @@
+//! Loads the eBPF sampler, feeds it plans and collects its samples.
+
+use std::{collections::BTreeMap, error::Error, fmt, iter};
+
+use aya::{
+    Ebpf, EbpfLoader,
+    maps::{HashMap, Map, MapData, MapError, ProgramArray, RingBuf},
+    programs::{
+        PerfEvent, ProgramError,
+        perf_event::{PerfEventConfig, PerfEventLinkId, PerfEventScope, SamplePolicy, SoftwareEvent},
+    },
+};
+use bytemuck::{Pod, Zeroable};
+
+use super::{RawSample, Sample, SamplerError, Target};
+use crate::{
+    frame::{Ending, Walked},
+    plan::Plan,
+};
+
+static OBJECT: &[u8] = aya::include_bytes_aligned!("../../bpf/sampler.o");
+
+/// `struct sample` in `bpf/sample.h`, up to its frames.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Header {
+    tid: u32,
+    pid: u32,
+    thread_state: u64,
+    user_ip: u64,
+    in_kernel: u8,
+    in_gc: u8,
+    ending: u8,
+    unused: u8,
+    count: u32,
+}
+
+/// Samples processes of one runtime and one pid namespace.
+pub struct EbpfSampler {
+    programs: Ebpf,
+    plans: HashMap<MapData, u32, [u8; size_of::<Plan>()]>,
+    samples: RingBuf<MapData>,
+    /// The kernel empties a program array when its last descriptor closes.
+    _walker: ProgramArray<MapData>,
+    clocks: Vec<PerfEventLinkId>,
+}
+
+impl EbpfSampler {
+    /// Loads the programs for processes like `target`. `tpbase` is the running kernel's.
+    pub fn load(target: &Target, tpbase: u64) -> Result<Self, SamplerError> {
+        let (device, inode) = target.namespace;
+        // The kernel's own device numbers are packed otherwise than those of `stat`.
+        let device = u64::from(rustix::fs::major(device)) << 20 | u64::from(rustix::fs::minor(device));
+        let mut programs = EbpfLoader::new()
+            .btf(None)
+            .override_global("tpbase", &tpbase, true)
+            .override_global("namespace_device", &device, true)
+            .override_global("namespace_inode", &inode, true)
+            .load(OBJECT)
+            .map_err(unavailable)?;
+        let mut walker: ProgramArray<_> = take_map(&mut programs, "walker")?;
+        let (name, _) = target.blueprint.layout.walker();
+        walker.set(0, verify(&mut programs, name)?.fd().map_err(unavailable)?, 0).map_err(unavailable)?;
+        verify(&mut programs, "sample")?;
+        Ok(Self {
+            plans: take_map(&mut programs, "plans")?,
+            samples: take_map(&mut programs, "samples")?,
+            _walker: walker,
+            clocks: Vec::new(),
+            programs,
+        })
+    }
+
+    pub fn watch(&mut self, target: &Target) -> Result<(), SamplerError> {
+        self.plans
+            .insert(target.own_pid, bytemuck::cast::<_, [u8; size_of::<Plan>()]>(target.plan), 0)
+            .map_err(unavailable)
+    }
+
+    pub fn forget(&mut self, target: &Target) {
+        // A plan that is not there is as good as removed.
+        let _ = self.plans.remove(&target.own_pid);
+    }
+
+    pub fn start(&mut self, hertz: u32) -> Result<(), SamplerError> {
+        let cpus = aya::util::online_cpus().map_err(|(_, error)| unavailable(error))?;
+        let program = program(&mut self.programs, "sample")?;
+        for cpu in cpus {
+            let clock = PerfEventConfig::Software(SoftwareEvent::CpuClock);
+            let period = SamplePolicy::Period(1_000_000_000_u64.checked_div(hertz.into()).unwrap_or(0));
+            let link = program.attach(clock, PerfEventScope::AllProcessesOneCpu { cpu }, period, false);
+            self.clocks.push(link.map_err(unavailable)?);
+        }
+        Ok(())
+    }
+
+    /// Stops the clocks. The samples taken until then can still be drained.
+    pub fn stop(&mut self) -> Result<(), SamplerError> {
+        let program = program(&mut self.programs, "sample")?;
+        self.clocks.drain(..).try_for_each(|clock| program.detach(clock).map_err(unavailable))
+    }
+
+    /// The samples since the last call. Names are read now, so the targets must still live.
+    pub fn drain(&mut self, targets: &[Target]) -> Vec<Sample> {
+        let mut by_pid: BTreeMap<u32, Vec<RawSample>> = BTreeMap::new();
+        while let Some(record) = self.samples.next() {
+            if let Some((pid, sample)) = parse(&record) {
+                by_pid.entry(pid).or_default().push(sample);
+            }
+        }
+        let batches =
+            targets.iter().filter_map(|target| Some(target.symbolize(by_pid.remove(&target.own_pid)?)));
+        batches.flatten().collect()
+    }
+}
+
+impl fmt::Debug for EbpfSampler {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("EbpfSampler").field("clocks", &self.clocks).finish_non_exhaustive()
+    }
+}
+
+fn parse(record: &[u8]) -> Option<(u32, RawSample)> {
+    let (header, frames) = record.split_at_checked(size_of::<Header>())?;
+    let header: Header = bytemuck::pod_read_unaligned(header);
+    let ending = *[Ending::Whole, Ending::Cut, Ending::Broken].get(usize::from(header.ending))?;
+    let sample = RawSample {
+        tid: header.tid,
+        thread_state: header.thread_state,
+        user_ip: header.user_ip,
+        in_kernel: header.in_kernel != 0,
+        in_gc: header.in_gc != 0,
+        walked: Walked { frames: bytemuck::try_cast_slice(frames).ok()?.to_vec(), ending },
+    };
+    Some((header.pid, sample))
+}
+
+fn take_map<T: TryFrom<Map, Error = MapError>>(programs: &mut Ebpf, name: &str) -> Result<T, SamplerError> {
+    programs.take_map(name).ok_or_else(|| missing(name))?.try_into().map_err(unavailable)
+}
+
+fn program<'a>(programs: &'a mut Ebpf, name: &str) -> Result<&'a mut PerfEvent, SamplerError> {
+    programs.program_mut(name).ok_or_else(|| missing(name))?.try_into().map_err(unavailable)
+}
+
+fn verify<'a>(programs: &'a mut Ebpf, name: &'static str) -> Result<&'a mut PerfEvent, SamplerError> {
+    let program = program(programs, name)?;
+    match program.load() {
+        Ok(()) => Ok(program),
+        Err(ProgramError::LoadError { verifier_log, .. }) if !verifier_log.to_string().is_empty() => {
+            let log = verifier_log.to_string();
+            let lines: Vec<_> = log.lines().collect();
+            Err(SamplerError::Refused {
+                program: name,
+                log: lines[lines.len().saturating_sub(40)..].join("\n"),
+            })
+        }
+        Err(error) => Err(unavailable(error)),
+    }
+}
+
+fn missing(name: &str) -> SamplerError {
+    SamplerError::Unavailable(format!("the embedded object has no `{name}`"))
+}
+
+fn unavailable(error: impl Error) -> SamplerError {
+    let causes = iter::successors(Some(&error as &dyn Error), |&error| error.source());
+    SamplerError::Unavailable(causes.map(ToString::to_string).collect::<Vec<_>>().join(": "))
+}
