@@ -1,1 +1,7 @@
-fn main() {}
+//! The `stackproof` command.
+
+mod verdict;
+
+fn main() -> std::process::ExitCode {
+    verdict::Exit::Untested.into()
+}

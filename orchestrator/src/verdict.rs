@@ -1,0 +1,165 @@
+//! What a cell can come to, and the exit code and colour that each verdict gives.
+
+use std::{fmt, process::ExitCode};
+
+use console::Style;
+use serde::{Deserialize, Serialize};
+
+/// Ordered from best to worst, so the verdict of many is their maximum.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    /// Agrees with truth and with the golden.
+    Pass,
+    /// Agrees with truth; no golden yet.
+    New,
+    /// Agrees with truth; same facts, other code layout.
+    Rebuilt,
+    /// Agrees with truth; a fact or a stack differs from the golden.
+    Drift,
+    /// Could not be tested.
+    Error,
+    /// Disagrees with truth, or a fact cannot be extracted.
+    Fail,
+}
+
+/// The smallest change from a golden that fails a run.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum FailOn {
+    #[default]
+    Code,
+    Fact,
+}
+
+/// How the process ends. Ordered so that among several the maximum wins.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Exit {
+    Success,
+    Changed,
+    Untested,
+    Failed,
+    Usage,
+    Interrupted,
+}
+
+impl Verdict {
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::Pass => "pass",
+            Self::New => "new",
+            Self::Rebuilt => "rebuilt",
+            Self::Drift => "drift",
+            Self::Error => "error",
+            Self::Fail => "fail",
+        }
+    }
+
+    pub const fn exit(self, fail_on: FailOn) -> Exit {
+        match (self, fail_on) {
+            (Self::Pass | Self::New, _) | (Self::Rebuilt, FailOn::Fact) => Exit::Success,
+            (Self::Rebuilt | Self::Drift, _) => Exit::Changed,
+            (Self::Error, _) => Exit::Untested,
+            (Self::Fail, _) => Exit::Failed,
+        }
+    }
+
+    pub const fn style(self) -> Style {
+        let bold = Style::new().bold();
+        match self {
+            Self::Pass => bold.green(),
+            Self::New => bold.cyan(),
+            Self::Rebuilt | Self::Drift => bold.yellow(),
+            Self::Error => bold.magenta(),
+            Self::Fail => bold.red(),
+        }
+    }
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+impl Exit {
+    pub const fn code(self) -> u8 {
+        match self {
+            Self::Success => 0,
+            Self::Failed => 1,
+            Self::Usage => 2,
+            Self::Changed => 3,
+            Self::Untested => 4,
+            Self::Interrupted => 130,
+        }
+    }
+}
+
+impl From<Exit> for ExitCode {
+    fn from(exit: Exit) -> Self {
+        Self::from(exit.code())
+    }
+}
+
+/// One comparison that the judge made.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Check {
+    pub name: String,
+    pub ok: bool,
+    pub detail: String,
+}
+
+impl Check {
+    pub fn new(name: impl Into<String>, ok: bool, detail: impl Into<String>) -> Self {
+        Self { name: name.into(), ok, detail: detail.into() }
+    }
+}
+
+/// The truth that agreed with a fact, strongest first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Confirmation {
+    Dwarf,
+    DebugOffsets,
+    Symbol,
+    Probe,
+    Stacks,
+    None,
+}
+
+impl fmt::Display for Confirmation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Dwarf => "confirmed by dwarf",
+            Self::DebugOffsets => "confirmed by debug-offsets",
+            Self::Symbol => "confirmed by symbol",
+            Self::Probe => "confirmed by probe",
+            Self::Stacks => "confirmed by stacks",
+            Self::None => "unconfirmed",
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Verdict::*, *};
+
+    fn code(verdicts: &[Verdict], fail_on: FailOn) -> Option<u8> {
+        verdicts.iter().map(|verdict| verdict.exit(fail_on)).max().map(Exit::code)
+    }
+
+    #[test]
+    fn a_failure_outranks_an_error_which_outranks_a_drift() {
+        assert_eq!(code(&[Pass, New], FailOn::Code), Some(0));
+        assert_eq!(code(&[Pass, Drift], FailOn::Code), Some(3));
+        assert_eq!(code(&[Error, Drift], FailOn::Code), Some(4));
+        assert_eq!(code(&[Error, Fail, Drift], FailOn::Code), Some(1));
+    }
+
+    #[test]
+    fn fail_on_fact_forgives_only_a_rebuild() {
+        assert_eq!(code(&[Rebuilt], FailOn::Code), Some(3));
+        assert_eq!(code(&[Rebuilt], FailOn::Fact), Some(0));
+        assert_eq!(code(&[Drift], FailOn::Fact), Some(3));
+    }
+}
