@@ -1,0 +1,47 @@
+//! What the orchestrator asks of the agent.
+
+use std::{collections::BTreeMap, path::PathBuf, time::Duration};
+
+use serde::{Deserialize, Serialize};
+use stackproof_profiler::{Blueprint, Runtime};
+
+use crate::Workload;
+
+/// The samples with a thread state that each parked thread has to give.
+pub const SAMPLES_PER_THREAD: u64 = 50;
+
+/// Every path is the guest's.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Job {
+    pub command: PathBuf,
+    pub env: BTreeMap<String, String>,
+    /// The ELF file that holds the interpreter: the command itself, or a library that it loads.
+    pub module: PathBuf,
+    pub runtime: Runtime,
+    pub blueprint: Blueprint,
+    /// `None` has the agent read it from the running kernel's BTF.
+    pub tpbase: Option<u64>,
+    pub workloads: Vec<Workload>,
+    /// Samples for each second of processor time. At 0 the clock never fires.
+    pub hertz: u32,
+    /// How long a workload may take to park.
+    pub patience: Duration,
+}
+
+impl Job {
+    /// A job that runs every built-in workload, in an empty environment.
+    pub fn new(runtime: Runtime, command: PathBuf, module: PathBuf, blueprint: Blueprint) -> Self {
+        Self {
+            command,
+            env: BTreeMap::new(),
+            module,
+            runtime,
+            blueprint,
+            tpbase: None,
+            workloads: Workload::built_in(runtime),
+            // A prime, so that the clock keeps step with no timer of the interpreter's.
+            hertz: 499,
+            patience: Duration::from_secs(60),
+        }
+    }
+}

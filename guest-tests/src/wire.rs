@@ -1,0 +1,116 @@
+//! The conversation between the orchestrator and the agent.
+//!
+//! A message is its length, as four little-endian bytes, and then that much JSON. The agent
+//! says [`Message::Ready`] and is sent a [`Job`](crate::Job). It answers with
+//! [`Message::Guest`] and one [`Message::Run`] for each workload, and waits to be hung up on.
+
+use std::io::{self, Read, Write};
+
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+
+use crate::{Guest, Run};
+
+/// The name of the virtio-serial port in a VM.
+pub const PORT: &str = "stackproof";
+
+const MAX_BYTES: usize = 32 << 20;
+
+pub type Header = [u8; 4];
+
+/// What the agent says.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Message {
+    Ready,
+    Guest(Guest),
+    Run(Run),
+    /// The agent cannot go on, for a reason that says nothing of the profiler.
+    Failed(String),
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum WireError {
+    #[error("a message of {0} bytes is over the limit of {MAX_BYTES}")]
+    TooLong(usize),
+    #[error("a message is malformed: {0}")]
+    Malformed(#[from] serde_json::Error),
+    #[error(transparent)]
+    Io(#[from] io::Error),
+}
+
+/// A message with its header.
+pub fn encode(message: &impl Serialize) -> Result<Vec<u8>, WireError> {
+    let body = serde_json::to_vec(message)?;
+    let header = (within_limit(body.len())? as u32).to_le_bytes();
+    Ok([&header, body.as_slice()].concat())
+}
+
+/// The length of the body that follows a header.
+pub fn body_length(header: Header) -> Result<usize, WireError> {
+    within_limit(u32::from_le_bytes(header) as usize)
+}
+
+pub fn decode<T: DeserializeOwned>(body: &[u8]) -> Result<T, WireError> {
+    Ok(serde_json::from_slice(body)?)
+}
+
+pub fn send(to: &mut impl Write, message: &impl Serialize) -> Result<(), WireError> {
+    to.write_all(&encode(message)?)?;
+    Ok(to.flush()?)
+}
+
+pub fn receive<T: DeserializeOwned>(from: &mut impl Read) -> Result<T, WireError> {
+    let mut header = Header::default();
+    from.read_exact(&mut header)?;
+    let mut body = vec![0; body_length(header)?];
+    from.read_exact(&mut body)?;
+    decode(&body)
+}
+
+fn within_limit(length: usize) -> Result<usize, WireError> {
+    if length <= MAX_BYTES { Ok(length) } else { Err(WireError::TooLong(length)) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(mut bytes: &[u8]) -> Result<Message, WireError> {
+        receive(&mut bytes)
+    }
+
+    #[test]
+    fn a_message_is_its_length_and_its_json() {
+        assert_eq!(encode(&Message::Ready).unwrap(), b"\x07\0\0\0\"ready\"");
+    }
+
+    #[test]
+    fn messages_are_read_one_at_a_time() {
+        let mut stream: &[u8] = b"\x07\0\0\0\"ready\"\x0f\0\0\0{\"failed\":\"no\"}";
+        assert_eq!(receive::<Message>(&mut stream).unwrap(), Message::Ready);
+        assert_eq!(receive::<Message>(&mut stream).unwrap(), Message::Failed("no".into()));
+    }
+
+    #[test]
+    fn a_message_torn_anywhere_is_an_error() {
+        let whole = b"\x07\0\0\0\"ready\"";
+        for end in 0..whole.len() {
+            assert!(matches!(read(&whole[..end]), Err(WireError::Io(_))), "cut at {end}");
+        }
+    }
+
+    #[test]
+    fn console_text_is_refused_before_room_is_made_for_it() {
+        assert!(matches!(read(b"Kernel panic"), Err(WireError::TooLong(0x6e72_654b))));
+    }
+
+    #[test]
+    fn an_oversized_message_is_not_sent() {
+        assert!(matches!(encode(&"x".repeat(MAX_BYTES)), Err(WireError::TooLong(_))));
+    }
+
+    #[test]
+    fn a_body_that_is_no_message_is_an_error() {
+        assert!(matches!(read(b"\x02\0\0\0{}"), Err(WireError::Malformed(_))));
+    }
+}

@@ -1,0 +1,22 @@
+"""One thread, parked in calls through a method, a C function and a lambda."""
+
+from __future__ import annotations
+
+from stackproof import park
+
+
+class Shelf:
+    def arrange(self) -> list[int]:
+        return sorted([1], key=lambda item: weigh(item))
+
+
+def weigh(item: int) -> int:
+    park()
+    return item
+
+
+def main() -> None:
+    Shelf().arrange()
+
+
+main()
