@@ -1,1 +1,22 @@
+//! Turns sources into root filesystems and kernels, without root, and caches them.
+//!
+//! Everything here blocks. Nothing that is fetched is executed on the host.
 
+mod cache;
+mod compression;
+mod debian;
+mod digest;
+mod error;
+mod kernel;
+mod rootfs;
+mod source;
+mod tool;
+mod tree;
+
+pub use cache::Cache;
+pub use error::{Error, Result};
+pub use kernel::{Kernel, kernel, unpack_kernel};
+pub use rootfs::{Rootfs, rootfs};
+pub use source::{KernelSource, Package, Platform, Source};
+pub use tool::find_tool;
+pub use tree::Tree;

@@ -1,0 +1,151 @@
+//! Folders that are built once, appear whole, and are shared between threads and processes.
+//!
+//! An entry is `KIND/KEY`. It is built in `KIND/.KEY.partial` by whoever holds `KIND/.KEY.lock`.
+
+use std::env;
+use std::fs::{self, File, TryLockError};
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use walkdir::WalkDir;
+
+use crate::digest;
+use crate::error::{Error, IoContext, Result};
+
+#[derive(Clone, Debug)]
+pub struct Cache {
+    root: PathBuf,
+    offline: bool,
+}
+
+impl Cache {
+    /// `STACKPROOF_CACHE`, or else `stackproof` in the user's cache folder.
+    pub fn default_root() -> Result<PathBuf> {
+        let variable = |name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
+        if let Some(root) = variable("STACKPROOF_CACHE") {
+            return Ok(root);
+        }
+        variable("XDG_CACHE_HOME")
+            .filter(|folder| folder.is_absolute())
+            .or_else(|| env::home_dir().map(|home| home.join(".cache")))
+            .map(|folder| folder.join("stackproof"))
+            .ok_or(Error::NoCacheRoot)
+    }
+
+    /// Creates the cache if need be, and clears what killed runs left half built.
+    pub fn open(root: &Path, offline: bool) -> Result<Self> {
+        fs::create_dir_all(root).doing("create the cache at", root)?;
+        let cache = Self { root: root.canonicalize().doing("open the cache at", root)?, offline };
+        cache.clear_abandoned();
+        Ok(cache)
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// The folder for `key`, which `build` fills if nobody has yet. `key` must cover all that
+    /// `build` depends on, and `build` must not ask for the entry that it is building.
+    pub fn entry(&self, kind: &str, key: &str, build: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
+        let path = self.path(kind, key);
+        if !path.exists() {
+            let slot = self.lock(kind, key)?;
+            if !path.exists() {
+                slot.fill(build)?;
+            }
+        }
+        Ok(path)
+    }
+
+    pub(crate) fn is_offline(&self) -> bool {
+        self.offline
+    }
+
+    pub(crate) fn path(&self, kind: &str, key: &str) -> PathBuf {
+        self.root.join(file_name(kind)).join(file_name(key))
+    }
+
+    /// Waits for the sole right to change an entry.
+    pub(crate) fn lock(&self, kind: &str, key: &str) -> Result<Slot> {
+        let folder = self.root.join(file_name(kind));
+        fs::create_dir_all(&folder).doing("create", &folder)?;
+        let beside = |suffix| folder.join(format!(".{}.{suffix}", file_name(key)));
+        let lock_path = beside("lock");
+        let lock = File::create(&lock_path).doing("create", &lock_path)?;
+        match lock.try_lock() {
+            Err(TryLockError::WouldBlock) => {
+                tracing::debug!("waiting for another job to finish {kind}/{key}");
+                lock.lock().doing("lock", &lock_path)?;
+            }
+            other => other.doing("lock", &lock_path)?,
+        }
+        Ok(Slot { path: self.path(kind, key), partial: beside("partial"), _lock: lock })
+    }
+
+    /// Best effort: a leftover only wastes space, and a warm cache may be read-only.
+    fn clear_abandoned(&self) {
+        for entry in WalkDir::new(&self.root).min_depth(2).max_depth(2).into_iter().flatten() {
+            let name = entry.file_name().to_string_lossy();
+            if name.starts_with('.')
+                && name.ends_with(".partial")
+                && let Ok(lock) = File::open(entry.path().with_extension("lock"))
+                && lock.try_lock().is_ok()
+                && let Err(error) = remove_folder(entry.path())
+            {
+                tracing::warn!("{error}");
+            }
+        }
+    }
+}
+
+/// A locked place in the cache. The kernel unlocks it when its holder dies.
+#[derive(Debug)]
+pub(crate) struct Slot {
+    path: PathBuf,
+    partial: PathBuf,
+    _lock: File,
+}
+
+impl Slot {
+    pub(crate) fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Lends out an empty folder on the cache's file system.
+    pub(crate) fn with_scratch<T>(&self, work: impl FnOnce(&Path) -> Result<T>) -> Result<T> {
+        remove_folder(&self.partial)?;
+        fs::create_dir(&self.partial).doing("create", &self.partial)?;
+        let result = work(&self.partial);
+        let removed = remove_folder(&self.partial);
+        result.and_then(|value| removed.map(|()| value))
+    }
+
+    /// Builds the entry anew. The old one stays if the build fails.
+    pub(crate) fn fill(&self, build: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
+        self.with_scratch(|scratch| {
+            let new = scratch.join("new");
+            fs::create_dir(&new).doing("create", &new)?;
+            build(&new)?;
+            if self.path.exists() {
+                // Deleting in place could be interrupted, and leave half an entry under its real name.
+                fs::rename(&self.path, scratch.join("old")).doing("replace", &self.path)?;
+            }
+            fs::rename(&new, &self.path).doing("create", &self.path)
+        })
+    }
+}
+
+pub(crate) fn remove_folder(path: &Path) -> Result<()> {
+    match fs::remove_dir_all(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
+        other => other.doing("remove", path),
+    }
+}
+
+/// The name itself where it is safe as one path component, else its hash.
+fn file_name(name: &str) -> String {
+    let plain = name.len() <= 128
+        && name.starts_with(|first: char| first.is_ascii_alphanumeric())
+        && name.chars().all(|letter| letter.is_ascii_alphanumeric() || "-_.".contains(letter));
+    if plain { name.to_owned() } else { digest::key([name]) }
+}

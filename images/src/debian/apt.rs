@@ -1,0 +1,140 @@
+//! Has the host's apt resolve and download from our own lists, apart from the host's packages.
+
+use std::fs;
+use std::io::Write;
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use super::Selection;
+use crate::error::{Error, IoContext, Result};
+use crate::source::{Package, Platform};
+use crate::tool::Job;
+
+/// From Linux 7 on, Debian keeps the image and the modules in packages of their own.
+const KERNEL_PREFIXES: [&str; 3] = ["linux-image-", "linux-binary-", "linux-modules-"];
+/// Not inherited: extra indexes cost time, and `Allow…` would accept an unsigned archive.
+const HOST_ONLY_SETTINGS: [&str; 3] = ["acquire::indextargets", "acquire::languages", "acquire::allow"];
+
+#[derive(Debug)]
+pub(super) struct Apt {
+    config: PathBuf,
+    downloads: PathBuf,
+    archive: String,
+}
+
+impl Apt {
+    pub(super) fn new(lists: &Path, scratch: &Path, archive: String, platform: Platform) -> Result<Self> {
+        let (config, downloads) = (scratch.join("apt.conf"), scratch.join("downloads"));
+        let (host, lists) = (host_settings()?, quoted(lists)?);
+        // apt adds Essential packages to every install unless the list is forced to be empty.
+        let settings = format!(
+            r#"{host}
+            Dir {lists};
+            Dir::State::Status "/dev/null";
+            Dir::Etc::Parts "/dev/null";
+            Dir::Cache::srcpkgcache "";
+            APT::Architecture "{platform}";
+            APT::Architectures "{platform}";
+            APT::Install-Recommends "false";
+            APT::Cmd::Pattern-Only "true";
+            Acquire::ForceHash "sha256";
+            pkgCacheGen::ForceEssential ",";
+            "#
+        );
+        write_private(&config, &settings)?;
+        fs::create_dir(&downloads).doing("create", &downloads)?;
+        Ok(Self { config, downloads, archive })
+    }
+
+    /// Sorted by name.
+    pub(super) fn resolve(&self, selection: Selection, names: &[&str]) -> Result<Vec<Package>> {
+        let job = Job {
+            tool: "apt-get",
+            task: format!("resolve {} in Debian {}", names.join(", "), self.archive),
+            advice: "check that the suite has these packages for this architecture",
+            deadline: Duration::from_mins(5),
+        };
+        let verb = if selection == Selection::Alone { "download" } else { "install" };
+        let answer = self.run(job, &[verb, "--print-uris"], names)?;
+        let mut packages = answer
+            .lines()
+            .filter(|line| line.starts_with('\''))
+            .map(|line| {
+                parse_uri(line).ok_or_else(|| Error::ToolAnswer { tool: "apt-get", answer: line.into() })
+            })
+            .collect::<Result<Vec<_>>>()?;
+        if selection == Selection::KernelFiles {
+            packages.retain(|package| KERNEL_PREFIXES.iter().any(|prefix| package.name.starts_with(prefix)));
+        }
+        if packages.is_empty() {
+            return Err(Error::ToolAnswer { tool: "apt-get", answer });
+        }
+        packages.sort();
+        Ok(packages)
+    }
+
+    /// Returns the folder that holds the files.
+    pub(super) fn download(&self, packages: &[&Package]) -> Result<PathBuf> {
+        let job = Job {
+            tool: "apt-get",
+            task: format!("download from Debian {}", self.archive),
+            advice: "check the network and apt's proxy settings",
+            deadline: Duration::from_mins(30),
+        };
+        let pins: Vec<_> = packages.iter().map(|pin| format!("{}={}", pin.name, pin.version)).collect();
+        self.run(job, &["download", "-oAcquire::Retries=3"], &pins)?;
+        Ok(self.downloads.clone())
+    }
+
+    fn run(&self, job: Job, action: &[&str], names: &[impl AsRef<str>]) -> Result<String> {
+        job.run(|command| {
+            command.env("APT_CONFIG", &self.config).current_dir(&self.downloads);
+            command.args(["--quiet", "--yes"]).args(action).arg("--").args(names.iter().map(AsRef::as_ref))
+        })
+    }
+}
+
+/// How the host's apt reaches the network: proxies, certificates, time-outs.
+pub(super) fn host_settings() -> Result<String> {
+    let job = Job {
+        tool: "apt-config",
+        task: "read the host's settings".into(),
+        advice: "mend the files in /etc/apt",
+        deadline: Duration::from_mins(1),
+    };
+    Ok(inherited(&job.run(|command| command.args(["dump", "--no-empty"]))?))
+}
+
+fn inherited(dump: &str) -> String {
+    let passed_on = |line: &&str| {
+        let line = line.to_ascii_lowercase();
+        line.starts_with("acquire::") && !HOST_ONLY_SETTINGS.iter().any(|prefix| line.starts_with(prefix))
+    };
+    dump.lines().filter(passed_on).flat_map(|line| [line, "\n"]).collect()
+}
+
+/// Settings can hold a proxy's password.
+pub(super) fn write_private(path: &Path, settings: &str) -> Result<()> {
+    let file = fs::File::options().write(true).create_new(true).mode(0o600).open(path);
+    file.and_then(|mut file| file.write_all(settings.as_bytes())).doing("write", path)
+}
+
+/// apt's configuration has no escapes.
+pub(super) fn quoted(path: &Path) -> Result<String> {
+    let text = path.to_str().filter(|text| !text.contains(['"', '\n']));
+    text.map(|text| format!("\"{text}\"")).ok_or_else(|| Error::PathUnfitForApt(path.to_owned()))
+}
+
+/// `'URI' NAME_VERSION_ARCH.deb SIZE SHA256:DIGEST`
+fn parse_uri(line: &str) -> Option<Package> {
+    let mut fields = line.split_whitespace().rev();
+    let (sha256, file) = (fields.next()?.strip_prefix("SHA256:")?, fields.nth(1)?);
+    let (name, rest) = file.split_once('_')?;
+    let (version, _architecture) = rest.rsplit_once('_')?;
+    (sha256.len() == 64 && sha256.bytes().all(|digit| digit.is_ascii_hexdigit())).then(|| Package {
+        name: name.to_owned(),
+        version: version.replace("%3a", ":"),
+        sha256: sha256.to_ascii_lowercase(),
+    })
+}

@@ -1,0 +1,80 @@
+//! Keeps `.deb` files by their digest, and unpacks them.
+
+use std::collections::HashMap;
+use std::fs::{self, File};
+use std::io::{self, BufReader};
+use std::path::{Path, PathBuf};
+
+use crate::cache::Cache;
+use crate::error::{Error, IoContext, Result};
+use crate::source::Package;
+use crate::tree::{Tree, unpack_tar};
+use crate::{compression, digest};
+
+pub(crate) const BASE_FILES: &str = "base-files";
+const DEBS: &str = "debs";
+const FILE: &str = "package.deb";
+
+fn path(cache: &Cache, package: &Package) -> PathBuf {
+    cache.path(DEBS, &package.sha256).join(FILE)
+}
+
+pub(super) fn missing<'a>(cache: &Cache, packages: &'a [Package]) -> Vec<&'a Package> {
+    packages.iter().filter(|package| !path(cache, package).exists()).collect()
+}
+
+/// Moves each package from `downloads` into the cache, if a file there has its digest.
+pub(super) fn store(cache: &Cache, downloads: &Path, packages: &[&Package]) -> Result<()> {
+    let mut by_digest = HashMap::new();
+    for file in fs::read_dir(downloads).doing("list", downloads)? {
+        let file = file.doing("list", downloads)?.path();
+        by_digest.insert(digest::of_file(&file)?, file);
+    }
+    for package in packages {
+        let Some(file) = by_digest.get(&package.sha256) else {
+            let Package { name, version, sha256 } = (*package).clone();
+            return Err(Error::Digest { name, version, sha256 });
+        };
+        let slot = cache.lock(DEBS, &package.sha256)?;
+        if !path(cache, package).exists() {
+            slot.fill(|folder| fs::rename(file, folder.join(FILE)).doing("move", file))?;
+        }
+    }
+    Ok(())
+}
+
+pub(crate) fn contents_key(packages: &[Package]) -> String {
+    digest::key(packages.iter().map(|package| &package.sha256))
+}
+
+pub(crate) fn tree(cache: &Cache, packages: &[Package]) -> Result<Tree> {
+    Tree::cached(cache, contents_key(packages), |root| {
+        tracing::info!("unpacking {} Debian packages", packages.len());
+        unpack(cache, packages, root)
+    })
+}
+
+pub(crate) fn unpack(cache: &Cache, packages: &[Package], root: &Path) -> Result<()> {
+    // Where /usr is merged, base-files has the links that the others' files must go through.
+    let mut packages = Vec::from_iter(packages);
+    packages.sort_by_key(|package| package.name != BASE_FILES);
+    for package in packages {
+        let path = path(cache, package);
+        if digest::of_file(&path)? != package.sha256 {
+            return Err(Error::Unpack { path, cause: io::Error::other("it has changed since its download") });
+        }
+        unpack_data(&path, root).map_err(|cause| Error::Unpack { path, cause })?;
+    }
+    Ok(())
+}
+
+fn unpack_data(deb: &Path, root: &Path) -> io::Result<()> {
+    let mut archive = ar::Archive::new(File::open(deb)?);
+    while let Some(member) = archive.next_entry() {
+        let member = member?;
+        if member.header().identifier().starts_with(b"data.tar") {
+            return unpack_tar(compression::reader(BufReader::with_capacity(1 << 16, member))?, root);
+        }
+    }
+    Err(io::Error::other("it has no data.tar"))
+}

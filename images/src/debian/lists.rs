@@ -1,0 +1,52 @@
+//! Fetches a suite's package lists with mmdebstrap, which knows the archive and checks its signatures.
+
+use std::fs;
+use std::path::Path;
+use std::time::Duration;
+
+use super::apt;
+use crate::cache::remove_folder;
+use crate::error::{Error, IoContext, Result};
+use crate::source::Platform;
+use crate::tool::Job;
+
+const SOURCES: &str = "etc/apt/sources.list";
+const LISTS: &str = "var/lib/apt/lists";
+
+/// Makes `folder` into a root for apt, with lists and with nothing installed.
+pub(super) fn fetch(folder: &Path, suite: &str, platform: Platform) -> Result<()> {
+    // The host's settings can hold a proxy's password, so they stay in the part that is removed.
+    let work = folder.join("work");
+    let (settings, bootstrap) = (work.join("apt.conf"), work.join("root"));
+    apt::quoted(&bootstrap)?;
+    fs::create_dir(&work).doing("create", &work)?;
+    apt::write_private(&settings, &apt::host_settings()?)?;
+    let job = Job {
+        tool: "mmdebstrap",
+        task: format!("fetch the package lists of Debian {suite} for {platform}"),
+        advice: "check the suite's name, the network, and that debian-archive-keyring is recent",
+        deadline: Duration::from_mins(10),
+    };
+    job.run(|command| {
+        // `extract` runs no maintainer script, which is the danger that the chrootless check is for.
+        command.args(["--variant=extract", "--mode=chrootless", "--skip=cleanup", "--skip=check/chrootless"]);
+        command.args(["--format=directory", "--include=debian-archive-keyring"]);
+        command.arg(format!("--architectures={platform}")).arg("--aptopt").arg(&settings);
+        command.arg(suite).arg(&bootstrap)
+    })?;
+
+    for needed in ["etc/apt/preferences.d", "var/lib/apt", "var/cache/apt/archives/partial"] {
+        fs::create_dir_all(folder.join(needed)).doing("create a folder in", folder)?;
+    }
+    fs::rename(bootstrap.join(LISTS), folder.join(LISTS)).doing("move the lists into", folder)?;
+    let sources = fs::read_to_string(bootstrap.join(SOURCES)).doing("read", &bootstrap.join(SOURCES))?;
+    let main = main_archive(&sources, suite)
+        .ok_or_else(|| Error::ToolAnswer { tool: "mmdebstrap", answer: sources.clone() })?;
+    fs::write(folder.join(SOURCES), format!("{main}\n")).doing("write the sources in", folder)?;
+    remove_folder(&work)
+}
+
+/// The updates and security archives change from day to day, and old suites lose files from them.
+fn main_archive<'a>(sources: &'a str, suite: &str) -> Option<&'a str> {
+    sources.lines().find(|line| line.starts_with("deb ") && line.split_whitespace().any(|word| word == suite))
+}

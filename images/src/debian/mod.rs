@@ -1,0 +1,125 @@
+//! Debian's archive: from package names to checked `.deb` files in the cache.
+
+mod apt;
+mod deb;
+mod lists;
+
+use std::collections::BTreeSet;
+use std::fs;
+
+use self::apt::Apt;
+pub(crate) use self::deb::{BASE_FILES, contents_key, tree, unpack};
+use crate::cache::{Cache, Slot};
+use crate::digest;
+use crate::error::{Error, IoContext, Result};
+use crate::source::{Package, Platform};
+
+const RESOLUTIONS: &str = "resolutions";
+const RESOLUTION_FILE: &str = "packages.json";
+
+/// Which packages a list of names stands for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Selection {
+    WithDependencies,
+    Alone,
+    /// The dependencies that hold a kernel or its modules, without the tools that install them.
+    KernelFiles,
+}
+
+/// The main archive of one suite, for one architecture.
+#[derive(Debug)]
+pub(crate) struct Archive<'a> {
+    cache: &'a Cache,
+    suite: &'a str,
+    platform: Platform,
+}
+
+impl<'a> Archive<'a> {
+    pub(crate) fn new(cache: &'a Cache, suite: &'a str, platform: Platform) -> Result<Self> {
+        check_name("Debian suite", suite)?;
+        Ok(Self { cache, suite, platform })
+    }
+
+    /// Resolves the names as it did the last time, and sees that each package is in the cache.
+    pub(crate) fn fetch<'n>(
+        &self,
+        selection: Selection,
+        names: impl IntoIterator<Item = &'n str>,
+    ) -> Result<Vec<Package>> {
+        let names = Vec::from_iter(BTreeSet::from_iter(names));
+        names.iter().try_for_each(|name| check_name("package name", name))?;
+        let key = digest::key([self.id(), format!("{selection:?}"), names.join(" ")]);
+        let cached =
+            || self.remembered(&key).filter(|packages| deb::missing(self.cache, packages).is_empty());
+        if let Some(packages) = cached() {
+            return Ok(packages);
+        }
+        if self.cache.is_offline() {
+            return Err(Error::Offline { what: format!("{} from Debian {}", names.join(", "), self.id()) });
+        }
+
+        let lists = self.cache.lock("lists", &self.id())?;
+        if let Some(packages) = cached() {
+            return Ok(packages);
+        }
+        let remembered = self.remembered(&key);
+        let attempt = |known| self.resolve_and_download(&lists, selection, &names, known);
+        let with_old_lists = lists.path().exists().then(|| attempt(remembered));
+        let packages = match with_old_lists {
+            // The archive drops a version when the next one arrives, so old lists can name missing files.
+            None | Some(Err(Error::Tool { .. } | Error::Digest { .. })) => {
+                tracing::info!("fetching the package lists of Debian {}", self.id());
+                lists.fill(|folder| lists::fetch(folder, self.suite, self.platform))?;
+                attempt(None)?
+            }
+            Some(result) => result?,
+        };
+        self.remember(&key, &packages)?;
+        Ok(packages)
+    }
+
+    fn resolve_and_download(
+        &self,
+        lists: &Slot,
+        selection: Selection,
+        names: &[&str],
+        known: Option<Vec<Package>>,
+    ) -> Result<Vec<Package>> {
+        lists.with_scratch(|scratch| {
+            let apt = Apt::new(lists.path(), scratch, self.id(), self.platform)?;
+            let packages = known.map_or_else(|| apt.resolve(selection, names), Ok)?;
+            let missing = deb::missing(self.cache, &packages);
+            if !missing.is_empty() {
+                tracing::info!("downloading {} packages from Debian {}", missing.len(), self.id());
+                deb::store(self.cache, &apt.download(&missing)?, &missing)?;
+            }
+            Ok(packages)
+        })
+    }
+
+    fn id(&self) -> String {
+        format!("{}-{}", self.suite, self.platform)
+    }
+
+    /// A damaged record counts as none, and is written again.
+    fn remembered(&self, key: &str) -> Option<Vec<Package>> {
+        serde_json::from_slice(&fs::read(self.cache.path(RESOLUTIONS, key).join(RESOLUTION_FILE)).ok()?).ok()
+    }
+
+    fn remember(&self, key: &str, packages: &[Package]) -> Result<()> {
+        self.cache.lock(RESOLUTIONS, key)?.fill(|folder| {
+            let path = folder.join(RESOLUTION_FILE);
+            fs::write(&path, serde_json::to_vec_pretty(packages).doing("write", &path)?).doing("write", &path)
+        })
+    }
+}
+
+/// Debian's rule for package names. It also keeps out all that apt would take for an option,
+/// a pattern or a path, and the trailing `-` that means "remove".
+fn check_name(kind: &'static str, name: &str) -> Result<()> {
+    let plain = |letter: char| letter.is_ascii_lowercase() || letter.is_ascii_digit();
+    let valid = name.starts_with(plain)
+        && !name.ends_with('-')
+        && name.chars().all(|letter| plain(letter) || "+-.".contains(letter));
+    if valid { Ok(()) } else { Err(Error::BadName { kind, name: name.to_owned() }) }
+}

@@ -1,0 +1,65 @@
+//! Takes a kernel out of the wrappers that boot loaders need.
+
+use std::borrow::Cow;
+
+use crate::compression::{self, Compression};
+use crate::error::{Error, Result};
+
+/// A gzip file that holds a boot image that holds a compressed kernel is the deepest in use.
+const MAX_WRAPPERS: usize = 3;
+
+/// The ELF file or arm64 `Image` inside a bzImage, an EFI zboot image or a compressed file.
+/// A kernel that is already plain comes back as it is.
+pub fn unpack_kernel(bytes: &[u8]) -> Result<Vec<u8>> {
+    let mut bytes = Cow::Borrowed(bytes);
+    for _ in 0..=MAX_WRAPPERS {
+        if has(&bytes, 0, b"\x7fELF") || has(&bytes, 0x38, b"ARM\x64") {
+            return Ok(bytes.into_owned());
+        }
+        let payload = payload(&bytes).map_err(|problem| Error::Kernel(problem.into()))?;
+        let inner = compression::decompress(payload);
+        bytes = Cow::Owned(inner.map_err(|error| Error::Kernel(format!("it does not decompress: {error}")))?);
+    }
+    Err(Error::Kernel("it is compressed over and over".into()))
+}
+
+fn payload(bytes: &[u8]) -> Result<&[u8], &'static str> {
+    let payload = if Compression::of(bytes).is_some() {
+        Some(bytes)
+    } else if has(bytes, 0x202, b"HdrS") {
+        bzimage_payload(bytes)
+    } else if has(bytes, 0, b"MZ") && has(bytes, 4, b"zimg") {
+        zboot_payload(bytes)
+    } else {
+        return Err("it is no ELF file, arm64 Image, bzImage or EFI zboot image");
+    };
+    let payload = payload.ok_or("it is cut short")?;
+    Compression::of(payload).map(|_| payload).ok_or("its compression is not gzip, lz4, xz or zstd")
+}
+
+/// The offsets are those of Linux's Documentation/arch/x86/boot.rst.
+fn bzimage_payload(bytes: &[u8]) -> Option<&[u8]> {
+    let setup_sectors = match *bytes.get(0x1f1)? {
+        0 => 4,
+        count => usize::from(count),
+    };
+    let protected_mode = bytes.get((setup_sectors + 1) * 512..)?;
+    let payload = protected_mode.get(word(bytes, 0x248)?..)?.get(..word(bytes, 0x24c)?)?;
+    // The last four bytes are the unpacked size, which only gzip has as part of its own format.
+    match Compression::of(payload) {
+        Some(Compression::Gzip) => Some(payload),
+        _ => payload.split_last_chunk::<4>().map(|(stream, _)| stream),
+    }
+}
+
+fn zboot_payload(bytes: &[u8]) -> Option<&[u8]> {
+    bytes.get(word(bytes, 8)?..)?.get(..word(bytes, 12)?)
+}
+
+fn has(bytes: &[u8], offset: usize, magic: &[u8]) -> bool {
+    bytes.get(offset..).is_some_and(|rest| rest.starts_with(magic))
+}
+
+fn word(bytes: &[u8], offset: usize) -> Option<usize> {
+    Some(u32::from_le_bytes(*bytes.get(offset..)?.first_chunk()?) as usize)
+}

@@ -1,0 +1,43 @@
+//! What can be asked for, and what it resolves to.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+/// An architecture, by the name that Debian and OCI give it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Platform {
+    Amd64,
+    Arm64,
+}
+
+impl fmt::Display for Platform {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Amd64 => "amd64",
+            Self::Arm64 => "arm64",
+        })
+    }
+}
+
+/// Where a root filesystem comes from.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Source {
+    /// `packages` come with their dependencies, `debug_packages` without.
+    Debian { suite: String, packages: Vec<String>, debug_packages: Vec<String> },
+}
+
+/// Where a kernel comes from.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum KernelSource {
+    /// `flavour` is `cloud` (the default), `generic`, `rt`, `16k`, or whatever follows `linux-image-`.
+    Debian { suite: String, flavour: Option<String> },
+}
+
+/// One file of an archive. It names no host, so it means the same behind every mirror.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Package {
+    pub name: String,
+    pub version: String,
+    pub sha256: String,
+}

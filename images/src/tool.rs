@@ -1,0 +1,92 @@
+//! Finds and runs the host's programs, with a deadline, so that none outlives us.
+
+use std::env;
+use std::fs::File;
+use std::io::{self, Read, Seek};
+use std::os::unix::fs::PermissionsExt;
+use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::time::Duration;
+
+use wait_timeout::ChildExt;
+
+use crate::error::{Error, IoContext, Result};
+
+const QUOTED_LINES: usize = 12;
+
+/// Looks in `PATH`, then in the sbin folders, which Debian leaves out of a user's `PATH`.
+pub fn find_tool(name: &str) -> Option<PathBuf> {
+    env::split_paths(&env::var_os("PATH").unwrap_or_default())
+        .chain(["/usr/local/sbin", "/usr/sbin", "/sbin"].map(PathBuf::from))
+        .filter_map(|folder| std::path::absolute(folder.join(name)).ok())
+        .find(|path| {
+            path.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
+        })
+}
+
+/// One run of a program. `task` completes "could not …", and `advice` is the user's next step.
+#[derive(Debug)]
+pub(crate) struct Job {
+    pub tool: &'static str,
+    pub task: String,
+    pub advice: &'static str,
+    pub deadline: Duration,
+}
+
+impl Job {
+    /// Returns the standard output.
+    pub(crate) fn run(self, configure: impl FnOnce(&mut Command) -> &mut Command) -> Result<String> {
+        let program = find_tool(self.tool).ok_or(Error::MissingTool(self.tool))?;
+        let mut command = Command::new(&program);
+        configure(command.env("LC_ALL", "C"));
+        let (status, stdout, stderr) = capture(command, self.deadline).doing("run", &program)?;
+        let outcome = match status {
+            Some(status) if status.success() => return Ok(stdout),
+            Some(status) => status.to_string(),
+            None => format!("a timeout after {:?}", self.deadline),
+        };
+        let lines: Vec<_> = stdout.lines().chain(stderr.lines()).map(|line| format!("  {line}")).collect();
+        let output = lines[lines.len().saturating_sub(QUOTED_LINES)..].join("\n");
+        Err(Error::Tool { tool: self.tool, task: self.task, advice: self.advice, outcome, output })
+    }
+}
+
+/// Output goes to files, which unlike pipes neither fill up nor wait for a grandchild to close them.
+fn capture(mut command: Command, deadline: Duration) -> io::Result<(Option<ExitStatus>, String, String)> {
+    let (stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
+    let group = Group::new()?;
+    command.stdin(Stdio::null()).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
+    let mut child = command.process_group(group.0.id().cast_signed()).spawn()?;
+    let status = child.wait_timeout(deadline);
+    drop(group);
+    child.kill()?;
+    child.wait()?;
+    Ok((status?, text(stdout)?, text(stderr)?))
+}
+
+fn text(mut file: File) -> io::Result<String> {
+    let mut bytes = Vec::new();
+    file.rewind()?;
+    file.read_to_end(&mut bytes)?;
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
+}
+
+/// A new process group, whose leader kills it once our end of a pipe closes. That happens even
+/// after SIGKILL and, unlike a parent-death signal, reaches grandchildren such as apt's fetchers.
+struct Group(Child);
+
+impl Group {
+    fn new() -> io::Result<Self> {
+        let mut leader = Command::new("/bin/sh");
+        leader.args(["-c", "read -r _; kill -s KILL 0"]).process_group(0);
+        leader.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().map(Self)
+    }
+}
+
+impl Drop for Group {
+    fn drop(&mut self) {
+        // `wait` closes the pipe first. It fails only when the leader is already gone.
+        let _ = self.0.wait();
+    }
+}

@@ -1,0 +1,115 @@
+//! A guest's files in a folder of the host.
+
+mod disk;
+mod resolve;
+mod unpack;
+
+use std::fs::{self, Permissions};
+use std::io;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use walkdir::WalkDir;
+
+use self::resolve::{Missing, on_host, resolve};
+pub(crate) use self::unpack::unpack_tar;
+use crate::cache::Cache;
+use crate::digest;
+use crate::error::{IoContext, Result};
+
+#[derive(Clone, Debug)]
+pub struct Tree {
+    root: PathBuf,
+    key: OnceLock<String>,
+}
+
+impl Tree {
+    /// A folder that is not the cache's own. Nothing is read yet.
+    pub fn at(path: impl AsRef<Path>) -> Self {
+        Self { root: path.as_ref().to_owned(), key: OnceLock::new() }
+    }
+
+    pub(crate) fn cached(
+        cache: &Cache,
+        key: String,
+        build: impl FnOnce(&Path) -> Result<()>,
+    ) -> Result<Self> {
+        Ok(Self { root: cache.entry("trees", &key, build)?, key: key.into() })
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// Differs when the contents do. For [`Tree::at`], the first call reads every file's metadata.
+    pub fn key(&self) -> &str {
+        self.key
+            .get_or_init(|| digest::key(WalkDir::new(&self.root).sort_by_file_name().into_iter().map(stamp)))
+    }
+
+    /// The absolute path, free of links, that the guest would find. The file must exist.
+    pub fn canonical(&self, guest_path: &Path) -> io::Result<PathBuf> {
+        resolve(&self.root, guest_path, Missing::Fails)
+    }
+
+    /// Where the host finds that file. It is always inside the tree.
+    pub fn host_path(&self, guest_path: &Path) -> io::Result<PathBuf> {
+        Ok(on_host(&self.root, &self.canonical(guest_path)?))
+    }
+
+    /// A copy in which these guest paths have other contents. Links are followed and modes kept;
+    /// a new file is executable.
+    pub fn replacing(&self, cache: &Cache, files: &[(PathBuf, Vec<u8>)]) -> Result<Self> {
+        let changes = files.iter().flat_map(|(path, bytes)| [path.as_os_str().as_bytes(), bytes]);
+        Self::cached(cache, digest::key([self.key().as_bytes()].into_iter().chain(changes)), |root| {
+            // Only the cache's own files are sure not to change under a hard link.
+            self.copy_to(root, self.root.starts_with(cache.root()))?;
+            files.iter().try_for_each(|(path, bytes)| replace(root, path, bytes).doing("replace", path))
+        })
+    }
+
+    /// An ext4 image of the tree, for mounting read-only.
+    pub fn disk(&self, cache: &Cache) -> Result<PathBuf> {
+        const FILE: &str = "disk.ext4";
+        Ok(cache.entry("disks", self.key(), |folder| disk::make(&self.root, &folder.join(FILE)))?.join(FILE))
+    }
+
+    fn copy_to(&self, root: &Path, share_files: bool) -> Result<()> {
+        for entry in WalkDir::new(&self.root).min_depth(1) {
+            let entry = entry.doing("list", &self.root)?;
+            let (from, kind) = (entry.path(), entry.file_type());
+            let to = root.join(from.strip_prefix(&self.root).map_err(io::Error::other).doing("copy", from)?);
+            if kind.is_dir() {
+                fs::create_dir(&to).doing("create", &to)?;
+            } else if kind.is_symlink() {
+                fs::read_link(from).and_then(|target| symlink(target, &to)).doing("copy", from)?;
+            } else if kind.is_file() && !(share_files && fs::hard_link(from, &to).is_ok()) {
+                fs::copy(from, &to).doing("copy", from)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Every write moves the change time, which no program can set back.
+fn stamp(entry: walkdir::Result<walkdir::DirEntry>) -> String {
+    match entry.and_then(|entry| Ok((entry.metadata()?, entry.into_path()))) {
+        Ok((file, path)) => format!("{:?}", (path, file.ino(), file.len(), file.ctime(), file.ctime_nsec())),
+        Err(error) => error.to_string(),
+    }
+}
+
+fn replace(root: &Path, guest_path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let path = on_host(root, &resolve(root, guest_path, Missing::IsKept)?);
+    let mut permissions = Permissions::from_mode(0o755);
+    if let Ok(old) = path.metadata() {
+        permissions = old.permissions();
+        // Writing in place would change the original too, through the hard link.
+        fs::remove_file(&path)?;
+    }
+    path.parent().map_or(Ok(()), fs::create_dir_all)?;
+    fs::write(&path, bytes)?;
+    fs::set_permissions(&path, permissions)
+}

@@ -1,0 +1,54 @@
+//! Follows symbolic links as a guest would, with the tree as `/`.
+
+use std::fs;
+use std::io::{self, ErrorKind};
+use std::path::{Component, Path, PathBuf};
+
+/// Linux's own limit.
+const MAX_LINKS: usize = 40;
+
+/// What becomes of a component that does not exist.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Missing {
+    Fails,
+    IsKept,
+}
+
+/// The result is absolute, and none of its components is a link or `..`.
+pub(super) fn resolve(root: &Path, guest_path: &Path, missing: Missing) -> io::Result<PathBuf> {
+    let (mut resolved, mut pending, mut links) = (PathBuf::from("/"), guest_path.to_owned(), 0);
+    loop {
+        let mut components = pending.components();
+        let Some(component) = components.next() else { return Ok(resolved) };
+        let mut rest = components.as_path().to_owned();
+        match component {
+            Component::RootDir | Component::Prefix(_) => resolved = PathBuf::from("/"),
+            Component::CurDir => {}
+            Component::ParentDir => _ = resolved.pop(),
+            Component::Normal(name) => match fs::read_link(on_host(root, &resolved).join(name)) {
+                Ok(_) if links == MAX_LINKS => {
+                    return Err(io::Error::other(format!("{}: too many links", guest_path.display())));
+                }
+                Ok(target) => {
+                    links += 1;
+                    rest = target.join(rest);
+                }
+                // This is how readlink says that the file exists and is no link.
+                Err(error) if error.kind() == ErrorKind::InvalidInput => resolved.push(name),
+                Err(error) if error.kind() == ErrorKind::NotFound && missing == Missing::IsKept => {
+                    resolved.push(name);
+                }
+                Err(error) => {
+                    let message = format!("{}: {error}", resolved.join(name).display());
+                    return Err(io::Error::new(error.kind(), message));
+                }
+            },
+        }
+        pending = rest;
+    }
+}
+
+/// Safe only for a path that [`resolve`] gave.
+pub(super) fn on_host(root: &Path, resolved: &Path) -> PathBuf {
+    root.join(resolved.strip_prefix("/").unwrap_or(resolved))
+}
