@@ -1,1 +1,93 @@
-fn main() {}
+//! Runs inside a guest: takes a job, profiles its workloads and reports what it saw.
+
+mod process;
+mod profile;
+mod vm;
+
+use std::{
+    fs,
+    io::{self, Read, Write},
+    process::ExitCode,
+};
+
+use anyhow::{Context, Result, ensure};
+use stackproof_guest::{
+    Guest, Job, Parked, Run, Workload,
+    wire::{self, Message},
+};
+use stackproof_profiler::{Arch, kernel};
+
+use crate::{process::Process, profile::Profiler};
+
+fn main() -> ExitCode {
+    let Err(error) = run() else { return ExitCode::SUCCESS };
+    eprintln!("stackproof-agent: {error:#}");
+    ExitCode::FAILURE
+}
+
+fn run() -> Result<()> {
+    ensure!(std::process::id() == 1, "this is a guest's init, which only `stackproof` should start");
+    let mut port = vm::boot()?;
+    eprintln!("stackproof-agent: waiting for a job");
+    if let Err(error) = serve(&mut port) {
+        wire::send(&mut port, &Message::Failed(format!("{error:#}")))?;
+    }
+    // The guest ends with this process, and would take what is not yet delivered with it.
+    io::copy(&mut port, &mut io::sink())?;
+    Ok(())
+}
+
+fn serve(port: &mut (impl Read + Write)) -> Result<()> {
+    wire::send(port, &Message::Ready)?;
+    let job: Job = wire::receive(port).context("cannot read the job")?;
+    vm::enter_root()?;
+    let tpbase = job.tpbase.map_or_else(running_kernels_tpbase, Ok)?;
+    vm::hide_btf()?;
+    install(&job)?;
+    wire::send(port, &Message::Guest(describe(&job)))?;
+
+    let mut profiler = Profiler::new(&job, tpbase);
+    for workload in &job.workloads {
+        let outcome = profile(&job, workload, &mut profiler).map_err(|error| format!("{error:#}"));
+        wire::send(port, &Message::Run(Run { workload: workload.name.clone(), outcome }))?;
+    }
+    Ok(())
+}
+
+fn running_kernels_tpbase() -> Result<u64> {
+    const BTF: &str = "/sys/kernel/btf/vmlinux";
+    let fact = kernel::tpbase(&fs::read(BTF).context(BTF)?, Arch::HOST)?;
+    match fact.value {
+        stackproof_profiler::Value::Number(offset) => Ok(offset.try_into()?),
+        other => anyhow::bail!("{} is `{other}`", kernel::TPBASE),
+    }
+}
+
+fn install(job: &Job) -> Result<()> {
+    fs::create_dir_all(Workload::FOLDER).context(Workload::FOLDER)?;
+    for workload in job.workloads.iter().chain([&Workload::support(job.runtime)]) {
+        let path = workload.path(job.runtime);
+        fs::write(&path, &workload.source).with_context(|| format!("cannot write {}", path.display()))?;
+    }
+    Ok(())
+}
+
+fn describe(job: &Job) -> Guest {
+    let uname = rustix::system::uname();
+    let os_release = ["/etc/os-release", "/usr/lib/os-release"].iter().find_map(|path| fs::read(path).ok());
+    Guest {
+        machine: uname.machine().to_string_lossy().into(),
+        kernel_release: uname.release().to_string_lossy().into(),
+        os_release: os_release.map(|text| String::from_utf8_lossy(&text).into()),
+        module_hash: fs::read(&job.module).ok().map(|module| stackproof_guest::hash(&module)),
+    }
+}
+
+fn profile(job: &Job, workload: &Workload, profiler: &mut Profiler) -> Result<Parked> {
+    let mut process = Process::start(job, workload)?;
+    let truth = process.wait_until_parked(job.patience)?;
+    let ways = job.blueprint.ways.iter().take(workload.ways_to_try(job.blueprint.ways.len()));
+    let profiles = ways.map(|way| profiler.profile(&process, &truth, way)).collect();
+    process.ensure_running()?;
+    Ok(Parked { truth, profiles })
+}

@@ -10,6 +10,13 @@ use crate::{
 const FIRST_LEVEL_KEYS: u64 = 32;
 const EXECUTABLE_MODULE: u64 = 1;
 
+impl Way {
+    /// Such a way also rests on where the kernel keeps the thread pointer.
+    pub fn uses_thread_pointer(&self) -> bool {
+        !matches!(self.entry, Entry::Global { .. } | Entry::MainRactor { .. })
+    }
+}
+
 /// The name under which the way is reported, and its route from the thread pointer.
 pub(super) fn bind(
     way: &Way,

@@ -94,6 +94,13 @@ impl<'a> Target<'a> {
     }
 }
 
+impl Blueprint {
+    /// The facts that [`Target::probes`] tests.
+    pub fn probed_facts(&self) -> impl Iterator<Item = &str> {
+        self.probes.iter().map(|(fact, _)| fact.as_str())
+    }
+}
+
 /// The id that a process or thread has in its own pid namespace.
 pub(super) fn own_id(id: u32) -> io::Result<u32> {
     let status = fs::read(format!("/proc/{id}/status"))?;

@@ -1,0 +1,136 @@
+//! A workload's process, from its start until all its threads are parked.
+
+use std::{
+    fs::{self, File},
+    io::{Read, Seek, SeekFrom},
+    os::unix::process::CommandExt,
+    path::PathBuf,
+    process::{Child, Command, Stdio},
+    thread,
+    time::{Duration, Instant},
+};
+
+use anyhow::{Context, Result, anyhow};
+use rustix::process::{Pid, Signal, kill_process_group};
+use serde::Deserialize;
+use stackproof_guest::{Job, Truth, Workload};
+use stackproof_profiler::{Memory, ProcessMemory};
+
+pub const POLL: Duration = Duration::from_millis(20);
+const OUTPUT_BYTES: u64 = 4 << 10;
+
+/// The line of JSON that `park` appends for a thread.
+#[derive(Deserialize)]
+struct Report {
+    /// How many threads will park in all.
+    threads: usize,
+    /// The address of a byte that is set once the thread spins. Without one, it spins already.
+    flag: Option<u64>,
+    truth: Truth,
+}
+
+/// It is killed, with its children, when this is dropped.
+pub struct Process {
+    child: Child,
+    reports: PathBuf,
+    output: PathBuf,
+}
+
+impl Process {
+    pub fn start(job: &Job, workload: &Workload) -> Result<Self> {
+        let script = workload.path(job.runtime);
+        let (reports, output) = (script.with_extension("reports"), script.with_extension("output"));
+        File::create(&reports)?;
+        let log = File::create(&output)?;
+        let child = Command::new(&job.command)
+            .arg(&script)
+            .env_clear()
+            // Loading RubyGems takes longer than the rest of a workload.
+            .envs([("LANG", "C.UTF-8"), ("PYTHONUNBUFFERED", "1"), ("RUBYOPT", "--disable-gems")])
+            .envs(&job.env)
+            .env("STACKPROOF_REPORTS", &reports)
+            .current_dir(Workload::FOLDER)
+            .stdin(Stdio::null())
+            .stdout(log.try_clone()?)
+            .stderr(log)
+            .process_group(0)
+            .spawn()
+            .with_context(|| format!("cannot start {}", job.command.display()))?;
+        Ok(Self { child, reports, output })
+    }
+
+    pub fn id(&self) -> u32 {
+        self.child.id()
+    }
+
+    pub fn wait_until_parked(&mut self, patience: Duration) -> Result<Vec<Truth>> {
+        let start = Instant::now();
+        loop {
+            self.ensure_running()?;
+            let reports = self.reports()?;
+            let wanted = reports.iter().map(|report| report.threads).max().unwrap_or(1);
+            let parked = reports.iter().filter(|report| self.spins(report)).count();
+            if parked >= wanted.max(reports.len()) {
+                return Ok(reports.into_iter().map(|report| report.truth).collect());
+            }
+            if start.elapsed() > patience {
+                return Err(self.failure(&format!("parked {parked} of {wanted} threads in {patience:?}")));
+            }
+            thread::sleep(POLL);
+        }
+    }
+
+    pub fn ensure_running(&mut self) -> Result<()> {
+        self.child.try_wait()?.map_or(Ok(()), |status| Err(self.failure(&format!("ended with {status}"))))
+    }
+
+    /// The processor time that a thread has had; `None` once it has ended.
+    pub fn cpu_time(&self, tid: u32) -> Option<Duration> {
+        const USER_TIME: usize = 11;
+        let stat = fs::read(format!("/proc/{}/task/{tid}/stat", self.id())).ok()?;
+        // The fields follow the thread's name, which may itself hold brackets.
+        let fields = str::from_utf8(stat.rsplit(|&byte| byte == b')').next()?).ok();
+        let fields = fields.filter(|fields| !fields.starts_with(" Z"))?.split_whitespace();
+        let ticks: u64 =
+            fields.skip(USER_TIME).take(2).map(|ticks| ticks.parse::<u64>().ok()).sum::<Option<_>>()?;
+        Some(Duration::from_millis(1000 * ticks / rustix::param::clock_ticks_per_second()))
+    }
+
+    fn reports(&self) -> Result<Vec<Report>> {
+        let text = fs::read(&self.reports)?;
+        let whole_lines = text.split_inclusive(|&byte| byte == b'\n').filter(|line| line.ends_with(b"\n"));
+        whole_lines
+            .map(|line| serde_json::from_slice(line).context("the workload's report is malformed"))
+            .collect()
+    }
+
+    fn spins(&self, report: &Report) -> bool {
+        let read = |flag| ProcessMemory::open(self.id()).ok()?.field::<1>(flag, 0);
+        report.flag.is_none_or(|flag| read(flag).is_some_and(|byte| byte != 0))
+    }
+
+    fn failure(&self, what: &str) -> anyhow::Error {
+        match self.end_of_output().unwrap_or_default().trim_end() {
+            "" => anyhow!("the workload {what}, and printed nothing"),
+            output => anyhow!("the workload {what}, and printed:\n{output}"),
+        }
+    }
+
+    fn end_of_output(&self) -> Result<String> {
+        let mut file = File::open(&self.output)?;
+        file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(OUTPUT_BYTES)))?;
+        let mut end = Vec::new();
+        file.take(OUTPUT_BYTES).read_to_end(&mut end)?;
+        Ok(String::from_utf8_lossy(&end).into())
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        // Each of these fails only if what it removes is already gone.
+        let _ = kill_process_group(Pid::from_child(&self.child), Signal::KILL);
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+        let _ = fs::remove_file(&self.output);
+    }
+}

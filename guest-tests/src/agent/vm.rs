@@ -1,0 +1,94 @@
+//! What only a virtual machine needs of its init: modules, the port and the root filesystem.
+
+use std::{
+    env,
+    ffi::CStr,
+    fs::{self, File},
+    io,
+    os::unix::fs::symlink,
+    path::Path,
+    thread,
+    time::{Duration, Instant},
+};
+
+use anyhow::{Context, Result};
+use rustix::{
+    io::Errno,
+    mount::{self, MountFlags},
+};
+use stackproof_guest::wire;
+
+const DISK: &str = "/dev/vda";
+const DEVICE_DEADLINE: Duration = Duration::from_secs(60);
+
+/// Brings the machine up as far as its port.
+pub fn boot() -> Result<File> {
+    mount_kernel_filesystems()?;
+    // A kernel may have every driver built in.
+    let mut modules: Vec<_> =
+        fs::read_dir("/modules").into_iter().flatten().flatten().map(|at| at.path()).collect();
+    modules.sort();
+    for module in modules {
+        match rustix::system::finit_module(File::open(&module)?, c"", 0) {
+            // A driver may be for hardware that this machine lacks, beside one that does without.
+            Ok(()) | Err(Errno::EXIST | Errno::NODEV) => {}
+            Err(error) => return Err(error).with_context(|| format!("cannot load {}", module.display())),
+        }
+    }
+    await_device(open_port).context("cannot open the virtio-serial port")
+}
+
+/// Makes the disk the root, under an overlay that takes the writes.
+pub fn enter_root() -> Result<()> {
+    await_device(|| fs::metadata(DISK)).context(DISK)?;
+    mount(DISK, "/lower", "ext4", MountFlags::RDONLY, c"")?;
+    mount("tmpfs", "/scratch", "tmpfs", MountFlags::empty(), c"")?;
+    fs::create_dir("/scratch/upper")?;
+    fs::create_dir("/scratch/work")?;
+    let layers = c"lowerdir=/lower,upperdir=/scratch/upper,workdir=/scratch/work";
+    mount("overlay", "/merged", "overlay", MountFlags::empty(), layers)?;
+    env::set_current_dir("/merged")?;
+    mount::mount_move(".", "/").context("cannot move the root")?;
+    rustix::process::chroot(".")?;
+    mount_kernel_filesystems()?;
+    fs::create_dir_all("/tmp")?;
+    Ok(symlink("/proc/self/fd", "/dev/fd")?)
+}
+
+/// aya parses all of the kernel's BTF if it can find it. The sampler needs none, and under
+/// emulation that takes longer than a workload.
+pub fn hide_btf() -> Result<()> {
+    const BTF: &str = "/sys/kernel/btf";
+    if Path::new(BTF).exists() { mount("tmpfs", BTF, "tmpfs", MountFlags::RDONLY, c"") } else { Ok(()) }
+}
+
+fn mount_kernel_filesystems() -> Result<()> {
+    [("devtmpfs", "/dev"), ("proc", "/proc"), ("sysfs", "/sys")]
+        .into_iter()
+        .try_for_each(|(kind, at)| mount(kind, at, kind, MountFlags::empty(), c""))
+}
+
+fn mount(source: &str, at: &str, kind: &str, flags: MountFlags, options: &CStr) -> Result<()> {
+    let mounted = fs::create_dir_all(at).and_then(|()| Ok(mount::mount(source, at, kind, flags, options)?));
+    mounted.with_context(|| format!("cannot mount {source} at {at}"))
+}
+
+fn open_port() -> io::Result<File> {
+    let is_ours = |port: &fs::DirEntry| {
+        fs::read_to_string(port.path().join("name")).is_ok_and(|name| name.trim_end() == wire::PORT)
+    };
+    let port =
+        fs::read_dir("/sys/class/virtio-ports")?.flatten().find(is_ours).ok_or(io::ErrorKind::NotFound)?;
+    File::options().read(true).write(true).open(Path::new("/dev").join(port.file_name()))
+}
+
+/// A device appears some time after its driver, and may refuse to open at first.
+fn await_device<T>(attempt: impl Fn() -> io::Result<T>) -> io::Result<T> {
+    let start = Instant::now();
+    loop {
+        match attempt() {
+            Err(_) if start.elapsed() < DEVICE_DEADLINE => thread::sleep(Duration::from_millis(5)),
+            result => return result,
+        }
+    }
+}
