@@ -1,0 +1,31 @@
+//! Faults that tests provoke, to show that a cell can fail.
+
+use std::env;
+
+const VARIABLE: &str = "STACKPROOF_FAULT";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fault {
+    /// The job's `hertz` is 0, so the sampler's clock never fires.
+    SilentSampler,
+    /// The guest boots, but its agent's port leads nowhere.
+    MuteGuest,
+    /// The job's blueprint has one wrong offset.
+    WrongOffset,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("{VARIABLE} is `{0}`, expected `silent-sampler`, `mute-guest` or `wrong-offset`")]
+pub struct UnknownFault(String);
+
+impl Fault {
+    pub fn from_env() -> Result<Option<Self>, UnknownFault> {
+        match env::var_os(VARIABLE).unwrap_or_default().to_string_lossy().as_ref() {
+            "" => Ok(None),
+            "silent-sampler" => Ok(Some(Self::SilentSampler)),
+            "mute-guest" => Ok(Some(Self::MuteGuest)),
+            "wrong-offset" => Ok(Some(Self::WrongOffset)),
+            other => Err(UnknownFault(other.into())),
+        }
+    }
+}

@@ -1,0 +1,85 @@
+//! Chooses between KVM and emulation. On some hosts `/dev/kvm` opens and guests then die.
+
+use std::{
+    fmt,
+    fs::{self, File},
+    io::{self, Write},
+    path::Path,
+    time::Duration,
+};
+
+use stackproof_profiler::Arch;
+use tokio::{process::Command, sync::Mutex, time::timeout};
+
+use super::{command, supervise};
+
+/// Emulation would boot about as fast as a KVM that needs longer.
+const DEADLINE: Duration = Duration::from_secs(4);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Accelerator {
+    Kvm,
+    Tcg,
+}
+
+impl fmt::Display for Accelerator {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Kvm => "KVM",
+            Self::Tcg => "TCG",
+        })
+    }
+}
+
+/// KVM if an agent has answered under it, else TCG. A file in `cache` keeps the answer
+/// until the host reboots or QEMU changes.
+pub async fn accelerator(arch: Arch, kernel: &Path, initramfs: &Path, cache: &Path) -> Accelerator {
+    static ONE_TRIAL_AT_A_TIME: Mutex<()> = Mutex::const_new(());
+
+    if arch != Arch::HOST || File::options().read(true).write(true).open("/dev/kvm").is_err() {
+        return Accelerator::Tcg;
+    }
+    let _turn = ONE_TRIAL_AT_A_TIME.lock().await;
+    let Some(host) = describe_host(arch).await else { return Accelerator::Tcg };
+    let note = |answer: Accelerator| format!("{host}{answer}\n");
+    let file = cache.join("accelerator");
+    let noted = fs::read_to_string(&file).unwrap_or_default();
+    if let Some(answer) =
+        [Accelerator::Kvm, Accelerator::Tcg].into_iter().find(|&answer| note(answer) == noted)
+    {
+        return answer;
+    }
+    let answer = try_kvm(arch, kernel, initramfs).await;
+    if let Err(error) = replace(&file, cache, &note(answer)) {
+        tracing::debug!("cannot write {}: {error}", file.display());
+    }
+    answer
+}
+
+async fn describe_host(arch: Arch) -> Option<String> {
+    let boot = fs::read_to_string("/proc/sys/kernel/random/boot_id").ok()?;
+    let asked = Command::new(command::emulator(arch)).arg("--version").kill_on_drop(true).output();
+    let version = timeout(DEADLINE, asked).await.ok()?.ok()?.stdout;
+    Some(format!("{boot}{}\n", String::from_utf8_lossy(&version).lines().next()?))
+}
+
+async fn try_kvm(arch: Arch, kernel: &Path, initramfs: &Path) -> Accelerator {
+    let mut qemu = command::boot(arch, Accelerator::Kvm, kernel, initramfs);
+    command::attach_port(&mut qemu, "stdio");
+    match supervise(qemu, io::sink(), async |session| session.ready(DEADLINE).await).await {
+        Ok(()) => Accelerator::Kvm,
+        Err(error) => {
+            tracing::debug!("KVM does not work: {error}");
+            Accelerator::Tcg
+        }
+    }
+}
+
+fn replace(file: &Path, folder: &Path, text: &str) -> io::Result<()> {
+    fs::create_dir_all(folder)?;
+    let mut draft = tempfile::NamedTempFile::new_in(folder)?;
+    draft.write_all(text.as_bytes())?;
+    draft.persist(file)?;
+    Ok(())
+}

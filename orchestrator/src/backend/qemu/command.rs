@@ -1,0 +1,95 @@
+//! QEMU's command line.
+
+use std::{
+    ffi::OsString,
+    io,
+    os::unix::{
+        ffi::{OsStrExt, OsStringExt},
+        process::CommandExt,
+    },
+    path::Path,
+    process::{Command, Stdio},
+};
+
+use rustix::process::{self, Signal};
+use stackproof_guest::wire;
+use stackproof_profiler::Arch;
+
+use super::Accelerator;
+
+/// With `-no-reboot`, the first two end the guest at any oops or panic. The rest shorten its boot.
+const KERNEL_OPTIONS: &str = "panic=-1 oops=panic quiet mitigations=off cryptomgr.notests no_timer_check";
+
+pub(super) fn emulator(arch: Arch) -> String {
+    format!("qemu-system-{arch}")
+}
+
+/// A machine with no network, whose console goes to QEMU's standard error.
+pub(super) fn boot(arch: Arch, accelerator: Accelerator, kernel: &Path, initramfs: &Path) -> Command {
+    let (board, emulated_cpu, console) = match arch {
+        // Without `rdrand`, Python waits for the kernel to gather randomness.
+        Arch::X86_64 => ("q35", "qemu64,+rdrand", "ttyS0"),
+        // `max` is three times slower, and older models have no 16 KiB pages.
+        Arch::Aarch64 => ("virt,gic-version=max", "neoverse-n1", "ttyAMA0"),
+    };
+    let (accelerator, cpu) = match accelerator {
+        Accelerator::Kvm => ("kvm", "host"),
+        Accelerator::Tcg => ("tcg", emulated_cpu),
+    };
+    let mut qemu = Command::new(emulator(arch));
+    qemu.args(["-nodefaults", "-no-user-config", "-no-reboot", "-display", "none", "-nic", "none"])
+        .args(["-machine", board, "-accel", accelerator, "-cpu", cpu, "-smp", "1", "-m", "512M"])
+        .args(["-chardev", "file,id=console,path=/dev/stderr,append=on", "-serial", "chardev:console"])
+        .args(["-append", &format!("console={console} {KERNEL_OPTIONS}")])
+        .arg("-kernel")
+        .arg(kernel)
+        .arg("-initrd")
+        .arg(initramfs)
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        // Ctrl-C is for the orchestrator, which would otherwise see it as a guest that died.
+        .process_group(0);
+    die_with_us(&mut qemu);
+    qemu
+}
+
+pub(super) fn attach_disk(qemu: &mut Command, disk: &Path) {
+    let mut drive = OsString::from("id=root,if=none,format=raw,readonly=on,file.driver=file,file.filename=");
+    drive.push(escaped(disk));
+    qemu.arg("-drive").arg(drive).args(["-device", "virtio-blk-pci,drive=root"]);
+}
+
+/// Connects the agent's port to one of QEMU's character devices.
+pub(super) fn attach_port(qemu: &mut Command, device: &str) {
+    qemu.args(["-chardev", &format!("{device},id=agent"), "-device", "virtio-serial-pci,max_ports=2"])
+        .args(["-device", &format!("virtserialport,chardev=agent,name={}", wire::PORT)]);
+}
+
+/// In an option's value, QEMU reads two commas as one.
+fn escaped(path: &Path) -> OsString {
+    let parts: Vec<_> = path.as_os_str().as_bytes().split(|&byte| byte == b',').collect();
+    OsString::from_vec(parts.join(&b",,"[..]))
+}
+
+/// The signal comes when the spawning thread ends, so that thread has to outlive the guest.
+#[expect(unsafe_code, reason = "only the child can ask for a signal at its parent's death")]
+fn die_with_us(command: &mut Command) {
+    let us = process::getpid();
+    let ask = move || {
+        process::set_parent_process_death_signal(Some(Signal::KILL))?;
+        if process::getppid() == Some(us) { Ok(()) } else { Err(io::ErrorKind::Interrupted.into()) }
+    };
+    // SAFETY: `ask` makes two system calls, and neither allocates nor locks.
+    unsafe { command.pre_exec(ask) };
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_comma_in_a_path_does_not_start_an_option() {
+        assert_eq!(escaped(Path::new("/my cache,snapshot=on/a,,b")), "/my cache,,snapshot=on/a,,,,b");
+    }
+}

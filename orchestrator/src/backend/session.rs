@@ -1,0 +1,152 @@
+//! The orchestrator's side of the conversation with an agent, over any pair of streams.
+
+use std::{io::ErrorKind, time::Duration};
+
+use stackproof_guest::{
+    Evidence, Job,
+    wire::{self, Header, Message, WireError},
+};
+use tokio::{
+    io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt},
+    time::timeout,
+};
+
+use super::Deadlines;
+
+#[derive(Debug, thiserror::Error)]
+#[error("the guest {mishap} while {phase}")]
+pub(super) struct SessionError {
+    pub phase: String,
+    pub mishap: Mishap,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub(super) enum Mishap {
+    #[error("did not answer within its deadline of {0:?}")]
+    Silent(Duration),
+    #[error("stopped")]
+    Gone,
+    #[error("gave up ({})", .0.escape_debug())]
+    Failed(String),
+    #[error("answered out of turn")]
+    OutOfTurn,
+    #[error("could not be understood ({0})")]
+    Garbled(WireError),
+}
+
+impl From<WireError> for Mishap {
+    fn from(error: WireError) -> Self {
+        match error {
+            WireError::Io(error)
+                if matches!(error.kind(), ErrorKind::UnexpectedEof | ErrorKind::BrokenPipe) =>
+            {
+                Self::Gone
+            }
+            error => Self::Garbled(error),
+        }
+    }
+}
+
+pub(super) struct Session<R, W> {
+    pub from_agent: R,
+    pub to_agent: W,
+}
+
+impl<R: AsyncRead + Unpin, W: AsyncWrite + Unpin> Session<R, W> {
+    pub(super) async fn ready(&mut self, deadline: Duration) -> Result<(), SessionError> {
+        phase("booting", deadline, async {
+            if self.receive().await? == Message::Ready { Ok(()) } else { Err(Mishap::OutOfTurn) }
+        })
+        .await
+    }
+
+    pub(super) async fn run(
+        &mut self,
+        job: &Job,
+        deadlines: Deadlines,
+        progress: impl Fn(&str),
+    ) -> Result<Evidence, SessionError> {
+        progress("booting");
+        self.ready(deadlines.boot).await?;
+        let guest = phase("entering its root filesystem", deadlines.boot, async {
+            self.to_agent.write_all(&wire::encode(job)?).await.map_err(WireError::Io)?;
+            self.to_agent.flush().await.map_err(WireError::Io)?;
+            if let Message::Guest(guest) = self.receive().await? { Ok(guest) } else { Err(Mishap::OutOfTurn) }
+        })
+        .await?;
+        let mut runs = Vec::new();
+        for workload in &job.workloads {
+            let doing = format!("profiling {}", workload.name);
+            progress(&doing);
+            let run = phase(&doing, deadlines.workload, async {
+                match self.receive().await? {
+                    Message::Run(run) if run.workload == workload.name => Ok(run),
+                    _ => Err(Mishap::OutOfTurn),
+                }
+            });
+            runs.push(run.await?);
+        }
+        Ok(Evidence { guest, runs })
+    }
+
+    async fn receive(&mut self) -> Result<Message, Mishap> {
+        let mut header = Header::default();
+        self.from_agent.read_exact(&mut header).await.map_err(WireError::Io)?;
+        let mut body = vec![0; wire::body_length(header)?];
+        self.from_agent.read_exact(&mut body).await.map_err(WireError::Io)?;
+        match wire::decode(&body)? {
+            Message::Failed(why) => Err(Mishap::Failed(why)),
+            message => Ok(message),
+        }
+    }
+}
+
+async fn phase<T>(
+    name: &str,
+    deadline: Duration,
+    work: impl Future<Output = Result<T, Mishap>>,
+) -> Result<T, SessionError> {
+    let result = timeout(deadline, work).await.unwrap_or(Err(Mishap::Silent(deadline)));
+    result.map_err(|mishap| SessionError { phase: name.into(), mishap })
+}
+
+#[cfg(test)]
+mod tests {
+    use tokio::io;
+
+    use super::*;
+
+    async fn boot(from_agent: impl AsyncRead + Unpin) -> Result<(), String> {
+        let mut session = Session { from_agent, to_agent: io::sink() };
+        session.ready(Duration::from_millis(20)).await.map_err(|error| error.to_string())
+    }
+
+    #[tokio::test]
+    async fn an_agent_that_says_ready_has_booted() {
+        assert_eq!(boot(&b"\x07\0\0\0\"ready\""[..]).await, Ok(()));
+    }
+
+    #[tokio::test]
+    async fn half_a_message_and_then_silence_ends_at_the_deadline() {
+        let (mut agent, host) = io::duplex(64);
+        agent.write_all(b"\x07\0\0\0\"re").await.unwrap();
+        let expected = "the guest did not answer within its deadline of 20ms while booting";
+        assert_eq!(boot(host).await.unwrap_err(), expected);
+    }
+
+    #[tokio::test]
+    async fn each_bad_answer_is_named() {
+        let run = b"\x2f\0\0\0{\"run\":{\"workload\":\"a\",\"outcome\":{\"Err\":\"no\"}}}";
+        let answers: [(&[u8], &str); 5] = [
+            (b"\x07\0\0\0\"re", "stopped"),
+            (b"\xff\xff\xff\xff", "over the limit"),
+            (b"\x01\0\0\0?", "malformed"),
+            (b"\x14\0\0\0{\"failed\":\"no disk\"}", "gave up (no disk)"),
+            (run, "out of turn"),
+        ];
+        for (answer, expected) in answers {
+            let error = boot(answer).await.unwrap_err();
+            assert!(error.contains(expected), "{error}");
+        }
+    }
+}

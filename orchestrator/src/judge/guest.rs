@@ -1,0 +1,215 @@
+//! Decides what a guest's evidence proves.
+
+#[cfg(test)]
+mod tests;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use stackproof_guest::{Evidence, Guest, Job, Parked, Profile, Truth, Workload};
+use stackproof_profiler::{Arch, Runtime, kernel::TPBASE};
+
+use super::stacks::{ThreadSamples, golden_frame};
+use crate::verdict::{Check, Confirmation};
+
+/// What the host knows without asking the guest.
+#[derive(Clone, Debug)]
+pub struct Expected {
+    pub arch: Arch,
+    /// `None` where the backend does not choose the kernel.
+    pub kernel_release: Option<String>,
+    /// The text of the root filesystem's `/etc/os-release`, or else `/usr/lib/os-release`.
+    pub os_release: Option<String>,
+    pub module_hash: u64,
+    /// The facts that the blueprint was made of. Stacks confirm those that no way or probe tests.
+    pub used_facts: Vec<String>,
+}
+
+/// Each thread's frames, outermost first, by the thread's name.
+pub type Threads = BTreeMap<String, Vec<String>>;
+
+#[derive(Clone, Debug, Default)]
+pub struct Proof {
+    pub checks: Vec<Check>,
+    /// The ways that arrived.
+    pub ways: Vec<String>,
+    pub confirmed: BTreeMap<String, Confirmation>,
+    /// By workload; only those that agreed with truth.
+    pub stacks: BTreeMap<String, Threads>,
+}
+
+pub fn judge(job: &Job, expected: &Expected, evidence: &Evidence) -> Proof {
+    let ways = job.blueprint.ways.iter().map(|way| {
+        way.facts.iter().map(String::as_str).chain(way.uses_thread_pointer().then_some(TPBASE)).collect()
+    });
+    let probes = job.blueprint.probed_facts().collect();
+    Claims { runtime: job.runtime, workloads: &job.workloads, ways: ways.collect(), probes }
+        .judge(expected, evidence)
+}
+
+/// What a job sets out to prove.
+struct Claims<'a> {
+    runtime: Runtime,
+    workloads: &'a [Workload],
+    /// For each way, the facts that it rests on.
+    ways: Vec<Vec<&'a str>>,
+    probes: Vec<&'a str>,
+}
+
+impl Claims<'_> {
+    fn judge(&self, expected: &Expected, evidence: &Evidence) -> Proof {
+        let mut proof = Proof::default();
+        proof.record("guest.identity", identity(expected, &evidence.guest));
+        let runs: Vec<_> = self.workloads.iter().map(|workload| self.parked(workload, evidence)).collect();
+        let parked = || runs.iter().flatten().copied();
+
+        for (index, facts) in self.ways.iter().enumerate() {
+            let trials: Vec<_> = parked().filter_map(|run| Some((run, run.profiles.get(index)?))).collect();
+            // No selected workload tries this way, or the one that does has failed its own check.
+            let Some((_, Profile { way, .. })) = trials.first() else { continue };
+            if proof.record(format!("way.{way}"), arrival(&trials)) {
+                proof.ways.push(way.clone());
+                proof.confirm(facts.iter().copied(), Confirmation::Probe);
+            }
+        }
+        for &fact in &self.probes {
+            if proof.record(format!("probe.{fact}"), probe(fact, parked())) {
+                proof.confirm([fact], Confirmation::Probe);
+            }
+        }
+        for (workload, run) in self.workloads.iter().zip(&runs) {
+            let detail = run.clone().and_then(|run| self.stacks(workload, run)).map(|(threads, samples)| {
+                proof.stacks.insert(workload.name.clone(), threads);
+                format!("{samples} of {samples} samples equal the interpreter's own backtrace")
+            });
+            proof.record(format!("stacks.{}", workload.name), detail);
+        }
+        if self.workloads.is_empty() {
+            proof.record("stacks", Err("no workload ran".into()));
+        }
+
+        if proof.checks.iter().all(|check| check.ok) {
+            let tested_apart: BTreeSet<_> = self.ways.iter().flatten().chain(&[TPBASE]).copied().collect();
+            let rest =
+                expected.used_facts.iter().map(String::as_str).filter(|fact| !tested_apart.contains(fact));
+            proof.confirm(rest, Confirmation::Stacks);
+        }
+        proof
+    }
+
+    /// A workload's run, if it has all that was asked for.
+    fn parked<'e>(&self, workload: &Workload, evidence: &'e Evidence) -> Result<&'e Parked, String> {
+        let run = evidence.runs.iter().find(|run| run.workload == workload.name).ok_or("it did not run")?;
+        let parked = run.outcome.as_ref().map_err(String::clone)?;
+        let (tried, asked) = (parked.profiles.len(), workload.ways_to_try(self.ways.len()));
+        let tids: BTreeSet<_> = parked.truth.iter().map(|thread| thread.tid).collect();
+        if tids.is_empty() {
+            Err("no thread parked".into())
+        } else if tids.len() != parked.truth.len() {
+            Err("a thread parked twice".into())
+        } else if asked == 0 {
+            Err("the build offers no way to a thread's state".into())
+        } else if tried != asked {
+            Err(format!("{tried} ways were tried, not {asked}"))
+        } else {
+            Ok(parked)
+        }
+    }
+
+    /// The stacks for the golden, and how many samples bear them out.
+    fn stacks(&self, workload: &Workload, run: &Parked) -> Result<(Threads, u64), String> {
+        let own_file = workload.path(self.runtime);
+        let mut threads = BTreeMap::new();
+        let mut total = 0;
+        for (profile, truth) in run.profiles.iter().flat_map(|profile| each_thread(run, profile)) {
+            let by_way = |why| format!("by {}, {why}", profile.way);
+            let samples = samples_of(profile, truth).map_err(by_way)?;
+            let frames = samples.agreed_frames(self.runtime).map_err(by_way)?;
+            let frames = frames.iter().map(|frame| golden_frame(frame, &own_file));
+            threads.entry(truth.tid).or_insert_with(|| (truth.name.clone(), frames.collect()));
+            total += samples.count();
+        }
+        Ok((by_name(threads.into_values().collect()), total))
+    }
+}
+
+impl Proof {
+    fn record(&mut self, name: impl Into<String>, outcome: Result<String, String>) -> bool {
+        let ok = outcome.is_ok();
+        let (Ok(detail) | Err(detail)) = outcome;
+        // Details quote the guest, which must not drive the user's terminal.
+        let printable = |text: String| text.replace(|c: char| c.is_control() && c != '\n', " ");
+        self.checks.push(Check::new(printable(name.into()), ok, printable(detail)));
+        ok
+    }
+
+    fn confirm<'a>(&mut self, facts: impl IntoIterator<Item = &'a str>, by: Confirmation) {
+        for fact in facts {
+            self.confirmed.entry(fact.into()).or_insert(by);
+        }
+    }
+}
+
+fn identity(expected: &Expected, guest: &Guest) -> Result<String, String> {
+    let Guest { machine, kernel_release, os_release, module_hash } = guest;
+    let hash = |hash: Option<u64>| hash.map_or("unreadable".into(), |hash| format!("{hash:016x}"));
+    let system = |text: &Option<String>| text.as_deref().map_or("absent".into(), |text| format!("{text:?}"));
+    let pairs = [
+        ("the architecture", expected.arch.to_string(), machine.clone()),
+        (
+            "the kernel",
+            expected.kernel_release.as_ref().unwrap_or(kernel_release).clone(),
+            kernel_release.clone(),
+        ),
+        ("os-release", system(&expected.os_release), system(os_release)),
+        ("the interpreter's hash", hash(Some(expected.module_hash)), hash(*module_hash)),
+    ];
+    match pairs.into_iter().find(|(_, asked, seen)| asked != seen) {
+        Some((what, asked, seen)) => Err(format!("{what} is {seen}, expected {asked}")),
+        None => Ok(format!("Linux {kernel_release} on {machine}, with the interpreter that was inspected")),
+    }
+}
+
+fn arrival(trials: &[(&Parked, &Profile)]) -> Result<String, String> {
+    let mut total = 0;
+    for (profile, truth) in trials.iter().flat_map(|(run, profile)| each_thread(run, profile)) {
+        let samples = samples_of(profile, truth)?;
+        samples.arrive()?;
+        total += samples.count();
+    }
+    Ok(format!("{total} samples reach the thread state that the interpreter itself reports"))
+}
+
+/// The agent probes from the first thread of each run.
+fn probe<'e>(fact: &str, runs: impl Iterator<Item = &'e Parked>) -> Result<String, String> {
+    let mut outcome = Err("no workload got far enough to be probed".into());
+    for (truth, profile) in runs.filter_map(|run| run.truth.first().zip(run.profiles.first())) {
+        let Ok(samples) = &profile.outcome else { continue };
+        let expected = truth.probes.get(fact).ok_or("the workload reports no value for it")?;
+        let found =
+            samples.probes.get(fact).ok_or("it was not probed")?.ok_or("it leads to unmapped memory")?;
+        if found != *expected {
+            return Err(format!("the interpreter says {expected:#x}, the probe found {found:#x}"));
+        }
+        outcome = Ok("the probe finds what the interpreter itself reports".into());
+    }
+    outcome
+}
+
+fn each_thread<'e>(run: &'e Parked, profile: &'e Profile) -> impl Iterator<Item = (&'e Profile, &'e Truth)> {
+    run.truth.iter().map(move |truth| (profile, truth))
+}
+
+fn samples_of<'e>(profile: &'e Profile, truth: &'e Truth) -> Result<ThreadSamples<'e>, String> {
+    ThreadSamples::select(truth, &profile.outcome.as_ref().map_err(String::clone)?.tallies)
+}
+
+/// Threads that share a name are numbered in the order of their frames, which no race decides.
+fn by_name(mut threads: Vec<(String, Vec<String>)>) -> Threads {
+    threads.sort();
+    let namesakes = threads.chunk_by(|a, b| a.0 == b.0).flat_map(|namesakes| namesakes.iter().zip(1..));
+    let named = namesakes.map(|((name, frames), number)| match number {
+        1 => (name.clone(), frames.clone()),
+        _ => (format!("{name} #{number}"), frames.clone()),
+    });
+    named.collect()
+}

@@ -1,0 +1,220 @@
+//! Sound evidence passes, and each way of spoiling it fails the check that should notice.
+
+use stackproof_guest::{Run, Samples, Tally};
+use stackproof_profiler::{Frame, Stack, sampler::Place};
+
+use super::*;
+
+const MODULES: &str = "cpython.interpreter.imports_modules";
+
+fn frames() -> Vec<Frame> {
+    let at =
+        |function: &str, file: &str, line| Frame { function: function.into(), file: Some(file.into()), line };
+    vec![at("<module>", "/stackproof/chain.py", 9), at("park", "/stackproof/stackproof.py", 25)]
+}
+
+fn tally(count: u32) -> Tally {
+    let stack = Stack { frames: frames(), ..Stack::default() };
+    Tally { count, tid: 7, identity: Some(0x1000), place: Place::EvalLoop, stack }
+}
+
+fn sound_run() -> Parked {
+    let probes = [(MODULES.into(), 0x2000)].into();
+    let truth = Truth { name: "MainThread".into(), tid: 7, identity: 0x1000, frames: frames(), probes };
+    let samples = Samples { tallies: vec![tally(50)], probes: [(MODULES.into(), Some(0x2000))].into() };
+    let profile = |way: &str| Profile { way: way.into(), outcome: Ok(samples.clone()) };
+    Parked { truth: vec![truth], profiles: vec![profile("static-tls"), profile("pthread-key")] }
+}
+
+fn judge_with(workloads: &[&str], spoil: impl FnOnce(&mut Evidence)) -> Proof {
+    let workloads: Vec<_> =
+        workloads.iter().map(|&name| Workload { name: name.into(), source: String::new() }).collect();
+    let ways = vec![vec!["tls", TPBASE], vec!["key", TPBASE]];
+    let expected = Expected {
+        arch: Arch::Aarch64,
+        kernel_release: Some("6.12".into()),
+        os_release: Some("ID=debian".into()),
+        module_hash: 0xabc,
+        used_facts: ["tls", "key", "frame", MODULES].map(String::from).into(),
+    };
+    let guest = Guest {
+        machine: "aarch64".into(),
+        kernel_release: "6.12".into(),
+        os_release: Some("ID=debian".into()),
+        module_hash: Some(0xabc),
+    };
+    let mut evidence =
+        Evidence { guest, runs: vec![Run { workload: "chain".into(), outcome: Ok(sound_run()) }] };
+    spoil(&mut evidence);
+    Claims { runtime: Runtime::Cpython, workloads: &workloads, ways, probes: vec![MODULES] }
+        .judge(&expected, &evidence)
+}
+
+fn judge_run(spoil: impl FnOnce(&mut Parked)) -> Proof {
+    judge_with(&["chain"], |evidence| spoil(evidence.runs[0].outcome.as_mut().unwrap()))
+}
+
+fn judge_way(way: usize, spoil: impl FnOnce(&mut Samples)) -> Proof {
+    judge_run(|run| spoil(run.profiles[way].outcome.as_mut().unwrap()))
+}
+
+/// Exactly these checks fail, and the last of them says `words`.
+#[track_caller]
+fn assert_fails(proof: &Proof, names: &[&str], words: &str) {
+    let failed: Vec<_> = proof.checks.iter().filter(|check| !check.ok).collect();
+    assert_eq!(failed.iter().map(|check| &check.name).collect::<Vec<_>>(), names);
+    let detail = &failed.last().unwrap().detail;
+    assert!(detail.contains(words), "{detail}");
+    assert!(!proof.confirmed.contains_key("frame"));
+}
+
+fn passes(proof: &Proof) -> bool {
+    proof.checks.iter().all(|check| check.ok)
+}
+
+#[test]
+fn sound_evidence_proves_every_way_fact_and_stack() {
+    let proof = judge_run(|_| {});
+    let names: Vec<_> =
+        proof.checks.iter().filter(|check| check.ok).map(|check| check.name.as_str()).collect();
+    let probe = format!("probe.{MODULES}");
+    assert_eq!(names, ["guest.identity", "way.static-tls", "way.pthread-key", &probe, "stacks.chain"]);
+    assert_eq!(proof.ways, ["static-tls", "pthread-key"]);
+    let by_probe = ["tls", "key", TPBASE, MODULES].map(|fact| (fact.to_owned(), Confirmation::Probe));
+    assert_eq!(
+        proof.confirmed,
+        by_probe.into_iter().chain([("frame".into(), Confirmation::Stacks)]).collect()
+    );
+    assert_eq!(proof.stacks["chain"]["MainThread"], ["<module> (chain.py:9)", "park (stackproof.py)"]);
+}
+
+#[test]
+fn another_guest_than_was_asked_for_fails() {
+    let fails = |spoil: fn(&mut Guest), words| {
+        assert_fails(
+            &judge_with(&["chain"], |evidence| spoil(&mut evidence.guest)),
+            &["guest.identity"],
+            words,
+        );
+    };
+    fails(|guest| guest.machine = "x86_64".into(), "is x86_64, expected aarch64");
+    fails(|guest| guest.kernel_release = "6.1".into(), "is 6.1, expected 6.12");
+    fails(|guest| guest.os_release = None, "os-release is absent");
+    fails(|guest| guest.module_hash = Some(0xabd), "is 0000000000000abd, expected 0000000000000abc");
+}
+
+#[test]
+fn one_wrong_sample_fails_and_shows_where_it_differs() {
+    let fails = |spoil: fn(&mut Stack), words| {
+        let mut wrong = tally(1);
+        spoil(&mut wrong.stack);
+        let proof = judge_way(1, |samples| samples.tallies.push(wrong));
+        assert_fails(&proof, &["stacks.chain"], words);
+        assert!(proof.stacks.is_empty());
+    };
+    fails(
+        |stack| stack.frames[1].line = 26,
+        "by pthread-key, thread MainThread: 1 of 51 samples differ, at frame 2 from the outermost\n  \
+         expected park (/stackproof/stackproof.py:25)\n  seen     park (/stackproof/stackproof.py:26)",
+    );
+    fails(|stack| stack.frames.truncate(1), "seen     no more frames");
+    fails(|stack| stack.frames.push(Frame::named("extra")), "expected no more frames");
+    fails(|stack| stack.cut = true, "seen     [cut]");
+    fails(|stack| stack.gc = true, "seen     [gc]");
+}
+
+#[test]
+fn too_few_samples_fail() {
+    let failing = ["way.static-tls", "stacks.chain"];
+    assert_fails(&judge_way(0, |samples| samples.tallies.clear()), &failing, ": 0 samples");
+    assert_fails(&judge_way(0, |samples| samples.tallies[0].count = 49), &failing, ": 49 samples");
+}
+
+#[test]
+fn samples_without_a_thread_state_fail_above_five_percent() {
+    let with_lost = |lost| {
+        let stateless = Tally { identity: None, stack: Stack::default(), ..tally(lost) };
+        judge_way(0, |samples| samples.tallies = vec![tally(95), stateless])
+    };
+    assert!(passes(&with_lost(5)));
+    assert_fails(&with_lost(6), &["way.static-tls", "stacks.chain"], "6 of 101 samples have no thread state");
+}
+
+#[test]
+fn threads_that_did_not_park_are_ignored() {
+    let timer = Tally { tid: 8, identity: None, stack: Stack::default(), ..tally(500) };
+    assert!(passes(&judge_way(0, |samples| samples.tallies.push(timer))));
+}
+
+#[test]
+fn a_parked_thread_without_samples_fails() {
+    let proof =
+        judge_run(|run| run.truth.push(Truth { name: "idle".into(), tid: 8, ..run.truth[0].clone() }));
+    assert_fails(&proof, &["way.static-tls", "way.pthread-key", "stacks.chain"], "thread idle: 0 samples");
+}
+
+#[test]
+fn a_way_that_works_does_not_hide_one_that_is_broken() {
+    let proof = judge_way(1, |samples| samples.tallies[0].identity = Some(0x1008));
+    assert_fails(&proof, &["way.pthread-key"], "says 0x1000, the way led to 0x1008");
+    assert_eq!(proof.ways, ["static-tls"]);
+    assert!(proof.confirmed.contains_key("tls") && !proof.confirmed.contains_key("key"));
+}
+
+#[test]
+fn a_way_that_was_left_out_fails() {
+    let proof = judge_run(|run| run.profiles.truncate(1));
+    assert_fails(&proof, &[&format!("probe.{MODULES}"), "stacks.chain"], "1 ways were tried, not 2");
+}
+
+#[test]
+fn a_way_that_no_selected_workload_tries_is_not_confirmed() {
+    let proof = judge_with(&["threads"], |evidence| {
+        evidence.runs[0].workload = "threads".into();
+        evidence.runs[0].outcome.as_mut().unwrap().profiles.truncate(1);
+    });
+    assert!(passes(&proof) && !proof.confirmed.contains_key("key"));
+    assert_eq!(proof.ways, ["static-tls"]);
+}
+
+#[test]
+fn a_refusal_by_the_verifier_fails_with_its_log() {
+    let proof = judge_run(|run| run.profiles[1].outcome = Err("R1 unbounded memory access".into()));
+    assert_fails(&proof, &["way.pthread-key", "stacks.chain"], "R1 unbounded memory access");
+}
+
+#[test]
+fn a_probe_fails_unless_it_finds_what_the_interpreter_reports() {
+    let probe = format!("probe.{MODULES}");
+    let finding = |found| judge_way(0, |samples| samples.probes = [(MODULES.into(), found)].into());
+    assert_fails(&finding(Some(0x2008)), &[&probe], "says 0x2000, the probe found 0x2008");
+    assert_fails(&finding(None), &[&probe], "unmapped");
+    assert_fails(&judge_way(0, |samples| samples.probes.clear()), &[&probe], "not probed");
+    assert_fails(&judge_run(|run| run.truth[0].probes.clear()), &[&probe], "reports no value");
+}
+
+#[test]
+fn nothing_to_compare_is_no_pass() {
+    let probe = format!("probe.{MODULES}");
+    assert_fails(&judge_with(&[], |_| {}), &[&probe, "stacks"], "no workload ran");
+    assert_fails(&judge_with(&["chain", "threads"], |_| {}), &["stacks.threads"], "did not run");
+    assert_fails(&judge_run(|run| run.truth.clear()), &[&probe, "stacks.chain"], "no thread parked");
+    let empty = judge_run(|run| {
+        run.truth[0].frames.clear();
+        run.profiles[0].outcome.as_mut().unwrap().tallies[0].stack.frames.clear();
+    });
+    assert_fails(&empty, &["stacks.chain"], "the backtrace is empty");
+}
+
+#[test]
+fn a_crash_fails_with_its_output_made_safe() {
+    let proof = judge_with(&["chain"], |evidence| evidence.runs[0].outcome = Err("NameError\x1b[2J".into()));
+    assert_fails(&proof, &[&format!("probe.{MODULES}"), "stacks.chain"], "NameError [2J");
+}
+
+#[test]
+fn threads_that_share_a_name_are_all_kept() {
+    let thread = |name: &str, frame: &str| (name.to_owned(), vec![frame.to_owned()]);
+    let named = by_name(vec![thread("pool", "write"), thread("pool", "read")]);
+    assert_eq!(named, [thread("pool", "read"), thread("pool #2", "write")].into());
+}
