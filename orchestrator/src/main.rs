@@ -1,7 +1,72 @@
-//! The `stackproof` command.
+//! The `stackproof` command: its command line, and how it ends.
 
+mod backend;
+mod commands;
+mod golden;
+mod judge;
+mod matrix;
+mod nearest;
+mod output;
 mod verdict;
+mod yaml;
 
-fn main() -> std::process::ExitCode {
-    verdict::Exit::Untested.into()
+use std::{
+    io::{self, Write},
+    process::ExitCode,
+};
+
+use clap::{Parser, Subcommand};
+use commands::{Places, list};
+use verdict::{Exit, Untested};
+
+const AFTER_HELP: &str = "\
+Examples:
+  stackproof                                 run the smoke profile
+  stackproof --build 'ruby*' --arch aarch64  run a part of the matrix
+  stackproof --backend static                compare facts and code layout, with no VM
+  stackproof bless --build python3.13        accept a proven change
+
+Exit codes: 0 pass or new, 1 fail, 2 bad usage or matrix, 3 drift or rebuilt, 4 not tested";
+
+/// Finds out first when a Python or Ruby build breaks profilers
+#[derive(Debug, Parser)]
+#[command(version, after_help = AFTER_HELP)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    places: Places,
+}
+
+#[derive(Debug, Subcommand)]
+enum Command {
+    /// Print the ids of the selected cells, or with no selector those of the whole matrix
+    List(list::Args),
+}
+
+fn main() -> ExitCode {
+    let Cli { command, places } = Cli::parse();
+    start_logging();
+    let ended = match command {
+        Command::List(args) => list::run(args, &places),
+    };
+    ended.unwrap_or_else(|error| report(&error)).into()
+}
+
+fn start_logging() {
+    let level = std::env::var("STACKPROOF_LOG").ok().and_then(|level| level.parse().ok());
+    tracing_subscriber::fmt()
+        .with_max_level(level.unwrap_or(tracing::Level::WARN))
+        .with_writer(io::stderr)
+        .init();
+}
+
+fn report(error: &anyhow::Error) -> Exit {
+    // The reader has all that it wanted, as in `stackproof list | head`.
+    if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
+        return Exit::Success;
+    }
+    let label = console::style("error:").for_stderr().red().bold();
+    let _ = writeln!(io::stderr(), "{label} {}", output::printable(&format!("{error:#}")));
+    if error.is::<Untested>() { Exit::Untested } else { Exit::Usage }
 }

@@ -43,6 +43,11 @@ pub enum Exit {
     Interrupted,
 }
 
+/// An error that ends a command with [`Exit::Untested`]. Every other error is [`Exit::Usage`].
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Untested(pub String);
+
 impl Verdict {
     pub const fn name(self) -> &'static str {
         match self {

@@ -1,0 +1,55 @@
+//! One file for each command, and the paths that all of them take.
+
+pub mod list;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::bail;
+
+use crate::{golden::Store, matrix::Matrix};
+
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = "Paths")]
+pub struct Places {
+    /// What to test [default: matrix.yaml]
+    #[arg(long, global = true, value_name = "FILE")]
+    matrix: Option<PathBuf>,
+    /// The goldens [default: the matrix's `golden`]
+    #[arg(long, global = true, value_name = "DIR")]
+    golden: Option<PathBuf>,
+    /// Where results go [default: results]
+    #[arg(long, global = true, value_name = "DIR")]
+    out: Option<PathBuf>,
+}
+
+impl Places {
+    fn matrix_path(&self) -> &Path {
+        self.matrix.as_deref().unwrap_or("matrix.yaml".as_ref())
+    }
+
+    fn matrix(&self) -> anyhow::Result<Matrix> {
+        match Matrix::load(self.matrix_path()) {
+            Err(error) if error.is_not_found() => {
+                bail!("{error}; run stackproof in the folder that has the matrix, or give --matrix FILE")
+            }
+            matrix => Ok(matrix?),
+        }
+    }
+
+    fn goldens(&self, matrix: &Matrix) -> Store {
+        Store(self.golden.as_ref().unwrap_or(&matrix.golden).clone())
+    }
+
+    fn out(&self) -> &Path {
+        self.out.as_deref().unwrap_or("results".as_ref())
+    }
+
+    /// A command to paste into a shell: `words`, and then the paths that this one was given.
+    fn command_line(&self, words: impl IntoIterator<Item = String>) -> String {
+        let paths = [("--matrix", &self.matrix), ("--golden", &self.golden), ("--out", &self.out)];
+        let given = paths.into_iter().filter_map(|(flag, path)| Some((flag, path.as_ref()?)));
+        let flags = given.flat_map(|(flag, path)| [flag.to_owned(), path.display().to_string()]);
+        let words: Vec<_> = ["stackproof".to_owned()].into_iter().chain(words).chain(flags).collect();
+        shlex::try_join(words.iter().map(String::as_str)).expect("an argument cannot hold a NUL")
+    }
+}

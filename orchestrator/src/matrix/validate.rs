@@ -1,0 +1,118 @@
+//! Checks what the types cannot: that each name in the matrix leads somewhere.
+
+use std::collections::BTreeSet;
+
+use stackproof_guest::Workload;
+use stackproof_profiler::Runtime;
+
+use super::{Backend, Listed, Matrix, Name, Profile};
+use crate::{golden, nearest, yaml::Step};
+
+pub struct Flaw {
+    pub place: Vec<Step>,
+    pub message: String,
+}
+
+fn flaw(keys: &[&str], message: impl AsRef<str>) -> Flaw {
+    let message = format!("{}: {}", keys.join("."), message.as_ref());
+    Flaw { place: keys.iter().map(Step::key).collect(), message }
+}
+
+pub fn check(matrix: &Matrix) -> Result<(), Flaw> {
+    for (key, seconds) in [("boot", matrix.timeouts.boot), ("workload", matrix.timeouts.workload)] {
+        if seconds == 0 {
+            return Err(flaw(&["timeouts", key], "a timeout is at least 1 second"));
+        }
+    }
+    let kernels: BTreeSet<&str> = matrix.kernels.keys().map(|name| &**name).collect();
+    // The same three keys are on four types.
+    macro_rules! check_axes {
+        ($at:expr, $owner:expr) => {
+            not_empty($at, "arch", $owner.arch.as_deref())?;
+            not_empty($at, "backends", $owner.backends.as_deref())?;
+            known($at, "kernel", $owner.kernels.as_deref(), &kernels)?;
+        };
+    }
+
+    check_axes!(&["defaults"], matrix.defaults);
+    if matrix.distros.is_empty() {
+        return Err(flaw(&["distros"], "there is nothing to test; add a distro"));
+    }
+    for (name, distro) in matrix.distros.iter() {
+        if **name == *golden::KERNELS {
+            return Err(flaw(&["distros", name], "the kernels' goldens have this name; choose another"));
+        }
+        if distro.builds.is_empty() {
+            return Err(flaw(&["distros", name, "builds"], "there is nothing to test; add a build"));
+        }
+        check_axes!(&["distros", name], distro);
+    }
+    for listed in matrix.builds() {
+        let at = ["distros", listed.distro_name, "builds", listed.name];
+        check_axes!(&at, listed.build);
+        check_build(&at, &listed)?;
+    }
+    let known = Names::of(matrix);
+    for (name, profile) in matrix.profiles.iter() {
+        check_axes!(&["profiles", name], profile);
+        known.check(&["profiles", name], profile)?;
+    }
+    Ok(())
+}
+
+fn check_build(at: &[&str], listed: &Listed<'_>) -> Result<(), Flaw> {
+    not_empty(at, "packages", Some(&listed.build.packages))?;
+    let command = &listed.build.command;
+    if command.is_empty() || command.contains(|c: char| c.is_whitespace() || c.is_control()) {
+        let message =
+            format!("{command:?} is not a command; give the interpreter's name or path, with no arguments");
+        return Err(flaw(&[at, &["command"]].concat(), message));
+    }
+    if listed.kernels().is_none() && listed.backends().iter().any(|&backend| backend != Backend::Static) {
+        return Err(flaw(at, "a VM needs a kernel; set `kernels` here, on the distro or under `defaults`"));
+    }
+    Ok(())
+}
+
+/// What a profile can name.
+struct Names<'a> {
+    distros: BTreeSet<&'a str>,
+    builds: BTreeSet<&'a str>,
+    workloads: Vec<Workload>,
+}
+
+impl<'a> Names<'a> {
+    fn of(matrix: &'a Matrix) -> Self {
+        Self {
+            distros: matrix.distros.keys().map(|name| &**name).collect(),
+            builds: matrix.builds().map(|listed| &**listed.name).collect(),
+            workloads: Runtime::ALL.into_iter().flat_map(Workload::built_in).collect(),
+        }
+    }
+
+    fn check(&self, at: &[&str], profile: &Profile) -> Result<(), Flaw> {
+        let workloads = self.workloads.iter().map(|workload| workload.name.as_str()).collect();
+        known(at, "distro", profile.distros.as_deref(), &self.distros)?;
+        known(at, "build", profile.builds.as_deref(), &self.builds)?;
+        known(at, "workload", profile.workloads.as_deref(), &workloads)
+    }
+}
+
+fn not_empty<T>(at: &[&str], key: &str, list: Option<&[T]>) -> Result<(), Flaw> {
+    match list {
+        Some([]) => Err(flaw(&[at, &[key]].concat(), "the list is empty; name at least one")),
+        _ => Ok(()),
+    }
+}
+
+/// Checks the list under the plural of `kind`.
+fn known(at: &[&str], kind: &str, names: Option<&[Name]>, valid: &BTreeSet<&str>) -> Result<(), Flaw> {
+    let key = format!("{kind}s");
+    not_empty(at, &key, names)?;
+    let mut names = names.unwrap_or_default().iter().enumerate();
+    let Some((index, name)) = names.find(|(_, name)| !valid.contains(&***name)) else { return Ok(()) };
+    let advice = nearest::advice(name, valid.iter().copied());
+    let mut flaw = flaw(&[at, &[&key]].concat(), format!("unknown {kind} `{name}`; {advice}"));
+    flaw.place.push(Step::Item(index));
+    Err(flaw)
+}

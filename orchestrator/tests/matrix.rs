@@ -1,0 +1,110 @@
+//! The matrix file as people write it, well and badly.
+
+mod sandbox;
+
+use sandbox::{Ended, Sandbox};
+
+const MATRIX: &str = include_str!("sandbox/matrix.yaml");
+const CELLS: &str = "\
+stable/python3.13/x86_64/qemu-6.12
+stable/python3.13/aarch64/qemu-6.12
+old/ruby2.7/aarch64/qemu-5.10
+old/ruby2.7/aarch64/static
+";
+
+fn list(matrix: &str) -> Ended {
+    Sandbox::with_matrix(matrix).run("list")
+}
+
+#[track_caller]
+fn edited(from: &str, to: &str) -> String {
+    assert!(MATRIX.contains(from), "{from}");
+    MATRIX.replacen(from, to, 1)
+}
+
+#[track_caller]
+fn refused(from: &str, to: &str, line: usize, words: &str) {
+    list(&edited(from, to)).exits(2).says(&format!("matrix.yaml:{line}: ")).says(words);
+}
+
+#[test]
+fn a_build_overrides_its_distro_which_overrides_the_defaults() {
+    assert_eq!(list(MATRIX).exits(0).text, CELLS);
+}
+
+#[test]
+fn other_spellings_give_the_same_cells() {
+    for matrix in [
+        format!("\u{feff}{MATRIX}"),
+        MATRIX.replace('\n', "\r\n"),
+        MATRIX.replace('"', ""),
+        edited("[x86_64, aarch64]", "[AMD64, arm64, x86_64]"),
+        edited("runtime: cpython", "runtime: CPython"),
+    ] {
+        assert_eq!(list(&matrix).exits(0).text, CELLS);
+    }
+}
+
+#[test]
+fn a_misspelt_key_gets_the_nearest_one() {
+    refused("packages: [ruby", "pakages: [ruby", 26, "unknown key `pakages`; did you mean `packages`?");
+    refused("defaults:", "default:", 9, "did you mean `defaults`?");
+}
+
+#[test]
+fn a_wrong_type_says_what_was_expected() {
+    refused("[python3.13]", "python3.13", 18, "expected a list such as `[a, b]`");
+    refused("runtime: ruby", "runtime: [ruby]", 25, "expected one word");
+    refused("{ debian: trixie }", "trixie", 8, "expected a kernel");
+    refused("defaults:", "timeouts: { boot: soon }\ndefaults:", 9, "timeouts.boot");
+}
+
+#[test]
+fn an_unknown_name_gets_the_nearest_one() {
+    refused("runtime: cpython", "runtime: python", 17, "did you mean `cpython`?");
+    refused("[qemu, static]", "[qemu, statik]", 29, "did you mean `static`?");
+    refused("arch: [aarch64]", "arch: [arch64]", 28, "did you mean `aarch64`?");
+    refused("[stable]", "[stabel]", 4, "unknown distro `stabel`; did you mean `stable`?");
+    refused("[chain]", "\n      - chain\n      - thread", 7, "did you mean `threads`?");
+    refused("[\"5.10\"]", "[5.1]", 22, "unknown kernel `5.1`; did you mean `5.10`?");
+}
+
+#[test]
+fn a_doubled_key_is_refused_at_its_second_line() {
+    refused("  old:", "  stable:", 20, "`stable` is there twice");
+    refused("        arch: [aarch64]", "        command: ruby", 28, "`command` is there twice");
+}
+
+#[test]
+fn a_name_cannot_leave_its_folder_or_pass_for_an_option() {
+    refused("  old:", "  ../old:", 20, "cannot be a name");
+    refused("ruby2.7:", "ruby/2.7:", 24, "cannot be a name");
+    refused("[ruby2.7]", "[--help]", 26, "cannot be a name");
+    refused("  old:", "  kernels:", 20, "choose another");
+}
+
+#[test]
+fn nothing_to_test_is_refused() {
+    refused("arch: [aarch64]", "arch: []", 28, "the list is empty");
+    refused("  kernels: [\"6.12\"]\n", "", 15, "a VM needs a kernel");
+    refused("defaults:", "timeouts: { boot: 0 }\ndefaults:", 9, "at least 1 second");
+    list("").exits(2).says("matrix.yaml:1: missing field `version`");
+}
+
+#[test]
+fn a_newer_format_says_so_before_its_keys_are_refused() {
+    refused("version: 1", "shards: 4\nversion: 2", 2, "format version 2 is newer");
+}
+
+#[test]
+fn a_tab_is_named() {
+    refused("    debian: bullseye", "\tdebian: bullseye", 21, "indent with spaces");
+}
+
+#[test]
+fn a_file_that_is_no_matrix_is_refused_quickly() {
+    list(&"[".repeat(1_000_000)).exits(2).says("brackets are open");
+    let sandbox = Sandbox::new();
+    sandbox.run("list --matrix /dev/zero").exits(2).says("larger than 4 MiB");
+    sandbox.run("list --matrix absent.yaml").exits(2).says("cannot read absent.yaml").says("--matrix FILE");
+}
