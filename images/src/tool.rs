@@ -90,3 +90,40 @@ impl Drop for Group {
         let _ = self.0.wait();
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::time::Instant;
+    use std::{fs, thread};
+
+    use super::*;
+
+    fn shell(script: &str, deadline: Duration) -> Result<String> {
+        let job = Job { tool: "sh", task: "work".into(), advice: "try again", deadline };
+        job.run(|command| command.args(["-c", script]))
+    }
+
+    #[test]
+    fn a_failure_quotes_the_tool() {
+        assert_eq!(
+            shell("echo broken >&2; exit 7", Duration::from_mins(1)).unwrap_err().to_string(),
+            "sh could not work; try again. It ended with exit status: 7:\n  broken"
+        );
+    }
+
+    #[test]
+    fn the_deadline_ends_grandchildren_too() {
+        let Err(Error::Tool { outcome, output, .. }) =
+            shell("sleep 60 & echo $!; wait", Duration::from_secs(1))
+        else {
+            panic!("the job did not time out");
+        };
+        assert_eq!(outcome, "a timeout after 1s");
+        let status = format!("/proc/{}/status", output.trim().parse::<u32>().unwrap());
+        let start = Instant::now();
+        while fs::read_to_string(&status).is_ok_and(|status| !status.contains("zombie")) {
+            assert!(start.elapsed() < Duration::from_secs(10), "sleep is still running");
+            thread::sleep(Duration::from_millis(10));
+        }
+    }
+}

@@ -11,8 +11,8 @@ use crate::error::{Error, IoContext, Result};
 use crate::source::{Package, Platform};
 use crate::tool::Job;
 
-/// From Linux 7 on, Debian keeps the image and the modules in packages of their own.
-const KERNEL_PREFIXES: [&str; 3] = ["linux-image-", "linux-binary-", "linux-modules-"];
+/// sid keeps the image, the modules and the list of built-in ones in packages of their own.
+const KERNEL_PREFIXES: [&str; 4] = ["linux-base-", "linux-image-", "linux-binary-", "linux-modules-"];
 /// Not inherited: extra indexes cost time, and `Allow…` would accept an unsigned archive.
 const HOST_ONLY_SETTINGS: [&str; 3] = ["acquire::indextargets", "acquire::languages", "acquire::allow"];
 
@@ -137,4 +137,28 @@ fn parse_uri(line: &str) -> Option<Package> {
         version: version.replace("%3a", ":"),
         sha256: sha256.to_ascii_lowercase(),
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn reads_a_version_with_an_epoch() {
+        let sha256 = "0f".repeat(32);
+        let line =
+            format!("'http://mirror.invalid/z.deb' zlib1g_1%3a1.3.dfsg-1+b1_arm64.deb 85100 SHA256:{sha256}");
+        let expected = Package { name: "zlib1g".into(), version: "1:1.3.dfsg-1+b1".into(), sha256 };
+        assert_eq!(parse_uri(&line), Some(expected));
+        assert_eq!(parse_uri("'http://mirror.invalid/z.deb' z_1_all.deb 1 MD5Sum:00"), None);
+    }
+
+    #[test]
+    fn inherits_the_proxy_but_not_leave_to_skip_signatures() {
+        let dump = "APT::Architecture \"amd64\";\n\
+                    Acquire::AllowInsecureRepositories \"1\";\n\
+                    Acquire::http::Proxy \"http://proxy.invalid\";\n\
+                    Acquire::IndexTargets::deb::DEP-11::KeepCompressed \"true\";\n";
+        assert_eq!(inherited(dump), "Acquire::http::Proxy \"http://proxy.invalid\";\n");
+    }
 }

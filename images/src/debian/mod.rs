@@ -3,6 +3,8 @@
 mod apt;
 mod deb;
 mod lists;
+#[cfg(test)]
+mod tests;
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -48,7 +50,7 @@ impl<'a> Archive<'a> {
     ) -> Result<Vec<Package>> {
         let names = Vec::from_iter(BTreeSet::from_iter(names));
         names.iter().try_for_each(|name| check_name("package name", name))?;
-        let key = digest::key([self.id(), format!("{selection:?}"), names.join(" ")]);
+        let key = self.resolution_key(selection, &names);
         let cached =
             || self.remembered(&key).filter(|packages| deb::missing(self.cache, packages).is_empty());
         if let Some(packages) = cached() {
@@ -99,6 +101,10 @@ impl<'a> Archive<'a> {
 
     fn id(&self) -> String {
         format!("{}-{}", self.suite, self.platform)
+    }
+
+    fn resolution_key(&self, selection: Selection, names: &[&str]) -> String {
+        digest::key([self.id(), format!("{selection:?}"), names.join(" ")])
     }
 
     /// A damaged record counts as none, and is written again.

@@ -93,3 +93,52 @@ fn dependencies(module: &[u8]) -> Option<Vec<String>> {
     let names = fields.find_map(|field| field.strip_prefix(b"depends=")).unwrap_or_default();
     Some(str::from_utf8(names).ok()?.split_terminator(',').map(|name| name.replace('-', "_")).collect())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// An ELF header, then one section that holds its own name and the `depends` field.
+    fn module(depends: &str) -> Vec<u8> {
+        let text = format!("\0.modinfo\0depends={depends}\0");
+        let mut elf = vec![0; 3 * 64];
+        elf[..7].copy_from_slice(b"\x7fELF\x02\x01\x01");
+        // e_shoff, e_shentsize, e_shnum, e_shstrndx; sh_name, sh_type, sh_offset, sh_size
+        let fields =
+            [(40, 64), (58, 64), (60, 2), (62, 1), (128, 1), (132, 3), (152, 192), (160, text.len())];
+        for (offset, value) in fields {
+            elf[offset] = value.try_into().unwrap();
+        }
+        [elf, text.into()].concat()
+    }
+
+    fn pick(built_in: &str, modules: &[(&str, &str)]) -> Result<Vec<String>> {
+        let folder = tempfile::tempdir().unwrap();
+        fs::write(folder.path().join("modules.builtin"), built_in).unwrap();
+        for (name, depends) in modules {
+            fs::write(folder.path().join(name), zstd::encode_all(&module(depends)[..], 1).unwrap()).unwrap();
+        }
+        Ok(needed(folder.path())?.into_iter().map(|module| module.file_name).collect())
+    }
+
+    #[test]
+    fn loads_dependencies_first_and_once_and_nothing_else() {
+        let modules = [
+            ("virtio_pci.ko.zst", "virtio-ring,virtio"),
+            ("virtio_blk.ko.zst", "virtio_ring"),
+            ("virtio-ring.ko.zst", "virtio"),
+            ("virtio.ko.zst", ""),
+            ("xfs.ko.zst", ""),
+        ];
+        assert_eq!(
+            pick("kernel/fs/ext4/ext4.ko\nkernel/overlay.ko\nkernel/virtio_console.ko\n", &modules).unwrap(),
+            ["00-virtio.ko", "01-virtio_ring.ko", "02-virtio_pci.ko", "03-virtio_blk.ko"]
+        );
+    }
+
+    #[test]
+    fn names_a_driver_that_the_kernel_lacks() {
+        let message = pick("kernel/virtio_pci.ko\n", &[]).unwrap_err().to_string();
+        assert!(message.contains("no virtio_console driver"), "{message}");
+    }
+}

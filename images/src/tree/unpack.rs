@@ -83,3 +83,119 @@ fn write_file(entry: &mut Entry<'_, impl Read>, path: &Path) -> io::Result<()> {
         SystemTime::UNIX_EPOCH.checked_add(Duration::from_secs(entry.header().mtime().unwrap_or(0)));
     file.set_modified(modified.unwrap_or(SystemTime::UNIX_EPOCH))
 }
+
+#[cfg(test)]
+mod tests {
+    use tar::EntryType::{Char, Directory, Link, Regular, Symlink};
+    use tempfile::TempDir;
+
+    use super::*;
+
+    /// Each entry is a kind, a name, and contents or a target. Names go in unchecked.
+    fn tar(entries: &[(EntryType, &str, &str)]) -> Vec<u8> {
+        let mut builder = tar::Builder::new(Vec::new());
+        for &(kind, name, text) in entries {
+            let (contents, target) = if kind == Regular { (text, "") } else { ("", text) };
+            let mut header = tar::Header::new_gnu();
+            header.as_old_mut().name[..name.len()].copy_from_slice(name.as_bytes());
+            header.as_old_mut().linkname[..target.len()].copy_from_slice(target.as_bytes());
+            header.set_entry_type(kind);
+            header.set_mode(0o6177);
+            header.set_size(contents.len() as u64);
+            header.set_cksum();
+            builder.append(&header, contents.as_bytes()).unwrap();
+        }
+        builder.into_inner().unwrap()
+    }
+
+    /// Holds an empty `root` and a file named `victim`.
+    struct Host(TempDir);
+
+    impl Host {
+        fn new() -> Self {
+            let host = Self(tempfile::tempdir_in("/tmp").unwrap());
+            fs::create_dir(host.path("root")).unwrap();
+            fs::write(host.path("victim"), "intact").unwrap();
+            host
+        }
+
+        fn path(&self, name: &str) -> String {
+            self.0.path().join(name).to_str().unwrap().to_owned()
+        }
+
+        /// Also checks that nothing outside `root` changed.
+        fn unpack(&self, entries: &[(EntryType, &str, &str)]) -> io::Result<()> {
+            let result = unpack_tar(&tar(entries)[..], Path::new(&self.path("root")));
+            assert_eq!(fs::read(self.path("victim")).unwrap(), b"intact");
+            assert_eq!(fs::read_dir(&self.0).unwrap().count(), 2);
+            result
+        }
+    }
+
+    #[test]
+    fn refuses_a_name_that_climbs() {
+        let error = Host::new().unpack(&[(Regular, "a/../../victim", "x")]).unwrap_err();
+        assert!(error.to_string().contains("has a `..`"), "{error}");
+    }
+
+    #[test]
+    fn absolute_names_and_links_lead_into_the_tree() {
+        let host = Host::new();
+        let (folder, victim) = (host.path(""), host.path("victim"));
+        let entries = [
+            (Regular, victim.as_str(), "by name"),
+            (Symlink, "absolute", &folder),
+            (Regular, "absolute/new", "by link"),
+            (Symlink, "up", "missing/../.."),
+            (Directory, "up/folder", ""),
+            (Regular, "up/victim", "by climbing"),
+        ];
+        host.unpack(&entries).unwrap();
+        assert_eq!(fs::read(host.path(&format!("root{victim}"))).unwrap(), b"by name");
+        assert_eq!(fs::read(host.path(&format!("root{folder}new"))).unwrap(), b"by link");
+        assert_eq!(fs::read(host.path("root/victim")).unwrap(), b"by climbing");
+    }
+
+    #[test]
+    fn a_file_replaces_a_link_and_does_not_write_through_it() {
+        let host = Host::new();
+        let entries =
+            [(Symlink, "a", "../victim"), (Link, "b", "a"), (Regular, "a", "1"), (Regular, "b", "2")];
+        host.unpack(&entries).unwrap();
+        assert_eq!(fs::read(host.path("root/a")).unwrap(), b"1");
+        assert_eq!(fs::read(host.path("root/b")).unwrap(), b"2");
+    }
+
+    #[test]
+    fn a_hard_link_reaches_only_files_of_the_tree() {
+        let host = Host::new();
+        for target in ["../victim", &host.path("victim"), "up/victim"] {
+            let error = host.unpack(&[(Symlink, "up", ".."), (Link, "hard", target)]).unwrap_err();
+            assert_eq!(error.kind(), ErrorKind::NotFound, "{target}");
+        }
+        host.unpack(&[(Regular, "./file", "same"), (Link, "./hard", "./file")]).unwrap();
+        assert_eq!(fs::read(host.path("root/hard")).unwrap(), b"same");
+    }
+
+    #[test]
+    fn the_root_cannot_become_a_link() {
+        for name in [".", "/", "./"] {
+            assert!(Host::new().unpack(&[(Symlink, name, "..")]).is_err(), "{name}");
+        }
+    }
+
+    #[test]
+    fn drops_devices_and_dangerous_modes() {
+        let host = Host::new();
+        host.unpack(&[(Directory, "bin", ""), (Regular, "bin/su", ""), (Char, "device", "")]).unwrap();
+        let mode = |name| fs::metadata(host.path(name)).map(|file| file.permissions().mode() & 0o7777).ok();
+        assert_eq!(["root/bin", "root/bin/su", "root/device"].map(mode), [Some(0o755), Some(0o555), None]);
+    }
+
+    #[test]
+    fn refuses_a_stream_that_ends_inside_a_file() {
+        let (host, bytes) = (Host::new(), tar(&[(Regular, "file", "contents")]));
+        let error = unpack_tar(&bytes[..512 + 4], Path::new(&host.path("root"))).unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::UnexpectedEof);
+    }
+}
