@@ -40,7 +40,7 @@ fn offset_of(btf: &Btf, outer: &Type, path: &[&str]) -> Option<i64> {
 
 /// The architecture of an uncompressed kernel: a `vmlinux` or an arm64 `Image`.
 #[cfg(feature = "inspect")]
-pub fn arch_of(image: &[u8]) -> Option<Arch> {
+pub(crate) fn arch_of(image: &[u8]) -> Option<Arch> {
     use object::Object;
 
     if image.get(0x38..0x3c) == Some(b"ARM\x64") {
@@ -57,7 +57,7 @@ pub fn arch_of(image: &[u8]) -> Option<Arch> {
 
 /// The BTF in an uncompressed kernel. An `Image` has no sections, so this looks for the header.
 #[cfg(feature = "inspect")]
-pub fn btf_of(image: &[u8]) -> Result<&[u8], KernelError> {
+pub(crate) fn btf_of(image: &[u8]) -> Result<&[u8], KernelError> {
     const MAGIC_AND_VERSION: &[u8] = b"\x9f\xeb\x01\x00";
     let blob_at = |start: usize| {
         let field = |index: usize| {
@@ -72,4 +72,13 @@ pub fn btf_of(image: &[u8]) -> Result<&[u8], KernelError> {
     };
     let mut headers = memchr::memmem::find_iter(image, MAGIC_AND_VERSION).take(1000);
     headers.find_map(blob_at).ok_or_else(|| KernelError::NoBtf("none in the image".into()))
+}
+
+/// What `uname -r` prints, from an uncompressed kernel's banner.
+#[cfg(feature = "inspect")]
+pub(crate) fn release_of(image: &[u8]) -> Option<String> {
+    const BANNER: &[u8] = b"Linux version ";
+    let rests = memchr::memmem::find_iter(image, BANNER).map(|start| &image[start + BANNER.len()..]);
+    let rest = { rests }.find(|rest| rest.first().is_some_and(u8::is_ascii_digit))?;
+    Some(rest.iter().take(64).take_while(|byte| byte.is_ascii_graphic()).copied().map(char::from).collect())
 }

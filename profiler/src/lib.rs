@@ -14,6 +14,13 @@ mod ruby;
 mod runtime;
 pub mod sampler;
 
+#[cfg(feature = "inspect")]
+mod elf;
+#[cfg(feature = "inspect")]
+mod eval;
+#[cfg(feature = "inspect")]
+pub mod inspect;
+
 pub use arch::Arch;
 pub use fact::{Fact, Facts, Source, Value};
 pub use frame::{Frame, MAX_FRAMES, Stack};

@@ -6,6 +6,9 @@ use serde::{Deserialize, Serialize};
 use crate::{Memory, runtime::Layout};
 
 const MAX_LOADS: usize = 5;
+/// Below `RECORD_SIZE` in `bpf/sample.h`.
+#[cfg(feature = "inspect")]
+pub(crate) const MAX_RECORD_SIZE: u32 = 248;
 
 /// All that the sampler needs to know of one build. Addresses are the file's own.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -25,6 +28,19 @@ pub struct Blueprint {
     /// The address of the file's first byte, were it loaded where it was linked.
     pub(crate) link_base: u64,
     pub(crate) eval_loop: Vec<std::ops::Range<u64>>,
+}
+
+impl Blueprint {
+    /// The same with one wrong offset, to show that a wrong plan is caught.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn skewed(mut self) -> Self {
+        match &mut self.layout {
+            Layout::Cpython(layout) => layout.walk.position += 8,
+            Layout::Ruby(layout) => layout.walk.iseq += 8,
+        }
+        self
+    }
 }
 
 /// One way from a thread to its thread state.

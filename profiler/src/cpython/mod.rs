@@ -4,6 +4,15 @@ mod lines;
 mod symbolize;
 mod walk;
 
+#[cfg(feature = "inspect")]
+mod debug_offsets;
+#[cfg(feature = "inspect")]
+pub(crate) mod facts;
+#[cfg(feature = "inspect")]
+mod planning;
+#[cfg(feature = "inspect")]
+mod table;
+
 use serde::{Deserialize, Serialize};
 
 use lines::LineTable;

@@ -5,6 +5,13 @@ mod objects;
 mod symbolize;
 mod walk;
 
+#[cfg(feature = "inspect")]
+pub(crate) mod facts;
+#[cfg(feature = "inspect")]
+mod planning;
+#[cfg(feature = "inspect")]
+mod table;
+
 use serde::{Deserialize, Serialize};
 
 pub(crate) use symbolize::Symbolizer;

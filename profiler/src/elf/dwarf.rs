@@ -1,0 +1,194 @@
+//! Reads the sizes of types and the offsets of their fields from DWARF.
+
+use std::{borrow::Cow, collections::HashMap};
+
+use gimli::{
+    AttributeValue, DebugInfoOffset, DwarfSections, EndianSlice, LittleEndian, Unit, constants as dw,
+};
+use object::{Object, ObjectSection};
+
+type Reader<'a> = EndianSlice<'a, LittleEndian>;
+type Entry<'a> = gimli::DebuggingInformationEntry<Reader<'a>>;
+
+/// Of typedefs, qualifiers and anonymous members, which a damaged file can make circular.
+const MAX_DEPTH: usize = 12;
+/// Of the entries that one query may visit.
+const MAX_VISITS: usize = 100_000;
+
+pub(crate) struct Dwarf<'a> {
+    sections: DwarfSections<Cow<'a, [u8]>>,
+}
+
+impl<'a> Dwarf<'a> {
+    pub fn of(bytes: &'a [u8]) -> Option<Self> {
+        let file = object::File::parse(bytes).ok()?;
+        file.section_by_name(".debug_info")?;
+        let load = |id: gimli::SectionId| {
+            use gimli::SectionId::{DebugAbbrev, DebugInfo, DebugLineStr, DebugStr, DebugStrOffsets};
+            // The others are large, often compressed, and say nothing of types.
+            let is_needed = matches!(id, DebugInfo | DebugAbbrev | DebugStr | DebugStrOffsets | DebugLineStr);
+            let section = file.section_by_name(id.name()).filter(|_| is_needed);
+            section.map_or(Ok(Cow::Borrowed(&[][..])), |section| section.uncompressed_data())
+        };
+        DwarfSections::load(load).ok().map(|sections| Self { sections })
+    }
+
+    /// Answers each query that it can: `TYPE.FIELD.FIELD…` with the offset, `TYPE` with the size.
+    pub fn answer<'q>(&self, queries: &[&'q str]) -> HashMap<&'q str, i64> {
+        let dwarf = self.sections.borrow(|section| EndianSlice::new(section, LittleEndian));
+        let mut headers = dwarf.units();
+        let units = std::iter::from_fn(|| headers.next().ok()?).filter_map(|header| unit(&dwarf, header));
+        let types = Types { units: units.collect(), dwarf: &dwarf };
+        let mut answers = HashMap::new();
+        let mut open: Vec<(&str, Vec<&str>)> =
+            queries.iter().map(|query| (*query, query.split('.').collect())).collect();
+        for unit in &types.units {
+            types.each_named_type(unit, |name, entry| {
+                open.retain(|(query, path)| {
+                    let Some(definition) = Some(entry).filter(|_| path[0].as_bytes() == name) else {
+                        return true;
+                    };
+                    let Some((unit, definition)) = types.definition(unit, definition.clone()) else {
+                        return true;
+                    };
+                    let value = match &path[1..] {
+                        [] => number(&definition, dw::DW_AT_byte_size),
+                        fields => types.offset(unit, &definition, fields, MAX_DEPTH, &mut { MAX_VISITS }),
+                    };
+                    answers.extend(value.map(|value| (*query, value)));
+                    false
+                });
+            });
+            if open.is_empty() {
+                break;
+            }
+        }
+        answers
+    }
+}
+
+/// A unit without its line program, whose section was not loaded.
+fn unit<'a>(
+    dwarf: &gimli::Dwarf<Reader<'a>>,
+    header: gimli::UnitHeader<Reader<'a>>,
+) -> Option<Unit<Reader<'a>>> {
+    let abbreviations = dwarf.abbreviations(&header).ok()?;
+    let root = header.entry(&abbreviations, header.root_offset()).ok()?;
+    let str_offsets_base = match root.attr_value(dw::DW_AT_str_offsets_base) {
+        Some(AttributeValue::DebugStrOffsetsBase(base)) => base,
+        _ => gimli::DebugStrOffsetsBase(0),
+    };
+    Some(Unit {
+        header,
+        abbreviations,
+        name: None,
+        comp_dir: None,
+        low_pc: 0,
+        str_offsets_base,
+        addr_base: gimli::DebugAddrBase(0),
+        loclists_base: gimli::DebugLocListsBase(0),
+        rnglists_base: gimli::DebugRngListsBase(0),
+        line_program: None,
+        dwo_id: None,
+    })
+}
+
+struct Types<'d, 'a> {
+    dwarf: &'d gimli::Dwarf<Reader<'a>>,
+    units: Vec<Unit<Reader<'a>>>,
+}
+
+impl<'a> Types<'_, 'a> {
+    fn each_named_type(
+        &self,
+        unit: &Unit<Reader<'a>>,
+        mut visit: impl FnMut(&[u8], &Entry<'a>),
+    ) -> Option<()> {
+        let mut tree = unit.entries_tree(None).ok()?;
+        let mut children = tree.root().ok()?.children();
+        while let Some(child) = children.next().ok()? {
+            let entry = child.entry();
+            let is_type =
+                matches!(entry.tag(), dw::DW_TAG_structure_type | dw::DW_TAG_union_type | dw::DW_TAG_typedef);
+            if is_type && let Some(name) = self.name(unit, entry) {
+                visit(name, entry);
+            }
+        }
+        Some(())
+    }
+
+    fn name(&self, unit: &Unit<Reader<'a>>, entry: &Entry<'a>) -> Option<&'a [u8]> {
+        Some(self.dwarf.attr_string(unit, entry.attr_value(dw::DW_AT_name)?).ok()?.slice())
+    }
+
+    /// The struct or union behind typedefs and qualifiers, unless it is only declared.
+    fn definition<'u>(
+        &'u self,
+        mut unit: &'u Unit<Reader<'a>>,
+        mut entry: Entry<'a>,
+    ) -> Option<(&'u Unit<Reader<'a>>, Entry<'a>)> {
+        for _ in 0..MAX_DEPTH {
+            match entry.tag() {
+                dw::DW_TAG_structure_type | dw::DW_TAG_union_type => {
+                    return entry.attr_value(dw::DW_AT_declaration).is_none().then_some((unit, entry));
+                }
+                dw::DW_TAG_pointer_type | dw::DW_TAG_array_type => return None,
+                _ => {}
+            }
+            let offset = match entry.attr_value(dw::DW_AT_type)? {
+                AttributeValue::UnitRef(offset) => offset,
+                AttributeValue::DebugInfoRef(offset) => {
+                    unit = self.unit_at(offset)?;
+                    offset.to_unit_offset(&unit.header)?
+                }
+                _ => return None,
+            };
+            entry = unit.entry(offset).ok()?;
+        }
+        None
+    }
+
+    fn unit_at(&self, offset: DebugInfoOffset) -> Option<&Unit<Reader<'a>>> {
+        let later = self.units.partition_point(|unit| unit.header.debug_info_offset() <= Some(offset));
+        self.units.get(later.checked_sub(1)?)
+    }
+
+    fn offset(
+        &self,
+        unit: &Unit<Reader<'a>>,
+        outer: &Entry<'a>,
+        path: &[&str],
+        depth: usize,
+        visits: &mut usize,
+    ) -> Option<i64> {
+        let depth = depth.checked_sub(1)?;
+        let mut tree = unit.entries_tree(Some(outer.offset())).ok()?;
+        let mut members = tree.root().ok()?.children();
+        while let Some(member) = members.next().ok()? {
+            *visits = visits.checked_sub(1)?;
+            let member = member.entry();
+            let rest = match self.name(unit, member) {
+                _ if member.tag() != dw::DW_TAG_member => continue,
+                Some(name) if name == path[0].as_bytes() => &path[1..],
+                Some(_) => continue,
+                None => path,
+            };
+            let bits = || number(member, dw::DW_AT_data_bit_offset).map(|bits| bits / 8);
+            let start = number(member, dw::DW_AT_data_member_location).or_else(bits).unwrap_or(0);
+            if rest.is_empty() {
+                return Some(start);
+            }
+            let inner = self.definition(unit, member.clone());
+            if let Some(within) =
+                inner.and_then(|(unit, inner)| self.offset(unit, &inner, rest, depth, visits))
+            {
+                return start.checked_add(within);
+            }
+        }
+        None
+    }
+}
+
+fn number(entry: &Entry<'_>, attribute: gimli::DwAt) -> Option<i64> {
+    entry.attr_value(attribute)?.udata_value()?.try_into().ok()
+}

@@ -1,0 +1,234 @@
+//! Runs a function symbolically, along every path within a bound.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use super::{
+    Atom, Expr, Image, Slot, TlsModel,
+    op::{self, Convention, Op, REGISTERS},
+};
+
+const MAX_STEPS: usize = 20_000;
+const MAX_PATH_STEPS: usize = 300;
+const MAX_CALL_DEPTH: usize = 4;
+const MAX_ATOMS: u32 = 48;
+
+/// One way through a function and those that it calls in the same file.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Path {
+    /// The address of each instruction that ran.
+    pub trace: Vec<u64>,
+    /// Each with the length of the trace when it happened.
+    pub events: Vec<(Event, usize)>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Event {
+    /// A call or a jump, with the first arguments as they then were.
+    Call {
+        target: Expr,
+        arguments: [Expr; 4],
+    },
+    Compare(Expr, Expr),
+    /// To anywhere but the stack.
+    Store {
+        address: Expr,
+        value: Expr,
+    },
+    Return(Expr),
+}
+
+#[derive(Clone)]
+struct State {
+    next: u64,
+    registers: [Expr; REGISTERS],
+    spills: BTreeMap<i64, Expr>,
+    returns: Vec<u64>,
+    /// Each branch taken or passed, with the depth of calls. Meeting one again is a loop.
+    branches: Vec<(u64, Option<u64>)>,
+    path: Path,
+}
+
+/// The paths from `entry`, those that branch least first.
+pub(crate) struct Paths<'a> {
+    image: &'a dyn Image,
+    convention: &'static Convention,
+    waiting: VecDeque<State>,
+    steps: usize,
+    unknowns: u32,
+}
+
+impl<'a> Paths<'a> {
+    pub(crate) fn new(image: &'a dyn Image, entry: u64) -> Self {
+        let convention = op::convention(image.arch());
+        let mut registers = std::array::from_fn(|number| Atom::Unknown(number as u32).into());
+        for (index, &register) in (0..).zip(&convention.arguments) {
+            registers[usize::from(register)] = Atom::Argument(index).into();
+        }
+        registers[usize::from(convention.stack)] = Atom::Stack.into();
+        let (spills, returns, branches, path) = Default::default();
+        let waiting = [State { next: entry, registers, spills, returns, branches, path }].into();
+        Self { image, convention, waiting, steps: 0, unknowns: REGISTERS as u32 }
+    }
+
+    /// `None` where the path ends.
+    fn step(&mut self, state: &mut State) -> Option<()> {
+        let here = state.next;
+        let instruction = op::lower(self.image.arch(), self.image.code(here)?, here)?;
+        state.path.trace.push(here);
+        state.next = here.wrapping_add(instruction.length as u64);
+        let mut writes = Vec::new();
+        for op in &instruction.ops {
+            match op {
+                Op::Set { register, value, narrow } => {
+                    let value = self.value(state, value);
+                    writes.push((*register, if *narrow { low_half(value) } else { value }));
+                }
+                Op::Forget(register) => writes.push((*register, self.unknown())),
+                Op::Store { address, value } => {
+                    let (address, value) = (self.value(state, address), self.value(state, value));
+                    match address.base() {
+                        Some(Atom::Stack) => drop(state.spills.insert(address.constant, value)),
+                        _ => state.note(Event::Store { address, value }),
+                    }
+                }
+                Op::Compare(left, right) => {
+                    let event = Event::Compare(self.value(state, left), self.value(state, right));
+                    state.note(event);
+                }
+                Op::Call(target) => {
+                    let target = self.value(state, target);
+                    state.returns.push(state.next);
+                    self.enter(state, target)?;
+                }
+                Op::Jump(target) => {
+                    let target = self.value(state, target);
+                    self.enter(state, target)?;
+                }
+                Op::Branch(target) => self.fork(state, here, *target)?,
+                Op::Return => self.leave(state)?,
+                Op::Trap => return None,
+            }
+        }
+        writes.into_iter().for_each(|(register, value)| state.registers[usize::from(register)] = value);
+        Some(())
+    }
+
+    fn fork(&mut self, state: &mut State, here: u64, target: u64) -> Option<()> {
+        let branch = (here, state.returns.last().copied());
+        if state.branches.contains(&branch) {
+            return None;
+        }
+        state.branches.push(branch);
+        self.waiting.push_back(State { next: target, ..state.clone() });
+        Some(())
+    }
+
+    fn enter(&mut self, state: &mut State, target: Expr) -> Option<()> {
+        let arguments =
+            self.convention.arguments.map(|register| state.registers[usize::from(register)].clone());
+        let tls = match target.as_atom() {
+            Some(&Atom::Resolver(slot)) => self.tls_distance(slot),
+            Some(Atom::Import(name)) if &**name == "__tls_get_addr" => {
+                let distance = arguments[0].as_constant().and_then(|slot| self.tls_distance(slot));
+                distance.map(|distance| distance.plus(Atom::ThreadPointer))
+            }
+            _ => None,
+        };
+        let local = target.as_constant().filter(|&address| self.image.code(address).is_some());
+        state.note(Event::Call { target, arguments });
+        if let Some(address) = local.filter(|_| state.returns.len() <= MAX_CALL_DEPTH) {
+            state.next = address;
+            return Some(());
+        }
+        if tls.is_none() {
+            for &register in self.convention.clobbered {
+                state.registers[usize::from(register)] = self.unknown();
+            }
+        }
+        state.registers[usize::from(self.convention.result)] = tls.unwrap_or_else(|| self.unknown());
+        self.leave(state)
+    }
+
+    fn leave(&self, state: &mut State) -> Option<()> {
+        if state.returns.is_empty() {
+            state.note(Event::Return(state.registers[usize::from(self.convention.result)].clone()));
+        }
+        state.next = state.returns.pop()?;
+        Some(())
+    }
+
+    fn tls_distance(&self, slot: u64) -> Option<Expr> {
+        let Slot::Tls { model, offset } = self.image.slot(slot)? else { return None };
+        Some(Expr::from(Atom::TlsDistance { model, slot }).plus(offset))
+    }
+
+    fn value(&mut self, state: &State, lowered: &Expr) -> Expr {
+        let value = self.substitute(state, lowered);
+        if value.fits(&mut { MAX_ATOMS }) { value } else { self.unknown() }
+    }
+
+    fn substitute(&self, state: &State, lowered: &Expr) -> Expr {
+        lowered.terms.iter().fold(lowered.constant.into(), |sum: Expr, (atom, factor)| {
+            let value = match atom {
+                Atom::Register(register) => state.registers[usize::from(*register)].clone(),
+                Atom::Load { address, size } => self.load(state, self.substitute(state, address), *size),
+                Atom::Bits { of, shift: 0, mask: 0xffff_ffff } => low_half(self.substitute(state, of)),
+                Atom::Bits { of, shift, mask } => self.substitute(state, of).bits(*shift, *mask),
+                other => other.clone().into(),
+            };
+            sum.plus(value.times(*factor))
+        })
+    }
+
+    fn load(&self, state: &State, address: Expr, size: u8) -> Expr {
+        let slot = address.as_constant().filter(|_| size == 8);
+        let known = match (address.base(), slot) {
+            (Some(Atom::Stack), _) => state.spills.get(&address.constant).cloned(),
+            (Some(Atom::ThreadPointer), _)
+                if address.constant == 0 && self.convention.thread_pointer_loads_itself =>
+            {
+                Some(address.clone())
+            }
+            (_, Some(slot)) => match self.image.slot(slot) {
+                Some(Slot::Word(word)) => Some(word.into()),
+                Some(Slot::Import(name)) => Some(Atom::Import(name).into()),
+                Some(Slot::Tls { model: TlsModel::Descriptor, .. }) => Some(Atom::Resolver(slot).into()),
+                Some(Slot::Tls { model: TlsModel::InitialExec, .. }) => self.tls_distance(slot),
+                _ => None,
+            },
+            _ => None,
+        };
+        known.unwrap_or_else(|| address.load(size))
+    }
+
+    fn unknown(&mut self) -> Expr {
+        self.unknowns += 1;
+        Atom::Unknown(self.unknowns).into()
+    }
+}
+
+impl Iterator for Paths<'_> {
+    type Item = Path;
+
+    fn next(&mut self) -> Option<Path> {
+        let mut state = self.waiting.pop_front().filter(|_| self.steps < MAX_STEPS)?;
+        while state.path.trace.len() < MAX_PATH_STEPS {
+            self.steps += 1;
+            if self.step(&mut state).is_none() {
+                break;
+            }
+        }
+        Some(state.path)
+    }
+}
+
+impl State {
+    fn note(&mut self, event: Event) {
+        self.path.events.push((event, self.path.trace.len()));
+    }
+}
+
+/// Keys, indexes and an executable's addresses fit in 32 bits, so only a constant is cut.
+fn low_half(value: Expr) -> Expr {
+    value.as_constant().map_or(value, |constant| (constant & 0xffff_ffff).into())
+}

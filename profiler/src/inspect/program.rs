@@ -1,0 +1,74 @@
+//! An interpreter together with its libc: all that a blueprint is made from.
+
+use std::{collections::BTreeSet, path::PathBuf};
+
+use super::{InspectError, Inspection, Loaded, Root, findings::Findings, libc::Libc};
+use crate::{
+    Blueprint, Runtime,
+    elf::{self, Binary},
+    eval::Image,
+};
+
+const MAX_FILES: usize = 64;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Program {
+    pub runtime: Runtime,
+    /// Which of the files holds the interpreter.
+    pub module: usize,
+    /// With those of the libc's facts that a way uses.
+    pub inspection: Inspection,
+    /// The facts that a stack cannot be right without.
+    pub walked: BTreeSet<String>,
+    pub blueprint: Blueprint,
+}
+
+impl Program {
+    /// `files` are those of one process, in the order in which they define symbols.
+    pub fn of(files: &[Loaded]) -> Result<Self, InspectError> {
+        let found = files.iter().enumerate().find_map(|(index, file)| {
+            let binary = Binary::parse(&file.bytes).ok()?;
+            Some((index, super::runtime_of(&binary)?, binary))
+        });
+        let (module, runtime, binary) = found.ok_or(InspectError::NoInterpreter)?;
+        let mut findings = Findings::new(&binary);
+        let mut draft = super::draft(runtime, &mut findings)?;
+        for lead in &draft.leads {
+            draft.blueprint.ways.extend(lead.ways(&mut findings, &Libc { files })?);
+        }
+        let Findings { facts, code, walked, .. } = findings;
+        let (subject, version, arch) = (runtime.name(), Some(draft.version), binary.arch());
+        let inspection = Inspection { subject, version, arch, facts, code };
+        Ok(Self { runtime, module, inspection, walked, blueprint: draft.blueprint })
+    }
+}
+
+pub fn holds_interpreter(bytes: &[u8]) -> bool {
+    Binary::parse(bytes).is_ok_and(|binary| super::runtime_of(&binary).is_some())
+}
+
+/// `program`, then every library that starting it would load.
+pub fn loaded_files(root: &dyn Root, program: Loaded) -> Result<Vec<Loaded>, InspectError> {
+    Binary::parse(&program.bytes)?;
+    let mut files = vec![program];
+    let mut named: BTreeSet<PathBuf> = BTreeSet::new();
+    let mut missing = Vec::new();
+    let mut next = 0;
+    while let Some(file) = files.get(next).filter(|_| files.len() < MAX_FILES) {
+        let binary = Binary::parse(&file.bytes).ok();
+        let found =
+            binary.map(|binary| elf::libraries(root, &file.path, &binary, |name| named.insert(name.into())));
+        for (name, library) in found.into_iter().flatten() {
+            match library {
+                Some(library) if files.iter().all(|known| known.path != library.path) => files.push(library),
+                Some(_) => {}
+                None => missing.push(name.display().to_string()),
+            }
+        }
+        next += 1;
+    }
+    match missing.is_empty() || files.iter().any(|file| holds_interpreter(&file.bytes)) {
+        true => Ok(files),
+        false => Err(InspectError::LibraryMissing(missing.join(" or ").escape_debug().to_string())),
+    }
+}
