@@ -26,3 +26,10 @@ pub enum InspectError {
     #[error("loads {libc}, which {source}")]
     Libc { libc: String, source: Box<Self> },
 }
+
+impl InspectError {
+    /// The file is not one that has facts, as opposed to one whose facts could not be found.
+    pub fn is_wrong_file(&self) -> bool {
+        matches!(self, Self::Elf(_) | Self::NoInterpreter | Self::LibraryMissing(_))
+    }
+}

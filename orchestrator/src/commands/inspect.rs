@@ -1,0 +1,63 @@
+//! `stackproof inspect`: the facts of one file.
+
+use std::{
+    io::{self, Write},
+    path::PathBuf,
+};
+
+use crate::{
+    output::printable,
+    survey::file::{self, Inspected},
+    verdict::Exit,
+};
+
+#[derive(Debug, clap::Args)]
+#[group(skip)]
+pub struct Args {
+    /// An interpreter, libpython, libruby, a libc or a kernel, of either architecture
+    file: PathBuf,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+    /// Also print the code layout: the masked instructions that the facts came from
+    #[arg(long)]
+    code: bool,
+}
+
+pub fn run(args: &Args) -> anyhow::Result<Exit> {
+    let Inspected { path, inspection: found } = file::inspect(&args.file)?;
+    let mut out = io::stdout().lock();
+    if args.json {
+        let document = serde_json::json!({
+            "schema": 1,
+            "runtime": found.subject,
+            "version": found.version,
+            "arch": found.arch,
+            "file": path.to_string_lossy(),
+            "facts": found.facts,
+            "code": found.code,
+        });
+        writeln!(out, "{document:#}")?;
+        return Ok(Exit::Success);
+    }
+    let version = found.version.map(|version| format!(" {version}")).unwrap_or_default();
+    writeln!(
+        out,
+        "{}",
+        printable(&format!("{}: {}{version}, {}", path.display(), found.subject, found.arch))
+    )?;
+    let width = found.facts.keys().map(String::len).max().unwrap_or(0);
+    for (name, fact) in &found.facts {
+        writeln!(out, "  {name:width$}  {:>7}  {:13}  {}", fact.value, fact.source, fact.from)?;
+    }
+    if found.facts.is_empty() {
+        writeln!(out, "  no facts: this glibc keeps its threads in libpthread, and its TLS in the loader")?;
+    }
+    for (function, lines) in found.code.iter().filter(|_| args.code) {
+        writeln!(out, "\n{function}")?;
+        for (number, line) in (1..).zip(lines) {
+            writeln!(out, "{number:5}  {}", printable(line))?;
+        }
+    }
+    Ok(Exit::Success)
+}

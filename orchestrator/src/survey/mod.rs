@@ -1,0 +1,110 @@
+//! What the host can learn of a build and of a kernel without running them.
+
+pub mod file;
+mod root;
+
+use std::{
+    collections::BTreeSet,
+    fs,
+    path::{Path, PathBuf},
+};
+
+use stackproof_images::{Kernel, Rootfs};
+use stackproof_profiler::{
+    Arch, Blueprint, Facts, Runtime,
+    inspect::{self, CodeLayout, InspectError, Loaded, Program, Root, Testimony},
+};
+
+use root::GuestRoot;
+
+#[derive(Clone, Debug)]
+pub struct Survey {
+    pub version: String,
+    /// In the guest, as are the paths below.
+    pub command: PathBuf,
+    /// The file that holds the interpreter: the command itself, or a library that it loads.
+    pub module: PathBuf,
+    pub module_hash: u64,
+    pub os_release: String,
+    /// The interpreter's, and those of its libc that a way uses.
+    pub facts: Facts,
+    pub code: CodeLayout,
+    pub blueprint: Blueprint,
+    /// The facts that a stack cannot be right without.
+    pub shown_by_stacks: BTreeSet<String>,
+    pub testimony: Testimony,
+    /// For a build with symbols: what a stripped copy gives.
+    pub stripped: Option<Result<Program, String>>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum SurveyError {
+    /// The build is there, and the profiler cannot read it.
+    #[error("{0}")]
+    Extraction(String),
+    /// The build is not what the matrix says, so there is nothing to test.
+    #[error("{0}")]
+    Mismatch(String),
+}
+
+pub fn build(rootfs: &Rootfs, runtime: Runtime, arch: Arch, command: &str) -> Result<Survey, SurveyError> {
+    let root = GuestRoot(rootfs);
+    let (command, executable) = root.command(command).ok_or_else(|| {
+        SurveyError::Mismatch(format!(
+            "the build has no command `{command}`; check its `command` and its packages"
+        ))
+    })?;
+    let blame = |error| blame(&command, error);
+    let mut files = inspect::loaded_files(&root, executable).map_err(blame)?;
+    let program = Program::of(&files).map_err(blame)?;
+    let found = (program.runtime, program.inspection.arch);
+    if found != (runtime, arch) {
+        let (path, (is, on)) = (command.display(), found);
+        return Err(SurveyError::Mismatch(format!(
+            "{path} is {is} for {on}, and the cell is {runtime} for {arch}"
+        )));
+    }
+    let module = &files[program.module];
+    let testimony = Testimony::on(&program, module, &root);
+    let os_release =
+        ["/etc/os-release", "/usr/lib/os-release"].iter().find_map(|path| root.load(path.as_ref()));
+    Ok(Survey {
+        version: program.inspection.version.unwrap_or_default(),
+        command,
+        module: module.path.clone(),
+        module_hash: stackproof_guest::hash(&module.bytes),
+        os_release: os_release
+            .map(|file| String::from_utf8_lossy(&file.bytes).into_owned())
+            .unwrap_or_default(),
+        facts: program.inspection.facts,
+        code: program.inspection.code,
+        blueprint: program.blueprint,
+        shown_by_stacks: program.walked,
+        stripped: testimony.has_symbols.then(|| stripped(&mut files, program.module)),
+        testimony,
+    })
+}
+
+fn stripped(files: &mut [Loaded], module: usize) -> Result<Program, String> {
+    files[module].bytes = inspect::strip(&files[module].bytes).map_err(|error| error.to_string())?;
+    Program::of(files).map_err(|error| error.to_string())
+}
+
+pub fn kernel(kernel: &Kernel, arch: Arch) -> Result<Facts, SurveyError> {
+    let path = kernel.image.display();
+    let image = fs::read(&kernel.image)
+        .map_err(|error| SurveyError::Mismatch(format!("cannot read {path}: {error}")))?;
+    let found = inspect::inspect(&image).map_err(|error| blame(&kernel.image, error))?;
+    if (found.subject, found.arch) != ("linux", arch) {
+        let (is, on) = (found.subject, found.arch);
+        return Err(SurveyError::Mismatch(format!(
+            "{path} is {is} for {on}, and the cell needs linux for {arch}"
+        )));
+    }
+    Ok(found.facts)
+}
+
+fn blame(file: &Path, error: InspectError) -> SurveyError {
+    let message = format!("{} {error}", file.display());
+    if error.is_wrong_file() { SurveyError::Mismatch(message) } else { SurveyError::Extraction(message) }
+}
