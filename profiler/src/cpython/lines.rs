@@ -71,3 +71,50 @@ fn signed_varint(bytes: &[u8]) -> i64 {
     }
     if value & 1 == 0 { value >> 1 } else { -(value >> 1) }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// `starts` is what that CPython's own `co_lines` or `findlinestarts` gave for the same
+    /// function: one with a step back and a step of 200 lines. Line 0 is no line.
+    fn agrees(format: LineTable, table: &str, length: u64, starts: &[(u64, u32)]) {
+        let table = hex::decode(table).unwrap();
+        for offset in (0..length).step_by(2) {
+            let (_, line) = starts.iter().rfind(|(start, _)| *start <= offset).unwrap();
+            assert_eq!(format.line(&table, 1, offset).unwrap_or(0), *line, "at {offset}");
+        }
+    }
+
+    #[test]
+    fn reads_the_table_of_3_9() {
+        let starts = [(0, 2), (8, 3), (10, 4), (14, 5), (16, 4), (22, 7), (28, 208)];
+        agrees(LineTable::Starts, "000108010201040102ff0603067f004a", 32, &starts);
+    }
+
+    #[test]
+    fn reads_the_table_of_3_10() {
+        let starts = [(0, 2), (8, 3), (10, 4), (14, 5), (16, 4), (22, 7), (26, 208)];
+        agrees(LineTable::Ranges, "080102010401020106ff0403007f044a", 30, &starts);
+    }
+
+    #[test]
+    fn reads_the_table_of_3_12() {
+        let table = "8000db0d0e8801f002040911dc0c0d8861d80e0ff403010d11f006000d11f00b000e0ff05c06000c0d8048f8f05306000d11fa";
+        let starts = [
+            (0, 1),
+            (2, 2),
+            (12, 3),
+            (14, 4),
+            (26, 5),
+            (28, 4),
+            (38, 7),
+            (40, 2),
+            (42, 208),
+            (46, 0),
+            (48, 7),
+            (50, 0),
+        ];
+        agrees(LineTable::Locations, table, 56, &starts);
+    }
+}

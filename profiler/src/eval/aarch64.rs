@@ -18,6 +18,7 @@ pub(super) const CONVENTION: Convention = Convention {
     result: 0,
     stack: SPECIAL as u8,
     clobbered: &[0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 30],
+    return_address_size: 0,
     thread_pointer_loads_itself: false,
 };
 

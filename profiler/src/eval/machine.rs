@@ -43,7 +43,7 @@ struct State {
     registers: [Expr; REGISTERS],
     spills: BTreeMap<i64, Expr>,
     returns: Vec<u64>,
-    /// Each branch taken or passed, with the depth of calls. Meeting one again is a loop.
+    /// Each branch taken or passed, with the call that it was in. Meeting one again is a loop.
     branches: Vec<(u64, Option<u64>)>,
     path: Path,
 }
@@ -98,6 +98,7 @@ impl<'a> Paths<'a> {
                 Op::Call(target) => {
                     let target = self.value(state, target);
                     state.returns.push(state.next);
+                    self.move_stack(state, -1);
                     self.enter(state, target)?;
                 }
                 Op::Jump(target) => {
@@ -154,7 +155,13 @@ impl<'a> Paths<'a> {
             state.note(Event::Return(state.registers[usize::from(self.convention.result)].clone()));
         }
         state.next = state.returns.pop()?;
+        self.move_stack(state, 1);
         Some(())
+    }
+
+    fn move_stack(&self, state: &mut State, return_addresses: i64) {
+        let stack = &mut state.registers[usize::from(self.convention.stack)];
+        stack.constant = stack.constant.wrapping_add(return_addresses * self.convention.return_address_size);
     }
 
     fn tls_distance(&self, slot: u64) -> Option<Expr> {

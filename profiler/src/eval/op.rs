@@ -38,6 +38,8 @@ pub(super) struct Convention {
     pub result: u8,
     pub stack: u8,
     pub clobbered: &'static [u8],
+    /// What a call pushes.
+    pub return_address_size: i64,
     /// The ABI promises that the thread pointer points to itself.
     pub thread_pointer_loads_itself: bool,
 }

@@ -18,6 +18,7 @@ pub(super) const CONVENTION: Convention = Convention {
     result: 0,
     stack: STACK,
     clobbered: &[0, 1, 2, 6, 7, 8, 9, 10, 11],
+    return_address_size: 8,
     thread_pointer_loads_itself: true,
 };
 
