@@ -7,6 +7,10 @@ mod judge;
 mod matrix;
 mod nearest;
 mod output;
+mod pipeline;
+mod results;
+mod scheduler;
+mod survey;
 mod verdict;
 mod yaml;
 
@@ -15,8 +19,8 @@ use std::{
     process::ExitCode,
 };
 
-use clap::{Parser, Subcommand};
-use commands::{Places, list};
+use clap::{CommandFactory, Parser, Subcommand, error::ErrorKind};
+use commands::{Places, bless, doctor, list, run};
 use verdict::{Exit, Untested};
 
 const AFTER_HELP: &str = "\
@@ -33,22 +37,37 @@ Exit codes: 0 pass or new, 1 fail, 2 bad usage or matrix, 3 drift or rebuilt, 4 
 #[command(version, after_help = AFTER_HELP)]
 struct Cli {
     #[command(subcommand)]
-    command: Command,
+    command: Option<Command>,
+    #[command(flatten)]
+    run: run::Args,
     #[command(flatten)]
     places: Places,
 }
 
 #[derive(Debug, Subcommand)]
 enum Command {
+    /// Test the selected cells, or with no selector the smoke profile (the default command)
+    Run(run::Args),
     /// Print the ids of the selected cells, or with no selector those of the whole matrix
     List(list::Args),
+    /// Run the selected cells, and make goldens of those that agree with truth
+    Bless(bless::Args),
+    /// Say whether this machine has all that the matrix needs
+    Doctor(doctor::Args),
 }
 
 fn main() -> ExitCode {
-    let Cli { command, places } = Cli::parse();
+    let Cli { command, run, places } = Cli::parse();
+    if command.is_some() && run != run::Args::default() {
+        let message = "selectors and run options go after the command, as in `stackproof list --arch x86_64`";
+        Cli::command().error(ErrorKind::ArgumentConflict, message).exit();
+    }
     start_logging();
-    let ended = match command {
+    let ended = match command.unwrap_or(Command::Run(run)) {
+        Command::Run(args) => run::run(args, &places),
         Command::List(args) => list::run(args, &places),
+        Command::Bless(args) => bless::run(args, &places),
+        Command::Doctor(args) => doctor::run(args, &places),
     };
     ended.unwrap_or_else(|error| report(&error)).into()
 }

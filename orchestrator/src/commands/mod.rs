@@ -1,6 +1,9 @@
 //! One file for each command, and the paths that all of them take.
 
+pub mod bless;
+pub mod doctor;
 pub mod list;
+pub mod run;
 
 use std::path::{Path, PathBuf};
 

@@ -1,6 +1,14 @@
 //! What a person sees on the terminal or in a CI log.
 
+mod explain;
+mod grid;
+mod progress;
+
 use std::io::{self, Write};
+
+pub use explain::{changes, explain};
+pub use grid::closing;
+pub use progress::{Phase, Progress};
 
 /// Prints a line. A reader that went away must not stop a run or change its exit code.
 pub fn say(text: impl AsRef<str>) {

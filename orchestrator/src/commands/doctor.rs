@@ -1,0 +1,89 @@
+//! `stackproof doctor`: whether this machine has all that the matrix needs.
+
+use std::collections::BTreeSet;
+
+use anyhow::{Context, Result, anyhow};
+use stackproof_images::{Cache, find_tool};
+use stackproof_profiler::Arch;
+
+use super::Places;
+use crate::{
+    golden::{Golden, Store},
+    matrix::{Cell, Selectors},
+    output::{count, printable, say},
+    pipeline::cannot_boot,
+    verdict::{Exit, Verdict},
+};
+
+/// The programs that make root filesystems and disks, with the Debian package of each.
+const TOOLS: [(&str, &str); 4] =
+    [("apt-get", "apt"), ("gpg", "gpg"), ("mmdebstrap", "mmdebstrap"), ("mke2fs", "e2fsprogs")];
+
+#[derive(Debug, clap::Args)]
+#[group(skip)]
+pub struct Args {
+    /// Check only what guests of these architectures need [default: the matrix's]
+    #[arg(long, value_delimiter = ',')]
+    arch: Vec<Arch>,
+}
+
+pub fn run(args: Args, places: &Places) -> Result<Exit> {
+    let mut exit = Exit::Success;
+    let mut report = |subject: &str, state: Result<String>, otherwise: Exit| {
+        let (mark, detail) = match state {
+            Ok(detail) => (Verdict::Pass.style().apply_to("ok"), detail),
+            Err(error) => {
+                exit = exit.max(otherwise);
+                (Verdict::Fail.style().apply_to("problem"), format!("{error:#}"))
+            }
+        };
+        say(format!("{mark:7} {subject:14} {}", printable(&detail)));
+    };
+
+    let mut booted = BTreeSet::from(Arch::ALL);
+    let matrix = places.matrix().and_then(|matrix| Ok((Selectors::default().select(&matrix)?.cells, matrix)));
+    match matrix {
+        Err(error) => report("matrix", Err(error), Exit::Usage),
+        Ok((cells, matrix)) => {
+            booted =
+                cells.iter().filter(|cell| cell.venue.kernel().is_some()).map(|cell| cell.arch).collect();
+            let summary = format!("{}, {}", places.matrix_path().display(), count(cells.len(), "cell"));
+            report("matrix", Ok(summary), Exit::Usage);
+            report("goldens", goldens(&places.goldens(&matrix), &cells), Exit::Untested);
+        }
+    }
+    report("cache", cache(), Exit::Untested);
+    for (tool, package) in TOOLS {
+        let missing = || format!("not installed; run `./dev setup`, or install the package {package}");
+        report(
+            tool,
+            find_tool(tool).map(|path| path.display().to_string()).with_context(missing),
+            Exit::Untested,
+        );
+    }
+    for arch in if args.arch.is_empty() { booted } else { args.arch.into_iter().collect() } {
+        let state =
+            cannot_boot(arch).map_or(Ok("QEMU and the agent are here".to_owned()), |why| Err(anyhow!(why)));
+        report(&format!("{arch} guests"), state, Exit::Untested);
+    }
+    Ok(exit)
+}
+
+fn goldens(store: &Store, cells: &[Cell]) -> Result<String> {
+    let paths = cells.iter().flat_map(|cell| [Some(store.build_path(cell)), store.kernel_path(cell)]);
+    let paths: BTreeSet<_> = paths.flatten().collect();
+    let mut present = 0;
+    for path in &paths {
+        present += usize::from(Golden::read(path)?.is_some());
+    }
+    Ok(format!("{}, {present} of the {} that the matrix uses", store.0.display(), paths.len()))
+}
+
+fn cache() -> Result<String> {
+    let cache = Cache::open(&Cache::default_root()?, true)?;
+    let root = cache.root().display();
+    tempfile::tempfile_in(cache.root())
+        .with_context(|| format!("cannot write in {root}; set STACKPROOF_CACHE to another folder"))?;
+    let space = rustix::fs::statvfs(cache.root())?;
+    Ok(format!("{root}, {} GiB free", space.f_bavail.saturating_mul(space.f_frsize) >> 30))
+}

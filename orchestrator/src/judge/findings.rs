@@ -1,0 +1,112 @@
+//! Gathers all that truth says of one cell, and what its goldens would hold.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+use stackproof_guest::{Evidence, Job};
+use stackproof_profiler::{Fact, Facts};
+
+use super::{Reach, facts, guest};
+use crate::{
+    golden::{self, Golden},
+    survey::Survey,
+    verdict::{Check, Confirmation},
+    yaml,
+};
+
+#[derive(Debug)]
+pub struct Findings {
+    /// Against truth alone.
+    pub checks: Vec<Check>,
+    /// The build's and the kernel's.
+    pub facts: BTreeMap<String, ProvenFact>,
+    pub build: Golden,
+    pub kernel: Option<Golden>,
+    pub reach: Reach,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct ProvenFact {
+    #[serde(flatten)]
+    pub fact: Fact,
+    pub confirmed: Confirmation,
+}
+
+/// What a guest was asked, and what it answered.
+#[derive(Debug)]
+pub struct GuestRun {
+    pub job: Job,
+    pub all_workloads: bool,
+    pub expected: guest::Expected,
+    pub kernel_release: String,
+    pub kernel_facts: Facts,
+    pub evidence: Evidence,
+}
+
+impl Findings {
+    pub fn unextracted(reason: String) -> Self {
+        Self {
+            checks: vec![Check::new("extraction", false, reason)],
+            facts: BTreeMap::new(),
+            build: Golden::default(),
+            kernel: None,
+            reach: Reach::Static,
+        }
+    }
+
+    pub fn gather(survey: &Survey, run: Option<&GuestRun>) -> Self {
+        let (checks, confirmed) = facts::judge(survey);
+        let mut findings = Self { checks, ..Self::unextracted(String::new()) };
+        findings.add(&survey.facts);
+        findings.confirm(confirmed);
+        let mut build = Golden { code: survey.code.clone().into_iter().collect(), ..Golden::default() };
+
+        if let Some(run) = run {
+            let proof = guest::judge(&run.job, &run.expected, &run.evidence);
+            findings.add(&run.kernel_facts);
+            findings.confirm(proof.confirmed);
+            findings.checks.extend(proof.checks);
+            findings.kernel =
+                Some(findings.golden(&run.kernel_release, &run.kernel_facts, Golden::default()));
+            findings.reach = run.reach();
+            build.ways = proof.ways;
+            for (workload, threads) in proof.stacks {
+                let threads = threads.into_iter().map(|(thread, frames)| (thread, golden::fold(&frames)));
+                build.stacks.insert(workload, threads.collect());
+            }
+        }
+        findings.build = findings.golden(&survey.version, &survey.facts, build);
+        findings
+    }
+
+    fn add(&mut self, facts: &Facts) {
+        let unconfirmed = |fact: &Fact| ProvenFact { fact: fact.clone(), confirmed: Confirmation::None };
+        self.facts.extend(facts.iter().map(|(name, fact)| (name.clone(), unconfirmed(fact))));
+    }
+
+    /// Keeps the strongest confirmation of each fact.
+    fn confirm(&mut self, confirmations: impl IntoIterator<Item = (String, Confirmation)>) {
+        for (name, by) in confirmations {
+            self.facts.entry(name).and_modify(|fact| fact.confirmed = fact.confirmed.min(by));
+        }
+    }
+
+    fn golden(&self, release: &str, facts: &Facts, rest: Golden) -> Golden {
+        let proven = || self.facts.iter().filter(|(name, _)| facts.contains_key(*name));
+        Golden {
+            version: yaml::VERSION,
+            release: release.to_owned(),
+            facts: proven().map(|(name, proven)| (name.clone(), proven.fact.value.clone())).collect(),
+            confirmed: proven().map(|(name, proven)| (name.clone(), proven.confirmed)).collect(),
+            ..rest
+        }
+    }
+}
+
+impl GuestRun {
+    fn reach(&self) -> Reach {
+        let offered = self.job.blueprint.ways.len();
+        let all_ways = self.job.workloads.iter().any(|workload| workload.ways_to_try(offered) == offered);
+        if self.all_workloads { Reach::Everything } else { Reach::SomeWorkloads { all_ways } }
+    }
+}

@@ -1,0 +1,61 @@
+//! Says of a cell that is not a `pass` what differed, and what to do next.
+
+use std::path::Path;
+
+use super::printable;
+use crate::{
+    judge::{Change, GOLDEN_CHECKS},
+    results::{CellFolder, CellResult},
+    verdict::Verdict,
+};
+
+/// Of one detail. `result.json` has the rest.
+const MAX_LINES: usize = 40;
+
+/// `accept` is the command that would bless the cell.
+pub fn explain(cell: &CellResult, out: &Path, accept: Option<&str>) -> String {
+    let release = match (&cell.golden_version, &cell.provenance.version) {
+        (Some(old), Some(new)) if old != new => format!("   {old} → {new}"),
+        (_, Some(version)) => format!("   {version}"),
+        (_, None) => String::new(),
+    };
+    let mut lines = Vec::from_iter(cell.error.as_deref().map(|error| item("", error)));
+    let truth: Vec<_> = cell.checks().filter(|check| !check.name.starts_with(GOLDEN_CHECKS)).collect();
+    lines.extend(truth.iter().filter(|check| !check.ok).map(|check| item(&check.name, &check.detail)));
+    lines.extend(changes(&cell.changes));
+
+    if cell.verdict < Verdict::Error {
+        if cell.verdict == Verdict::New {
+            lines.push("  there is no golden yet for this build or its kernel".to_owned());
+        }
+        lines.push(match cell.workloads.as_slice() {
+            [] => format!("  all {} checks of the files agree with truth; no guest ran", truth.len()),
+            _ => format!(
+                "  all {} checks agree with truth, and stacks match the interpreter's own",
+                truth.len()
+            ),
+        });
+        lines.extend(accept.map(|command| format!("  accept: {command}")));
+    }
+    let folder = CellFolder::at(out, &cell.folder);
+    let log = [folder.console(), folder.result()].into_iter().find(|path| path.exists());
+    lines.extend(log.map(|path| format!("  log:    {}", path.display())));
+    lines.push(format!("  rerun:  {}", cell.rerun));
+
+    let verdict = cell.verdict.style().apply_to(cell.verdict.name().to_uppercase());
+    format!("{verdict} {}{}\n{}", cell.id, printable(&release), printable(&lines.join("\n")))
+}
+
+pub fn changes(changes: &[Change]) -> impl Iterator<Item = String> {
+    changes.iter().map(|change| printable(&item(&change.name, &change.detail)))
+}
+
+fn item(name: &str, detail: &str) -> String {
+    let mut lines = detail.lines();
+    let mut text = format!("  {}", format!("{name}   {}", lines.next().unwrap_or_default()).trim());
+    text.extend(lines.by_ref().take(MAX_LINES).map(|line| format!("\n    {line}")));
+    match lines.count() {
+        0 => text,
+        more => format!("{text}\n    … and {more} more lines, in result.json"),
+    }
+}

@@ -1,0 +1,58 @@
+//! The end of a run: builds by architecture, and the count of each verdict.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    time::Duration,
+};
+
+use indexmap::IndexMap;
+
+use super::count;
+use crate::{
+    results::{CellResult, Results},
+    verdict::Verdict,
+};
+
+const COLUMN: usize = "aarch64".len();
+
+pub fn closing(results: &Results, elapsed: Duration) -> String {
+    let mut lines = grid(&results.cells);
+    lines.push(String::new());
+    let without_guest = results.cells.iter().filter(|cell| cell.workloads.is_empty()).count();
+    if without_guest > 0 {
+        let cells = count(without_guest, "static cell");
+        lines.push(format!("{cells}: no guest ran, and only facts and code layout were compared"));
+    }
+    let mut verdicts = BTreeMap::<Verdict, usize>::new();
+    for cell in &results.cells {
+        *verdicts.entry(cell.verdict).or_default() += 1;
+    }
+    let tally =
+        verdicts.iter().map(|(verdict, cells)| format!("{cells} {}", verdict.style().apply_to(verdict)));
+    let left_out = (!results.left_out.is_empty()).then(|| format!("{} left out", results.left_out.len()));
+    let tally: Vec<_> = tally.chain(left_out).collect();
+    lines.push(format!("{} in {:.1} s", tally.join(", "), elapsed.as_secs_f64()));
+    lines.join("\n")
+}
+
+fn grid(cells: &[CellResult]) -> Vec<String> {
+    let columns: BTreeSet<_> = cells.iter().map(|cell| cell.arch).collect();
+    let build_width = cells.iter().map(|cell| cell.distro.len() + 1 + cell.build.len()).max().unwrap_or(0);
+    let mut rows = IndexMap::<String, BTreeMap<_, _>>::new();
+    for cell in cells {
+        let label = format!("{:build_width$}  {}", format!("{}/{}", cell.distro, cell.build), cell.backend);
+        rows.entry(label).or_default().insert(cell.arch, cell.verdict);
+    }
+
+    let width = rows.keys().map(String::len).max().unwrap_or(0);
+    let line = |label: &str, entries: Vec<String>| format!("{label:width$}  {}", entries.join("  "));
+    let mut lines = vec![line("", columns.iter().map(|arch| format!("{arch:COLUMN$}")).collect())];
+    for (label, verdicts) in &rows {
+        let entry = |arch| match verdicts.get(arch) {
+            Some(verdict) => format!("{:COLUMN$}", verdict.style().apply_to(verdict)),
+            None => format!("{:COLUMN$}", "-"),
+        };
+        lines.push(line(label, columns.iter().map(entry).collect()));
+    }
+    lines.iter().map(|line| line.trim_end().to_owned()).collect()
+}

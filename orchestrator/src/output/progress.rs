@@ -1,0 +1,96 @@
+//! Shows cells while they run: bars on a terminal, plain lines elsewhere.
+
+use std::{cell::Cell, time::Duration};
+
+use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
+
+use super::{printable, say};
+use crate::{results::CellResult, verdict::Confirmation};
+
+#[derive(Debug)]
+pub struct Progress {
+    bars: MultiProgress,
+    overall: ProgressBar,
+    finished: Cell<usize>,
+    total: usize,
+    id_width: usize,
+}
+
+/// The line of one running cell. Dropping it takes the line away.
+#[derive(Debug)]
+pub struct Phase(ProgressBar);
+
+impl Progress {
+    pub fn new(cells: &[CellResult]) -> Self {
+        let bars = MultiProgress::new();
+        let overall =
+            ProgressBar::new(cells.len() as u64).with_style(style("{bar:30} {pos}/{len} {elapsed}"));
+        let overall = bars.add(overall);
+        let id_width = cells.iter().map(|cell| cell.id.len()).max().unwrap_or(0);
+        Self { bars, overall, finished: Cell::new(0), total: cells.len(), id_width }
+    }
+
+    pub fn start(&self, id: &str) -> Phase {
+        if self.bars.is_hidden() {
+            say(format!("start   {id}"));
+        }
+        let bar = ProgressBar::new_spinner()
+            .with_style(style("{spinner}       {prefix}  {wide_msg:.dim} {elapsed}"))
+            .with_prefix(format!("{id:0$}", self.id_width));
+        let bar = self.bars.insert_before(&self.overall, bar);
+        bar.enable_steady_tick(Duration::from_millis(200));
+        Phase(bar)
+    }
+
+    pub fn finish(&self, cell: &CellResult) {
+        self.finished.set(self.finished.get() + 1);
+        let line = format!(
+            "{:7} {:width$}  {:5.1} s  [{}/{}]  {}",
+            cell.verdict.style().apply_to(cell.verdict),
+            cell.id,
+            cell.duration_seconds,
+            self.finished.get(),
+            self.total,
+            printable(&notes(cell).join(", ")),
+            width = self.id_width,
+        );
+        self.bars.suspend(|| say(line.trim_end()));
+        self.overall.inc(1);
+    }
+}
+
+impl Drop for Progress {
+    fn drop(&mut self) {
+        self.overall.finish_and_clear();
+    }
+}
+
+impl Phase {
+    pub fn enter(&self, doing: &str) {
+        self.0.set_message(doing.to_owned());
+    }
+}
+
+impl Drop for Phase {
+    fn drop(&mut self) {
+        self.0.finish_and_clear();
+    }
+}
+
+fn notes(cell: &CellResult) -> Vec<String> {
+    let mut notes = Vec::from_iter(cell.provenance.version.clone());
+    notes.extend(cell.provenance.accelerator.map(|accelerator| accelerator.to_string()));
+    if !cell.facts.is_empty() {
+        let unconfirmed = cell.facts.values().filter(|fact| fact.confirmed == Confirmation::None).count();
+        notes.push(match unconfirmed {
+            0 => format!("{} facts", cell.facts.len()),
+            _ => format!("{} facts ({unconfirmed} unconfirmed)", cell.facts.len()),
+        });
+    }
+    notes.extend((!cell.ways.is_empty()).then(|| format!("by {}", cell.ways.join(" + "))));
+    notes
+}
+
+fn style(template: &str) -> ProgressStyle {
+    ProgressStyle::with_template(template).expect("the templates are constants")
+}

@@ -1,0 +1,52 @@
+//! Runs cells side by side, and ends them all on a signal.
+
+use std::{io, num::NonZeroUsize};
+
+use futures_util::{StreamExt, stream};
+use tokio::{
+    runtime,
+    signal::unix::{SignalKind, signal},
+};
+
+use crate::{judge::Findings, matrix::Cell, output::Progress, pipeline::Pipeline, results::CellResult};
+
+#[derive(Debug)]
+pub struct Scheduled {
+    /// In the order of the cells.
+    pub findings: Vec<Option<Findings>>,
+    pub interrupted: bool,
+}
+
+/// `results` has one entry for each cell. Those of cells that did not finish stay as they were.
+pub fn run(
+    pipeline: &Pipeline,
+    cells: &[Cell],
+    results: &mut [CellResult],
+    jobs: NonZeroUsize,
+) -> io::Result<Scheduled> {
+    let runtime = runtime::Builder::new_current_thread().enable_all().build()?;
+    let progress = Progress::new(results);
+    let mut findings: Vec<_> = cells.iter().map(|_| None).collect();
+
+    let work = stream::iter(cells.iter().zip(results).zip(&mut findings));
+    let all = work.for_each_concurrent(jobs.get(), async |((cell, result), findings)| {
+        let phase = progress.start(&result.id);
+        *findings = pipeline.run(cell, result, &phase).await;
+        drop(phase);
+        progress.finish(result);
+    });
+    let interrupted = runtime.block_on(async {
+        let mut interrupt = signal(SignalKind::interrupt())?;
+        let mut terminate = signal(SignalKind::terminate())?;
+        // Dropping a cell's future kills its guest.
+        tokio::select! {
+            biased;
+            _ = interrupt.recv() => io::Result::Ok(true),
+            _ = terminate.recv() => Ok(true),
+            () = all => Ok(false),
+        }
+    })?;
+    // A download cannot be cancelled, and the cache ignores what it leaves half done.
+    runtime.shutdown_background();
+    Ok(Scheduled { findings, interrupted })
+}

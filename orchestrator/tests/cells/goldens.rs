@@ -1,0 +1,98 @@
+//! A golden that is missing, edited or damaged, and what `bless` does about it.
+
+use serde_yaml::Value;
+
+use crate::{PYTHON, check, sandbox::Sandbox};
+
+pub const TRIALS: &[(&str, fn())] = &[
+    ("a_new_cell_is_blessed_and_then_passes", a_new_cell_is_blessed_and_then_passes),
+    ("a_changed_offset_is_drift", a_changed_offset_is_drift),
+    ("a_changed_code_layout_is_rebuilt", a_changed_code_layout_is_rebuilt),
+    ("a_changed_stack_or_kernel_fact_is_drift", a_changed_stack_or_kernel_fact_is_drift),
+    ("the_static_backend_compares_but_cannot_bless", the_static_backend_compares_but_cannot_bless),
+    ("a_golden_of_a_newer_format_is_kept", a_golden_of_a_newer_format_is_kept),
+];
+
+const GOLDEN: &str = "guest-tests/golden/debian-trixie/python3.13/x86_64.yaml";
+const KERNEL_GOLDEN: &str = "guest-tests/golden/kernels/6.12/x86_64.yaml";
+const STATIC: &str = "--distro debian-trixie --build python3.13 --arch x86_64 --backend static";
+
+/// Goldens of today's packages, so that an edit is the only difference.
+fn blessed() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.run(&format!("bless --cell {PYTHON}")).exits(0).says("2 goldens written");
+    sandbox
+}
+
+fn edit(sandbox: &Sandbox, file: &str, change: impl FnOnce(&mut Value)) {
+    let mut golden = serde_yaml::from_str(&sandbox.read(file)).expect("a golden is YAML");
+    change(&mut golden);
+    sandbox.write(file, &serde_yaml::to_string(&golden).expect("YAML"));
+}
+
+fn first_of(map: &mut Value) -> &mut Value {
+    map.as_mapping_mut().and_then(|map| map.values_mut().next()).expect("a map with an entry")
+}
+
+fn a_new_cell_is_blessed_and_then_passes() {
+    let sandbox = Sandbox::new();
+    sandbox.run(&format!("--cell {PYTHON}")).exits(0).says("accept: stackproof bless --cell");
+    sandbox.only_cell("new");
+    assert!(!sandbox.path("guest-tests").exists(), "only bless writes goldens");
+
+    sandbox.run(&format!("bless --cell {PYTHON} --workload chain")).exits(0).says("all of them run");
+    sandbox.write(GOLDEN, &sandbox.read(GOLDEN).replace('\n', "\r\n"));
+    sandbox.run(&format!("--cell {PYTHON} --offline")).exits(0);
+    sandbox.only_cell("pass");
+    sandbox.run(&format!("--cell {PYTHON} --workload threads")).exits(0);
+    sandbox.only_cell("pass");
+}
+
+fn a_changed_offset_is_drift() {
+    // `offsetof(PyThreadState, current_frame)` is 72 in CPython 3.13.
+    const FACT: &str = "cpython.thread_state.current_frame";
+    let sandbox = blessed();
+    let proven = sandbox.read(GOLDEN);
+    edit(&sandbox, GOLDEN, |golden| golden["facts"][FACT] = 80.into());
+    sandbox.run(&format!("--cell {PYTHON}")).exits(3).says(&format!("{FACT}   80 → 72")).says("rerun:");
+    assert_eq!(check(&sandbox.only_cell("drift"), "golden.facts")["ok"], false);
+
+    sandbox.run(&format!("bless --cell {PYTHON}")).exits(0).says("80 → 72").says("1 golden written");
+    assert_eq!(sandbox.read(GOLDEN), proven);
+}
+
+fn a_changed_code_layout_is_rebuilt() {
+    let sandbox = blessed();
+    edit(&sandbox, GOLDEN, |golden| first_of(&mut golden["code"])[0] = "ud2".into());
+    sandbox.run(&format!("--cell {PYTHON}")).exits(3).says("- ud2");
+    sandbox.only_cell("rebuilt");
+    sandbox.run(&format!("--cell {PYTHON} --profile smoke")).exits(0);
+    sandbox.only_cell("rebuilt");
+}
+
+fn a_changed_stack_or_kernel_fact_is_drift() {
+    let sandbox = blessed();
+    edit(&sandbox, GOLDEN, |golden| first_of(&mut golden["stacks"]["chain"])[0] = "stranger".into());
+    edit(&sandbox, KERNEL_GOLDEN, |golden| golden["facts"]["kernel.tpbase"] = 8.into());
+    sandbox.run(&format!("--cell {PYTHON}")).exits(3).says("- stranger").says("kernel.tpbase   8 → ");
+    sandbox.only_cell("drift");
+}
+
+fn the_static_backend_compares_but_cannot_bless() {
+    let sandbox = blessed();
+    sandbox.run(STATIC).exits(0).says("only facts and code layout were compared");
+    sandbox.only_cell("pass");
+
+    edit(&sandbox, GOLDEN, |golden| *first_of(&mut golden["facts"]) = (-1).into());
+    let edited = sandbox.read(GOLDEN);
+    sandbox.run(STATIC).exits(3).says("-1 → ");
+    sandbox.run(&format!("bless {STATIC}")).exits(4).says("did not run in a guest");
+    assert_eq!(sandbox.read(GOLDEN), edited);
+}
+
+fn a_golden_of_a_newer_format_is_kept() {
+    let sandbox = Sandbox::new();
+    sandbox.write(GOLDEN, "version: 2\n");
+    sandbox.run(&format!("bless --cell {PYTHON}")).exits(4).says("x86_64.yaml:1: format version 2 is newer");
+    assert_eq!(sandbox.read(GOLDEN), "version: 2\n");
+}

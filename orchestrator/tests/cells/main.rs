@@ -1,0 +1,64 @@
+//! The trials that need a VM: each cell of the smoke profile, and each way in which a cell has to fail.
+
+mod faults;
+mod goldens;
+#[path = "../sandbox/mod.rs"]
+mod sandbox;
+
+use std::env;
+
+use libtest_mimic::{Arguments, Completion, Trial};
+use sandbox::{Sandbox, in_checkout};
+
+/// The cells that the trials of failure use.
+const PYTHON: &str = "debian-trixie/python3.13/x86_64/qemu-6.12";
+const RUBY: &str = "debian-trixie/ruby3.3/x86_64/qemu-6.12";
+
+fn main() -> std::process::ExitCode {
+    let smoke = Sandbox::new().run("list --profile smoke");
+    let mut trials = Vec::new();
+    for id in smoke.exits(0).text.lines().map(str::to_owned) {
+        let arch = id.split('/').nth(2).expect("an id has four parts").to_owned();
+        trials.push(trial(format!("cell::{id}"), arch, move || agrees_with_its_golden(&id)));
+    }
+    for (group, tests) in [("goldens", goldens::TRIALS), ("faults", faults::TRIALS)] {
+        trials.extend(
+            tests.iter().map(|&(name, test)| trial(format!("{group}::{name}"), "x86_64".into(), test)),
+        );
+    }
+    libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
+}
+
+/// A trial that is ignored on a machine without the tools, unless `STACKPROOF_REQUIRE_TOOLS` is set.
+fn trial(name: String, arch: String, test: impl FnOnce() + Send + 'static) -> Trial {
+    Trial::ignorable_test(name, move || {
+        let doctor = Sandbox::new().run(&format!("doctor --arch {arch}"));
+        if doctor.code == Some(4) && env::var_os("STACKPROOF_REQUIRE_TOOLS").is_none() {
+            let problem = doctor.text.lines().find_map(|line| line.strip_prefix("problem "));
+            return Ok(Completion::ignored_with(problem.ok_or(&doctor.text)?));
+        }
+        doctor.exits(0);
+        test();
+        Ok(Completion::Completed)
+    })
+}
+
+fn agrees_with_its_golden(id: &str) {
+    let sandbox = Sandbox::new();
+    let mut command = sandbox.command(&format!("--profile smoke --cell {id} --golden"));
+    sandbox::Ended::of(command.arg(in_checkout("guest-tests/golden"))).exits(0);
+
+    let cell = &sandbox.results()["cells"][0];
+    // The smoke profile lets a distro rebuild a package, as long as no fact moves.
+    assert!(cell["verdict"] == "pass" || cell["verdict"] == "rebuilt", "{cell:#}");
+    for name in ["guest.identity", "stacks.chain", "stacks.threads", "golden.facts", "golden.kernel"] {
+        assert_eq!(check(cell, name)["ok"], true, "{name}");
+    }
+    assert!(sandbox.read(&format!("results/cells/{id}/evidence.json")).contains("/stackproof/chain."));
+}
+
+#[track_caller]
+fn check<'a>(cell: &'a serde_json::Value, name: &str) -> &'a serde_json::Value {
+    let mut checks = cell["profilers"][0]["checks"].as_array().into_iter().flatten();
+    checks.find(|check| check["name"] == name).unwrap_or_else(|| panic!("no check {name} in {cell:#}"))
+}
