@@ -38,6 +38,7 @@ fn other_spellings_give_the_same_cells() {
         format!("\u{feff}{MATRIX}"),
         MATRIX.replace('\n', "\r\n"),
         MATRIX.replace('"', ""),
+        MATRIX.replace(": ", ":\u{a0}"),
         edited("[x86_64, aarch64]", "[AMD64, arm64, x86_64]"),
         edited("runtime: cpython", "runtime: CPython"),
     ] {
@@ -104,6 +105,9 @@ fn a_tab_is_named() {
 #[test]
 fn a_file_that_is_no_matrix_is_refused_quickly() {
     list(&"[".repeat(1_000_000)).exits(2).says("brackets are open");
+    let many = |word: &str| vec![word; 1000].join(",");
+    let bomb = format!("a: &a [{}]\nb: &b [{}]\nc: [{}]", many("x"), many("*a"), many("*b"));
+    list(&bomb).exits(2).says("once its aliases are expanded");
     let sandbox = Sandbox::new();
     sandbox.run("list --matrix /dev/zero").exits(2).says("larger than 4 MiB");
     sandbox.run("list --matrix absent.yaml").exits(2).says("cannot read absent.yaml").says("--matrix FILE");

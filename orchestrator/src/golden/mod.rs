@@ -2,11 +2,13 @@
 
 mod store;
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 use stackproof_profiler::Value;
 pub use store::{KERNELS, Store};
 
-use crate::{verdict::Confirmation, yaml::Table};
+use crate::verdict::Confirmation;
 
 /// The longest cycle of frames that is folded, as in mutual recursion.
 const MAX_CYCLE: usize = 8;
@@ -18,20 +20,16 @@ pub struct Golden {
     pub version: u32,
     /// The interpreter's or the kernel's own version. It is shown, never compared.
     pub release: String,
-    pub facts: Table<String, Value>,
+    pub facts: BTreeMap<String, Value>,
     #[serde(default)]
-    pub confirmed: Table<String, Confirmation>,
+    pub confirmed: BTreeMap<String, Confirmation>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub ways: Vec<String>,
     /// By workload and thread, outermost frame first.
-    #[serde(default, skip_serializing_if = "is_empty")]
-    pub stacks: Table<String, Table<String, Vec<String>>>,
-    #[serde(default, skip_serializing_if = "is_empty")]
-    pub code: Table<String, Vec<String>>,
-}
-
-fn is_empty<V>(table: &Table<String, V>) -> bool {
-    table.is_empty()
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub stacks: BTreeMap<String, BTreeMap<String, Vec<String>>>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub code: BTreeMap<String, Vec<String>>,
 }
 
 /// Folds recursion, so that a deep stack stays readable.

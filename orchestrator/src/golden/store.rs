@@ -7,6 +7,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use stackproof_profiler::Value;
+
 use super::Golden;
 use crate::{
     matrix::Cell,
@@ -35,8 +37,18 @@ impl Golden {
     pub fn read(path: &Path) -> Result<Option<Self>, yaml::Error> {
         match Document::read(path) {
             Err(error) if error.is_not_found() => Ok(None),
-            document => document?.parse().map(Some),
+            document => document?.parse().map(Self::with_numbers_unquoted).map(Some),
         }
+    }
+
+    /// A quoted `"72"` would otherwise drift to `72`.
+    fn with_numbers_unquoted(mut self) -> Self {
+        for value in self.facts.values_mut() {
+            if let Ok(number) = value.to_string().parse() {
+                *value = Value::Number(number);
+            }
+        }
+        self
     }
 
     /// By rename, so that a kill leaves the old file or the new one.

@@ -59,7 +59,7 @@ impl Findings {
         let mut findings = Self { checks, ..Self::unextracted(String::new()) };
         findings.add(&survey.facts);
         findings.confirm(confirmed);
-        let mut build = Golden { code: survey.code.clone().into_iter().collect(), ..Golden::default() };
+        let mut build = Golden { code: survey.code.clone(), ..Golden::default() };
 
         if let Some(run) = run {
             let proof = guest::judge(&run.job, &run.expected, &run.evidence);

@@ -1,11 +1,14 @@
 //! Compares what a cell proved with its golden.
 
-use std::{collections::BTreeSet, fmt::Display};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fmt::Display,
+};
 
 use serde::Serialize;
 use similar::{Algorithm, ChangeTag, capture_diff_slices, group_diff_ops};
 
-use crate::{golden::Golden, verdict::Verdict, yaml::Table};
+use crate::{golden::Golden, verdict::Verdict};
 
 const CONTEXT_LINES: usize = 1;
 
@@ -82,7 +85,7 @@ pub fn compare(old: &Golden, new: &Golden, reach: Reach) -> Vec<Change> {
             }
             Part::Ways => {}
             Part::Stacks => {
-                let none = Table::default();
+                let none = BTreeMap::new();
                 for (workload, old, new) in differing(&old.stacks, &new.stacks) {
                     if new.is_none() && reach != Reach::Everything {
                         continue;
@@ -103,8 +106,8 @@ pub fn compare(old: &Golden, new: &Golden, reach: Reach) -> Vec<Change> {
 }
 
 pub fn differing<'a, V: PartialEq>(
-    old: &'a Table<String, V>,
-    new: &'a Table<String, V>,
+    old: &'a BTreeMap<String, V>,
+    new: &'a BTreeMap<String, V>,
 ) -> impl Iterator<Item = (&'a String, Option<&'a V>, Option<&'a V>)> {
     let names: BTreeSet<_> = old.keys().chain(new.keys()).collect();
     names.into_iter().map(|name| (name, old.get(name), new.get(name))).filter(|(_, old, new)| old != new)

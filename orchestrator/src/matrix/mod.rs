@@ -8,6 +8,7 @@ mod word;
 use std::path::{Path, PathBuf};
 
 pub use cell::{Cell, Venue};
+use indexmap::IndexMap;
 pub use select::{Selection, Selectors};
 use serde::{Deserialize, de::IgnoredAny};
 use stackproof_profiler::{Arch, Runtime};
@@ -16,7 +17,7 @@ pub use word::Name;
 
 use crate::{
     verdict::FailOn,
-    yaml::{self, Document, Table},
+    yaml::{self, Document},
 };
 
 #[derive(Debug, Deserialize)]
@@ -30,12 +31,12 @@ pub struct Matrix {
     #[serde(default)]
     pub timeouts: Timeouts,
     #[serde(default)]
-    profiles: Table<Name, Profile>,
+    profiles: IndexMap<Name, Profile>,
     #[serde(default)]
-    kernels: Table<Name, Kernel>,
+    kernels: IndexMap<Name, Kernel>,
     #[serde(default)]
     defaults: Defaults,
-    distros: Table<Name, Distro>,
+    distros: IndexMap<Name, Distro>,
 }
 
 /// In seconds.
@@ -77,7 +78,7 @@ struct Defaults {
 #[serde(deny_unknown_fields, expecting = "a distro: a map with `debian` and `builds`")]
 struct Distro {
     debian: Name,
-    builds: Table<Name, Build>,
+    builds: IndexMap<Name, Build>,
     arch: Option<Vec<Keyword<Arch>>>,
     backends: Option<Vec<Keyword<Backend>>>,
     kernels: Option<Vec<Name>>,

@@ -38,7 +38,7 @@ pub fn check(matrix: &Matrix) -> Result<(), Flaw> {
     if matrix.distros.is_empty() {
         return Err(flaw(&["distros"], "there is nothing to test; add a distro"));
     }
-    for (name, distro) in matrix.distros.iter() {
+    for (name, distro) in &matrix.distros {
         if **name == *golden::KERNELS {
             return Err(flaw(&["distros", name], "the kernels' goldens have this name; choose another"));
         }
@@ -53,7 +53,7 @@ pub fn check(matrix: &Matrix) -> Result<(), Flaw> {
         check_build(&at, &listed)?;
     }
     let known = Names::of(matrix);
-    for (name, profile) in matrix.profiles.iter() {
+    for (name, profile) in &matrix.profiles {
         check_axes!(&["profiles", name], profile);
         known.check(&["profiles", name], profile)?;
     }

@@ -1,7 +1,7 @@
 //! Reads the YAML files that people edit, with errors that give the file, the line and the way out.
 
 mod locate;
-mod table;
+mod screen;
 
 use std::{
     fs::File,
@@ -11,7 +11,6 @@ use std::{
 
 pub use locate::Step;
 use serde::{Deserialize, de::DeserializeOwned};
-pub use table::Table;
 
 use crate::nearest;
 
@@ -59,8 +58,10 @@ impl Document {
         Ok(Self::new(path, text))
     }
 
-    pub fn new(path: &Path, text: &str) -> Self {
-        Self { path: path.to_owned(), text: text.trim_start_matches('\u{feff}').to_owned() }
+    fn new(path: &Path, text: &str) -> Self {
+        // Text that was pasted from a web page has no-break spaces, which YAML takes for letters.
+        let text = text.trim_start_matches('\u{feff}').replace('\u{a0}', " ");
+        Self { path: path.to_owned(), text }
     }
 
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T, Error> {
@@ -71,6 +72,7 @@ impl Document {
         }
 
         self.refuse_deep_nesting()?;
+        screen::screen(&self.text).map_err(|error| self.explain(&error))?;
         // The version comes first, because a newer format has keys that this one refuses.
         let header: Header = serde_yaml::from_str(&self.text).map_err(|error| self.explain(&error))?;
         let at_version = |message| Err(self.error_at(&[Step::key("version")], message));
@@ -118,6 +120,10 @@ impl Document {
         let indent = &source[..source.len() - source.trim_start().len()];
         let message = if indent.contains('\t') {
             "YAML does not allow a tab here; indent with spaces".to_owned()
+        } else if source.starts_with("```") {
+            "this is a Markdown fence, not YAML; remove it".to_owned()
+        } else if let Some((start, _)) = message.split_once(", expected u32") {
+            format!("{start}, expected a whole number without quotes")
         } else if message.contains("unknown field `<<`") {
             "merge keys (`<<`) are not read; repeat the keys, or share a whole value with an alias".to_owned()
         } else if let Some((start, _)) = message.split_once(", expected a sequence") {
