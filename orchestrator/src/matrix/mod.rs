@@ -100,11 +100,8 @@ struct Build {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
 pub enum Backend {
-    /// Boot a VM and profile the workloads
     Qemu,
-    /// No guest: compare only facts and code layout
     Static,
-    /// QEMU where its tools are installed; other cells are left out and named
     Auto,
 }
 

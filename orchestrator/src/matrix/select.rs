@@ -30,7 +30,7 @@ pub struct Selectors {
     /// Keep these architectures: x86_64, aarch64
     #[arg(long, value_delimiter = ',')]
     arch: Vec<Arch>,
-    /// Use these backends in place of the matrix's
+    /// Use these backends in place of the matrix's; static boots no VM
     #[arg(long, value_delimiter = ',', ignore_case = true)]
     backend: Vec<Backend>,
     /// Use these of the matrix's kernels in place of each build's own

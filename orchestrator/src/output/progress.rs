@@ -35,7 +35,7 @@ impl Progress {
             say(format!("start   {id}"));
         }
         let bar = ProgressBar::new_spinner()
-            .with_style(style("{spinner}       {prefix}  {wide_msg:.dim} {elapsed}"))
+            .with_style(style("{spinner} {elapsed:>5} {prefix}  {wide_msg:.dim}"))
             .with_prefix(format!("{id:0$}", self.id_width));
         let bar = self.bars.insert_before(&self.overall, bar);
         bar.enable_steady_tick(Duration::from_millis(200));
