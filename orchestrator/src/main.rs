@@ -20,7 +20,7 @@ use std::{
 };
 
 use clap::{CommandFactory, Parser, Subcommand, error::ErrorKind};
-use commands::{Places, bless, doctor, list, run};
+use commands::{Places, bless, decode, doctor, inspect, list, run};
 use verdict::{Exit, Untested};
 
 const AFTER_HELP: &str = "\
@@ -54,6 +54,10 @@ enum Command {
     Bless(bless::Args),
     /// Say whether this machine has all that the matrix needs
     Doctor(doctor::Args),
+    /// Print the facts of an interpreter, a libc or a kernel
+    Inspect(inspect::Args),
+    /// Show what the evaluator makes of some machine code
+    Decode(decode::Args),
 }
 
 fn main() -> ExitCode {
@@ -68,6 +72,8 @@ fn main() -> ExitCode {
         Command::List(args) => list::run(args, &places),
         Command::Bless(args) => bless::run(args, &places),
         Command::Doctor(args) => doctor::run(args, &places),
+        Command::Inspect(args) => inspect::run(&args),
+        Command::Decode(args) => decode::run(&args),
     };
     ended.unwrap_or_else(|error| report(&error)).into()
 }

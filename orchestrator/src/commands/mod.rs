@@ -1,7 +1,9 @@
 //! One file for each command, and the paths that all of them take.
 
 pub mod bless;
+pub mod decode;
 pub mod doctor;
+pub mod inspect;
 pub mod list;
 pub mod run;
 
