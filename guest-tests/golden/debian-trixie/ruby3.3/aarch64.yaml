@@ -1,0 +1,251 @@
+# Written by `stackproof bless` from a run that agreed with truth.
+version: 1
+release: 3.3.8
+facts:
+  libc.dtv.pointer: 0
+  libc.dtv.stride: 16
+  ruby.array.length: 16
+  ruby.array.pointer: 32
+  ruby.current_ec.tls_model: tlsdesc
+  ruby.current_ec.tls_offset: 8
+  ruby.ec.cfp: 16
+  ruby.ec.thread: 48
+  ruby.ec.vm_stack: 0
+  ruby.ec.vm_stack_size: 8
+  ruby.frame.ep: 32
+  ruby.frame.iseq: 16
+  ruby.frame.pc: 0
+  ruby.frame.size: 56
+  ruby.id.last_operator: 169
+  ruby.iseq.body: 16
+  ruby.iseq.encoded: 8
+  ruby.iseq.label: 80
+  ruby.iseq.line_entries: 112
+  ruby.iseq.line_entry_count: 128
+  ruby.iseq.line_entry_size: 12
+  ruby.iseq.line_index: 136
+  ruby.iseq.path: 64
+  ruby.iseq.size: 4
+  ruby.method.definition: 16
+  ruby.method.original_id: 32
+  ruby.objspace.during_gc_bit: 133
+  ruby.objspace.gc_count: 1392
+  ruby.ractor.running_ec: 400
+  ruby.string.embedded: 24
+  ruby.string.length: 16
+  ruby.string.pointer: 24
+  ruby.thread.self: 16
+  ruby.vm.objspace: 1328
+confirmed:
+  libc.dtv.pointer: probe
+  libc.dtv.stride: probe
+  ruby.array.length: stacks
+  ruby.array.pointer: stacks
+  ruby.current_ec.tls_model: probe
+  ruby.current_ec.tls_offset: probe
+  ruby.ec.cfp: stacks
+  ruby.ec.thread: probe
+  ruby.ec.vm_stack: stacks
+  ruby.ec.vm_stack_size: stacks
+  ruby.frame.ep: stacks
+  ruby.frame.iseq: stacks
+  ruby.frame.pc: stacks
+  ruby.frame.size: stacks
+  ruby.id.last_operator: stacks
+  ruby.iseq.body: stacks
+  ruby.iseq.encoded: stacks
+  ruby.iseq.label: stacks
+  ruby.iseq.line_entries: stacks
+  ruby.iseq.line_entry_count: stacks
+  ruby.iseq.line_entry_size: stacks
+  ruby.iseq.line_index: stacks
+  ruby.iseq.path: stacks
+  ruby.iseq.size: stacks
+  ruby.method.definition: stacks
+  ruby.method.original_id: stacks
+  ruby.objspace.during_gc_bit: none
+  ruby.objspace.gc_count: none
+  ruby.ractor.running_ec: probe
+  ruby.string.embedded: stacks
+  ruby.string.length: stacks
+  ruby.string.pointer: stacks
+  ruby.thread.self: probe
+  ruby.vm.objspace: probe
+ways:
+- tlsdesc-static
+- main-ractor
+stacks:
+  chain:
+    main:
+    - <main> (chain.rb:24)
+    - main (chain.rb:21)
+    - arrange (chain.rb:9)
+    - sort_by
+    - each
+    - block in arrange (chain.rb:10)
+    - weigh (chain.rb:16)
+    - block in weigh (chain.rb:15)
+    - park (stackproof.rb)
+  threads:
+    fetcher:
+    - block in start (threads.rb:32)
+    - block in <main> (threads.rb:37)
+    - fetch (threads.rb:10)
+    - park (stackproof.rb)
+    main:
+    - <main> (threads.rb:40)
+    - park (stackproof.rb)
+    parser:
+    - block in start (threads.rb:32)
+    - block in <main> (threads.rb:38)
+    - descend (threads.rb:14)
+    - descend (threads.rb:14)
+    - descend (threads.rb:16)
+    - park (stackproof.rb)
+    writer:
+    - block in start (threads.rb:32)
+    - block in <main> (threads.rb:39)
+    - drain (threads.rb:21)
+    - catch
+    - block in drain (threads.rb:21)
+    - flush (threads.rb:25)
+    - park (stackproof.rb)
+code:
+  __tls_get_addr:
+  - 'hint #0x22'
+  - mrs x1, tpidr_el0
+  - adrp x3, <address>
+  - add x2, x3, <low>
+  - ldr x1, [x1]
+  - ldr x2, [x2]
+  - ldr x4, [x1]
+  - cmp x4, x2
+  - b.ne @18
+  - ldr x2, [x0]
+  - 'lsl x2, x2, #0x4'
+  - ldr x2, [x1, x2]
+  - 'cmn x2, #0x1'
+  - b.eq @30
+  - 'ldr x0, [x0, #0x8]'
+  - add x0, x2, x0
+  - ret
+  - adrp x2, <address>
+  - add x2, x2, <low>
+  - ldr w2, [x2]
+  - cbz w2, @27
+  - adrp x4, <address>
+  - ldr x2, [x0]
+  - ldr x4, [x4, <low>]
+  - cmp x2, x4
+  - b.lo @11
+  - add x3, x3, <low>
+  - ldar x1, [x3]
+  - b <address>
+  - 'mov x2, #0x0'
+  - b <address>
+  eval loop:
+  - hot
+  rb_during_gc:
+  - adrp x0, <address>
+  - ldr x0, [x0, <low>]
+  - ldr x0, [x0]
+  - cbz x0, @9
+  - 'ldr x0, [x0, #0x530]'
+  - 'ldr x0, [x0, #0x10]'
+  - 'ubfx w0, w0, #0x5, #0x1'
+  - ret
+  - 'mov w0, #0x0'
+  - ret
+  rb_gc_count:
+  - adrp x0, <address>
+  - ldr x0, [x0, <low>]
+  - ldr x0, [x0]
+  - 'ldr x0, [x0, #0x530]'
+  - 'ldr x0, [x0, #0x570]'
+  - ret
+  rb_id2str:
+  - 'cmp x0, #0xa9'
+  - 'lsr x2, x0, #0x4'
+  - csel x0, x2, x0, hi
+  - 'mov w1, #0x0'
+  - b <address>
+  - paciasp
+  - 'sub sp, sp, #0x40'
+  - adrp x2, <address>
+  - ldr x2, [x2, <low>]
+  - 'stp x29, x30, [sp, #0x10]'
+  - 'add x29, sp, #0x10'
+  - 'stp x21, x22, [sp, #0x30]'
+  - adrp x21, <address>
+  - ldr x21, [x21, <low>]
+  - 'stp x19, x20, [sp, #0x20]'
+  - mov w19, w0
+  - ldr x3, [x2]
+  - 'str x3, [sp, #0x8]'
+  - 'mov x3, #0x0'
+  - mov w20, w1
+  - ldr x22, [x21]
+  - cbz x22, <address>
+  - 'mov x21, #0x0'
+  - cbz w0, <address>
+  - adrp x0, <address>
+  - ldr w1, [x0, <low>]
+  - cmp w19, w1
+  - b.hi <address>
+  - add x0, x0, <low>
+  - 'lsr w1, w19, #0x9'
+  - 'ldr x0, [x0, #0x10]'
+  - ldr x2, [x0]
+  - 'tbnz w2, #0xd, <address>'
+  - 'ldr x2, [x0, #0x10]'
+  - cmp x1, x2
+  - b.hs <address>
+  - bl rb_ary_entry
+  - adrp x16, <address>
+  - ldr x17, [x16, <low>]
+  - add x16, x16, <low>
+  - br x17
+  rb_thread_current:
+  - paciasp
+  - 'stp x29, x30, [sp, #-0x10]!'
+  - mov x29, sp
+  - bl <address>
+  - 'ldr x0, [x0, #0x30]'
+  - 'ldp x29, x30, [sp], #0x10'
+  - autiasp
+  - 'ldr x0, [x0, #0x10]'
+  - ret
+  - paciasp
+  - mrs x1, tpidr_el0
+  - 'stp x29, x30, [sp, #-0x10]!'
+  - mov x29, sp
+  - adrp x0, <address>
+  - ldr x2, [x0, <low>]
+  - add x0, x0, <low>
+  - blr x2
+  - ldr x0, [x1, x0]
+  - 'ldp x29, x30, [sp], #0x10'
+  - autiasp
+  - ret
+  rb_thread_main:
+  - adrp x0, <address>
+  - ldr x0, [x0, <low>]
+  - ldr x0, [x0]
+  - cbz x0, @8
+  - 'ldr x0, [x0, #0x198]'
+  - 'ldr x0, [x0, #0x10]'
+  - ret
+  - paciasp
+  - 'stp x29, x30, [sp, #-0x10]!'
+  - mov x29, sp
+  - bl <address>
+  - 'ldr x0, [x0, #0x30]'
+  - cbz x0, @20
+  - 'ldr x0, [x0, #0x18]'
+  - 'ldp x29, x30, [sp], #0x10'
+  - autiasp
+  - 'ldr x0, [x0, #0x198]'
+  - 'ldr x0, [x0, #0x10]'
+  - ret
+  - 'ldr x0, [x0, #0x198]'
+  - 'brk #0x3e8'
