@@ -167,3 +167,25 @@ fn unavailable(error: impl Error) -> SamplerError {
     let causes = iter::successors(Some(&error as &dyn Error), |&error| error.source());
     SamplerError::Unavailable(causes.map(ToString::to_string).collect::<Vec<_>>().join(": "))
 }
+
+#[cfg(test)]
+mod tests {
+    use std::{collections::BTreeSet, fs, path::Path};
+
+    use sha2::{Digest, Sha256};
+
+    #[test]
+    fn the_object_was_built_from_the_source_beside_it() {
+        let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("bpf");
+        let names =
+            fs::read_dir(&folder).unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
+        let found: BTreeSet<_> = names
+            .filter(|name| [".c", ".h", ".o"].iter().any(|ending| name.ends_with(ending)))
+            .map(|name| {
+                format!("{}  {name}", hex::encode(Sha256::digest(fs::read(folder.join(&name)).unwrap())))
+            })
+            .collect();
+        let recorded = include_str!("../../bpf/sampler.sha256").lines().map(String::from).collect();
+        assert_eq!(found, recorded, "run profiler/bpf/build.sh, which needs clang");
+    }
+}
