@@ -5,30 +5,31 @@ mod profile;
 mod vm;
 
 use std::{
+    fmt::Display,
     fs,
     io::{self, Read, Write},
     process::ExitCode,
 };
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use stackproof_guest::{
     Guest, Job, Parked, Run, Workload,
     wire::{self, Message},
 };
-use stackproof_profiler::{Arch, kernel};
+use stackproof_profiler::{Arch, Value, kernel};
 
 use crate::{process::Process, profile::Profiler};
 
 fn main() -> ExitCode {
     let Err(error) = run() else { return ExitCode::SUCCESS };
-    eprintln!("stackproof-agent: {error:#}");
+    note(format_args!("{error:#}"));
     ExitCode::FAILURE
 }
 
 fn run() -> Result<()> {
     ensure!(std::process::id() == 1, "this is a guest's init, which only `stackproof` should start");
     let mut port = vm::boot()?;
-    eprintln!("stackproof-agent: waiting for a job");
+    note("waiting for a job");
     if let Err(error) = serve(&mut port) {
         wire::send(&mut port, &Message::Failed(format!("{error:#}")))?;
     }
@@ -44,6 +45,7 @@ fn serve(port: &mut (impl Read + Write)) -> Result<()> {
     let tpbase = job.tpbase.map_or_else(running_kernels_tpbase, Ok)?;
     vm::hide_btf()?;
     install(&job)?;
+    note("entered the root filesystem");
     wire::send(port, &Message::Guest(describe(&job)))?;
 
     let mut profiler = Profiler::new(&job, tpbase);
@@ -58,8 +60,8 @@ fn running_kernels_tpbase() -> Result<u64> {
     const BTF: &str = "/sys/kernel/btf/vmlinux";
     let fact = kernel::tpbase(&fs::read(BTF).context(BTF)?, Arch::HOST)?;
     match fact.value {
-        stackproof_profiler::Value::Number(offset) => Ok(offset.try_into()?),
-        other => anyhow::bail!("{} is `{other}`", kernel::TPBASE),
+        Value::Number(offset) => Ok(offset.try_into()?),
+        other => bail!("{} is `{other}`", kernel::TPBASE),
     }
 }
 
@@ -84,10 +86,20 @@ fn describe(job: &Job) -> Guest {
 }
 
 fn profile(job: &Job, workload: &Workload, profiler: &mut Profiler) -> Result<Parked> {
+    note(format_args!("starting {}", workload.name));
     let mut process = Process::start(job, workload)?;
     let truth = process.wait_until_parked(job.patience)?;
+    note("parked");
     let ways = job.blueprint.ways.iter().take(workload.ways_to_try(job.blueprint.ways.len()));
     let profiles = ways.map(|way| profiler.profile(&process, &truth, way)).collect();
     process.ensure_running()?;
     Ok(Parked { truth, profiles })
+}
+
+/// Leaves a trail on the console, with the guest's uptime, for when a guest is slow or hangs.
+fn note(text: impl Display) {
+    let uptime = fs::read_to_string("/proc/uptime").unwrap_or_default();
+    let line = format!("[{:>8}] stackproof-agent: {text}\n", uptime.split(' ').next().unwrap_or_default());
+    // A kernel may have no console.
+    let _ = io::stderr().write_all(line.as_bytes());
 }

@@ -12,10 +12,13 @@ use stackproof_profiler::{
     sampler::{EbpfSampler, Sample, SamplerError, Target},
 };
 
-use crate::process::{POLL, Process};
+use crate::{
+    note,
+    process::{POLL, Process},
+};
 
-/// A thread that has run this long without giving its samples never will. Counting its own
-/// time rather than the wall's keeps a busy host from failing a good profiler.
+/// A thread that has run this long without giving its samples never will. The time is its own
+/// rather than the wall's, because it may wait long for its turn.
 const CPU_TIME_PER_THREAD: Duration = Duration::from_secs(2);
 
 pub struct Profiler<'a> {
@@ -54,6 +57,7 @@ impl<'a> Profiler<'a> {
         let mut waiting: Vec<_> = threads.iter().map(|thread| (thread.tid, limit(thread))).collect();
         let start = Instant::now();
 
+        note(format_args!("sampling by {}", target.way()));
         sampler.watch(target)?;
         sampler.start(self.job.hertz)?;
         // The wall clock is for a thread that has stopped running.

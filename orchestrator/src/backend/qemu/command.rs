@@ -18,7 +18,8 @@ use stackproof_profiler::Arch;
 use super::Accelerator;
 
 /// With `-no-reboot`, the first two end the guest at any oops or panic. The rest shorten its boot.
-const KERNEL_OPTIONS: &str = "panic=-1 oops=panic quiet mitigations=off cryptomgr.notests no_timer_check";
+const KERNEL_OPTIONS: &str = "panic=-1 oops=panic quiet mitigations=off cryptomgr.notests no_timer_check \
+                              initcall_blacklist=jent_mod_init";
 
 pub(super) fn emulator(arch: Arch) -> String {
     format!("qemu-system-{arch}")
