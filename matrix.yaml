@@ -29,10 +29,9 @@ distros:
       python3.13:
         runtime: cpython
         packages: [python3.13]
-        debug_packages: [python3.13-dbg, libc6-dbg]
+        debug_packages: [python3.13-dbg]
         command: python3.13
       ruby3.3:
         runtime: ruby
         packages: [ruby3.3]
-        debug_packages: [libc6-dbg]
         command: ruby3.3

@@ -105,8 +105,9 @@ mod tests {
     }
 
     #[test]
-    fn an_oversized_message_is_not_sent() {
-        assert!(matches!(encode(&"x".repeat(MAX_BYTES)), Err(WireError::TooLong(_))));
+    fn the_limit_is_32_mebibytes() {
+        assert_eq!(body_length([0, 0, 0, 2]).unwrap(), 33_554_432);
+        assert!(matches!(body_length([1, 0, 0, 2]), Err(WireError::TooLong(33_554_433))));
     }
 
     #[test]

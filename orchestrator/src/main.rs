@@ -21,6 +21,7 @@ use std::{
 
 use clap::{CommandFactory, Parser, Subcommand, error::ErrorKind};
 use commands::{Places, bless, decode, doctor, inspect, list, run};
+use survey::file::Uninspectable;
 use verdict::{Exit, Untested};
 
 const AFTER_HELP: &str = "\
@@ -93,5 +94,9 @@ fn report(error: &anyhow::Error) -> Exit {
     }
     let label = console::style("error:").for_stderr().red().bold();
     let _ = writeln!(io::stderr(), "{label} {}", output::printable(&format!("{error:#}")));
-    if error.is::<Untested>() { Exit::Untested } else { Exit::Usage }
+    match error.downcast_ref::<Uninspectable>() {
+        Some(file) if !file.error.is_wrong_file() => Exit::Failed,
+        _ if error.is::<Untested>() => Exit::Untested,
+        _ => Exit::Usage,
+    }
 }

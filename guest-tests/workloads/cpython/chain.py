@@ -7,10 +7,11 @@ from stackproof import park
 
 class Shelf:
     def arrange(self) -> list[int]:
-        return sorted([1], key=lambda item: weigh(item))
+        return sorted([1], key=lambda item: pèse(item))
 
 
-def weigh(item: int) -> int:
+# CPython stores a name that is not ASCII at another offset.
+def pèse(item: int) -> int:
     park()
     return item
 

@@ -32,7 +32,7 @@ module Stackproof
         tid: File.basename(File.readlink('/proc/thread-self')).to_i,
         identity: thread.to_s[/:0x(\h+)/, 1].hex,
         frames: locations.reverse.map { |location| frame(location) },
-        probes: { 'ruby.vm.objspace' => GC.count }
+        probes: { 'ruby.vm.objspace' => GC.count, 'ruby.objspace.gc_count' => GC.count }
       }
     end
 

@@ -6,7 +6,7 @@ mod tests;
 use std::collections::{BTreeMap, BTreeSet};
 
 use stackproof_guest::{Evidence, Guest, Job, Parked, Profile, Truth, Workload};
-use stackproof_profiler::{Arch, Runtime, kernel::TPBASE};
+use stackproof_profiler::{Arch, Runtime, Way, kernel::TPBASE};
 
 use super::stacks::{ThreadSamples, golden_frame};
 use crate::verdict::{Check, Confirmation};
@@ -68,7 +68,8 @@ impl Claims<'_> {
             let Some((_, Profile { way, .. })) = trials.first() else { continue };
             if proof.record(format!("way.{way}"), arrival(&trials)) {
                 proof.ways.push(way.clone());
-                proof.confirm(facts.iter().copied(), Confirmation::Probe);
+                let used = facts.iter().copied().filter(|fact| Way::has_used(way, fact));
+                proof.confirm(used, Confirmation::Probe);
             }
         }
         for &fact in &self.probes {

@@ -2,6 +2,7 @@
 
 mod faults;
 mod goldens;
+mod inspect;
 #[path = "../sandbox/mod.rs"]
 mod sandbox;
 
@@ -21,7 +22,9 @@ fn main() -> std::process::ExitCode {
         let arch = id.split('/').nth(2).expect("an id has four parts").to_owned();
         trials.push(trial(format!("cell::{id}"), arch, move || agrees_with_its_golden(&id)));
     }
-    for (group, tests) in [("goldens", goldens::TRIALS), ("faults", faults::TRIALS)] {
+    for (group, tests) in
+        [("goldens", goldens::TRIALS), ("faults", faults::TRIALS), ("inspect", inspect::TRIALS)]
+    {
         trials.extend(
             tests.iter().map(|&(name, test)| trial(format!("{group}::{name}"), "x86_64".into(), test)),
         );

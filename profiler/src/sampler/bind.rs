@@ -9,11 +9,18 @@ use crate::{
 /// glibc keeps the values of later keys in a second level of blocks.
 const FIRST_LEVEL_KEYS: u64 = 32;
 const EXECUTABLE_MODULE: u64 = 1;
+const STATIC_DESCRIPTOR: &str = "tlsdesc-static";
 
 impl Way {
     /// Such a way also rests on where the kernel keeps the thread pointer.
     pub fn uses_thread_pointer(&self) -> bool {
         !matches!(self.entry, Entry::Global { .. } | Entry::MainRactor { .. })
+    }
+
+    /// Whether a way that was bound under this name has used one of its facts. Only the loader
+    /// decides if a descriptor goes through the DTV.
+    pub fn has_used(name: &str, fact: &str) -> bool {
+        name != STATIC_DESCRIPTOR || !fact.starts_with("libc.dtv.")
     }
 }
 
@@ -36,7 +43,7 @@ pub(super) fn bind(
             // address, or else the address of a module id and an offset.
             let argument = global("tlsdesc", slot.wrapping_add(8))?;
             match memory.word(argument, 0).zip(memory.word(argument, 8)) {
-                None => ("tlsdesc-static", fixed(argument, offset)),
+                None => (STATIC_DESCRIPTOR, fixed(argument, offset)),
                 Some((module, base)) => {
                     let dtv = dtv.ok_or(fail("tlsdesc-dynamic", "the libc's DTV is not known"))?;
                     ("tlsdesc-dynamic", through_dtv(dtv, module, offset.wrapping_add_unsigned(base)))

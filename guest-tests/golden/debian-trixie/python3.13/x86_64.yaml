@@ -68,11 +68,11 @@ ways:
 stacks:
   chain:
     MainThread:
-    - <module> (chain.py:22)
-    - main (chain.py:19)
+    - <module> (chain.py:23)
+    - main (chain.py:20)
     - arrange (chain.py:10)
     - <lambda> (chain.py:10)
-    - weigh (chain.py:14)
+    - pèse (chain.py:15)
     - park (stackproof.py)
   threads:
     MainThread:

@@ -37,8 +37,8 @@ facts:
   ruby.thread.self: 16
   ruby.vm.objspace: 1328
 confirmed:
-  libc.dtv.pointer: probe
-  libc.dtv.stride: probe
+  libc.dtv.pointer: none
+  libc.dtv.stride: none
   ruby.array.length: stacks
   ruby.array.pointer: stacks
   ruby.current_ec.tls_model: probe
@@ -64,7 +64,7 @@ confirmed:
   ruby.method.definition: stacks
   ruby.method.original_id: stacks
   ruby.objspace.during_gc_bit: none
-  ruby.objspace.gc_count: none
+  ruby.objspace.gc_count: probe
   ruby.ractor.running_ec: probe
   ruby.string.embedded: stacks
   ruby.string.length: stacks

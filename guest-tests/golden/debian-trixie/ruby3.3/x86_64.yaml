@@ -64,7 +64,7 @@ confirmed:
   ruby.method.definition: stacks
   ruby.method.original_id: stacks
   ruby.objspace.during_gc_bit: none
-  ruby.objspace.gc_count: none
+  ruby.objspace.gc_count: probe
   ruby.ractor.running_ec: probe
   ruby.string.embedded: stacks
   ruby.string.length: stacks

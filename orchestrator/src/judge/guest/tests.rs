@@ -6,6 +6,7 @@ use stackproof_profiler::{Frame, Stack, sampler::Place};
 use super::*;
 
 const MODULES: &str = "cpython.interpreter.imports_modules";
+const DTV: &str = "libc.dtv.pointer";
 
 fn frames() -> Vec<Frame> {
     let at =
@@ -29,7 +30,7 @@ fn sound_run() -> Parked {
 fn judge_with(workloads: &[&str], spoil: impl FnOnce(&mut Evidence)) -> Proof {
     let workloads: Vec<_> =
         workloads.iter().map(|&name| Workload { name: name.into(), source: String::new() }).collect();
-    let ways = vec![vec!["tls", TPBASE], vec!["key", TPBASE]];
+    let ways = vec![vec!["tls", TPBASE], vec!["key", DTV, TPBASE]];
     let expected = Expected {
         arch: Arch::Aarch64,
         kernel_release: Some("6.12".into()),
@@ -80,7 +81,7 @@ fn sound_evidence_proves_every_way_fact_and_stack() {
     let probe = format!("probe.{MODULES}");
     assert_eq!(names, ["guest.identity", "way.static-tls", "way.pthread-key", &probe, "stacks.chain"]);
     assert_eq!(proof.ways, ["static-tls", "pthread-key"]);
-    let by_probe = ["tls", "key", TPBASE, MODULES].map(|fact| (fact.to_owned(), Confirmation::Probe));
+    let by_probe = ["tls", "key", DTV, TPBASE, MODULES].map(|fact| (fact.to_owned(), Confirmation::Probe));
     assert_eq!(
         proof.confirmed,
         by_probe.into_iter().chain([("frame".into(), Confirmation::Stacks)]).collect()
@@ -159,6 +160,13 @@ fn a_way_that_works_does_not_hide_one_that_is_broken() {
     assert_fails(&proof, &["way.pthread-key"], "says 0x1000, the way led to 0x1008");
     assert_eq!(proof.ways, ["static-tls"]);
     assert!(proof.confirmed.contains_key("tls") && !proof.confirmed.contains_key("key"));
+}
+
+#[test]
+fn only_a_dynamic_descriptor_confirms_the_dtv() {
+    let bound_as = |name: &str| judge_run(|run| run.profiles[1].way = name.into());
+    assert!(bound_as("tlsdesc-dynamic").confirmed.contains_key(DTV));
+    assert!(!bound_as("tlsdesc-static").confirmed.contains_key(DTV));
 }
 
 #[test]
