@@ -32,7 +32,7 @@ mod tests {
 
     #[test]
     fn ranks_equal_a_plain_count_across_words_and_blocks() {
-        let starts = |position: u64| position % 3 == 0 || position % 7 == 0;
+        let starts = |position: u64| position.is_multiple_of(3) || position.is_multiple_of(7);
         let count = |range: std::ops::Range<u64>| range.filter(|&position| starts(position)).count() as u64;
         let mut words: Vec<u64> =
             (0..6).map(|i| (0..9).map(|j| count(0..9 * i + j + 1) << (7 * j)).sum()).collect();
