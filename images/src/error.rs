@@ -41,6 +41,12 @@ pub enum Error {
 
     #[error("this kernel cannot be used: {0}; choose another kernel")]
     Kernel(String),
+
+    #[error(transparent)]
+    Conda(#[from] crate::conda::CondaError),
+
+    #[error(transparent)]
+    Recipe(#[from] crate::recipe::RecipeError),
 }
 
 /// Adds the path that `io::Error` leaves out.

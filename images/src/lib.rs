@@ -4,10 +4,13 @@
 
 mod cache;
 mod compression;
+pub mod conda;
 mod debian;
 mod digest;
 mod error;
 mod kernel;
+pub mod recipe;
+mod resolution;
 mod rootfs;
 mod source;
 mod tool;
@@ -17,6 +20,6 @@ pub use cache::Cache;
 pub use error::{Error, Result};
 pub use kernel::{Kernel, kernel, unpack_kernel};
 pub use rootfs::{Rootfs, rootfs};
-pub use source::{KernelSource, Package, Platform, Source};
+pub use source::{Debian, KernelSource, Package, Platform, Source};
 pub use tool::find_tool;
 pub use tree::Tree;

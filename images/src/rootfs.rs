@@ -3,8 +3,9 @@
 use crate::cache::Cache;
 use crate::debian::{self, Archive, Selection};
 use crate::error::Result;
-use crate::source::{Package, Platform, Source};
+use crate::source::{Debian, Package, Platform, Source};
 use crate::tree::Tree;
+use crate::{conda, recipe};
 
 /// Without these there is no `/lib` and no `sh`, yet no package has to depend on them.
 const DEBIAN_BASE: [&str; 2] = [debian::BASE_FILES, "dash"];
@@ -22,7 +23,17 @@ pub struct Rootfs {
 }
 
 pub fn rootfs(cache: &Cache, source: &Source, platform: Platform) -> Result<Rootfs> {
-    let Source::Debian { suite, packages, debug_packages } = source;
+    match source {
+        Source::Debian(source) => of_debian(cache, source, platform),
+        Source::Conda { base, specs } => {
+            conda::add(cache, of_debian(cache, base, platform)?, specs, platform)
+        }
+        Source::Recipe { suite, name } => recipe::rootfs(cache, suite, name, platform),
+    }
+}
+
+pub(crate) fn of_debian(cache: &Cache, source: &Debian, platform: Platform) -> Result<Rootfs> {
+    let Debian { suite, packages, debug_packages } = source;
     let archive = Archive::new(cache, suite, platform)?;
     let wanted = packages.iter().map(String::as_str).chain(DEBIAN_BASE);
     let packages = archive.fetch(Selection::WithDependencies, wanted)?;

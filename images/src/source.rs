@@ -23,8 +23,25 @@ impl fmt::Display for Platform {
 /// Where a root filesystem comes from.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Source {
-    /// `packages` come with their dependencies, `debug_packages` without.
-    Debian { suite: String, packages: Vec<String>, debug_packages: Vec<String> },
+    Debian(Debian),
+    /// conda-forge's packages, by match spec, on top of Debian's.
+    Conda {
+        base: Debian,
+        specs: Vec<String>,
+    },
+    /// One of the built-in recipes, built from that Debian suite's packages.
+    Recipe {
+        suite: String,
+        name: String,
+    },
+}
+
+/// `packages` come with their dependencies, `debug_packages` without.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Debian {
+    pub suite: String,
+    pub packages: Vec<String>,
+    pub debug_packages: Vec<String>,
 }
 
 /// Where a kernel comes from.

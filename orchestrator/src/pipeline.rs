@@ -7,7 +7,7 @@ use std::{
 
 use anyhow::{Context, Result, anyhow, bail};
 use stackproof_guest::Job;
-use stackproof_images::{Cache, KernelSource, Package, Platform, Rootfs, Source};
+use stackproof_images::{Cache, Debian, KernelSource, Package, Platform, Rootfs, Source};
 use stackproof_profiler::{Arch, Facts, Value, kernel::TPBASE};
 
 use crate::{
@@ -104,11 +104,11 @@ impl Attempt<'_> {
         }
 
         let names = |names: &[Name]| names.iter().map(ToString::to_string).collect();
-        let source = Source::Debian {
+        let source = Source::Debian(Debian {
             suite: self.cell.suite.to_string(),
             packages: names(&self.cell.packages),
             debug_packages: names(&self.cell.debug_packages),
-        };
+        });
         let fetch = move |cache: &Cache| stackproof_images::rootfs(cache, &source, platform(arch));
         let rootfs = self.blocking("fetching the root filesystem", fetch).await?;
         self.record(&rootfs.packages);

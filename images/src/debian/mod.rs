@@ -7,17 +7,12 @@ mod lists;
 mod tests;
 
 use std::collections::BTreeSet;
-use std::fs;
 
 use self::apt::Apt;
 pub(crate) use self::deb::{BASE_FILES, contents_key, tree, unpack};
 use crate::cache::{Cache, Slot};
-use crate::digest;
-use crate::error::{Error, IoContext, Result};
+use crate::error::{Error, Result};
 use crate::source::{Package, Platform};
-
-const RESOLUTIONS: &str = "resolutions";
-const RESOLUTION_FILE: &str = "packages.json";
 
 /// Which packages a list of names stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,9 +45,10 @@ impl<'a> Archive<'a> {
     ) -> Result<Vec<Package>> {
         let names = Vec::from_iter(BTreeSet::from_iter(names));
         names.iter().try_for_each(|name| check_name("package name", name))?;
-        let key = self.resolution_key(selection, &names);
-        let cached =
-            || self.remembered(&key).filter(|packages| deb::missing(self.cache, packages).is_empty());
+        let request = self.request(selection, &names);
+        let cached = || {
+            self.cache.remembered(&request).filter(|packages| deb::missing(self.cache, packages).is_empty())
+        };
         if let Some(packages) = cached() {
             return Ok(packages);
         }
@@ -64,7 +60,7 @@ impl<'a> Archive<'a> {
         if let Some(packages) = cached() {
             return Ok(packages);
         }
-        let remembered = self.remembered(&key);
+        let remembered = self.cache.remembered(&request);
         let attempt = |known| self.resolve_and_download(&lists, selection, &names, known);
         let with_old_lists = lists.path().exists().then(|| attempt(remembered));
         let packages = match with_old_lists {
@@ -76,7 +72,7 @@ impl<'a> Archive<'a> {
             }
             Some(result) => result?,
         };
-        self.remember(&key, &packages)?;
+        self.cache.remember(&request, &packages)?;
         Ok(packages)
     }
 
@@ -103,20 +99,13 @@ impl<'a> Archive<'a> {
         format!("{}-{}", self.suite, self.platform)
     }
 
-    fn resolution_key(&self, selection: Selection, names: &[&str]) -> String {
-        digest::key([self.id(), format!("{selection:?}"), names.join(" ")])
-    }
-
-    /// A damaged record counts as none, and is written again.
-    fn remembered(&self, key: &str) -> Option<Vec<Package>> {
-        serde_json::from_slice(&fs::read(self.cache.path(RESOLUTIONS, key).join(RESOLUTION_FILE)).ok()?).ok()
-    }
-
-    fn remember(&self, key: &str, packages: &[Package]) -> Result<()> {
-        self.cache.lock(RESOLUTIONS, key)?.fill(|folder| {
-            let path = folder.join(RESOLUTION_FILE);
-            fs::write(&path, serde_json::to_vec_pretty(packages).doing("write", &path)?).doing("write", &path)
-        })
+    fn request(&self, selection: Selection, names: &[&str]) -> String {
+        let scope = match selection {
+            Selection::WithDependencies => "packages",
+            Selection::Alone => "single packages",
+            Selection::KernelFiles => "kernel",
+        };
+        format!("debian {} {scope}: {}", self.id(), names.join(" "))
     }
 }
 

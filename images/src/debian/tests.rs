@@ -1,11 +1,12 @@
 //! The Debian source, offline, over a cache that the tests fill themselves.
 
+use std::fs;
 use std::path::Path;
 
 use tempfile::TempDir;
 
 use super::*;
-use crate::{KernelSource, Source, kernel, rootfs};
+use crate::{Debian, KernelSource, Source, digest, kernel, rootfs};
 
 fn offline_cache() -> (TempDir, Cache) {
     let root = tempfile::Builder::new().prefix("a cache, with").tempdir().unwrap();
@@ -14,7 +15,7 @@ fn offline_cache() -> (TempDir, Cache) {
 }
 
 fn source(suite: &str, package: &str) -> Source {
-    Source::Debian { suite: suite.into(), packages: vec![package.into()], debug_packages: vec![] }
+    Source::Debian(Debian { suite: suite.into(), packages: vec![package.into()], debug_packages: vec![] })
 }
 
 /// Writes a `.deb` with one entry into `folder`: a link to `contents`, or a file that holds it.
@@ -46,8 +47,8 @@ fn fetch_app(cache: &Cache) -> Vec<Package> {
     ];
     deb::store(cache, downloads.path(), &Vec::from_iter(&packages)).unwrap();
     let archive = Archive::new(cache, "trixie", Platform::Arm64).unwrap();
-    let key = archive.resolution_key(Selection::WithDependencies, &["app", "base-files", "dash"]);
-    archive.remember(&key, &packages).unwrap();
+    let request = archive.request(Selection::WithDependencies, &["app", "base-files", "dash"]);
+    cache.remember(&request, &packages).unwrap();
     packages
 }
 

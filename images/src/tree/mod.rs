@@ -63,10 +63,23 @@ impl Tree {
     /// a new file is executable.
     pub fn replacing(&self, cache: &Cache, files: &[(PathBuf, Vec<u8>)]) -> Result<Self> {
         let changes = files.iter().flat_map(|(path, bytes)| [path.as_os_str().as_bytes(), bytes]);
-        Self::cached(cache, digest::key([self.key().as_bytes()].into_iter().chain(changes)), |root| {
+        self.extended(cache, &digest::key(changes), |root| {
+            files.iter().try_for_each(|(path, bytes)| replace(root, path, bytes).doing("replace", path))
+        })
+    }
+
+    /// A copy that `change`, which `key` stands for, has worked on. It shares files with the
+    /// original, so `change` may replace a file but not write to one.
+    pub(crate) fn extended(
+        &self,
+        cache: &Cache,
+        key: &str,
+        change: impl FnOnce(&Path) -> Result<()>,
+    ) -> Result<Self> {
+        Self::cached(cache, digest::key([self.key(), key]), |root| {
             // Only the cache's own files are sure not to change under a hard link.
             self.copy_to(root, self.root.starts_with(cache.root()))?;
-            files.iter().try_for_each(|(path, bytes)| replace(root, path, bytes).doing("replace", path))
+            change(root)
         })
     }
 

@@ -3,7 +3,7 @@
 use std::{fs, path::PathBuf};
 
 use serde_json::Value;
-use stackproof_images::{Cache, Platform, Source};
+use stackproof_images::{Cache, Debian, Platform, Source};
 
 use crate::sandbox::Sandbox;
 
@@ -15,11 +15,11 @@ pub const TRIALS: &[(&str, fn())] = &[
 
 fn in_trixie(platform: Platform, path: &str) -> PathBuf {
     let cache = Cache::open(&Cache::default_root().expect("a home"), false).expect("a cache");
-    let source = Source::Debian {
+    let source = Source::Debian(Debian {
         suite: "trixie".into(),
         packages: vec!["ruby3.3".into()],
         debug_packages: Vec::new(),
-    };
+    });
     let rootfs = stackproof_images::rootfs(&cache, &source, platform).expect("Debian's Ruby");
     rootfs.tree.host_path(path.as_ref()).expect("a file of the package")
 }
