@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
-use stackproof_profiler::{Frame, Stack, sampler::Place};
+use stackproof_profiler::{Stack, sampler::Place};
+
+use crate::Truth;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Evidence {
@@ -24,32 +26,28 @@ pub struct Guest {
     pub module_hash: Option<u64>,
 }
 
-/// One process of one workload.
+/// One workload.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Run {
     pub workload: String,
-    /// The error says why the workload did not park or stay parked, with its output.
-    pub outcome: Result<Parked, String>,
+    pub outcome: Outcome,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Parked {
-    pub truth: Vec<Truth>,
+#[serde(rename_all = "kebab-case")]
+pub enum Outcome {
+    Sampled(Sampled),
+    /// What the workload needs and the build lacks.
+    Unsupported(String),
+    /// Why the workload did not get ready or keep running, with its output.
+    Failed(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Sampled {
+    pub truth: Truth,
     /// One for each way that was tried, in the blueprint's order.
     pub profiles: Vec<Profile>,
-}
-
-/// What the interpreter itself says of one parked thread.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Truth {
-    pub name: String,
-    pub tid: u32,
-    /// The address of CPython's thread state, or of Ruby's `Thread`.
-    pub identity: u64,
-    /// Outermost first.
-    pub frames: Vec<Frame>,
-    /// What a probe should find, by the fact that it tests.
-    pub probes: BTreeMap<String, u64>,
 }
 
 /// What the profiler made of a process by one way to the thread state.
@@ -76,4 +74,15 @@ pub struct Tally {
     pub identity: Option<u64>,
     pub place: Place,
     pub stack: Stack,
+}
+
+impl Tally {
+    /// A thread has none before it starts to interpret, and after it is done.
+    pub fn has_frames(&self) -> bool {
+        self.identity.is_some() && !self.stack.frames.is_empty()
+    }
+
+    pub fn sum<'a>(tallies: impl IntoIterator<Item = &'a Self>) -> u64 {
+        tallies.into_iter().map(|tally| u64::from(tally.count)).sum()
+    }
 }

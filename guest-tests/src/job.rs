@@ -7,9 +7,6 @@ use stackproof_profiler::{Blueprint, Runtime};
 
 use crate::Workload;
 
-/// The samples with a thread state that each parked thread has to give.
-pub const SAMPLES_PER_THREAD: u64 = 50;
-
 /// Every path is the guest's.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Job {
@@ -40,7 +37,7 @@ impl Job {
             tpbase: None,
             workloads: Workload::built_in(runtime),
             // A prime, so that the clock keeps step with no timer of the interpreter's.
-            hertz: 499,
+            hertz: 997,
             patience: Duration::from_secs(60),
         }
     }

@@ -2,11 +2,13 @@
 
 mod evidence;
 mod job;
+mod truth;
 pub mod wire;
 mod workload;
 
-pub use evidence::{Evidence, Guest, Parked, Profile, Run, Samples, Tally, Truth};
-pub use job::{Job, SAMPLES_PER_THREAD};
+pub use evidence::{Evidence, Guest, Outcome, Profile, Run, Sampled, Samples, Tally};
+pub use job::Job;
+pub use truth::{Calls, SAMPLES_PER_CHURN, SAMPLES_PER_THREAD, Thread, Truth};
 pub use workload::Workload;
 
 /// Tells one interpreter's file from another. It is chosen to be quick under emulation.

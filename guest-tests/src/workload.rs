@@ -11,30 +11,43 @@ pub struct Workload {
     pub source: String,
 }
 
+/// The workloads of one folder, by name.
+macro_rules! embedded {
+    ($folder:literal, $extension:literal: $($name:ident)*) => {
+        &[$((stringify!($name), include_str!(concat!("../workloads/", $folder, "/", stringify!($name), $extension)))),*]
+    };
+}
+
+const CPYTHON: &[(&str, &str)] = embedded! {
+    "cpython", ".py":
+    stackproof chain threads recursion overflow callback fork calls coroutines exceptions syscalls gc lifecycle
+};
+
+const RUBY: &[(&str, &str)] = embedded! {
+    "ruby", ".rb":
+    stackproof chain threads recursion overflow callback fork ractors yjit
+    calls coroutines exceptions syscalls gc lifecycle
+};
+
 impl Workload {
     /// The same in every guest, because the paths show in stacks.
     pub const FOLDER: &str = "/stackproof";
+    /// The library that gives workloads their `park` and `churn`.
+    pub const SUPPORT: &str = "stackproof";
 
     pub fn built_in(runtime: Runtime) -> Vec<Self> {
-        let (chain, threads) = match runtime {
-            Runtime::Cpython => (
-                include_str!("../workloads/cpython/chain.py"),
-                include_str!("../workloads/cpython/threads.py"),
-            ),
-            Runtime::Ruby => {
-                (include_str!("../workloads/ruby/chain.rb"), include_str!("../workloads/ruby/threads.rb"))
-            }
-        };
-        vec![Self::new("chain", chain), Self::new("threads", threads)]
+        Self::embedded(runtime).filter(|workload| workload.name != Self::SUPPORT).collect()
     }
 
-    /// The library that gives workloads their `park`.
-    pub fn support(runtime: Runtime) -> Self {
-        let source = match runtime {
-            Runtime::Cpython => include_str!("../workloads/cpython/stackproof.py"),
-            Runtime::Ruby => include_str!("../workloads/ruby/stackproof.rb"),
-        };
-        Self::new("stackproof", source)
+    pub fn support(runtime: Runtime) -> impl Iterator<Item = Self> {
+        Self::embedded(runtime).filter(|workload| workload.name == Self::SUPPORT)
+    }
+
+    pub const fn extension(runtime: Runtime) -> &'static str {
+        match runtime {
+            Runtime::Cpython => "py",
+            Runtime::Ruby => "rb",
+        }
     }
 
     /// How many of a blueprint's ways this workload is sampled by. Only `chain` takes them
@@ -45,14 +58,14 @@ impl Workload {
 
     /// Its file in the guest.
     pub fn path(&self, runtime: Runtime) -> PathBuf {
-        let extension = match runtime {
-            Runtime::Cpython => "py",
-            Runtime::Ruby => "rb",
-        };
-        format!("{}/{}.{extension}", Self::FOLDER, self.name).into()
+        format!("{}/{}.{}", Self::FOLDER, self.name, Self::extension(runtime)).into()
     }
 
-    fn new(name: &str, source: &str) -> Self {
-        Self { name: name.into(), source: source.into() }
+    fn embedded(runtime: Runtime) -> impl Iterator<Item = Self> {
+        let files = match runtime {
+            Runtime::Cpython => CPYTHON,
+            Runtime::Ruby => RUBY,
+        };
+        files.iter().map(|&(name, source)| Self { name: name.into(), source: source.into() })
     }
 }

@@ -60,6 +60,11 @@ impl Stack {
     pub const CUT: &str = "[cut]";
     pub const GC: &str = "[gc]";
 
+    /// Whether one of its frames or marks has this name.
+    pub fn shows(&self, function: &str) -> bool {
+        self.gc && function == Self::GC || self.frames.iter().any(|frame| frame.function == function)
+    }
+
     /// The frames with the two marks as frames of their own, as a profile shows them.
     pub fn labelled(&self) -> Vec<Frame> {
         let cut = self.cut.then(|| Frame::named(Self::CUT));
@@ -69,7 +74,7 @@ impl Stack {
 }
 
 /// A frame as a walker emits it: `struct frame` in `bpf/sample.h`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct RawFrame {
     /// A code object or an iseq; 0 for one of Ruby's C functions.
@@ -79,7 +84,7 @@ pub(crate) struct RawFrame {
 }
 
 /// How a walk ended: `enum ending` in `bpf/sample.h`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Ending {
     Whole,
     Cut,
@@ -94,7 +99,7 @@ pub(crate) enum Step {
     End,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Walked {
     /// Innermost first.
     pub frames: Vec<RawFrame>,

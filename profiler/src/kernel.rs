@@ -11,22 +11,33 @@ pub enum KernelError {
     #[error("the kernel has no readable BTF ({0}); build it with CONFIG_DEBUG_INFO_BTF")]
     NoBtf(String),
     #[error("the kernel's BTF has no field {0}")]
-    NoField(String),
+    NoField(&'static str),
 }
 
-/// `btf` is a kernel's BTF, such as `/sys/kernel/btf/vmlinux`.
+/// `btf` is a kernel's BTF.
 pub fn tpbase(btf: &[u8], arch: Arch) -> Result<Fact, KernelError> {
-    let path: &[&str] = match arch {
-        Arch::X86_64 => &["thread", "fsbase"],
-        Arch::Aarch64 => &["thread", "uw", "tp_value"],
-    };
-    let from = format!("task_struct.{}", path.join("."));
-    let btf = Btf::from_bytes(btf).map_err(|error| KernelError::NoBtf(error.to_string()))?;
-    let mut candidates = btf.resolve_types_by_name("task_struct").into_iter().flatten();
-    match candidates.find_map(|task| offset_of(&btf, &task, path)) {
-        Some(offset) => Ok(Fact::number(offset, Source::Btf, from)),
-        None => Err(KernelError::NoField(from)),
+    Ok(Fact::number(tpbase_offset(btf, arch)?, Source::Btf, field(arch)))
+}
+
+/// The same of the kernel that this runs on.
+pub fn running_tpbase() -> Result<u64, KernelError> {
+    const BTF: &str = "/sys/kernel/btf/vmlinux";
+    let btf = std::fs::read(BTF).map_err(|error| KernelError::NoBtf(format!("{BTF}: {error}")))?;
+    Ok(tpbase_offset(&btf, Arch::HOST)?.cast_unsigned())
+}
+
+const fn field(arch: Arch) -> &'static str {
+    match arch {
+        Arch::X86_64 => "task_struct.thread.fsbase",
+        Arch::Aarch64 => "task_struct.thread.uw.tp_value",
     }
+}
+
+fn tpbase_offset(btf: &[u8], arch: Arch) -> Result<i64, KernelError> {
+    let path: Vec<_> = field(arch).split('.').collect();
+    let btf = Btf::from_bytes(btf).map_err(|error| KernelError::NoBtf(error.to_string()))?;
+    let mut candidates = btf.resolve_types_by_name(path[0]).into_iter().flatten();
+    candidates.find_map(|task| offset_of(&btf, &task, &path[1..])).ok_or(KernelError::NoField(field(arch)))
 }
 
 fn offset_of(btf: &Btf, outer: &Type, path: &[&str]) -> Option<i64> {

@@ -24,6 +24,8 @@ pub struct Blueprint {
     /// To a word in which `gc_mask` is set while the garbage collector runs.
     pub(crate) gc: Route,
     pub(crate) gc_mask: u64,
+    /// The facts that are right if samples are labelled while the collector runs, and only then.
+    pub gc_facts: Vec<String>,
     pub(crate) layout: Layout,
     /// The address of the file's first byte, were it loaded where it was linked.
     pub(crate) link_base: u64,

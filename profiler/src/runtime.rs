@@ -4,7 +4,11 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Frame, Memory, cpython, frame::RawFrame, ruby};
+use crate::{
+    Frame, Memory, Stack, cpython,
+    frame::{Ending, Walked},
+    ruby,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -48,7 +52,7 @@ impl Layout {
     }
 
     /// The frames from `cursor` outwards, and whether they ended where they should.
-    pub(crate) fn walk(&self, memory: &impl Memory, state: u64, cursor: u64) -> crate::frame::Walked {
+    pub(crate) fn walk(&self, memory: &impl Memory, state: u64, cursor: u64) -> Walked {
         match self {
             Self::Cpython(layout) => cpython::walk(&layout.walk, memory, cursor),
             Self::Ruby(layout) => ruby::walk(&layout.walk, memory, state, cursor),
@@ -71,11 +75,13 @@ impl<'a, M: Memory> Symbolizer<'a, M> {
         }
     }
 
-    /// Both lists are innermost first.
-    pub(crate) fn frames(&mut self, raw: &[RawFrame]) -> Vec<Frame> {
-        match self {
-            Self::Cpython(symbolizer) => symbolizer.frames(raw),
-            Self::Ruby(symbolizer) => symbolizer.frames(raw),
-        }
+    pub(crate) fn stack(&mut self, walked: &Walked, gc: bool) -> Stack {
+        let mut frames = match self {
+            Self::Cpython(symbolizer) => symbolizer.frames(&walked.frames),
+            Self::Ruby(symbolizer) => symbolizer.frames(&walked.frames),
+        };
+        frames.extend((walked.ending == Ending::Broken).then(Frame::unreadable));
+        frames.reverse();
+        Stack { frames, cut: walked.ending == Ending::Cut, gc }
     }
 }

@@ -11,14 +11,17 @@ use std::{
     process::ExitCode,
 };
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use stackproof_guest::{
-    Guest, Job, Parked, Run, Workload,
+    Guest, Job, Outcome, Run, Sampled, Workload,
     wire::{self, Message},
 };
-use stackproof_profiler::{Arch, Value, kernel};
+use stackproof_profiler::kernel;
 
-use crate::{process::Process, profile::Profiler};
+use crate::{
+    process::{Process, Readiness},
+    profile::Profiler,
+};
 
 fn main() -> ExitCode {
     let Err(error) = run() else { return ExitCode::SUCCESS };
@@ -42,7 +45,7 @@ fn serve(port: &mut (impl Read + Write)) -> Result<()> {
     wire::send(port, &Message::Ready)?;
     let job: Job = wire::receive(port).context("cannot read the job")?;
     vm::enter_root()?;
-    let tpbase = job.tpbase.map_or_else(running_kernels_tpbase, Ok)?;
+    let tpbase = job.tpbase.map_or_else(kernel::running_tpbase, Ok)?;
     vm::hide_btf()?;
     install(&job)?;
     note("entered the root filesystem");
@@ -50,24 +53,16 @@ fn serve(port: &mut (impl Read + Write)) -> Result<()> {
 
     let mut profiler = Profiler::new(&job, tpbase);
     for workload in &job.workloads {
-        let outcome = profile(&job, workload, &mut profiler).map_err(|error| format!("{error:#}"));
+        let outcome = profile(&job, workload, &mut profiler);
+        let outcome = outcome.unwrap_or_else(|error| Outcome::Failed(format!("{error:#}")));
         wire::send(port, &Message::Run(Run { workload: workload.name.clone(), outcome }))?;
     }
     Ok(())
 }
 
-fn running_kernels_tpbase() -> Result<u64> {
-    const BTF: &str = "/sys/kernel/btf/vmlinux";
-    let fact = kernel::tpbase(&fs::read(BTF).context(BTF)?, Arch::HOST)?;
-    match fact.value {
-        Value::Number(offset) => Ok(offset.try_into()?),
-        other => bail!("{} is `{other}`", kernel::TPBASE),
-    }
-}
-
 fn install(job: &Job) -> Result<()> {
     fs::create_dir_all(Workload::FOLDER).context(Workload::FOLDER)?;
-    for workload in job.workloads.iter().chain([&Workload::support(job.runtime)]) {
+    for workload in job.workloads.iter().cloned().chain(Workload::support(job.runtime)) {
         let path = workload.path(job.runtime);
         fs::write(&path, &workload.source).with_context(|| format!("cannot write {}", path.display()))?;
     }
@@ -85,15 +80,18 @@ fn describe(job: &Job) -> Guest {
     }
 }
 
-fn profile(job: &Job, workload: &Workload, profiler: &mut Profiler) -> Result<Parked> {
+fn profile(job: &Job, workload: &Workload, profiler: &mut Profiler) -> Result<Outcome> {
     note(format_args!("starting {}", workload.name));
     let mut process = Process::start(job, workload)?;
-    let truth = process.wait_until_parked(job.patience)?;
-    note("parked");
+    let truth = match process.wait_until_ready(job.patience)? {
+        Readiness::Ready(truth) => truth,
+        Readiness::Unsupported(reason) => return Ok(Outcome::Unsupported(reason)),
+    };
+    note("ready");
     let ways = job.blueprint.ways.iter().take(workload.ways_to_try(job.blueprint.ways.len()));
-    let profiles = ways.map(|way| profiler.profile(&process, &truth, way)).collect();
+    let profiles = ways.map(|way| profiler.profile(&truth, way)).collect();
     process.ensure_running()?;
-    Ok(Parked { truth, profiles })
+    Ok(Outcome::Sampled(Sampled { truth, profiles }))
 }
 
 /// Leaves a trail on the console, with the guest's uptime, for when a guest is slow or hangs.

@@ -1,4 +1,4 @@
-//! A workload's process, from its start until all its threads are parked.
+//! A workload's process, from its start until all its threads are ready.
 
 use std::{
     fs::{self, File},
@@ -11,22 +11,33 @@ use std::{
 };
 
 use anyhow::{Context, Result, anyhow};
-use rustix::process::{Pid, Signal, kill_process_group};
+use rustix::process::{Pid, Signal, WaitOptions, kill_process_group, waitpgid};
 use serde::Deserialize;
-use stackproof_guest::{Job, Truth, Workload};
-use stackproof_profiler::{Memory, ProcessMemory};
+use stackproof_guest::{Calls, Job, Thread, Truth, Workload};
+use stackproof_profiler::{Memory, ProcessMemory, sampler::Place};
 
 pub const POLL: Duration = Duration::from_millis(20);
 const OUTPUT_BYTES: u64 = 4 << 10;
 
-/// The line of JSON that `park` appends for a thread.
+/// A line of JSON that the workload's library appends to a file.
 #[derive(Deserialize)]
-struct Report {
-    /// How many threads will park in all.
-    threads: usize,
-    /// The address of a byte that is set once the thread spins. Without one, it spins already.
-    flag: Option<u64>,
-    truth: Truth,
+#[serde(rename_all = "lowercase")]
+enum Report {
+    Ready {
+        /// How many threads will report in all.
+        threads: usize,
+        /// The address of a byte that is set once the thread spins. Without one, it spins already.
+        flag: Option<u64>,
+        places: Vec<Place>,
+        thread: Thread,
+    },
+    Calls(Calls),
+    Unsupported(String),
+}
+
+pub enum Readiness {
+    Ready(Truth),
+    Unsupported(String),
 }
 
 /// It is killed, with its children, when this is dropped.
@@ -59,22 +70,30 @@ impl Process {
         Ok(Self { child, reports, output })
     }
 
-    pub fn id(&self) -> u32 {
-        self.child.id()
-    }
-
-    pub fn wait_until_parked(&mut self, patience: Duration) -> Result<Vec<Truth>> {
+    pub fn wait_until_ready(&mut self, patience: Duration) -> Result<Readiness> {
         let start = Instant::now();
         loop {
-            self.ensure_running()?;
-            let reports = self.reports()?;
-            let wanted = reports.iter().map(|report| report.threads).max().unwrap_or(1);
-            let parked = reports.iter().filter(|report| self.spins(report)).count();
-            if parked >= wanted.max(reports.len()) {
-                return Ok(reports.into_iter().map(|report| report.truth).collect());
+            // Asked first, so that the reports of a workload that has ended are complete.
+            let running = self.ensure_running();
+            let (mut truth, mut wanted, mut ready) = (Truth::default(), 1, 0);
+            for report in self.reports()? {
+                match report {
+                    Report::Unsupported(reason) => return Ok(Readiness::Unsupported(reason)),
+                    Report::Calls(calls) => truth.calls = Some(calls),
+                    Report::Ready { threads, flag, places, thread } => {
+                        wanted = wanted.max(threads);
+                        ready += usize::from(flag.is_none_or(|flag| is_set(thread.pid, flag)));
+                        truth.places.extend(places);
+                        truth.threads.push(thread);
+                    }
+                }
+            }
+            running?;
+            if ready >= wanted.max(truth.threads.len()) {
+                return Ok(Readiness::Ready(truth));
             }
             if start.elapsed() > patience {
-                return Err(self.failure(&format!("parked {parked} of {wanted} threads in {patience:?}")));
+                return Err(self.failure(&format!("parked {ready} of {wanted} threads in {patience:?}")));
             }
             thread::sleep(POLL);
         }
@@ -84,29 +103,12 @@ impl Process {
         self.child.try_wait()?.map_or(Ok(()), |status| Err(self.failure(&format!("ended with {status}"))))
     }
 
-    /// The processor time that a thread has had; `None` once it has ended.
-    pub fn cpu_time(&self, tid: u32) -> Option<Duration> {
-        const USER_TIME: usize = 11;
-        let stat = fs::read(format!("/proc/{}/task/{tid}/stat", self.id())).ok()?;
-        // The fields follow the thread's name, which may itself hold brackets.
-        let fields = str::from_utf8(stat.rsplit(|&byte| byte == b')').next()?).ok();
-        let fields = fields.filter(|fields| !fields.starts_with(" Z"))?.split_whitespace();
-        let ticks: u64 =
-            fields.skip(USER_TIME).take(2).map(|ticks| ticks.parse::<u64>().ok()).sum::<Option<_>>()?;
-        Some(Duration::from_millis(1000 * ticks / rustix::param::clock_ticks_per_second()))
-    }
-
     fn reports(&self) -> Result<Vec<Report>> {
         let text = fs::read(&self.reports)?;
         let whole_lines = text.split_inclusive(|&byte| byte == b'\n').filter(|line| line.ends_with(b"\n"));
         whole_lines
             .map(|line| serde_json::from_slice(line).context("the workload's report is malformed"))
             .collect()
-    }
-
-    fn spins(&self, report: &Report) -> bool {
-        let read = |flag| ProcessMemory::open(self.id()).ok()?.field::<1>(flag, 0);
-        report.flag.is_none_or(|flag| read(flag).is_some_and(|byte| byte != 0))
     }
 
     fn failure(&self, what: &str) -> anyhow::Error {
@@ -125,12 +127,30 @@ impl Process {
     }
 }
 
+fn is_set(pid: u32, flag: u64) -> bool {
+    ProcessMemory::open(pid).is_ok_and(|memory| memory.field::<1>(flag, 0).is_some_and(|byte| byte != 0))
+}
+
+/// The processor time that all threads of a process have had; `None` once it has ended.
+pub fn cpu_time(pid: u32) -> Option<Duration> {
+    const USER_TIME: usize = 11;
+    let stat = fs::read(format!("/proc/{pid}/stat")).ok()?;
+    // The fields follow the process's name, which may itself hold brackets.
+    let fields = str::from_utf8(stat.rsplit(|&byte| byte == b')').next()?).ok();
+    let fields = fields.filter(|fields| !fields.starts_with(" Z"))?.split_whitespace();
+    let ticks: u64 =
+        fields.skip(USER_TIME).take(2).map(|ticks| ticks.parse::<u64>().ok()).sum::<Option<_>>()?;
+    Some(Duration::from_millis(1000 * ticks / rustix::param::clock_ticks_per_second()))
+}
+
 impl Drop for Process {
     fn drop(&mut self) {
         // Each of these fails only if what it removes is already gone.
         let _ = kill_process_group(Pid::from_child(&self.child), Signal::KILL);
         let _ = self.child.kill();
         let _ = self.child.wait();
+        // A forked child has become ours, as the guest's init.
+        while let Ok(Some(_)) = waitpgid(Pid::from_child(&self.child), WaitOptions::empty()) {}
         let _ = fs::remove_file(&self.output);
     }
 }

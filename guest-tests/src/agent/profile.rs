@@ -1,12 +1,12 @@
-//! Samples a parked process by one way, until each of its threads has given enough.
+//! Samples a workload by one way, until it has given enough.
 
 use std::{
     collections::BTreeMap,
-    fs, slice, thread,
+    fs, thread,
     time::{Duration, Instant},
 };
 
-use stackproof_guest::{Job, Profile, SAMPLES_PER_THREAD, Samples, Tally, Truth};
+use stackproof_guest::{Job, Profile, SAMPLES_PER_CHURN, SAMPLES_PER_THREAD, Samples, Tally, Thread, Truth};
 use stackproof_profiler::{
     Way,
     sampler::{EbpfSampler, Sample, SamplerError, Target},
@@ -14,12 +14,15 @@ use stackproof_profiler::{
 
 use crate::{
     note,
-    process::{POLL, Process},
+    process::{POLL, cpu_time},
 };
 
-/// A thread that has run this long without giving its samples never will. The time is its own
+/// A workload that has run this long without giving its samples never will. The time is its own
 /// rather than the wall's, because it may wait long for its turn.
-const CPU_TIME_PER_THREAD: Duration = Duration::from_secs(2);
+const CPU_TIME_PER_THREAD: Duration = Duration::from_secs(3);
+const CPU_TIME_PER_CHURN: Duration = Duration::from_secs(15);
+/// Under emulation, walking this many frames takes up much of a tick, so deep stacks get a slower clock.
+const FRAMES_PER_TICK: usize = 150;
 
 pub struct Profiler<'a> {
     job: &'a Job,
@@ -33,79 +36,87 @@ impl<'a> Profiler<'a> {
         Self { job, tpbase, sampler: None }
     }
 
-    pub fn profile(&mut self, process: &Process, threads: &[Truth], way: &Way) -> Profile {
+    pub fn profile(&mut self, truth: &Truth, way: &Way) -> Profile {
         // A process's maps name the file with every link resolved.
         let module = fs::canonicalize(&self.job.module).unwrap_or_else(|_| self.job.module.clone());
-        let (name, outcome) = match Target::new(process.id(), &module, &self.job.blueprint, way) {
-            Ok(target) => (target.way(), self.sample(process, threads, &target)),
+        let targets = truth.pids().into_iter().map(|pid| Target::new(pid, &module, &self.job.blueprint, way));
+        let (name, outcome) = match targets.collect::<Result<Vec<_>, _>>() {
+            Ok(targets) => (targets[0].way(), self.sample(truth, &targets)),
             Err(error @ SamplerError::Way { way, .. }) => (way, Err(error)),
             Err(error) => ("unbound", Err(error)),
         };
         Profile { way: name.into(), outcome: outcome.map_err(|error| error.to_string()) }
     }
 
-    fn sample(
-        &mut self,
-        process: &Process,
-        threads: &[Truth],
-        target: &Target,
-    ) -> Result<Samples, SamplerError> {
+    fn sample(&mut self, truth: &Truth, targets: &[Target]) -> Result<Samples, SamplerError> {
         // After an error the sampler is dropped, so that the next way inherits nothing.
-        let mut sampler = self.sampler.take().map_or_else(|| EbpfSampler::load(target, self.tpbase), Ok)?;
+        let mut sampler =
+            self.sampler.take().map_or_else(|| EbpfSampler::load(&targets[0], self.tpbase), Ok)?;
         let mut seen = Seen::default();
-        let limit = |thread: &Truth| process.cpu_time(thread.tid).unwrap_or_default() + CPU_TIME_PER_THREAD;
-        let mut waiting: Vec<_> = threads.iter().map(|thread| (thread.tid, limit(thread))).collect();
+        let spent = || truth.pids().into_iter().map(cpu_time).sum::<Option<Duration>>();
+        let limit = spent().unwrap_or_default() + cpu_allowance(truth);
+        let depth = truth.threads.iter().map(|thread| thread.frames.len()).max().unwrap_or(0);
         let start = Instant::now();
 
-        note(format_args!("sampling by {}", target.way()));
-        sampler.watch(target)?;
-        sampler.start(self.job.hertz)?;
-        // The wall clock is for a thread that has stopped running.
-        while !waiting.is_empty() && start.elapsed() < self.job.patience {
-            thread::sleep(2 * POLL);
-            seen.add(sampler.drain(slice::from_ref(target)));
-            waiting.retain(|&(tid, limit)| {
-                !seen.has_enough(tid) && process.cpu_time(tid).is_some_and(|time| time < limit)
-            });
+        note(format_args!("sampling by {}", targets[0].way()));
+        targets.iter().try_for_each(|target| sampler.watch(target))?;
+        sampler.start(self.job.hertz / (1 + depth / FRAMES_PER_TICK) as u32)?;
+        // The wall clock is for a workload that has stopped running.
+        while !seen.is_enough(truth)
+            && spent().is_some_and(|spent| spent < limit)
+            && start.elapsed() < self.job.patience
+        {
+            thread::sleep(if truth.calls.is_some() { 10 * POLL } else { 3 * POLL });
+            seen.add(sampler.drain(targets));
         }
         sampler.stop()?;
-        sampler.forget(target);
-        seen.add(sampler.drain(slice::from_ref(target)));
+        targets.iter().for_each(|target| sampler.forget(target));
+        seen.add(sampler.drain(targets));
         self.sampler = Some(sampler);
 
-        let probes = threads.first().into_iter().flat_map(|thread| target.probes(thread.identity));
-        let probes = probes.map(|(fact, found)| (fact.to_owned(), found)).collect();
-        Ok(Samples { tallies: seen.into_tallies(), probes })
+        let first = &truth.threads[0];
+        let probed = targets.iter().filter(|target| target.pid() == first.pid);
+        let probes = probed.flat_map(|target| target.probes(first.identity));
+        Ok(Samples {
+            tallies: seen.tallies,
+            probes: probes.map(|(fact, found)| (fact.into(), found)).collect(),
+        })
     }
 }
 
+fn cpu_allowance(truth: &Truth) -> Duration {
+    if truth.calls.is_some() { CPU_TIME_PER_CHURN } else { CPU_TIME_PER_THREAD * truth.threads.len() as u32 }
+}
+
 #[derive(Default)]
-struct Seen(BTreeMap<Sample, u32>);
+struct Seen {
+    tallies: Vec<Tally>,
+    positions: BTreeMap<Sample, usize>,
+}
 
 impl Seen {
-    fn add(&mut self, samples: Vec<Sample>) {
-        for sample in samples {
-            *self.0.entry(sample).or_default() += 1;
+    fn add(&mut self, samples: Vec<(Sample, u32)>) {
+        for (sample, count) in samples {
+            let position = *self.positions.entry(sample).or_insert_with_key(|sample| {
+                let Sample { tid, identity, place, stack, .. } = sample.clone();
+                self.tallies.push(Tally { count: 0, tid, identity, place, stack });
+                self.tallies.len() - 1
+            });
+            self.tallies[position].count += count;
         }
     }
 
     /// Enough with a thread state to pass, or enough without one to fail.
-    fn has_enough(&self, tid: u32) -> bool {
-        [true, false].into_iter().any(|found| {
-            let alike =
-                self.0.iter().filter(|(sample, _)| sample.tid == tid && sample.identity.is_some() == found);
-            alike.map(|(_, &count)| u64::from(count)).sum::<u64>() >= SAMPLES_PER_THREAD
-        })
-    }
-
-    fn into_tallies(self) -> Vec<Tally> {
-        let tally = |(Sample { tid, identity, place, stack, .. }, count)| Tally {
-            count,
-            tid,
-            identity,
-            place,
-            stack,
+    fn is_enough(&self, truth: &Truth) -> bool {
+        let (found, lost): (Vec<_>, Vec<_>) = self.tallies.iter().partition(|tally| tally.has_frames());
+        let each_gave = |tallies: &[&Tally]| {
+            let gave =
+                |thread| Tally::sum(tallies.iter().copied().filter(|tally| Thread::gave(thread, tally)));
+            match truth.calls {
+                Some(_) => Tally::sum(tallies.iter().copied()) >= SAMPLES_PER_CHURN,
+                None => truth.threads.iter().all(|thread| gave(thread) >= SAMPLES_PER_THREAD),
+            }
         };
-        self.0.into_iter().map(tally).collect()
+        each_gave(&found) && truth.unseen(&found).is_none() || each_gave(&lost)
     }
 }

@@ -1,44 +1,93 @@
 # frozen_string_literal: true
 
-# Parks a thread, and tells the agent what the interpreter itself knows of it.
+# Parks or churns a thread, and tells the agent what the interpreter itself knows of it.
 # It requires nothing, because a guest is often emulated.
 module Stackproof
   # From 3.4 a label also names the class, which is no part of a frame's name.
   NESTING = /\A(?:(?:block|block \(\d+ levels\)|rescue|ensure) in )*/.freeze
+  REPORTS = ENV.fetch('STACKPROOF_REPORTS').dup.freeze
+  TRACED_ROUNDS = 2
 
   # A count that few other words hold, so that a wrong probe does not find it by chance.
   GC.start(full_mark: false) while GC.count < 5
 
   class << self
-    # Returns a string whose first byte the agent watches: the thread is parked once it is set.
-    def report(threads)
-      GC.disable
+    # Returns a string whose first byte the agent watches: the thread is ready once it is set.
+    def ready(threads, places, collect: false)
+      GC.disable unless collect
       # The shortest time slice, so that threads which spin do not hold up the rest.
       Thread.current.priority = -3
       # Too long to lie inside its object, so the bytes never move.
       flag = String.new(capacity: 4096)
       Thread.current.thread_variable_set(:stackproof_flag, flag)
-      report = { threads: threads, flag: [flag].pack('p').unpack1('J'), truth: truth(caller_locations(1)) }
-      File.write(ENV.fetch('STACKPROOF_REPORTS'), "#{json(report)}\n", mode: 'a')
+      address = [flag].pack('p').unpack1('J')
+      report(ready: { threads: threads, places: places, flag: address, thread: thread(caller_locations(1)) })
       flag
+    end
+
+    # Forks. The copy is traced and gets true; the original waits for it, and runs as it always would.
+    def traced_copy?(leaves)
+      copy = fork
+      return trace(leaves.include?('[gc]')) unless copy
+
+      abort 'the traced run failed' unless Process.wait2(copy).last.success?
+      false
+    end
+
+    def end_trace(leaves)
+      @tracer.disable
+      report(calls: { paths: @paths.values, leaves: leaves })
+      exit!(0)
+    end
+
+    def report(message)
+      File.write(REPORTS, "#{json(message)}\n", mode: 'a')
     end
 
     private
 
-    def truth(locations)
+    # Only a workload that looks for the collector's label has made sure when it runs.
+    def trace(notes_collections)
+      @paths = {}
+      collections = GC.count
+      @tracer = TracePoint.new(:line, :call, :return, :b_call, :c_call) do |event|
+        # The frame of a C function is pushed only after this event.
+        callee = event.method_id if event.event == :c_call
+        note(caller_locations(1), callee, notes_collections && GC.count != collections)
+        collections = GC.count
+      end
+      @tracer.enable
+      true
+    end
+
+    def note(locations, callee, collected)
+      @paths[[locations.join, callee, collected]] ||= begin
+        path = frames(locations)
+        path << (path.last || {}).merge(function: callee.to_s) if callee
+        { frames: path, cut: false, gc: collected }
+      end
+    end
+
+    def thread(locations)
       thread = Thread.current
+      pid, _, tid = File.readlink('/proc/thread-self').split('/').map(&:to_i)
+      ractor = Ractor.current.name if defined?(Ractor)
       {
-        name: thread.name || (thread == Thread.main ? 'main' : 'unnamed'),
-        tid: File.basename(File.readlink('/proc/thread-self')).to_i,
+        name: thread.name || ractor || (thread == Thread.main ? 'main' : 'unnamed'),
+        pid: pid,
+        # A Ractor's thread can move from one native thread to another.
+        tid: (tid unless ractor),
         identity: thread.to_s[/:0x(\h+)/, 1].hex,
-        frames: locations.reverse.map { |location| frame(location) },
+        frames: frames(locations),
         probes: { 'ruby.vm.objspace' => GC.count, 'ruby.objspace.gc_count' => GC.count }
       }
     end
 
-    def frame(location)
-      name = "#{location.label.to_s[NESTING]}#{location.base_label}"
-      { function: name, file: location.path, line: location.lineno }
+    def frames(locations)
+      locations.reverse.map do |location|
+        name = "#{location.label.to_s[NESTING]}#{location.base_label}"
+        { function: name, file: location.path, line: location.lineno }
+      end
     end
 
     def json(value)
@@ -54,7 +103,21 @@ module Stackproof
 end
 
 # Spins for ever. Sampling starts once `threads` threads have called this.
-def park(threads: 1)
+def park(threads: 1, places: [])
   # One line takes the backtrace, sets the flag and spins, and neither of the last two makes a frame.
-  Stackproof.report(threads) << 49; nil while true # rubocop:disable Lint/LiteralAsCondition
+  Stackproof.ready(threads, places) << 49; nil while true # rubocop:disable Lint/LiteralAsCondition
+end
+
+# Yields for ever. Samples have to show each of `leaves`, and land in each of `places`.
+def churn(leaves:, places: [])
+  rounds = Stackproof.traced_copy?(leaves) ? Stackproof::TRACED_ROUNDS : -1
+  Stackproof.ready(1, places, collect: true) << 49 if rounds.negative?
+  yield while (rounds -= 1) != -1
+  Stackproof.end_trace(leaves)
+end
+
+# Ends a workload that needs what this build does not have.
+def unsupported(reason)
+  Stackproof.report(unsupported: reason)
+  exit
 end

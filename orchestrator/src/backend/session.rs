@@ -136,7 +136,7 @@ mod tests {
 
     #[tokio::test]
     async fn each_bad_answer_is_named() {
-        let run = b"\x2f\0\0\0{\"run\":{\"workload\":\"a\",\"outcome\":{\"Err\":\"no\"}}}";
+        let run = b"\x32\0\0\0{\"run\":{\"workload\":\"a\",\"outcome\":{\"failed\":\"no\"}}}";
         let answers: [(&[u8], &str); 5] = [
             (b"\x07\0\0\0\"re", "stopped"),
             (b"\xff\xff\xff\xff", "over the limit"),

@@ -23,6 +23,8 @@ pub struct Findings {
     pub build: Golden,
     pub kernel: Option<Golden>,
     pub reach: Reach,
+    /// The workloads that need what the build lacks.
+    pub unsupported: BTreeMap<String, String>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -51,6 +53,7 @@ impl Findings {
             build: Golden::default(),
             kernel: None,
             reach: Reach::Static,
+            unsupported: BTreeMap::new(),
         }
     }
 
@@ -69,6 +72,7 @@ impl Findings {
             findings.kernel =
                 Some(findings.golden(&run.kernel_release, &run.kernel_facts, Golden::default()));
             findings.reach = run.reach();
+            findings.unsupported = proof.unsupported;
             build.ways = proof.ways;
             for (workload, threads) in proof.stacks {
                 let threads = threads.into_iter().map(|(thread, frames)| (thread, golden::fold(&frames)));

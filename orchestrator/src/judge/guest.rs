@@ -5,10 +5,14 @@ mod tests;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use stackproof_guest::{Evidence, Guest, Job, Parked, Profile, Truth, Workload};
-use stackproof_profiler::{Arch, Runtime, Way, kernel::TPBASE};
+use stackproof_guest::{Evidence, Guest, Job, Outcome, Profile, Sampled, Tally, Thread, Workload};
+use stackproof_profiler::{Arch, Runtime, Stack, Way, kernel::TPBASE, sampler::Place};
 
-use super::stacks::{ThreadSamples, golden_frame};
+use super::{
+    churn,
+    frames::{Rules, golden_frame},
+    parked::ThreadSamples,
+};
 use crate::verdict::{Check, Confirmation};
 
 /// What the host knows without asking the guest.
@@ -24,7 +28,7 @@ pub struct Expected {
     pub used_facts: Vec<String>,
 }
 
-/// Each thread's frames, outermost first, by the thread's name.
+/// Frames, outermost first, by the name of their thread, or in a churning workload of their leaf.
 pub type Threads = BTreeMap<String, Vec<String>>;
 
 #[derive(Clone, Debug, Default)]
@@ -35,6 +39,8 @@ pub struct Proof {
     pub confirmed: BTreeMap<String, Confirmation>,
     /// By workload; only those that agreed with truth.
     pub stacks: BTreeMap<String, Threads>,
+    /// The workloads that need what the build lacks, each with what that is.
+    pub unsupported: BTreeMap<String, String>,
 }
 
 pub fn judge(job: &Job, expected: &Expected, evidence: &Evidence) -> Proof {
@@ -42,8 +48,14 @@ pub fn judge(job: &Job, expected: &Expected, evidence: &Evidence) -> Proof {
         way.facts.iter().map(String::as_str).chain(way.uses_thread_pointer().then_some(TPBASE)).collect()
     });
     let probes = job.blueprint.probed_facts().collect();
-    Claims { runtime: job.runtime, workloads: &job.workloads, ways: ways.collect(), probes }
-        .judge(expected, evidence)
+    Claims {
+        runtime: job.runtime,
+        workloads: &job.workloads,
+        ways: ways.collect(),
+        probes,
+        gc_facts: &job.blueprint.gc_facts,
+    }
+    .judge(expected, evidence)
 }
 
 /// What a job sets out to prove.
@@ -53,17 +65,65 @@ struct Claims<'a> {
     /// For each way, the facts that it rests on.
     ways: Vec<Vec<&'a str>>,
     probes: Vec<&'a str>,
+    gc_facts: &'a [String],
 }
 
 impl Claims<'_> {
     fn judge(&self, expected: &Expected, evidence: &Evidence) -> Proof {
         let mut proof = Proof::default();
         proof.record("guest.identity", identity(expected, &evidence.guest));
-        let runs: Vec<_> = self.workloads.iter().map(|workload| self.parked(workload, evidence)).collect();
-        let parked = || runs.iter().flatten().copied();
+        let mut runs = Vec::new();
+        for workload in self.workloads {
+            let run = evidence.runs.iter().find(|run| run.workload == workload.name);
+            match run.map(|run| &run.outcome) {
+                None => runs.push((workload, Err("it did not run".into()))),
+                Some(Outcome::Failed(why)) => runs.push((workload, Err(why.clone()))),
+                Some(Outcome::Sampled(run)) => runs.push((workload, self.complete(workload, run))),
+                Some(Outcome::Unsupported(reason)) => {
+                    proof.unsupported.insert(workload.name.clone(), printable(reason));
+                    // So that a build which loses or gains a feature drifts.
+                    proof.stacks.insert(workload.name.clone(), Threads::new());
+                }
+            }
+        }
+        let sampled = runs.iter().filter_map(|(_, run)| run.as_ref().ok().copied());
+        self.judge_ways(
+            &sampled.clone().filter(|run| run.truth.calls.is_none()).collect::<Vec<_>>(),
+            &mut proof,
+        );
+        for (workload, run) in &runs {
+            let detail = run.clone().and_then(|run| self.stacks(workload, run)).map(|(threads, detail)| {
+                proof.stacks.insert(workload.name.clone(), threads);
+                detail
+            });
+            proof.record(format!("stacks.{}", workload.name), detail);
+        }
+        if runs.is_empty() {
+            let reasons = proof.unsupported.values().map(|reason| format!(": {reason}"));
+            proof.record("stacks", Err(format!("no workload ran{}", reasons.collect::<String>())));
+        }
 
+        if proof.checks.iter().all(|check| check.ok) {
+            let tested_apart: BTreeSet<_> = self.ways.iter().flatten().chain(&[TPBASE]).copied().collect();
+            let rest =
+                expected.used_facts.iter().map(String::as_str).filter(|fact| !tested_apart.contains(fact));
+            proof.confirm(rest, Confirmation::Stacks);
+            if sampled
+                .flat_map(|run| &run.truth.calls)
+                .flat_map(|calls| &calls.leaves)
+                .any(|leaf| leaf == Stack::GC)
+            {
+                proof.confirm(self.gc_facts.iter().map(String::as_str), Confirmation::Stacks);
+            }
+        }
+        proof
+    }
+
+    /// Only a parked thread keeps still long enough to say what a way or a probe should find.
+    fn judge_ways(&self, parked: &[&Sampled], proof: &mut Proof) {
         for (index, facts) in self.ways.iter().enumerate() {
-            let trials: Vec<_> = parked().filter_map(|run| Some((run, run.profiles.get(index)?))).collect();
+            let trials: Vec<_> =
+                parked.iter().filter_map(|&run| Some((run, run.profiles.get(index)?))).collect();
             // No selected workload tries this way, or the one that does has failed its own check.
             let Some((_, Profile { way, .. })) = trials.first() else { continue };
             if proof.record(format!("way.{way}"), arrival(&trials)) {
@@ -72,74 +132,69 @@ impl Claims<'_> {
                 proof.confirm(used, Confirmation::Probe);
             }
         }
-        for &fact in &self.probes {
-            if proof.record(format!("probe.{fact}"), probe(fact, parked())) {
+        for &fact in self.probes.iter().filter(|_| !parked.is_empty()) {
+            if proof.record(format!("probe.{fact}"), probe(fact, parked)) {
                 proof.confirm([fact], Confirmation::Probe);
             }
         }
-        for (workload, run) in self.workloads.iter().zip(&runs) {
-            let detail = run.clone().and_then(|run| self.stacks(workload, run)).map(|(threads, samples)| {
-                proof.stacks.insert(workload.name.clone(), threads);
-                format!("{samples} of {samples} samples equal the interpreter's own backtrace")
-            });
-            proof.record(format!("stacks.{}", workload.name), detail);
-        }
-        if self.workloads.is_empty() {
-            proof.record("stacks", Err("no workload ran".into()));
-        }
-
-        if proof.checks.iter().all(|check| check.ok) {
-            let tested_apart: BTreeSet<_> = self.ways.iter().flatten().chain(&[TPBASE]).copied().collect();
-            let rest =
-                expected.used_facts.iter().map(String::as_str).filter(|fact| !tested_apart.contains(fact));
-            proof.confirm(rest, Confirmation::Stacks);
-        }
-        proof
     }
 
     /// A workload's run, if it has all that was asked for.
-    fn parked<'e>(&self, workload: &Workload, evidence: &'e Evidence) -> Result<&'e Parked, String> {
-        let run = evidence.runs.iter().find(|run| run.workload == workload.name).ok_or("it did not run")?;
-        let parked = run.outcome.as_ref().map_err(String::clone)?;
-        let (tried, asked) = (parked.profiles.len(), workload.ways_to_try(self.ways.len()));
-        let tids: BTreeSet<_> = parked.truth.iter().map(|thread| thread.tid).collect();
-        if tids.is_empty() {
+    fn complete<'e>(&self, workload: &Workload, run: &'e Sampled) -> Result<&'e Sampled, String> {
+        let (tried, asked) = (run.profiles.len(), workload.ways_to_try(self.ways.len()));
+        let threads: BTreeSet<_> =
+            run.truth.threads.iter().map(|thread| (thread.pid, thread.identity)).collect();
+        if threads.is_empty() {
             Err("no thread parked".into())
-        } else if tids.len() != parked.truth.len() {
+        } else if threads.len() != run.truth.threads.len() {
             Err("a thread parked twice".into())
         } else if asked == 0 {
             Err("the build offers no way to a thread's state".into())
         } else if tried != asked {
             Err(format!("{tried} ways were tried, not {asked}"))
         } else {
-            Ok(parked)
+            Ok(run)
         }
     }
 
     /// The stacks for the golden, and how many samples bear them out.
-    fn stacks(&self, workload: &Workload, run: &Parked) -> Result<(Threads, u64), String> {
-        let own_file = workload.path(self.runtime);
-        let mut threads = BTreeMap::new();
-        let mut total = 0;
-        for (profile, truth) in run.profiles.iter().flat_map(|profile| each_thread(run, profile)) {
-            let by_way = |why| format!("by {}, {why}", profile.way);
-            let samples = samples_of(profile, truth).map_err(by_way)?;
-            let frames = samples.agreed_frames(self.runtime).map_err(by_way)?;
-            let frames = frames.iter().map(|frame| golden_frame(frame, &own_file));
-            threads.entry(truth.tid).or_insert_with(|| (truth.name.clone(), frames.collect()));
-            total += samples.count();
+    fn stacks(&self, workload: &Workload, run: &Sampled) -> Result<(Threads, String), String> {
+        if let (Some(calls), [profile, ..]) = (&run.truth.calls, run.profiles.as_slice()) {
+            return churn::judge(self.runtime, &run.truth, calls, tallies(profile)?);
         }
-        Ok((by_name(threads.into_values().collect()), total))
+        let own_file = workload.path(self.runtime);
+        let rules = Rules { runtime: self.runtime, innermost_line: !run.truth.places.contains(&Place::Jit) };
+        let mut threads = BTreeMap::new();
+        let mut agreed = Vec::new();
+        for (profile, thread) in run.profiles.iter().flat_map(|profile| each_thread(run, profile)) {
+            let by_way = |why| format!("by {}, {why}", profile.way);
+            let samples = samples_of(profile, thread).map_err(by_way)?;
+            let frames = samples.agreed_frames(rules).map_err(by_way)?;
+            let frames = frames.iter().map(|frame| golden_frame(frame, &own_file));
+            threads
+                .entry((thread.pid, thread.identity))
+                .or_insert_with(|| (thread.name.clone(), frames.collect()));
+            agreed.extend(samples.tallies);
+        }
+        if let Some(unseen) = run.truth.unseen(&agreed) {
+            return Err(unseen);
+        }
+        let total = Tally::sum(agreed);
+        let detail = format!("{total} of {total} samples equal the interpreter's own backtrace");
+        Ok((by_name(threads.into_values().collect()), detail))
     }
+}
+
+/// Details quote the guest, which must not drive the user's terminal.
+fn printable(text: &str) -> String {
+    text.replace(|c: char| c.is_control() && c != '\n', " ")
 }
 
 impl Proof {
     fn record(&mut self, name: impl Into<String>, outcome: Result<String, String>) -> bool {
         let ok = outcome.is_ok();
         let (Ok(detail) | Err(detail)) = outcome;
-        // Details quote the guest, which must not drive the user's terminal.
-        let printable = |text: String| text.replace(|c: char| c.is_control() && c != '\n', " ");
-        self.checks.push(Check::new(printable(name.into()), ok, printable(detail)));
+        self.checks.push(Check::new(printable(&name.into()), ok, printable(&detail)));
         ok
     }
 
@@ -170,7 +225,7 @@ fn identity(expected: &Expected, guest: &Guest) -> Result<String, String> {
     }
 }
 
-fn arrival(trials: &[(&Parked, &Profile)]) -> Result<String, String> {
+fn arrival(trials: &[(&Sampled, &Profile)]) -> Result<String, String> {
     let mut total = 0;
     for (profile, truth) in trials.iter().flat_map(|(run, profile)| each_thread(run, profile)) {
         let samples = samples_of(profile, truth)?;
@@ -181,9 +236,10 @@ fn arrival(trials: &[(&Parked, &Profile)]) -> Result<String, String> {
 }
 
 /// The agent probes from the first thread of each run.
-fn probe<'e>(fact: &str, runs: impl Iterator<Item = &'e Parked>) -> Result<String, String> {
+fn probe(fact: &str, runs: &[&Sampled]) -> Result<String, String> {
     let mut outcome = Err("no workload got far enough to be probed".into());
-    for (truth, profile) in runs.filter_map(|run| run.truth.first().zip(run.profiles.first())) {
+    for (truth, profile) in runs.iter().filter_map(|run| run.truth.threads.first().zip(run.profiles.first()))
+    {
         let Ok(samples) = &profile.outcome else { continue };
         let expected = truth.probes.get(fact).ok_or("the workload reports no value for it")?;
         let found =
@@ -196,12 +252,19 @@ fn probe<'e>(fact: &str, runs: impl Iterator<Item = &'e Parked>) -> Result<Strin
     outcome
 }
 
-fn each_thread<'e>(run: &'e Parked, profile: &'e Profile) -> impl Iterator<Item = (&'e Profile, &'e Truth)> {
-    run.truth.iter().map(move |truth| (profile, truth))
+fn each_thread<'e>(
+    run: &'e Sampled,
+    profile: &'e Profile,
+) -> impl Iterator<Item = (&'e Profile, &'e Thread)> {
+    run.truth.threads.iter().map(move |thread| (profile, thread))
 }
 
-fn samples_of<'e>(profile: &'e Profile, truth: &'e Truth) -> Result<ThreadSamples<'e>, String> {
-    ThreadSamples::select(truth, &profile.outcome.as_ref().map_err(String::clone)?.tallies)
+fn tallies(profile: &Profile) -> Result<&[Tally], String> {
+    Ok(&profile.outcome.as_ref().map_err(String::clone)?.tallies)
+}
+
+fn samples_of<'e>(profile: &'e Profile, thread: &'e Thread) -> Result<ThreadSamples<'e>, String> {
+    ThreadSamples::select(thread, tallies(profile)?)
 }
 
 /// Threads that share a name are numbered in the order of their frames, which no race decides.

@@ -1,10 +1,12 @@
 //! Evidence and goldens in, verdict out. Nothing here reads a file or a clock.
 
+mod churn;
 pub mod facts;
 mod findings;
+mod frames;
 mod golden;
 pub mod guest;
-mod stacks;
+mod parked;
 
 pub use findings::{Findings, GuestRun, ProvenFact};
 pub use golden::{Change, Reach, compare, differing, shown};
@@ -94,6 +96,7 @@ mod tests {
             build: golden(8, "ret"),
             kernel: Some(golden(8, "ret")),
             reach: Reach::Everything,
+            unsupported: [].into(),
         };
         judge(&findings, &Goldens { build, kernel }).verdict
     }

@@ -12,6 +12,11 @@ use crate::{
 const FIRST_SHIM_OWNER: u32 = 3;
 const NO_SHIMS: u32 = u32::MAX;
 const IMPORTS_MODULES: &str = "cpython.interpreter.imports_modules";
+const GC_FACTS: [&str; 3] = [
+    "cpython.thread_state.interpreter",
+    "cpython.interpreter.gc_collecting",
+    "cpython.runtime.gc_collecting",
+];
 
 /// `runtime` is the address of `_PyRuntime`.
 pub(super) fn blueprint(
@@ -35,6 +40,7 @@ pub(super) fn blueprint(
         innermost: Route::from_thread(cframe.as_slice()).then(&[current_frame.into()]),
         gc_mask: if gc.is_some() { u32::MAX.into() } else { 0 },
         gc: gc.unwrap_or(Route::from_thread(&[])),
+        gc_facts: GC_FACTS.into_iter().filter(|fact| at.number(fact).is_some()).map(String::from).collect(),
         layout: runtime::Layout::Cpython(layout(at, release)?),
         link_base: at.binary.link_base(),
         eval_loop: Vec::new(),

@@ -61,6 +61,7 @@ pub(crate) fn libraries(
     root: &dyn Root,
     path: &Path,
     program: &Binary<'_>,
+    opens: Option<&Path>,
     mut is_new: impl FnMut(&Path) -> bool,
 ) -> Vec<(PathBuf, Option<Loaded>)> {
     let origin = path.parent().unwrap_or(path).to_string_lossy();
@@ -80,7 +81,8 @@ pub(crate) fn libraries(
 
     let loader =
         program.header(elf::PT_INTERP).and_then(|header| header.interpreter(LE, program.file.data()).ok()?);
-    let names = loader.map(as_path).into_iter().chain(program.dynamic_strings(&[elf::DT_NEEDED]));
+    let names =
+        loader.map(as_path).into_iter().chain(program.dynamic_strings(&[elf::DT_NEEDED])).chain(opens);
     let fits = |file: &Loaded| super::identify::arch(&file.bytes).is_ok_and(|arch| arch == program.arch);
     let find = |name: &Path| folders.iter().filter_map(|folder| root.load(&folder.join(name))).find(fits);
     names.take(MAX_LIBRARIES).filter(|name| is_new(name)).map(|name| (name.to_owned(), find(name))).collect()

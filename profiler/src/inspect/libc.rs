@@ -31,6 +31,10 @@ pub(super) struct Libc<'a> {
 }
 
 impl Libc<'_> {
+    pub fn includes(binary: &Binary<'_>) -> bool {
+        [TSD, DTV].iter().any(|probe| binary.export(probe.function).is_some())
+    }
+
     pub fn tsd(&self, findings: &mut Findings<'_>) -> Result<Tsd, InspectError> {
         self.decode(findings, &TSD, tsd)
     }

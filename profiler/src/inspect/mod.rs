@@ -14,7 +14,7 @@ use std::collections::BTreeMap;
 pub use crate::elf::{ElfError, Loaded, Root, read_file, strip};
 pub use crate::eval::{Decoding, decode};
 pub use error::InspectError;
-pub use program::{Program, holds_interpreter, loaded_files};
+pub use program::{Program, holds_interpreter, is_part_of_program, loaded_files};
 pub use testimony::{Testimony, Witness};
 
 use crate::{Arch, Facts, Runtime, cpython, elf::Binary, eval::Image, kernel, ruby};

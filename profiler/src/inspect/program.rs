@@ -1,6 +1,9 @@
 //! An interpreter together with its libc: all that a blueprint is made from.
 
-use std::{collections::BTreeSet, path::PathBuf};
+use std::{
+    collections::BTreeSet,
+    path::{Path, PathBuf},
+};
 
 use super::{InspectError, Inspection, Loaded, Root, findings::Findings, libc::Libc};
 use crate::{
@@ -47,8 +50,12 @@ pub fn holds_interpreter(bytes: &[u8]) -> bool {
     Binary::parse(bytes).is_ok_and(|binary| super::runtime_of(&binary).is_some())
 }
 
-/// `program`, then every library that starting it would load.
-pub fn loaded_files(root: &dyn Root, program: Loaded) -> Result<Vec<Loaded>, InspectError> {
+/// `program`, then every library that starting it would load, and the one that it `opens` later.
+pub fn loaded_files(
+    root: &dyn Root,
+    program: Loaded,
+    opens: Option<&Path>,
+) -> Result<Vec<Loaded>, InspectError> {
     Binary::parse(&program.bytes)?;
     let mut files = vec![program];
     let mut named: BTreeSet<PathBuf> = BTreeSet::new();
@@ -56,8 +63,8 @@ pub fn loaded_files(root: &dyn Root, program: Loaded) -> Result<Vec<Loaded>, Ins
     let mut next = 0;
     while let Some(file) = files.get(next).filter(|_| files.len() < MAX_FILES) {
         let binary = Binary::parse(&file.bytes).ok();
-        let found =
-            binary.map(|binary| elf::libraries(root, &file.path, &binary, |name| named.insert(name.into())));
+        let found = binary
+            .map(|binary| elf::libraries(root, &file.path, &binary, opens, |name| named.insert(name.into())));
         for (name, library) in found.into_iter().flatten() {
             match library {
                 Some(library) if files.iter().all(|known| known.path != library.path) => files.push(library),
@@ -71,4 +78,9 @@ pub fn loaded_files(root: &dyn Root, program: Loaded) -> Result<Vec<Loaded>, Ins
         true => Ok(files),
         false => Err(InspectError::LibraryMissing(missing.join(" or ").escape_debug().to_string())),
     }
+}
+
+/// Whether [`Program::of`] has a use for this file: it holds an interpreter, or a part of a libc.
+pub fn is_part_of_program(bytes: &[u8]) -> bool {
+    Binary::parse(bytes).is_ok_and(|binary| super::runtime_of(&binary).is_some() || Libc::includes(&binary))
 }

@@ -47,6 +47,7 @@ pub(super) fn blueprint(
         innermost: Route::from_thread(&[at.offset("ruby.ec.cfp")?.into()]),
         gc: objspace.then(&[anchors.during_gc.div_euclid(8)]),
         gc_mask: 1 << anchors.during_gc.rem_euclid(8),
+        gc_facts: vec!["ruby.objspace.during_gc_bit".into()],
         layout: runtime::Layout::Ruby(layout),
         link_base: at.binary.link_base(),
         eval_loop: Vec::new(),

@@ -100,8 +100,8 @@ impl EbpfSampler {
         self.clocks.drain(..).try_for_each(|clock| program.detach(clock).map_err(unavailable))
     }
 
-    /// The samples since the last call. Names are read now, so the targets must still live.
-    pub fn drain(&mut self, targets: &[Target]) -> Vec<Sample> {
+    /// The samples since the last call, each with its count. Names are read now, so the targets must still live.
+    pub fn drain(&mut self, targets: &[Target]) -> Vec<(Sample, u32)> {
         let mut by_pid: BTreeMap<u32, Vec<RawSample>> = BTreeMap::new();
         while let Some(record) = self.samples.next() {
             if let Some((pid, sample)) = parse(&record) {

@@ -6,7 +6,7 @@ mod maps;
 mod stopping;
 mod target;
 
-use std::io;
+use std::{fmt, io};
 
 use serde::{Deserialize, Serialize};
 
@@ -39,6 +39,18 @@ pub enum Place {
     /// Executable memory that no file backs.
     Jit,
     Native,
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::EvalLoop => "the eval loop",
+            Self::Kernel => "the kernel",
+            Self::Vdso => "the vDSO",
+            Self::Jit => "JIT code",
+            Self::Native => "native code",
+        })
+    }
 }
 
 /// A sample as either walker gives it.

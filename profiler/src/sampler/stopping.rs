@@ -12,7 +12,7 @@ const NT_PRSTATUS: usize = 1;
 const NT_ARM_TLS: usize = 0x401;
 
 /// One sample of each thread of `target` that is on a processor or waiting for one.
-pub fn sample_by_stopping(target: &Target) -> Result<Vec<Sample>, SamplerError> {
+pub fn sample_by_stopping(target: &Target) -> Result<Vec<(Sample, u32)>, SamplerError> {
     let pid = target.pid;
     let threads =
         fs::read_dir(format!("/proc/{pid}/task")).map_err(|source| SamplerError::Process { pid, source })?;

@@ -1,9 +1,14 @@
 //! A process under the profiler: its plan, and the naming of its samples.
 
-use std::{collections::HashMap, fs, io, os::unix::fs::MetadataExt, path::Path};
+use std::{
+    collections::{BTreeMap, HashMap},
+    fs, io,
+    os::unix::fs::MetadataExt,
+    path::Path,
+};
 
 use super::{Mapping, Place, RawSample, Sample, SamplerError, bind::bind, mappings};
-use crate::{Blueprint, Frame, ProcessMemory, Stack, Way, frame::Ending, plan::Plan, runtime::Symbolizer};
+use crate::{Blueprint, Memory, ProcessMemory, Way, plan::Plan, runtime::Symbolizer};
 
 #[derive(Debug)]
 pub struct Target<'a> {
@@ -48,6 +53,15 @@ impl<'a> Target<'a> {
         })
     }
 
+    /// Whether the process still has the memory that it had. It loses it when it ends or calls `exec`.
+    pub fn is_intact(&self) -> bool {
+        self.memory.word(self.plan.bias.wrapping_add(self.blueprint.link_base), 0).is_some()
+    }
+
+    pub fn pid(&self) -> u32 {
+        self.pid
+    }
+
     /// The name of the way in use, such as `tlsdesc-static`.
     pub fn way(&self) -> &'static str {
         self.way
@@ -60,23 +74,27 @@ impl<'a> Target<'a> {
         probes.map(move |(fact, route)| (fact.as_str(), route.follow(&self.memory, identity, self.plan.bias)))
     }
 
-    pub(super) fn symbolize(&self, batch: impl IntoIterator<Item = RawSample>) -> Vec<Sample> {
+    /// Samples that are alike come once, with their number, so that each is named only once.
+    pub(super) fn symbolize(&self, batch: impl IntoIterator<Item = RawSample>) -> Vec<(Sample, u32)> {
+        let mut alike = BTreeMap::<_, u32>::new();
+        for raw in batch {
+            *alike
+                .entry((raw.tid, raw.thread_state, self.place(&raw), raw.in_gc, raw.walked))
+                .or_default() += 1;
+        }
         let mut symbolizer = Symbolizer::new(&self.blueprint.layout, &self.memory, self.plan.bias);
         let mut identities = HashMap::new();
         let identify =
             |state| self.blueprint.identity.follow(&self.memory, state, self.plan.bias).unwrap_or(0);
-        let named = batch.into_iter().map(|raw| {
-            let state = raw.thread_state;
-            let mut frames = symbolizer.frames(&raw.walked.frames);
-            frames.extend((raw.walked.ending == Ending::Broken).then(Frame::unreadable));
-            frames.reverse();
-            Sample {
+        let named = alike.into_iter().map(|((tid, state, place, in_gc, walked), count)| {
+            let sample = Sample {
                 pid: self.own_pid,
-                tid: raw.tid,
+                tid,
                 identity: (state != 0).then(|| *identities.entry(state).or_insert_with(|| identify(state))),
-                place: self.place(&raw),
-                stack: Stack { frames, cut: raw.walked.ending == Ending::Cut, gc: state != 0 && raw.in_gc },
-            }
+                place,
+                stack: symbolizer.stack(&walked, state != 0 && in_gc),
+            };
+            (sample, count)
         });
         named.collect()
     }

@@ -20,6 +20,8 @@ use super::Accelerator;
 /// With `-no-reboot`, the first two end the guest at any oops or panic. The rest shorten its boot.
 const KERNEL_OPTIONS: &str = "panic=-1 oops=panic quiet mitigations=off cryptomgr.notests no_timer_check \
                               initcall_blacklist=jent_mod_init";
+/// Ruby reserves more for the stacks of Ractors than a guest has, and touches little of it.
+const OVERCOMMIT: &str = "sysctl.vm.overcommit_memory=1";
 
 pub(super) fn emulator(arch: Arch) -> String {
     format!("qemu-system-{arch}")
@@ -41,7 +43,7 @@ pub(super) fn boot(arch: Arch, accelerator: Accelerator, kernel: &Path, initramf
     qemu.args(["-nodefaults", "-no-user-config", "-no-reboot", "-display", "none", "-nic", "none"])
         .args(["-machine", board, "-accel", accelerator, "-cpu", cpu, "-smp", "1", "-m", "512M"])
         .args(["-chardev", "file,id=console,path=/dev/stderr,append=on", "-serial", "chardev:console"])
-        .args(["-append", &format!("console={console} {KERNEL_OPTIONS}")])
+        .args(["-append", &format!("console={console} {KERNEL_OPTIONS} {OVERCOMMIT}")])
         .arg("-kernel")
         .arg(kernel)
         .arg("-initrd")

@@ -1,7 +1,7 @@
 //! Sound evidence passes, and each way of spoiling it fails the check that should notice.
 
-use stackproof_guest::{Run, Samples, Tally};
-use stackproof_profiler::{Frame, Stack, sampler::Place};
+use stackproof_guest::{Run, Samples, Truth};
+use stackproof_profiler::Frame;
 
 use super::*;
 
@@ -19,12 +19,22 @@ fn tally(count: u32) -> Tally {
     Tally { count, tid: 7, identity: Some(0x1000), place: Place::EvalLoop, stack }
 }
 
-fn sound_run() -> Parked {
+fn sound_run() -> Sampled {
     let probes = [(MODULES.into(), 0x2000)].into();
-    let truth = Truth { name: "MainThread".into(), tid: 7, identity: 0x1000, frames: frames(), probes };
+    let thread = Thread {
+        name: "MainThread".into(),
+        pid: 7,
+        tid: Some(7),
+        identity: 0x1000,
+        frames: frames(),
+        probes,
+    };
     let samples = Samples { tallies: vec![tally(50)], probes: [(MODULES.into(), Some(0x2000))].into() };
     let profile = |way: &str| Profile { way: way.into(), outcome: Ok(samples.clone()) };
-    Parked { truth: vec![truth], profiles: vec![profile("static-tls"), profile("pthread-key")] }
+    Sampled {
+        truth: Truth { threads: vec![thread], ..Truth::default() },
+        profiles: vec![profile("static-tls"), profile("pthread-key")],
+    }
 }
 
 fn judge_with(workloads: &[&str], spoil: impl FnOnce(&mut Evidence)) -> Proof {
@@ -44,15 +54,22 @@ fn judge_with(workloads: &[&str], spoil: impl FnOnce(&mut Evidence)) -> Proof {
         os_release: Some("ID=debian".into()),
         module_hash: Some(0xabc),
     };
-    let mut evidence =
-        Evidence { guest, runs: vec![Run { workload: "chain".into(), outcome: Ok(sound_run()) }] };
+    let mut evidence = Evidence {
+        guest,
+        runs: vec![Run { workload: "chain".into(), outcome: Outcome::Sampled(sound_run()) }],
+    };
     spoil(&mut evidence);
-    Claims { runtime: Runtime::Cpython, workloads: &workloads, ways, probes: vec![MODULES] }
+    Claims { runtime: Runtime::Cpython, workloads: &workloads, ways, probes: vec![MODULES], gc_facts: &[] }
         .judge(&expected, &evidence)
 }
 
-fn judge_run(spoil: impl FnOnce(&mut Parked)) -> Proof {
-    judge_with(&["chain"], |evidence| spoil(evidence.runs[0].outcome.as_mut().unwrap()))
+fn sampled(evidence: &mut Evidence) -> &mut Sampled {
+    let Outcome::Sampled(run) = &mut evidence.runs[0].outcome else { unreachable!() };
+    run
+}
+
+fn judge_run(spoil: impl FnOnce(&mut Sampled)) -> Proof {
+    judge_with(&["chain"], |evidence| spoil(sampled(evidence)))
 }
 
 fn judge_way(way: usize, spoil: impl FnOnce(&mut Samples)) -> Proof {
@@ -149,8 +166,14 @@ fn threads_that_did_not_park_are_ignored() {
 
 #[test]
 fn a_parked_thread_without_samples_fails() {
-    let proof =
-        judge_run(|run| run.truth.push(Truth { name: "idle".into(), tid: 8, ..run.truth[0].clone() }));
+    let proof = judge_run(|run| {
+        run.truth.threads.push(Thread {
+            name: "idle".into(),
+            tid: Some(8),
+            identity: 8,
+            ..run.truth.threads[0].clone()
+        })
+    });
     assert_fails(&proof, &["way.static-tls", "way.pthread-key", "stacks.chain"], "thread idle: 0 samples");
 }
 
@@ -172,14 +195,14 @@ fn only_a_dynamic_descriptor_confirms_the_dtv() {
 #[test]
 fn a_way_that_was_left_out_fails() {
     let proof = judge_run(|run| run.profiles.truncate(1));
-    assert_fails(&proof, &[&format!("probe.{MODULES}"), "stacks.chain"], "1 ways were tried, not 2");
+    assert_fails(&proof, &["stacks.chain"], "1 ways were tried, not 2");
 }
 
 #[test]
 fn a_way_that_no_selected_workload_tries_is_not_confirmed() {
     let proof = judge_with(&["threads"], |evidence| {
         evidence.runs[0].workload = "threads".into();
-        evidence.runs[0].outcome.as_mut().unwrap().profiles.truncate(1);
+        sampled(evidence).profiles.truncate(1);
     });
     assert!(passes(&proof) && !proof.confirmed.contains_key("key"));
     assert_eq!(proof.ways, ["static-tls"]);
@@ -198,17 +221,19 @@ fn a_probe_fails_unless_it_finds_what_the_interpreter_reports() {
     assert_fails(&finding(Some(0x2008)), &[&probe], "says 0x2000, the probe found 0x2008");
     assert_fails(&finding(None), &[&probe], "unmapped");
     assert_fails(&judge_way(0, |samples| samples.probes.clear()), &[&probe], "not probed");
-    assert_fails(&judge_run(|run| run.truth[0].probes.clear()), &[&probe], "reports no value");
+    assert_fails(&judge_run(|run| run.truth.threads[0].probes.clear()), &[&probe], "reports no value");
 }
 
 #[test]
 fn nothing_to_compare_is_no_pass() {
-    let probe = format!("probe.{MODULES}");
-    assert_fails(&judge_with(&[], |_| {}), &[&probe, "stacks"], "no workload ran");
+    assert_fails(&judge_with(&[], |_| {}), &["stacks"], "no workload ran");
+    let unsupported =
+        judge_with(&["chain"], |evidence| evidence.runs[0].outcome = Outcome::Unsupported("no JIT".into()));
+    assert_fails(&unsupported, &["stacks"], "no workload ran: no JIT");
     assert_fails(&judge_with(&["chain", "threads"], |_| {}), &["stacks.threads"], "did not run");
-    assert_fails(&judge_run(|run| run.truth.clear()), &[&probe, "stacks.chain"], "no thread parked");
+    assert_fails(&judge_run(|run| run.truth.threads.clear()), &["stacks.chain"], "no thread parked");
     let empty = judge_run(|run| {
-        run.truth[0].frames.clear();
+        run.truth.threads[0].frames.clear();
         run.profiles[0].outcome.as_mut().unwrap().tallies[0].stack.frames.clear();
     });
     assert_fails(&empty, &["stacks.chain"], "the backtrace is empty");
@@ -216,8 +241,10 @@ fn nothing_to_compare_is_no_pass() {
 
 #[test]
 fn a_crash_fails_with_its_output_made_safe() {
-    let proof = judge_with(&["chain"], |evidence| evidence.runs[0].outcome = Err("NameError\x1b[2J".into()));
-    assert_fails(&proof, &[&format!("probe.{MODULES}"), "stacks.chain"], "NameError [2J");
+    let proof = judge_with(&["chain"], |evidence| {
+        evidence.runs[0].outcome = Outcome::Failed("NameError\x1b[2J".into())
+    });
+    assert_fails(&proof, &["stacks.chain"], "NameError [2J");
 }
 
 #[test]
@@ -225,4 +252,35 @@ fn threads_that_share_a_name_are_all_kept() {
     let thread = |name: &str, frame: &str| (name.to_owned(), vec![frame.to_owned()]);
     let named = by_name(vec![thread("pool", "write"), thread("pool", "read")]);
     assert_eq!(named, [thread("pool", "read"), thread("pool #2", "write")].into());
+}
+
+#[test]
+fn a_stack_beyond_the_limit_has_to_be_cut_to_its_innermost_1024_frames() {
+    let deep = |seen: usize, cut| {
+        judge_run(|run| {
+            let frames: Vec<_> = (0..1030).map(|depth| Frame::named(depth.to_string())).collect();
+            for profile in &mut run.profiles {
+                let stack = Stack { frames: frames[1030 - seen..].to_vec(), cut, gc: false };
+                profile.outcome.as_mut().unwrap().tallies[0].stack = stack;
+            }
+            run.truth.threads[0].frames = frames;
+        })
+    };
+    assert_eq!(deep(1024, true).stacks["chain"]["MainThread"][..2], ["[cut]", "6"]);
+    assert_fails(&deep(1024, false), &["stacks.chain"], "expected [cut]");
+    assert_fails(&deep(1000, true), &["stacks.chain"], "expected 6");
+}
+
+#[test]
+fn under_a_jit_the_innermost_line_is_free_but_samples_have_to_land_in_its_code() {
+    let under_jit = |place, frame: usize| {
+        judge_run(|run| {
+            run.truth.places.insert(Place::Jit);
+            let tally = &mut run.profiles[0].outcome.as_mut().unwrap().tallies[0];
+            (tally.place, tally.stack.frames[frame].line) = (place, 0);
+        })
+    };
+    assert!(passes(&under_jit(Place::Jit, 1)));
+    assert_fails(&under_jit(Place::Jit, 0), &["stacks.chain"], "at frame 1");
+    assert_fails(&under_jit(Place::EvalLoop, 1), &["stacks.chain"], "0 samples landed in JIT code");
 }

@@ -1,0 +1,32 @@
+"""C that calls back into Python: libc through ctypes, a builtin, and the slots of a type."""
+
+import ctypes
+
+from stackproof import park
+
+
+class Lazy:
+    def __init__(self) -> None:
+        self.value = self.missing
+
+    def __getattr__(self, name: str) -> None:
+        list(map(読む, [name]))
+
+
+# CPython stores this name in two bytes a letter.
+def 読む(name: str) -> None:
+    park()
+
+
+def compare(left: int, right: int) -> int:
+    Lazy()
+    return 0
+
+
+def main() -> None:
+    comparison = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_void_p)(compare)
+    size = ctypes.c_size_t
+    ctypes.CDLL(None).qsort((ctypes.c_int * 2)(), size(2), size(4), comparison)
+
+
+main()
