@@ -6,6 +6,7 @@ profiles:
   # What a bare `stackproof` runs. A rebuilt package with the same facts does not fail it.
   smoke:
     distros: [debian-trixie]
+    builds: [python3.13, ruby3.3]
     backends: [qemu]
     kernels: ["6.12"]
     workloads: [chain, threads]
@@ -23,15 +24,80 @@ defaults:
   kernels: ["6.12"]
 
 distros:
+  debian-bullseye:
+    debian: bullseye
+    builds:
+      python3.9: { runtime: cpython, packages: [python3.9], debug_packages: [python3.9-dbg], command: python3.9 }
+      ruby2.7: { runtime: ruby, packages: [ruby2.7], command: ruby2.7 }
+
+  debian-bookworm:
+    debian: bookworm
+    builds:
+      python3.11: { runtime: cpython, packages: [python3.11], debug_packages: [python3.11-dbg], command: python3.11 }
+      ruby3.1: { runtime: ruby, packages: [ruby3.1], command: ruby3.1 }
+
   debian-trixie:
     debian: trixie
     builds:
+      python3.13: { runtime: cpython, packages: [python3.13], debug_packages: [python3.13-dbg], command: python3.13 }
+      ruby3.3: { runtime: ruby, packages: [ruby3.3], command: ruby3.3 }
+      python3.13-debug: { runtime: cpython, packages: [python3.13-dbg], command: python3.13d }
+
+  debian-sid:
+    debian: sid
+    builds:
+      python3.13: { runtime: cpython, packages: [python3.13], command: python3.13 }
+      python3.14: { runtime: cpython, packages: [python3.14], debug_packages: [python3.14-dbg], command: python3.14 }
+      python3.15: { runtime: cpython, packages: [python3.15], debug_packages: [python3.15-dbg], command: python3.15 }
+      ruby3.3: { runtime: ruby, packages: [ruby3.3], command: ruby3.3 }
+
+  # PGO/LTO builds with their symbols. A build string differs between architectures.
+  conda:
+    debian: trixie
+    builds:
+      python3.8: { runtime: cpython, conda: [python=3.8.20=h4a871b0_2_cpython], command: python3.8, arch: [x86_64] }
+      python3.9:
+        runtime: cpython
+        conda: { x86_64: [python=3.9.23=hc30ae73_0_cpython], aarch64: [python=3.9.23=h0819846_0_cpython] }
+        command: python3.9
+      python3.10:
+        runtime: cpython
+        conda: { x86_64: [python=3.10.22=h267e890_0_cpython], aarch64: [python=3.10.20=h28be5d3_0_cpython] }
+        command: python3.10
+      python3.11:
+        runtime: cpython
+        conda: { x86_64: [python=3.11.17=h5f976f7_2_cpython], aarch64: [python=3.11.15=h91f4b29_0_cpython] }
+        command: python3.11
+      python3.12:
+        runtime: cpython
+        conda: { x86_64: [python=3.12.15=h5f976f7_2_cpython], aarch64: [python=3.12.13=h91f4b29_0_cpython] }
+        command: python3.12
       python3.13:
         runtime: cpython
-        packages: [python3.13]
-        debug_packages: [python3.13-dbg]
+        conda: { x86_64: [python=3.13.16=hf47f18c_102_cp313], aarch64: [python=3.13.15=hd0fdf85_103_cp313] }
         command: python3.13
-      ruby3.3:
-        runtime: ruby
-        packages: [ruby3.3]
-        command: ruby3.3
+      python3.13t:
+        runtime: cpython
+        conda: { x86_64: [python=3.13.13=h0c81058_0_cp313t], aarch64: [python=3.13.13=h623184c_0_cp313t] }
+        command: python3.13t
+      python3.14:
+        runtime: cpython
+        conda: { x86_64: [python=3.14.5=habeac84_100_cp314], aarch64: [python=3.14.4=hfd9ac0a_100_cp314] }
+        command: python3.14
+      python3.14-stripped:
+        runtime: cpython
+        conda: { x86_64: [python=3.14.5=habeac84_100_cp314], aarch64: [python=3.14.4=hfd9ac0a_100_cp314] }
+        command: python3.14
+        strip: true
+      python3.14t:
+        runtime: cpython
+        conda: { x86_64: [python=3.14.5=hf9ea5aa_0_cp314t], aarch64: [python=3.14.4=h99b46f0_0_cp314t] }
+        command: python3.14t
+      python3.15: { runtime: cpython, conda: [python=3.15.1=h6e52b48_100_cp315], command: python3.15, arch: [x86_64] }
+      ruby2.7: { runtime: ruby, conda: [ruby=2.7.2=h86e321c_8], command: ruby, arch: [x86_64] }
+      ruby3.1: { runtime: ruby, conda: [ruby=3.1.2=hff50039_1], command: ruby, arch: [x86_64] }
+      ruby3.2: { runtime: ruby, conda: [ruby=3.2.2=h40894ad_2], command: ruby, arch: [x86_64] }
+      ruby3.3: { runtime: ruby, conda: [ruby=3.3.6=he7af4c9_0], command: ruby, arch: [x86_64] }
+      ruby3.4: { runtime: ruby, conda: [ruby=3.4.8=h498564d_0], command: ruby, arch: [x86_64] }
+      ruby4.0: { runtime: ruby, conda: [ruby=4.0.6=h95e6935_0], command: ruby, arch: [x86_64] }
+      ruby4.0-stripped: { runtime: ruby, conda: [ruby=4.0.6=h95e6935_0], command: ruby, arch: [x86_64], strip: true }

@@ -2,12 +2,14 @@
 
 mod backend;
 mod commands;
+mod formats;
 mod golden;
 mod judge;
 mod matrix;
 mod nearest;
 mod output;
 mod pipeline;
+mod recording;
 mod results;
 mod scheduler;
 mod survey;
@@ -20,7 +22,7 @@ use std::{
 };
 
 use clap::{CommandFactory, Parser, Subcommand, error::ErrorKind};
-use commands::{Places, bless, decode, doctor, inspect, list, run};
+use commands::{Places, bless, decode, diff, doctor, inspect, list, record, run};
 use survey::file::Uninspectable;
 use verdict::{Exit, Untested};
 
@@ -57,6 +59,10 @@ enum Command {
     Doctor(doctor::Args),
     /// Print the facts of an interpreter, a libc or a kernel
     Inspect(inspect::Args),
+    /// Show the facts and instructions that differ between two binaries
+    Diff(diff::Args),
+    /// Profile a Python or Ruby process on this host
+    Record(record::Args),
     /// Show what the evaluator makes of some machine code
     Decode(decode::Args),
 }
@@ -74,6 +80,8 @@ fn main() -> ExitCode {
         Command::Bless(args) => bless::run(args, &places),
         Command::Doctor(args) => doctor::run(args, &places),
         Command::Inspect(args) => inspect::run(&args),
+        Command::Diff(args) => diff::run(&args),
+        Command::Record(args) => record::run(&args),
         Command::Decode(args) => decode::run(&args),
     };
     ended.unwrap_or_else(|error| report(&error)).into()

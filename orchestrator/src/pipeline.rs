@@ -7,7 +7,7 @@ use std::{
 
 use anyhow::{Context, Result, anyhow, bail};
 use stackproof_guest::Job;
-use stackproof_images::{Cache, Debian, KernelSource, Package, Platform, Rootfs, Source};
+use stackproof_images::{Cache, KernelSource, Package, Platform, Rootfs};
 use stackproof_profiler::{Arch, Facts, Value, kernel::TPBASE};
 
 use crate::{
@@ -17,7 +17,7 @@ use crate::{
     },
     golden::{Golden, Store},
     judge::{self, Findings, Goldens, GuestRun, guest::Expected},
-    matrix::{Cell, Kernel, Name, Timeouts, Venue},
+    matrix::{Cell, Kernel, Timeouts, Venue},
     output::Phase,
     results::{CellFolder, CellResult, Provenance, write_json},
     survey::{self, Survey, SurveyError},
@@ -103,18 +103,14 @@ impl Attempt<'_> {
             bail!(reason);
         }
 
-        let names = |names: &[Name]| names.iter().map(ToString::to_string).collect();
-        let source = Source::Debian(Debian {
-            suite: self.cell.suite.to_string(),
-            packages: names(&self.cell.packages),
-            debug_packages: names(&self.cell.debug_packages),
-        });
+        let source = self.cell.setup.source.clone();
         let fetch = move |cache: &Cache| stackproof_images::rootfs(cache, &source, platform(arch));
-        let rootfs = self.blocking("fetching the root filesystem", fetch).await?;
+        let mut rootfs = self.blocking("fetching the root filesystem", fetch).await?;
+        rootfs.env.extend(self.cell.setup.env.clone());
         self.record(&rootfs.packages);
 
-        let (surveyed, command) = (rootfs.clone(), self.cell.command.clone());
-        let inspect = move |_: &Cache| survey::build(&surveyed, runtime, arch, &command);
+        let (surveyed, setup) = (rootfs.clone(), self.cell.setup.clone());
+        let inspect = move |_: &Cache| survey::build(&surveyed, runtime, arch, &setup);
         let survey = self.blocking("inspecting the interpreter", inspect).await?;
         self.provenance.version = Some(survey.version.clone());
 
@@ -144,7 +140,12 @@ impl Attempt<'_> {
         let (packed, agent) = (kernel.clone(), agents::binary(arch)?);
         let initramfs =
             self.blocking("packing the agent", move |cache| packed.initramfs(cache, agent)).await?;
-        let disk = self.blocking("making the disk", move |cache| rootfs.tree.disk(cache)).await?;
+        let replaced = survey.replaced.clone();
+        let disk = move |cache: &Cache| match replaced {
+            Some(file) => rootfs.tree.replacing(cache, &[file])?.disk(cache),
+            None => rootfs.tree.disk(cache),
+        };
+        let disk = self.blocking("making the disk", disk).await?;
         self.phase.enter("trying KVM");
         let accelerator =
             qemu::accelerator(arch, &kernel.image, &initramfs, self.pipeline.cache.root()).await;
@@ -171,7 +172,7 @@ impl Attempt<'_> {
             module_hash: survey.module_hash,
             used_facts: survey.shown_by_stacks.iter().cloned().collect(),
         };
-        let all_workloads = self.cell.has_all_workloads();
+        let all_workloads = self.cell.has_all_workloads;
         Ok(GuestRun { job, all_workloads, expected, kernel_release: kernel.release, kernel_facts, evidence })
     }
 

@@ -5,7 +5,7 @@ use std::{io, num::NonZeroUsize};
 use futures_util::{StreamExt, stream};
 use tokio::{
     runtime,
-    signal::unix::{SignalKind, signal},
+    signal::unix::{Signal, SignalKind, signal},
 };
 
 use crate::{judge::Findings, matrix::Cell, output::Progress, pipeline::Pipeline, results::CellResult};
@@ -36,17 +36,33 @@ pub fn run(
         progress.finish(result);
     });
     let interrupted = runtime.block_on(async {
-        let mut interrupt = signal(SignalKind::interrupt())?;
-        let mut terminate = signal(SignalKind::terminate())?;
+        let mut interrupts = Interrupts::listen()?;
         // Dropping a cell's future kills its guest.
         tokio::select! {
             biased;
-            _ = interrupt.recv() => io::Result::Ok(true),
-            _ = terminate.recv() => Ok(true),
+            () = interrupts.next() => io::Result::Ok(true),
             () = all => Ok(false),
         }
     })?;
     // A download cannot be cancelled, and the cache ignores what it leaves half done.
     runtime.shutdown_background();
     Ok(Scheduled { findings, interrupted })
+}
+
+/// SIGINT and SIGTERM, which no longer end the process by themselves.
+#[derive(Debug)]
+pub struct Interrupts([Signal; 2]);
+
+impl Interrupts {
+    pub fn listen() -> io::Result<Self> {
+        Ok(Self([signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?]))
+    }
+
+    pub async fn next(&mut self) {
+        let [interrupt, terminate] = &mut self.0;
+        tokio::select! {
+            _ = interrupt.recv() => {}
+            _ = terminate.recv() => {}
+        }
+    }
 }

@@ -9,3 +9,7 @@ pub struct RecipeError;
 pub(crate) fn rootfs(_: &Cache, _: &str, _: &str, _: Platform) -> Result<Rootfs> {
     Err(RecipeError.into())
 }
+
+pub fn names() -> impl Iterator<Item = &'static str> {
+    [].into_iter()
+}

@@ -6,7 +6,6 @@ use std::{
 };
 
 use anyhow::Result;
-use stackproof_guest::Workload;
 
 use super::{Places, run};
 use crate::{
@@ -28,11 +27,11 @@ pub fn run(Args { run: mut args }: Args, places: &Places) -> Result<Exit> {
     args.selectors = args.selectors.or_smoke();
     let matrix = places.matrix()?;
     let mut selection = args.selectors.select(&matrix)?;
-    if selection.cells.iter().any(|cell| !cell.has_all_workloads()) {
+    if selection.cells.iter().any(|cell| !cell.has_all_workloads) {
         say("a golden holds every workload, so all of them run");
     }
     for cell in &mut selection.cells {
-        cell.workloads = Workload::built_in(cell.runtime);
+        (cell.workloads, cell.has_all_workloads) = (matrix.workloads(cell.runtime), true);
     }
     let finished = run::execute(&args, places, &matrix, selection)?;
     if finished.interrupted {

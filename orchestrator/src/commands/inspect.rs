@@ -25,7 +25,8 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> anyhow::Result<Exit> {
-    let Inspected { path, inspection: found } = file::inspect(&args.file)?;
+    let inspected = file::inspect(&args.file)?;
+    let Inspected { path, inspection: found } = &inspected;
     let mut out = io::stdout().lock();
     if args.json {
         let document = serde_json::json!({
@@ -40,12 +41,7 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
         writeln!(out, "{document:#}")?;
         return Ok(Exit::Success);
     }
-    let version = found.version.map(|version| format!(" {version}")).unwrap_or_default();
-    writeln!(
-        out,
-        "{}",
-        printable(&format!("{}: {}{version}, {}", path.display(), found.subject, found.arch))
-    )?;
+    writeln!(out, "{}", printable(&inspected.to_string()))?;
     let width = found.facts.keys().map(String::len).max().unwrap_or(0);
     for (name, fact) in &found.facts {
         writeln!(out, "  {name:width$}  {:>7}  {:13}  {}", fact.value, fact.source, fact.from)?;

@@ -2,9 +2,11 @@
 
 pub mod bless;
 pub mod decode;
+pub mod diff;
 pub mod doctor;
 pub mod inspect;
 pub mod list;
+pub mod record;
 pub mod run;
 
 use std::path::{Path, PathBuf};

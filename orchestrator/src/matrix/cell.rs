@@ -3,7 +3,7 @@
 use stackproof_guest::Workload;
 use stackproof_profiler::{Arch, Runtime};
 
-use super::{Kernel, Listed, Name};
+use super::{Kernel, Name, Setup};
 
 #[derive(Clone, Debug)]
 pub struct Cell {
@@ -12,11 +12,10 @@ pub struct Cell {
     pub arch: Arch,
     pub venue: Venue,
     pub runtime: Runtime,
-    pub suite: Name,
-    pub packages: Vec<Name>,
-    pub debug_packages: Vec<Name>,
-    pub command: String,
+    pub setup: Setup,
     pub workloads: Vec<Workload>,
+    /// No selector has taken any of its workloads away.
+    pub has_all_workloads: bool,
 }
 
 /// Where a cell runs.
@@ -49,27 +48,12 @@ impl Venue {
 }
 
 impl Cell {
-    pub(super) fn new(listed: &Listed<'_>, arch: Arch, venue: Venue) -> Self {
-        let runtime = listed.build.runtime.0;
-        Self {
-            distro: listed.distro_name.clone(),
-            build: listed.name.clone(),
-            arch,
-            venue,
-            runtime,
-            suite: listed.distro.debian.clone(),
-            packages: listed.build.packages.clone(),
-            debug_packages: listed.build.debug_packages.clone(),
-            command: listed.build.command.clone(),
-            workloads: Workload::built_in(runtime),
-        }
-    }
-
     pub fn id(&self) -> String {
         format!("{}/{}/{}/{}", self.distro, self.build, self.arch, self.venue.label())
     }
 
-    pub fn has_all_workloads(&self) -> bool {
-        self.workloads.len() == Workload::built_in(self.runtime).len()
+    pub(super) fn keep_workloads(&mut self, keep: impl Fn(&str) -> bool) {
+        self.has_all_workloads &= self.workloads.iter().all(|workload| keep(&workload.name));
+        self.workloads.retain(|workload| keep(&workload.name));
     }
 }

@@ -1,16 +1,22 @@
 //! The matrix file: what is tested. `docs/matrix.md` describes each key.
 
+mod build;
+mod by_arch;
 mod cell;
 mod select;
 mod validate;
 mod word;
+mod workloads;
 
 use std::path::{Path, PathBuf};
 
+use build::Build;
+pub use build::Setup;
 pub use cell::{Cell, Venue};
 use indexmap::IndexMap;
 pub use select::{Selection, Selectors};
 use serde::{Deserialize, de::IgnoredAny};
+use stackproof_guest::Workload;
 use stackproof_profiler::{Arch, Runtime};
 use word::Keyword;
 pub use word::Name;
@@ -37,6 +43,11 @@ pub struct Matrix {
     #[serde(default)]
     defaults: Defaults,
     distros: IndexMap<Name, Distro>,
+    /// The user's own, relative to the matrix.
+    #[serde(default, rename = "workloads")]
+    workload_files: Vec<PathBuf>,
+    #[serde(skip)]
+    own_workloads: Vec<(Runtime, Workload)>,
 }
 
 /// In seconds.
@@ -84,19 +95,6 @@ struct Distro {
     kernels: Option<Vec<Name>>,
 }
 
-#[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields, expecting = "a build: a map with `runtime`, `packages` and `command`")]
-struct Build {
-    runtime: Keyword<Runtime>,
-    packages: Vec<Name>,
-    #[serde(default)]
-    debug_packages: Vec<Name>,
-    command: String,
-    arch: Option<Vec<Keyword<Arch>>>,
-    backends: Option<Vec<Keyword<Backend>>>,
-    kernels: Option<Vec<Name>>,
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
 pub enum Backend {
@@ -127,15 +125,20 @@ fn default_golden() -> PathBuf {
 
 impl Matrix {
     pub fn load(path: &Path) -> Result<Self, yaml::Error> {
-        let mut matrix = Self::parse(&Document::read(path)?)?;
-        matrix.golden = path.parent().unwrap_or(path).join(&matrix.golden);
+        let document = Document::read(path)?;
+        let mut matrix: Self = document.parse()?;
+        let folder = path.parent().unwrap_or(path);
+        let at_flaw = |flaw: validate::Flaw| document.error_at(&flaw.place, flaw.message);
+        matrix.golden = folder.join(&matrix.golden);
+        matrix.own_workloads = workloads::read(folder, &matrix.workload_files).map_err(at_flaw)?;
+        validate::check(&matrix).map_err(at_flaw)?;
         Ok(matrix)
     }
 
-    fn parse(document: &Document) -> Result<Self, yaml::Error> {
-        let matrix = document.parse()?;
-        validate::check(&matrix).map_err(|flaw| document.error_at(&flaw.place, flaw.message))?;
-        Ok(matrix)
+    /// The built-in ones, then the user's.
+    pub fn workloads(&self, runtime: Runtime) -> Vec<Workload> {
+        let own = self.own_workloads.iter().filter(|(of, _)| *of == runtime);
+        Workload::built_in(runtime).into_iter().chain(own.map(|(_, workload)| workload.clone())).collect()
     }
 
     fn builds(&self) -> impl Iterator<Item = Listed<'_>> {

@@ -99,7 +99,7 @@ impl Selectors {
         let names = |cell: &Cell| cell.workloads.iter().map(|workload| workload.name.clone()).collect();
         let wanted = keep(&mut cells, "--workload", &self.workload, names)?;
         for cell in &mut cells {
-            cell.workloads.retain(|workload| wanted.allows(&workload.name));
+            cell.keep_workloads(|name| wanted.allows(name));
         }
         Ok(Selection { cells, fail_on: profile.fail_on.map(|keyword| keyword.0).unwrap_or_default() })
     }
@@ -115,11 +115,22 @@ impl Selectors {
                 continue;
             }
             let venues = self.venues(matrix, profile, &listed)?;
+            let runtime = listed.build.runtime.0;
             let wanted = |arch: &Arch| profile.arch.as_ref().is_none_or(|all| values(all).contains(arch));
             for arch in listed.arch().into_iter().filter(wanted) {
+                let setup = listed.setup(arch).map_err(|(_, message)| Untested(message))?;
                 for venue in &venues {
-                    let mut cell = Cell::new(&listed, arch, venue.clone());
-                    cell.workloads.retain(|workload| has(&profile.workloads, &workload.name));
+                    let mut cell = Cell {
+                        distro: listed.distro_name.clone(),
+                        build: listed.name.clone(),
+                        arch,
+                        venue: venue.clone(),
+                        runtime,
+                        setup: setup.clone(),
+                        workloads: matrix.workloads(runtime),
+                        has_all_workloads: true,
+                    };
+                    cell.keep_workloads(|name| has(&profile.workloads, name));
                     if !cell.workloads.is_empty() {
                         cells.entry(cell.id()).or_insert(cell);
                     }

@@ -13,9 +13,16 @@ pub struct Flaw {
     pub message: String,
 }
 
-fn flaw(keys: &[&str], message: impl AsRef<str>) -> Flaw {
+pub fn flaw(keys: &[&str], message: impl AsRef<str>) -> Flaw {
     let message = format!("{}: {}", keys.join("."), message.as_ref());
     Flaw { place: keys.iter().map(Step::key).collect(), message }
+}
+
+impl Flaw {
+    pub fn at_item(mut self, index: usize) -> Self {
+        self.place.push(Step::Item(index));
+        self
+    }
 }
 
 pub fn check(matrix: &Matrix) -> Result<(), Flaw> {
@@ -61,12 +68,8 @@ pub fn check(matrix: &Matrix) -> Result<(), Flaw> {
 }
 
 fn check_build(at: &[&str], listed: &Listed<'_>) -> Result<(), Flaw> {
-    not_empty(at, "packages", Some(&listed.build.packages))?;
-    let command = &listed.build.command;
-    if command.is_empty() || command.contains(|c: char| c.is_whitespace() || c.is_control()) {
-        let message =
-            format!("{command:?} is not a command; give the interpreter's name or path, with no arguments");
-        return Err(flaw(&[at, &["command"]].concat(), message));
+    for arch in listed.arch() {
+        listed.setup(arch).map_err(|(key, message)| flaw(&[at, key.as_slice()].concat(), message))?;
     }
     if listed.kernels().is_none() && listed.backends().iter().any(|&backend| backend != Backend::Static) {
         return Err(flaw(at, "a VM needs a kernel; set `kernels` here, on the distro or under `defaults`"));
@@ -86,7 +89,7 @@ impl<'a> Names<'a> {
         Self {
             distros: matrix.distros.keys().map(|name| &**name).collect(),
             builds: matrix.builds().map(|listed| &**listed.name).collect(),
-            workloads: Runtime::ALL.into_iter().flat_map(Workload::built_in).collect(),
+            workloads: Runtime::ALL.into_iter().flat_map(|runtime| matrix.workloads(runtime)).collect(),
         }
     }
 
@@ -112,7 +115,5 @@ fn known(at: &[&str], kind: &str, names: Option<&[Name]>, valid: &BTreeSet<&str>
     let mut names = names.unwrap_or_default().iter().enumerate();
     let Some((index, name)) = names.find(|(_, name)| !valid.contains(&***name)) else { return Ok(()) };
     let advice = nearest::advice(name, valid.iter().copied());
-    let mut flaw = flaw(&[at, &[&key]].concat(), format!("unknown {kind} `{name}`; {advice}"));
-    flaw.place.push(Step::Item(index));
-    Err(flaw)
+    Err(flaw(&[at, &[&key]].concat(), format!("unknown {kind} `{name}`; {advice}")).at_item(index))
 }

@@ -1,11 +1,13 @@
 //! What a person sees on the terminal or in a CI log.
 
+mod columns;
 mod explain;
 mod grid;
 mod progress;
 
 use std::io::{self, Write};
 
+pub use columns::side_by_side;
 pub use explain::{changes, explain};
 pub use grid::closing;
 pub use progress::{Phase, Progress};
@@ -13,6 +15,11 @@ pub use progress::{Phase, Progress};
 /// Prints a line. A reader that went away must not stop a run or change its exit code.
 pub fn say(text: impl AsRef<str>) {
     let _ = writeln!(io::stdout(), "{}", text.as_ref());
+}
+
+/// Prints a line that is no part of a command's result.
+pub fn warn(text: impl AsRef<str>) {
+    let _ = writeln!(io::stderr(), "{}", printable(text.as_ref()));
 }
 
 /// Text from a guest or a file, made unable to move the cursor or to retitle the terminal.

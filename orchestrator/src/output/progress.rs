@@ -88,6 +88,7 @@ fn notes(cell: &CellResult) -> Vec<String> {
         });
     }
     notes.extend((!cell.ways.is_empty()).then(|| format!("by {}", cell.ways.join(" + "))));
+    notes.extend(cell.unsupported.keys().map(|workload| format!("no {workload}")));
     notes
 }
 

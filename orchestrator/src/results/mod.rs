@@ -53,6 +53,8 @@ pub struct CellResult {
     pub golden_version: Option<String>,
     /// None under the static backend.
     pub workloads: Vec<String>,
+    /// Those of them that need what the build lacks, each with what that is.
+    pub unsupported: BTreeMap<String, String>,
     pub facts: BTreeMap<String, ProvenFact>,
     pub ways: Vec<String>,
     pub changes: Vec<Change>,
@@ -109,6 +111,7 @@ impl CellResult {
             provenance: Provenance::default(),
             golden_version: None,
             workloads: cell.venue.kernel().map(|_| workloads.collect()).unwrap_or_default(),
+            unsupported: BTreeMap::new(),
             facts: BTreeMap::new(),
             ways: Vec::new(),
             changes: Vec::new(),
@@ -126,6 +129,7 @@ impl CellResult {
         self.golden_version = golden_release;
         self.facts = findings.facts.clone();
         self.ways = findings.build.ways.clone();
+        self.unsupported = findings.unsupported.clone();
         self.changes = changes;
         self.profilers = vec![ProfilerResult { name: OUR_PROFILER, verdict, checks }];
     }

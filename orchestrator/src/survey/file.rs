@@ -1,6 +1,9 @@
 //! Inspects a file that the user names, wherever it lies.
 
-use std::path::{Path, PathBuf};
+use std::{
+    fmt,
+    path::{Path, PathBuf},
+};
 
 use anyhow::Context;
 use stackproof_images::Tree;
@@ -13,10 +16,18 @@ pub struct Inspected {
     pub inspection: Inspection,
 }
 
+impl fmt::Display for Inspected {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Inspection { subject, version, arch, .. } = &self.inspection;
+        let version = version.as_ref().map(|version| format!(" {version}")).unwrap_or_default();
+        write!(f, "{} ({subject}{version}, {arch})", self.path.display())
+    }
+}
+
 #[derive(Debug, thiserror::Error)]
 #[error("{} {error}", path.display())]
 pub struct Uninspectable {
-    path: PathBuf,
+    pub path: PathBuf,
     pub error: InspectError,
 }
 
@@ -44,7 +55,7 @@ pub fn inspect(path: &Path) -> anyhow::Result<Inspected> {
 
 fn library(executable: Loaded) -> Result<Loaded, InspectError> {
     let root = Surroundings(executable.path.ancestors().skip(1).map(Tree::at).collect());
-    let files = inspect::loaded_files(&root, executable)?;
+    let files = inspect::loaded_files(&root, executable, None)?;
     files.into_iter().find(|file| inspect::holds_interpreter(&file.bytes)).ok_or(InspectError::NoInterpreter)
 }
 

@@ -15,6 +15,7 @@ use stackproof_profiler::{
     inspect::{self, CodeLayout, InspectError, Loaded, Program, Root, Testimony},
 };
 
+use crate::matrix::Setup;
 use root::GuestRoot;
 
 #[derive(Clone, Debug)]
@@ -35,6 +36,8 @@ pub struct Survey {
     pub testimony: Testimony,
     /// For a build with symbols: what a stripped copy gives.
     pub stripped: Option<Result<Program, String>>,
+    /// With `strip: true`: the file that the guest gets in place of the root filesystem's own.
+    pub replaced: Option<(PathBuf, Vec<u8>)>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -47,15 +50,23 @@ pub enum SurveyError {
     Mismatch(String),
 }
 
-pub fn build(rootfs: &Rootfs, runtime: Runtime, arch: Arch, command: &str) -> Result<Survey, SurveyError> {
-    let root = GuestRoot(rootfs);
+pub fn build(rootfs: &Rootfs, runtime: Runtime, arch: Arch, setup: &Setup) -> Result<Survey, SurveyError> {
+    let (root, command) = (GuestRoot(rootfs), &setup.command);
     let (command, executable) = root.command(command).ok_or_else(|| {
         SurveyError::Mismatch(format!(
             "the build has no command `{command}`; check its `command` and its packages"
         ))
     })?;
     let blame = |error| blame(&command, error);
-    let mut files = inspect::loaded_files(&root, executable).map_err(blame)?;
+    let mut files = inspect::loaded_files(&root, executable, setup.library.as_deref()).map_err(blame)?;
+    // What stripping takes away is still good as truth.
+    let mut unstripped = None;
+    if setup.strip
+        && let Some(module) = files.iter_mut().find(|file| inspect::holds_interpreter(&file.bytes))
+    {
+        unstripped = Some(module.clone());
+        module.bytes = inspect::strip(&module.bytes).map_err(|error| blame(error.into()))?;
+    }
     let program = Program::of(&files).map_err(blame)?;
     let found = (program.runtime, program.inspection.arch);
     if found != (runtime, arch) {
@@ -65,7 +76,7 @@ pub fn build(rootfs: &Rootfs, runtime: Runtime, arch: Arch, command: &str) -> Re
         )));
     }
     let module = &files[program.module];
-    let testimony = Testimony::on(&program, module, &root);
+    let testimony = Testimony::on(&program, unstripped.as_ref().unwrap_or(module), &root);
     let os_release =
         ["/etc/os-release", "/usr/lib/os-release"].iter().find_map(|path| root.load(path.as_ref()));
     Ok(Survey {
@@ -80,7 +91,8 @@ pub fn build(rootfs: &Rootfs, runtime: Runtime, arch: Arch, command: &str) -> Re
         code: program.inspection.code,
         blueprint: program.blueprint,
         shown_by_stacks: program.walked,
-        stripped: testimony.has_symbols.then(|| stripped(&mut files, program.module)),
+        replaced: setup.strip.then(|| (module.path.clone(), module.bytes.clone())),
+        stripped: (testimony.has_symbols && !setup.strip).then(|| stripped(&mut files, program.module)),
         testimony,
     })
 }

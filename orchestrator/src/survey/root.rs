@@ -17,8 +17,8 @@ impl GuestRoot<'_> {
     }
 
     fn folders(&self, variable: &str) -> Vec<PathBuf> {
-        let lists = self.0.env.iter().filter(|(name, _)| name == variable);
-        lists.flat_map(|(_, list)| list.split(':').map(PathBuf::from)).collect()
+        let list = self.0.env.iter().rfind(|(name, _)| name == variable);
+        list.into_iter().flat_map(|(_, list)| list.split(':').map(PathBuf::from)).collect()
     }
 }
 

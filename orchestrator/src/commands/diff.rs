@@ -1,0 +1,85 @@
+//! `stackproof diff`: what moved between two binaries.
+
+use std::{
+    collections::BTreeMap,
+    io::{self, Write},
+    path::PathBuf,
+};
+
+use anyhow::ensure;
+use serde_json::json;
+use stackproof_profiler::{Value, inspect::Inspection};
+
+use crate::{
+    judge::{differing, shown},
+    output::{count, printable, side_by_side},
+    survey::file,
+    verdict::Exit,
+};
+
+#[derive(Debug, clap::Args)]
+#[group(skip)]
+pub struct Args {
+    /// Any file that `inspect` takes
+    old: PathBuf,
+    new: PathBuf,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: &Args) -> anyhow::Result<Exit> {
+    let (old, new) = (file::inspect(&args.old)?, file::inspect(&args.new)?);
+    let (before, after) = (&old.inspection, &new.inspection);
+    let is_libc = |found: &Inspection| matches!(found.subject, "glibc" | "musl");
+    ensure!(
+        before.subject == after.subject || is_libc(before) && is_libc(after),
+        "{old} and {new} have no facts in common; give two builds of one program"
+    );
+    let (old_values, new_values) = (values(before), values(after));
+    let moved: Vec<_> = differing(&old_values, &new_values).collect();
+    let code: Vec<_> = differing(&before.code, &after.code).collect();
+
+    let mut out = io::stdout().lock();
+    if args.json {
+        let changed: BTreeMap<_, _> =
+            moved.iter().map(|(name, old, new)| (name, json!({ "old": old, "new": new }))).collect();
+        let code: Vec<_> = code
+            .iter()
+            .map(|(function, old, new)| json!({ "function": function, "old": old, "new": new }))
+            .collect();
+        writeln!(out, "{:#}", json!({ "schema": 1, "changed": changed, "code": code }))?;
+        return Ok(Exit::Success);
+    }
+    writeln!(out, "{}", printable(&format!("- {old}\n+ {new}")))?;
+    writeln!(
+        out,
+        "\n{} moved, and the code of {} changed",
+        count(moved.len(), "fact"),
+        count(code.len(), "function")
+    )?;
+    let width = moved.iter().map(|(name, ..)| name.len()).max().unwrap_or(0);
+    for (name, old, new) in moved {
+        let origin = after
+            .facts
+            .get(name)
+            .or(before.facts.get(name))
+            .map(|fact| format!("{}: {}", fact.source, fact.from));
+        writeln!(
+            out,
+            "  {name:width$}   {} → {}   ({})",
+            shown(old),
+            shown(new),
+            origin.unwrap_or_default()
+        )?;
+    }
+    for (function, old, new) in code {
+        let table = side_by_side(old.map_or(&[], Vec::as_slice), new.map_or(&[], Vec::as_slice));
+        writeln!(out, "\n{function}\n{}", printable(&table))?;
+    }
+    Ok(Exit::Success)
+}
+
+fn values(found: &Inspection) -> BTreeMap<String, &Value> {
+    found.facts.iter().map(|(name, fact)| (name.clone(), &fact.value)).collect()
+}

@@ -1,0 +1,31 @@
+//! One stack a line: `outer (file:line);inner (file:line) COUNT`.
+
+use stackproof_profiler::Frame;
+
+use super::Profile;
+
+pub(super) fn write(profile: &Profile) -> String {
+    // The format has no escapes.
+    let name = |frame: &Frame| frame.to_string().replace(';', ",").replace(char::is_control, " ");
+    let line = |(frames, count): (&Vec<Frame>, &u64)| {
+        format!("{} {count}\n", frames.iter().map(name).collect::<Vec<_>>().join(";"))
+    };
+    profile.stacks.iter().map(line).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_cannot_start_another_frame_or_line() {
+        let frames = vec![
+            Frame { function: "a;b".into(), file: Some("x\ny.py".into()), line: 3 },
+            Frame::named("each"),
+        ];
+        assert_eq!(
+            write(&Profile { stacks: [(frames, 7)].into(), ..Profile::default() }),
+            "a,b (x y.py:3);each 7\n"
+        );
+    }
+}

@@ -1,0 +1,103 @@
+//! pprof's gzipped protocol buffer. The messages have only the fields of `profile.proto` that are used.
+
+use std::io::{self, Write};
+
+use flate2::{Compression, write::GzEncoder};
+use indexmap::IndexSet;
+use prost::Message;
+
+use super::Profile;
+
+#[derive(Message)]
+struct Document {
+    #[prost(message, repeated, tag = "1")]
+    sample_types: Vec<ValueType>,
+    #[prost(message, repeated, tag = "2")]
+    samples: Vec<Sample>,
+    #[prost(message, repeated, tag = "4")]
+    locations: Vec<Location>,
+    #[prost(message, repeated, tag = "5")]
+    functions: Vec<Function>,
+    #[prost(string, repeated, tag = "6")]
+    strings: Vec<String>,
+    #[prost(message, optional, tag = "11")]
+    period_type: Option<ValueType>,
+    #[prost(uint64, tag = "12")]
+    period: u64,
+}
+
+#[derive(Clone, Copy, Message)]
+struct ValueType {
+    #[prost(uint64, tag = "1")]
+    kind: u64,
+    #[prost(uint64, tag = "2")]
+    unit: u64,
+}
+
+#[derive(Message)]
+struct Sample {
+    /// Innermost first.
+    #[prost(uint64, repeated, tag = "1")]
+    locations: Vec<u64>,
+    #[prost(uint64, repeated, tag = "2")]
+    values: Vec<u64>,
+}
+
+#[derive(Message)]
+struct Location {
+    #[prost(uint64, tag = "1")]
+    id: u64,
+    #[prost(message, repeated, tag = "4")]
+    lines: Vec<Line>,
+}
+
+#[derive(Message)]
+struct Line {
+    #[prost(uint64, tag = "1")]
+    function: u64,
+    #[prost(uint64, tag = "2")]
+    line: u64,
+}
+
+#[derive(Message)]
+struct Function {
+    #[prost(uint64, tag = "1")]
+    id: u64,
+    #[prost(uint64, tag = "2")]
+    name: u64,
+    #[prost(uint64, tag = "4")]
+    file: u64,
+}
+
+pub(super) fn write(profile: &Profile) -> io::Result<Vec<u8>> {
+    // The first string has to be the empty one, and no id may be 0.
+    let (mut strings, mut functions, mut locations) =
+        (IndexSet::from([""]), IndexSet::new(), IndexSet::new());
+    let mut string = |text| strings.insert_full(text).0 as u64;
+    let count = ValueType { kind: string("samples"), unit: string("count") };
+    let time = ValueType { kind: string("cpu"), unit: string("nanoseconds") };
+    let period = profile.period_nanoseconds();
+    let samples = profile.stacks.iter().map(|(frames, &count)| {
+        let ids = frames.iter().rev().map(|frame| {
+            let named = (string(&frame.function), string(frame.file.as_deref().unwrap_or_default()));
+            let function = functions.insert_full(named).0 as u64 + 1;
+            locations.insert_full((function, u64::from(frame.line))).0 as u64 + 1
+        });
+        Sample { locations: ids.collect(), values: vec![count, count * period] }
+    });
+    let document = Document {
+        sample_types: vec![count, time],
+        samples: samples.collect(),
+        locations: (1..)
+            .zip(locations)
+            .map(|(id, (function, line))| Location { id, lines: vec![Line { function, line }] })
+            .collect(),
+        functions: (1..).zip(functions).map(|(id, (name, file))| Function { id, name, file }).collect(),
+        strings: strings.into_iter().map(String::from).collect(),
+        period_type: Some(time),
+        period,
+    };
+    let mut gzip = GzEncoder::new(Vec::new(), Compression::fast());
+    gzip.write_all(&document.encode_to_vec())?;
+    gzip.finish()
+}

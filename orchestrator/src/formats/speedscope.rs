@@ -1,0 +1,44 @@
+//! speedscope's JSON, with one profile of the `sampled` type.
+
+use std::io;
+
+use indexmap::IndexSet;
+use serde_json::{Value, json};
+use stackproof_profiler::Frame;
+
+use super::Profile;
+
+const SCHEMA: &str = "https://www.speedscope.app/file-format-schema.json";
+
+pub(super) fn write(profile: &Profile) -> io::Result<Vec<u8>> {
+    let mut frames = IndexSet::new();
+    let samples: Vec<Vec<_>> = profile
+        .stacks
+        .keys()
+        .map(|stack| stack.iter().map(|frame| frames.insert_full(frame).0).collect())
+        .collect();
+    let weights: Vec<_> = profile.stacks.values().map(|count| count * profile.period_nanoseconds()).collect();
+    let document = json!({
+        "$schema": SCHEMA,
+        "exporter": concat!("stackproof ", env!("CARGO_PKG_VERSION")),
+        "name": profile.title,
+        "shared": { "frames": frames.into_iter().map(describe).collect::<Vec<_>>() },
+        "profiles": [{
+            "type": "sampled",
+            "name": profile.title,
+            "unit": "nanoseconds",
+            "startValue": 0,
+            "endValue": weights.iter().sum::<u64>(),
+            "samples": samples,
+            "weights": weights,
+        }],
+    });
+    Ok(serde_json::to_vec(&document)?)
+}
+
+fn describe(frame: &Frame) -> Value {
+    match &frame.file {
+        Some(file) => json!({ "name": frame.function, "file": file, "line": frame.line }),
+        None => json!({ "name": frame.function }),
+    }
+}

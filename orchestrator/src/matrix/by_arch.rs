@@ -1,0 +1,49 @@
+//! A list that holds for both architectures, or one list for each.
+
+use std::{collections::BTreeMap, fmt, marker::PhantomData};
+
+use serde::{
+    Deserialize, Deserializer,
+    de::{MapAccess, SeqAccess, Visitor, value::SeqAccessDeserializer},
+};
+use stackproof_profiler::Arch;
+
+use super::word::Keyword;
+
+#[derive(Clone, Debug)]
+pub struct ByArch<T>(BTreeMap<Arch, T>);
+
+impl<T> ByArch<T> {
+    pub fn get(&self, arch: Arch) -> Option<&T> {
+        self.0.get(&arch)
+    }
+}
+
+impl<'de, T: Deserialize<'de> + Clone> Deserialize<'de> for ByArch<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(Either(PhantomData))
+    }
+}
+
+struct Either<T>(PhantomData<T>);
+
+impl<'de, T: Deserialize<'de> + Clone> Visitor<'de> for Either<T> {
+    type Value = ByArch<T>;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a list, or a map with one for `x86_64` and one for `aarch64`")
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, list: A) -> Result<Self::Value, A::Error> {
+        let shared = T::deserialize(SeqAccessDeserializer::new(list))?;
+        Ok(ByArch(Arch::ALL.map(|arch| (arch, shared.clone())).into()))
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
+        let mut values = BTreeMap::new();
+        while let Some((Keyword(arch), value)) = map.next_entry()? {
+            values.insert(arch, value);
+        }
+        Ok(ByArch(values))
+    }
+}
