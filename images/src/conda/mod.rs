@@ -1,11 +1,124 @@
-//! The `conda` source.
+//! The `conda` source: conda-forge's packages on top of a Debian tree.
+//!
+//! rattler gives the formats and the solver. Fetching and installing go through this crate's own
+//! cache and unpacker, which saves compiling rattler's gateway and installer.
 
-use crate::{Cache, Platform, Result, Rootfs};
+mod archive;
+mod channel;
+mod error;
+mod install;
+mod placeholder;
+mod repodata;
+mod solve;
+mod spec;
+#[cfg(test)]
+mod tests;
 
-#[derive(Debug, thiserror::Error)]
-#[error("this stackproof has no conda source")]
-pub struct CondaError;
+use std::collections::BTreeSet;
+use std::slice;
 
-pub(crate) fn add(_: &Cache, _: Rootfs, _: &[String], _: Platform) -> Result<Rootfs> {
-    Err(CondaError.into())
+use rattler_conda_types::{Component, RepoDataRecord, Version};
+
+use self::channel::Channel;
+pub use self::error::CondaError;
+use self::repodata::Repodata;
+use self::spec::Spec;
+use crate::{Cache, Package, Platform, Result, Rootfs, Tree, digest};
+
+/// Where the guest finds the packages.
+const PREFIX: &str = "/opt/conda";
+const PRE_RELEASE_TAGS: [&str; 7] = ["a", "alpha", "b", "beta", "pre", "preview", "rc"];
+
+/// One build of one version of a package.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Release {
+    pub package: Package,
+    pub version: String,
+    pub build: String,
+    pub build_number: u64,
+    pub pre_release: bool,
+}
+
+pub(crate) fn add(cache: &Cache, base: Rootfs, specs: &[String], platform: Platform) -> Result<Rootfs> {
+    add_from(&Channel::conda_forge(platform), cache, base, specs)
+}
+
+/// Every build that matches `spec`, by version and then by build number. There is at least one.
+pub fn releases(cache: &Cache, spec: &str, platform: Platform) -> Result<Vec<Release>> {
+    releases_of(&Channel::conda_forge(platform), cache, spec)
+}
+
+/// The package's own files as a guest would have them, with the prefix as the tree's root.
+pub fn alone(cache: &Cache, package: &Package, platform: Platform) -> Result<Tree> {
+    archive::fetch(&Channel::conda_forge(platform), cache, slice::from_ref(package))?;
+    let key = digest::key(["conda alone", PREFIX, &package.sha256]);
+    Tree::cached(cache, key, |root| install::one(cache, package, root))
+}
+
+fn add_from(channel: &Channel, cache: &Cache, mut base: Rootfs, specs: &[String]) -> Result<Rootfs> {
+    let packages = resolve(channel, cache, &glibc(&base.packages)?, specs)?;
+    archive::fetch(channel, cache, &packages)?;
+    let digests = packages.iter().map(|package| package.sha256.as_str());
+    let key = digest::key(["conda", PREFIX].into_iter().chain(digests));
+    base.tree = base.tree.extended(cache, &key, |root| install::all(cache, &packages, root))?;
+    base.packages.extend(packages);
+    match base.env.iter_mut().find(|(name, _)| name == "PATH") {
+        Some((_, path)) => *path = format!("{PREFIX}/bin:{path}"),
+        None => base.env.push(("PATH".into(), format!("{PREFIX}/bin"))),
+    }
+    Ok(base)
+}
+
+fn resolve(channel: &Channel, cache: &Cache, glibc: &Version, specs: &[String]) -> Result<Vec<Package>> {
+    let texts = Vec::from_iter(BTreeSet::from_iter(specs.iter().map(|spec| spec.trim())));
+    let specs = texts.iter().map(|text| Spec::parse(text)).collect::<Result<Vec<_>, _>>()?;
+    if specs.is_empty() {
+        return Err(CondaError::NoSpecs.into());
+    }
+    // A spec may hold spaces and commas.
+    let wanted = texts.join("; ");
+    let request = format!("conda {} glibc {glibc}: {wanted}", channel.subdir);
+    if let Some(packages) = cache.remembered(&request) {
+        return Ok(packages);
+    }
+    let records = solve::solve(&Repodata::open(channel, cache, &wanted)?, &specs, glibc)?;
+    let mut packages = Vec::from_iter(records.iter().map(package_of));
+    packages.sort();
+    cache.remember(&request, &packages)?;
+    Ok(packages)
+}
+
+fn releases_of(channel: &Channel, cache: &Cache, spec: &str) -> Result<Vec<Release>> {
+    let spec = Spec::parse(spec)?;
+    let records = Repodata::open(channel, cache, &spec.text)?.matching(&spec)?;
+    let release = |record: &RepoDataRecord| Release {
+        package: package_of(record),
+        version: record.identifier.identifier.version.clone(),
+        build: record.identifier.identifier.build_string.clone(),
+        build_number: record.package_record.build_number,
+        pre_release: is_pre_release(&record.package_record.version),
+    };
+    Ok(records.iter().map(release).collect())
+}
+
+/// Spelled as in the archive's file name, which can then be put together again.
+fn package_of(record: &RepoDataRecord) -> Package {
+    let file = &record.identifier.identifier;
+    Package {
+        name: file.name.clone(),
+        version: format!("{}={}", file.version, file.build_string),
+        sha256: record.package_record.sha256.map(hex::encode).unwrap_or_default(),
+    }
+}
+
+fn is_pre_release(version: &Version) -> bool {
+    let is_tag = |part: &Component| part.as_iden().is_some_and(|tag| PRE_RELEASE_TAGS.contains(&tag));
+    version.is_dev() || version.segments().any(|segment| segment.components().any(is_tag))
+}
+
+/// The upstream part of `libc6`'s version, which Debian writes as `[EPOCH:]2.41-REVISION`.
+fn glibc(base: &[Package]) -> Result<Version, CondaError> {
+    let libc = base.iter().find(|package| package.name == "libc6");
+    libc.and_then(|libc| libc.version.rsplit(':').next()?.split(['-', '+', '~']).next()?.parse().ok())
+        .ok_or(CondaError::NoGlibc)
 }

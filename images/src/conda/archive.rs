@@ -1,0 +1,98 @@
+//! Keeps package archives by their digest, and unpacks them.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader};
+use std::path::{Path, PathBuf};
+use std::{panic, thread};
+
+use super::CondaError;
+use super::channel::Channel;
+use crate::cache::Cache;
+use crate::error::{Error, Result};
+use crate::source::Package;
+use crate::tree::unpack_tar;
+use crate::{compression, digest};
+
+const KIND: &str = "conda";
+const FILE: &str = "package";
+const EXTENSIONS: [&str; 2] = ["conda", "tar.bz2"];
+const PARALLEL_DOWNLOADS: usize = 4;
+
+pub(super) fn path(cache: &Cache, package: &Package) -> PathBuf {
+    cache.path(KIND, &package.sha256).join(FILE)
+}
+
+/// Sees that each package is in the cache.
+pub(super) fn fetch(channel: &Channel, cache: &Cache, packages: &[Package]) -> Result<()> {
+    let missing = Vec::from_iter(packages.iter().filter(|package| !path(cache, package).exists()));
+    let Some(Package { name, version, .. }) = missing.first() else { return Ok(()) };
+    if cache.is_offline() {
+        return Err(Error::Offline { what: format!("{name}={version} from conda-forge {}", channel.subdir) });
+    }
+    tracing::info!("downloading {} packages from conda-forge {}", missing.len(), channel.subdir);
+    let store = |package: &&Package| {
+        let stem = stem(package)?;
+        cache.entry(KIND, &package.sha256, |folder| download(channel, package, &stem, &folder.join(FILE)))?;
+        Ok(())
+    };
+    thread::scope(|scope| {
+        let shares = missing.chunks(missing.len().div_ceil(PARALLEL_DOWNLOADS));
+        let workers = Vec::from_iter(shares.map(|share| scope.spawn(|| share.iter().try_for_each(store))));
+        workers
+            .into_iter()
+            .try_for_each(|worker| worker.join().unwrap_or_else(|why| panic::resume_unwind(why)))
+    })
+}
+
+/// `NAME-VERSION-BUILD`. The parts can come from a lock file, and must not lead out of the channel.
+fn stem(Package { name, version, sha256 }: &Package) -> Result<String, CondaError> {
+    let plain = |letter: char| letter.is_ascii_alphanumeric() || "._-+!".contains(letter);
+    let is_digest = sha256.len() == 64 && sha256.bytes().all(|digit| digit.is_ascii_hexdigit());
+    let stem = version.split_once('=').map(|(version, build)| format!("{name}-{version}-{build}"));
+    stem.filter(|stem| is_digest && stem.chars().all(plain))
+        .ok_or_else(|| CondaError::BadPackage { name: name.clone(), version: version.clone() })
+}
+
+/// A package does not say which subdir and format it has, so its digest decides among them.
+fn download(channel: &Channel, package: &Package, stem: &str, path: &Path) -> Result<()> {
+    let mut served = false;
+    for extension in EXTENSIONS {
+        for subdir in channel.subdirs() {
+            if channel.download(&format!("{subdir}/{stem}.{extension}"), path)? {
+                if digest::of_file(path)? == package.sha256 {
+                    return Ok(());
+                }
+                served = true;
+            }
+        }
+    }
+    let Package { name, version, sha256 } = package.clone();
+    Err(if served {
+        Error::Digest { name, version, sha256 }
+    } else {
+        CondaError::Gone { name, version, subdir: channel.subdir }.into()
+    })
+}
+
+/// Unpacks the package's files and its `info` folder. Links are followed with `prefix` as `/`.
+pub(super) fn unpack(cache: &Cache, package: &Package, prefix: &Path) -> Result<()> {
+    let path = path(cache, package);
+    if digest::of_file(&path)? != package.sha256 {
+        return Err(Error::Unpack { path, cause: io::Error::other("it has changed since its download") });
+    }
+    unpack_file(&path, prefix).map_err(|cause| Error::Unpack { path, cause })
+}
+
+fn unpack_file(path: &Path, prefix: &Path) -> io::Result<()> {
+    let mut file = BufReader::with_capacity(1 << 16, File::open(path)?);
+    if file.fill_buf()?.starts_with(b"BZh") {
+        return unpack_tar(bzip2::bufread::MultiBzDecoder::new(file), prefix);
+    }
+    let mut zip = zip::ZipArchive::new(file)?;
+    for part in ["pkg-", "info-"] {
+        let name = zip.file_names().find(|name| name.starts_with(part) && name.ends_with(".tar.zst"));
+        let name = name.ok_or_else(|| io::Error::other(format!("it has no {part}*.tar.zst")))?.to_owned();
+        unpack_tar(compression::reader(BufReader::with_capacity(1 << 16, zip.by_name(&name)?))?, prefix)?;
+    }
+    Ok(())
+}
