@@ -79,7 +79,7 @@ pub struct Tally {
 impl Tally {
     /// A thread has none before it starts to interpret, and after it is done.
     pub fn has_frames(&self) -> bool {
-        self.identity.is_some() && !self.stack.frames.is_empty()
+        self.identity.is_some() && self.stack.has_readable_frames()
     }
 
     pub fn sum<'a>(tallies: impl IntoIterator<Item = &'a Self>) -> u64 {

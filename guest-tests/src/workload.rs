@@ -25,8 +25,8 @@ const CPYTHON: &[(&str, &str)] = embedded! {
 
 const RUBY: &[(&str, &str)] = embedded! {
     "ruby", ".rb":
-    stackproof chain threads recursion overflow callback fork ractors yjit
-    calls coroutines exceptions syscalls gc lifecycle
+    stackproof chain threads recursion overflow callback fork ractors
+    calls coroutines exceptions syscalls gc lifecycle yjit
 };
 
 impl Workload {

@@ -6,7 +6,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, anyhow, bail};
-use stackproof_guest::Job;
+use stackproof_guest::{Job, Outcome};
 use stackproof_images::{Cache, KernelSource, Package, Platform, Rootfs};
 use stackproof_profiler::{Arch, Facts, Value, kernel::TPBASE};
 
@@ -164,6 +164,13 @@ impl Attempt<'_> {
         };
         let evidence = qemu::run(&machine, &job, |doing| self.phase.enter(doing)).await?;
         write_json(&self.folder.evidence(), &evidence)?;
+        let lacking = evidence.runs.iter().map(|run| match &run.outcome {
+            Outcome::Unsupported(reason) => Some(reason.as_str()),
+            _ => None,
+        });
+        if let Some(reasons) = lacking.collect::<Option<Vec<_>>>() {
+            bail!("no workload ran: {}; select another workload or build", reasons.join(", "));
+        }
 
         let expected = Expected {
             arch,

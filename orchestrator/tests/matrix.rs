@@ -112,3 +112,28 @@ fn a_file_that_is_no_matrix_is_refused_quickly() {
     sandbox.run("list --matrix /dev/zero").exits(2).says("larger than 4 MiB");
     sandbox.run("list --matrix absent.yaml").exits(2).says("cannot read absent.yaml").says("--matrix FILE");
 }
+
+#[test]
+fn a_build_has_one_source() {
+    let ruby = "packages: [ruby2.7]";
+    refused(ruby, "strip: true", 24, "a build needs `packages`");
+    refused(ruby, "recipe: musl-rubi", 26, "did you mean `musl-ruby`?");
+    refused(ruby, "recipe: musl-ruby\n        conda: [ruby]", 26, "remove the other source");
+    refused(ruby, "conda: { x86_64: [ruby] }", 26, "there is no list for aarch64");
+    assert_eq!(list(&edited(ruby, "conda: { arm64: [ruby] }")).exits(0).text, CELLS);
+}
+
+#[test]
+fn a_workload_of_the_user_needs_its_file_and_a_name_of_its_own() {
+    let listing = |files: &str| {
+        let sandbox = Sandbox::with_matrix(&format!("{MATRIX}workloads: [{files}]"));
+        ["shop.py", "shop.txt", "chain.py", "stackproof.rb"].iter().for_each(|name| sandbox.write(name, ""));
+        sandbox.run("list --workload shop")
+    };
+    assert!(listing("shop.py").exits(0).text.lines().all(|id| id.contains("python")));
+    listing("shop.py, absent.rb").exits(2).says("matrix.yaml:30: workloads: absent.rb: No such file");
+    listing("shop.txt").exits(2).says("ends in `.py` or `.rb`");
+    for taken in ["chain.py", "stackproof.rb", "shop.py, shop.py"] {
+        listing(taken).exits(2).says("is taken; rename the file");
+    }
+}

@@ -10,6 +10,7 @@ pub const MAX_FRAMES: usize = 1024;
 
 /// The records that a walker visits at most, those that it skips included.
 pub(crate) const MAX_STEPS: usize = 2 * MAX_FRAMES + 64;
+const UNREADABLE: &str = "[unreadable]";
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Frame {
@@ -33,7 +34,7 @@ impl Frame {
     }
 
     pub(crate) fn unreadable() -> Self {
-        Self::named("[unreadable]")
+        Self::named(UNREADABLE)
     }
 }
 
@@ -59,6 +60,12 @@ pub struct Stack {
 impl Stack {
     pub const CUT: &str = "[cut]";
     pub const GC: &str = "[gc]";
+
+    /// False for a sample that was taken as the interpreter entered its eval loop. To 3.12, CPython
+    /// publishes the record that leads to its frames before it has filled that in.
+    pub fn has_readable_frames(&self) -> bool {
+        self.frames.iter().any(|frame| frame.function != UNREADABLE)
+    }
 
     /// Whether one of its frames or marks has this name.
     pub fn shows(&self, function: &str) -> bool {

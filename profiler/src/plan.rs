@@ -50,6 +50,8 @@ impl Blueprint {
 pub struct Way {
     /// The facts that are right if this way arrives.
     pub facts: Vec<String>,
+    /// Starts its name, where a build has two variables that are reached alike.
+    pub prefix: String,
     pub(crate) entry: Entry,
     /// Pointer fields to follow from what the entry holds.
     pub(crate) then: Vec<i64>,

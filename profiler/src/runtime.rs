@@ -1,5 +1,8 @@
 //! The runtimes that the profiler reads, and the one place that dispatches between them.
 
+#[cfg(test)]
+mod tests;
+
 use std::fmt;
 
 use serde::{Deserialize, Serialize};

@@ -45,7 +45,7 @@ impl<'a> Profiler<'a> {
             Err(error @ SamplerError::Way { way, .. }) => (way, Err(error)),
             Err(error) => ("unbound", Err(error)),
         };
-        Profile { way: name.into(), outcome: outcome.map_err(|error| error.to_string()) }
+        Profile { way: format!("{}{name}", way.prefix), outcome: outcome.map_err(|error| error.to_string()) }
     }
 
     fn sample(&mut self, truth: &Truth, targets: &[Target]) -> Result<Samples, SamplerError> {

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import _thread
 import sys
-import time
 
 from stackproof import churn
 
@@ -13,25 +12,25 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
 # Long beside a thread's start and end, during which it has no thread state.
-LIFE_SECONDS = 0.08
+TURNS = 1_500_000
 
 
-def load() -> None:
-    while time.thread_time() < LIFE_SECONDS:
-        sum(range(500))
+def load(turns: int) -> None:
+    for _ in range(turns):
+        pass
 
 
-def store() -> None:
-    while time.thread_time() < LIFE_SECONDS:
-        max(range(500))
+def store(turns: int) -> None:
+    for _ in range(turns):
+        pass
 
 
-def live(work: Callable[[], None]) -> None:
+def live(work: Callable[[int], None]) -> None:
     ended, tracer = _thread.allocate_lock(), sys.getprofile()
 
     def life() -> None:
         sys.setprofile(tracer)
-        work()
+        work(1 if tracer else TURNS)
         ended.release()
 
     ended.acquire()

@@ -5,26 +5,18 @@
 require_relative 'stackproof'
 
 # Long beside a thread's start and end, during which it has no thread state.
-LIFE_SECONDS = 0.08
-NUMBERS = Array.new(2000, 1)
+TURNS = 1_000_000
 
-def live
-  Thread.new do
-    # Ruby can give a new thread the native thread of one that has ended.
-    birth = Process.clock_gettime(Process::CLOCK_THREAD_CPUTIME_ID)
-    yield while Process.clock_gettime(Process::CLOCK_THREAD_CPUTIME_ID) < birth + LIFE_SECONDS
-  end.join
+def fetch(turns)
+  turns -= 1 while turns > 0
 end
 
-def add
-  NUMBERS.sum
+def store(turns)
+  turns -= 1 while turns > 0
 end
 
-def compare
-  NUMBERS.max
-end
-
-churn(leaves: %w[add compare]) do
-  live { add }
-  live { compare }
+churn(leaves: %w[fetch store]) do
+  turns = Stackproof.traced? ? 1 : TURNS
+  Thread.new { fetch(turns) }.join
+  Thread.new { store(turns) }.join
 end

@@ -13,7 +13,7 @@ module Stackproof
 
   class << self
     # Returns a string whose first byte the agent watches: the thread is ready once it is set.
-    def ready(threads, places, collect: false)
+    def ready(threads, places: [], collect: false)
       GC.disable unless collect
       # The shortest time slice, so that threads which spin do not hold up the rest.
       Thread.current.priority = -3
@@ -32,6 +32,10 @@ module Stackproof
 
       abort 'the traced run failed' unless Process.wait2(copy).last.success?
       false
+    end
+
+    def traced?
+      instance_variable_defined?(:@tracer)
     end
 
     def end_trace(leaves)
@@ -103,15 +107,15 @@ module Stackproof
 end
 
 # Spins for ever. Sampling starts once `threads` threads have called this.
-def park(threads: 1, places: [])
+def park(threads: 1)
   # One line takes the backtrace, sets the flag and spins, and neither of the last two makes a frame.
-  Stackproof.ready(threads, places) << 49; nil while true # rubocop:disable Lint/LiteralAsCondition
+  Stackproof.ready(threads) << 49; nil while true # rubocop:disable Lint/LiteralAsCondition
 end
 
 # Yields for ever. Samples have to show each of `leaves`, and land in each of `places`.
 def churn(leaves:, places: [])
   rounds = Stackproof.traced_copy?(leaves) ? Stackproof::TRACED_ROUNDS : -1
-  Stackproof.ready(1, places, collect: true) << 49 if rounds.negative?
+  Stackproof.ready(1, places: places, collect: true) << 49 if rounds.negative?
   yield while (rounds -= 1) != -1
   Stackproof.end_trace(leaves)
 end

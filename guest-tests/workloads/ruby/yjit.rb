@@ -1,20 +1,25 @@
 # frozen_string_literal: true
 
-# Parked in code that YJIT compiled, under frames that it pushed.
+# Calls in code that YJIT compiled, which pushes its own frames and does not keep their lines.
 
 require_relative 'stackproof'
 
 unsupported('this build has no YJIT') unless defined?(RubyVM::YJIT)
 
-# YJIT compiles a method as it is called, and `park` is called only once.
-exec(File.readlink('/proc/self/exe'), '--yjit', '--yjit-call-threshold=1', __FILE__) unless RubyVM::YJIT.enabled?
+# Before 3.3, YJIT can be turned on only at the start.
+exec(File.readlink('/proc/self/exe'), '--yjit', __FILE__) unless RubyVM::YJIT.enabled?
 
 def render
-  [1].map { |row| draw(row) }
+  [1, 2].map { |row| draw(row) }
 end
 
-def draw(_row)
-  park(places: ['jit'])
+def draw(row)
+  row += 1 while row < 40
+  shade(4)
 end
 
-render
+def shade(depth)
+  depth < 2 ? depth : shade(depth - 1) + shade(depth - 2)
+end
+
+churn(leaves: %w[draw shade], places: ['jit']) { render }

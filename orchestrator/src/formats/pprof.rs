@@ -101,3 +101,29 @@ pub(super) fn write(profile: &Profile) -> io::Result<Vec<u8>> {
     gzip.write_all(&document.encode_to_vec())?;
     gzip.finish()
 }
+
+#[cfg(test)]
+mod tests {
+    use std::io::Read;
+
+    use stackproof_profiler::Frame;
+
+    use super::*;
+
+    #[test]
+    fn writes_the_fields_that_profile_proto_gives() {
+        let frames = vec![Frame { function: "f".into(), file: Some("a".into()), line: 9 }, Frame::named("g")];
+        let profile = Profile { title: String::new(), hertz: 100_000_000, stacks: [(frames, 3)].into() };
+        let mut bytes = Vec::new();
+        flate2::read::GzDecoder::new(&write(&profile).unwrap()[..]).read_to_end(&mut bytes).unwrap();
+        let expected: [&[u8]; 6] = [
+            b"\x0a\x04\x08\x01\x10\x02\x0a\x04\x08\x03\x10\x04", // samples/count and cpu/nanoseconds
+            b"\x12\x08\x0a\x02\x01\x02\x12\x02\x03\x1e",         // locations 1 and 2; 3 samples, 30 ns
+            b"\x22\x06\x08\x01\x22\x02\x08\x01\x22\x08\x08\x02\x22\x04\x08\x02\x10\x09", // g, and f at line 9
+            b"\x2a\x04\x08\x01\x10\x05\x2a\x06\x08\x02\x10\x06\x20\x07",
+            b"\x32\x00\x32\x07samples\x32\x05count\x32\x03cpu\x32\x0bnanoseconds\x32\x01g\x32\x01f\x32\x01a",
+            b"\x5a\x04\x08\x03\x10\x04\x60\x0a", // the period: 10 ns
+        ];
+        assert_eq!(bytes, expected.concat());
+    }
+}

@@ -6,13 +6,9 @@ mod tests;
 use std::collections::{BTreeMap, BTreeSet};
 
 use stackproof_guest::{Evidence, Guest, Job, Outcome, Profile, Sampled, Tally, Thread, Workload};
-use stackproof_profiler::{Arch, Runtime, Stack, Way, kernel::TPBASE, sampler::Place};
+use stackproof_profiler::{Arch, Runtime, Stack, Way, kernel::TPBASE};
 
-use super::{
-    churn,
-    frames::{Rules, golden_frame},
-    parked::ThreadSamples,
-};
+use super::{churn, frames::golden_frame, parked::ThreadSamples};
 use crate::verdict::{Check, Confirmation};
 
 /// What the host knows without asking the guest.
@@ -163,23 +159,18 @@ impl Claims<'_> {
             return churn::judge(self.runtime, &run.truth, calls, tallies(profile)?);
         }
         let own_file = workload.path(self.runtime);
-        let rules = Rules { runtime: self.runtime, innermost_line: !run.truth.places.contains(&Place::Jit) };
         let mut threads = BTreeMap::new();
-        let mut agreed = Vec::new();
+        let mut total = 0;
         for (profile, thread) in run.profiles.iter().flat_map(|profile| each_thread(run, profile)) {
             let by_way = |why| format!("by {}, {why}", profile.way);
             let samples = samples_of(profile, thread).map_err(by_way)?;
-            let frames = samples.agreed_frames(rules).map_err(by_way)?;
+            let frames = samples.agreed_frames(self.runtime).map_err(by_way)?;
             let frames = frames.iter().map(|frame| golden_frame(frame, &own_file));
             threads
                 .entry((thread.pid, thread.identity))
                 .or_insert_with(|| (thread.name.clone(), frames.collect()));
-            agreed.extend(samples.tallies);
+            total += samples.count();
         }
-        if let Some(unseen) = run.truth.unseen(&agreed) {
-            return Err(unseen);
-        }
-        let total = Tally::sum(agreed);
         let detail = format!("{total} of {total} samples equal the interpreter's own backtrace");
         Ok((by_name(threads.into_values().collect()), detail))
     }

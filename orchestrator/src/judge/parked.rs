@@ -1,7 +1,7 @@
 //! Holds the samples of a parked thread against the interpreter's own backtrace.
 
 use stackproof_guest::{SAMPLES_PER_THREAD, Tally, Thread};
-use stackproof_profiler::{Frame, MAX_FRAMES, Stack};
+use stackproof_profiler::{Frame, MAX_FRAMES, Runtime, Stack, sampler::Place};
 
 use super::frames::Rules;
 
@@ -28,7 +28,7 @@ pub(super) fn enough<'a>(
 /// The samples of one thread that found a thread state. There are enough to judge by.
 pub(super) struct ThreadSamples<'a> {
     thread: &'a Thread,
-    pub tallies: Vec<&'a Tally>,
+    tallies: Vec<&'a Tally>,
 }
 
 impl<'a> ThreadSamples<'a> {
@@ -56,8 +56,10 @@ impl<'a> ThreadSamples<'a> {
     }
 
     /// The frames as the profiler names them, if every sample equals the backtrace.
-    pub(super) fn agreed_frames(&self, rules: Rules) -> Result<Vec<Frame>, String> {
+    pub(super) fn agreed_frames(&self, runtime: Runtime) -> Result<Vec<Frame>, String> {
         let Thread { name, frames, .. } = self.thread;
+        let rules =
+            Rules { runtime, innermost_line: self.tallies.iter().all(|tally| tally.place != Place::Jit) };
         let beyond = frames.len().saturating_sub(MAX_FRAMES);
         let expected = Stack { frames: frames[beyond..].to_vec(), cut: beyond > 0, gc: false }.labelled();
         let differing = self.tallies.iter().filter_map(|&tally| {

@@ -63,6 +63,8 @@ pub struct Timeouts {
 struct Profile {
     distros: Option<Vec<Name>>,
     builds: Option<Vec<Name>>,
+    /// Globs of cell ids.
+    cells: Option<Vec<String>>,
     arch: Option<Vec<Keyword<Arch>>>,
     backends: Option<Vec<Keyword<Backend>>>,
     kernels: Option<Vec<Name>>,

@@ -91,6 +91,14 @@ impl Selectors {
             return Err(Untested(format!("no build has all that the profile `{name}` asks for")));
         }
 
+        // An id ends in its backend and kernel, which the command line may have replaced.
+        let globs = profile.cells.iter().flatten().map(|glob| match glob.rsplit_once('/') {
+            Some((start, _)) if glob.matches('/').count() == 3 && self.replaces_venues() => {
+                format!("{start}/*")
+            }
+            _ => glob.clone(),
+        });
+        keep(&mut cells, "cells:", &globs.collect::<Vec<_>>(), |cell| vec![cell.id()])?;
         let arch: Vec<_> = self.arch.iter().map(Arch::to_string).collect();
         keep(&mut cells, "--distro", &self.distro, |cell| vec![cell.distro.to_string()])?;
         keep(&mut cells, "--build", &self.build, |cell| vec![cell.build.to_string()])?;
@@ -102,6 +110,10 @@ impl Selectors {
             cell.keep_workloads(|name| wanted.allows(name));
         }
         Ok(Selection { cells, fail_on: profile.fail_on.map(|keyword| keyword.0).unwrap_or_default() })
+    }
+
+    fn replaces_venues(&self) -> bool {
+        !self.backend.is_empty() || !self.kernel.is_empty()
     }
 
     /// The profile's cells, on the backends and kernels that were asked for.

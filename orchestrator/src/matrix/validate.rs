@@ -95,6 +95,7 @@ impl<'a> Names<'a> {
 
     fn check(&self, at: &[&str], profile: &Profile) -> Result<(), Flaw> {
         let workloads = self.workloads.iter().map(|workload| workload.name.as_str()).collect();
+        not_empty(at, "cells", profile.cells.as_deref())?;
         known(at, "distro", profile.distros.as_deref(), &self.distros)?;
         known(at, "build", profile.builds.as_deref(), &self.builds)?;
         known(at, "workload", profile.workloads.as_deref(), &workloads)

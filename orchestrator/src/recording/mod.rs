@@ -52,7 +52,7 @@ impl<'a> Recorder<'a> {
         }
         let samples = samples.context("run as root, or start the program with `record -- COMMAND`")?;
         let mut found = false;
-        for (sample, count) in samples.into_iter().filter(|(sample, _)| !sample.stack.frames.is_empty()) {
+        for (sample, count) in samples.into_iter().filter(|(sample, _)| sample.stack.has_readable_frames()) {
             *profile.stacks.entry(sample.stack.labelled()).or_default() += u64::from(count);
             found = true;
         }

@@ -30,7 +30,7 @@ fn with_fault(sandbox: &Sandbox, fault: &str, words: &str) -> Command {
 
 fn a_wrong_offset_fails_and_is_not_blessed(id: &str) {
     let sandbox = Sandbox::new();
-    Ended::of(&mut with_fault(&sandbox, "wrong-offset", &format!("--cell {id}")))
+    Ended::of(&mut with_fault(&sandbox, "wrong-offset", &format!("--cell {id} --workload chain")))
         .exits(1)
         .says("console.log");
     assert_eq!(check(&sandbox.only_cell("fail"), "stacks.chain")["ok"], false);

@@ -1,5 +1,7 @@
 //! A golden that is missing, edited or damaged, and what `bless` does about it.
 
+use std::sync::LazyLock;
+
 use serde_yaml::Value;
 
 use crate::{PYTHON, check, sandbox::Sandbox};
@@ -15,12 +17,19 @@ pub const TRIALS: &[(&str, fn())] = &[
 
 const GOLDEN: &str = "guest-tests/golden/debian-trixie/python3.13/x86_64.yaml";
 const KERNEL_GOLDEN: &str = "guest-tests/golden/kernels/6.12/x86_64.yaml";
+const CHAIN: &str = "--cell debian-trixie/python3.13/x86_64/qemu-6.12 --workload chain";
 const STATIC: &str = "--distro debian-trixie --build python3.13 --arch x86_64 --backend static";
 
 /// Goldens of today's packages, so that an edit is the only difference.
 fn blessed() -> Sandbox {
+    static GOLDENS: LazyLock<[(&str, String); 2]> = LazyLock::new(|| {
+        let sandbox = Sandbox::new();
+        let bless = sandbox.run(&format!("bless {CHAIN}"));
+        bless.exits(0).says("all of them run").says("2 goldens written");
+        [GOLDEN, KERNEL_GOLDEN].map(|file| (file, sandbox.read(file)))
+    });
     let sandbox = Sandbox::new();
-    sandbox.run(&format!("bless --cell {PYTHON}")).exits(0).says("2 goldens written");
+    GOLDENS.iter().for_each(|(file, text)| sandbox.write(file, text));
     sandbox
 }
 
@@ -36,13 +45,13 @@ fn first_of(map: &mut Value) -> &mut Value {
 
 fn a_new_cell_is_blessed_and_then_passes() {
     let sandbox = Sandbox::new();
-    sandbox.run(&format!("--cell {PYTHON}")).exits(0).says("accept: stackproof bless --cell");
+    sandbox.run(CHAIN).exits(0).says("accept: stackproof bless --cell");
     sandbox.only_cell("new");
     assert!(!sandbox.path("guest-tests").exists(), "only bless writes goldens");
 
-    sandbox.run(&format!("bless --cell {PYTHON} --workload chain")).exits(0).says("all of them run");
+    let sandbox = blessed();
     sandbox.write(GOLDEN, &sandbox.read(GOLDEN).replace('\n', "\r\n"));
-    sandbox.run(&format!("--cell {PYTHON} --offline")).exits(0);
+    sandbox.run(&format!("{CHAIN} --offline")).exits(0);
     sandbox.only_cell("pass");
     sandbox.run(&format!("--cell {PYTHON} --workload threads")).exits(0);
     sandbox.only_cell("pass");
@@ -54,7 +63,7 @@ fn a_changed_offset_is_drift() {
     let sandbox = blessed();
     let proven = sandbox.read(GOLDEN);
     edit(&sandbox, GOLDEN, |golden| golden["facts"][FACT] = 80.into());
-    sandbox.run(&format!("--cell {PYTHON}")).exits(3).says(&format!("{FACT}   80 → 72")).says("rerun:");
+    sandbox.run(CHAIN).exits(3).says(&format!("{FACT}   80 → 72")).says("rerun:");
     assert_eq!(check(&sandbox.only_cell("drift"), "golden.facts")["ok"], false);
 
     sandbox.run(&format!("bless --cell {PYTHON}")).exits(0).says("80 → 72").says("1 golden written");
@@ -64,9 +73,9 @@ fn a_changed_offset_is_drift() {
 fn a_changed_code_layout_is_rebuilt() {
     let sandbox = blessed();
     edit(&sandbox, GOLDEN, |golden| first_of(&mut golden["code"])[0] = "ud2".into());
-    sandbox.run(&format!("--cell {PYTHON}")).exits(3).says("- ud2");
+    sandbox.run(CHAIN).exits(3).says("- ud2");
     sandbox.only_cell("rebuilt");
-    sandbox.run(&format!("--cell {PYTHON} --profile smoke")).exits(0);
+    sandbox.run(&format!("{CHAIN} --profile smoke")).exits(0);
     sandbox.only_cell("rebuilt");
 }
 
@@ -74,7 +83,7 @@ fn a_changed_stack_or_kernel_fact_is_drift() {
     let sandbox = blessed();
     edit(&sandbox, GOLDEN, |golden| first_of(&mut golden["stacks"]["chain"])[0] = "stranger".into());
     edit(&sandbox, KERNEL_GOLDEN, |golden| golden["facts"]["kernel.tpbase"] = 8.into());
-    sandbox.run(&format!("--cell {PYTHON}")).exits(3).says("- stranger").says("kernel.tpbase   8 → ");
+    sandbox.run(CHAIN).exits(3).says("- stranger").says("kernel.tpbase   8 → ");
     sandbox.only_cell("drift");
 }
 

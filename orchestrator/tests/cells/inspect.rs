@@ -1,11 +1,13 @@
 //! `inspect` on Debian's real files, and on files that it has to refuse.
 
-use std::{fs, path::PathBuf};
+use std::fs;
 
-use serde_json::Value;
-use stackproof_images::{Cache, Debian, Platform, Source};
+use stackproof_images::Platform;
 
-use crate::sandbox::Sandbox;
+use crate::{
+    builds::in_trixie,
+    sandbox::{Ended, Sandbox},
+};
 
 pub const TRIALS: &[(&str, fn())] = &[
     ("finds_the_library_of_a_thin_executable_of_either_architecture", thin_executable),
@@ -13,19 +15,8 @@ pub const TRIALS: &[(&str, fn())] = &[
     ("shows_the_code_that_it_cannot_decode", undecodable),
 ];
 
-fn in_trixie(platform: Platform, path: &str) -> PathBuf {
-    let cache = Cache::open(&Cache::default_root().expect("a home"), false).expect("a cache");
-    let source = Source::Debian(Debian {
-        suite: "trixie".into(),
-        packages: vec!["ruby3.3".into()],
-        debug_packages: Vec::new(),
-    });
-    let rootfs = stackproof_images::rootfs(&cache, &source, platform).expect("Debian's Ruby");
-    rootfs.tree.host_path(path.as_ref()).expect("a file of the package")
-}
-
-fn inspect(sandbox: &Sandbox, file: &std::path::Path) -> crate::sandbox::Ended {
-    crate::sandbox::Ended::of(sandbox.command("inspect --json").arg(file))
+fn inspect(sandbox: &Sandbox, file: &std::path::Path) -> Ended {
+    Ended::of(sandbox.command("inspect --json").arg(file))
 }
 
 fn thin_executable() {
@@ -33,7 +24,7 @@ fn thin_executable() {
         [(Platform::Amd64, "x86_64", "dtv"), (Platform::Arm64, "aarch64", "tlsdesc")]
     {
         let ended = inspect(&Sandbox::new(), &in_trixie(platform, "/usr/bin/ruby3.3"));
-        let found: Value = serde_json::from_str(&ended.exits(0).text).expect("JSON");
+        let found = ended.json();
         assert_eq!(
             (&found["schema"], &found["runtime"], &found["arch"]),
             (&1.into(), &"ruby".into(), &arch.into())

@@ -1,10 +1,15 @@
-//! The trials that need a VM: each cell of the smoke profile, and each way in which a cell has to fail.
+//! The trials that need real builds: each cell of the `ci` profile, and each way in which a cell has to fail.
 
+mod builds;
+mod diff;
 mod faults;
 mod goldens;
 mod inspect;
+mod mutations;
+mod record;
 #[path = "../sandbox/mod.rs"]
 mod sandbox;
+mod workloads;
 
 use std::env;
 
@@ -15,16 +20,26 @@ use sandbox::{Sandbox, in_checkout};
 const PYTHON: &str = "debian-trixie/python3.13/x86_64/qemu-6.12";
 const RUBY: &str = "debian-trixie/ruby3.3/x86_64/qemu-6.12";
 
+type Trials = &'static [(&'static str, fn())];
+
+const GROUPS: &[(&str, Trials)] = &[
+    ("goldens", goldens::TRIALS),
+    ("faults", faults::TRIALS),
+    ("workloads", workloads::TRIALS),
+    ("inspect", inspect::TRIALS),
+    ("diff", diff::TRIALS),
+    ("mutations", mutations::TRIALS),
+    ("record", record::TRIALS),
+];
+
 fn main() -> std::process::ExitCode {
-    let smoke = Sandbox::new().run("list --profile smoke");
+    let cells = Sandbox::new().run("list --profile ci");
     let mut trials = Vec::new();
-    for id in smoke.exits(0).text.lines().map(str::to_owned) {
+    for id in cells.exits(0).text.lines().map(str::to_owned) {
         let arch = id.split('/').nth(2).expect("an id has four parts").to_owned();
         trials.push(trial(format!("cell::{id}"), arch, move || agrees_with_its_golden(&id)));
     }
-    for (group, tests) in
-        [("goldens", goldens::TRIALS), ("faults", faults::TRIALS), ("inspect", inspect::TRIALS)]
-    {
+    for (group, tests) in GROUPS {
         trials.extend(
             tests.iter().map(|&(name, test)| trial(format!("{group}::{name}"), "x86_64".into(), test)),
         );
@@ -48,13 +63,13 @@ fn trial(name: String, arch: String, test: impl FnOnce() + Send + 'static) -> Tr
 
 fn agrees_with_its_golden(id: &str) {
     let sandbox = Sandbox::new();
-    let mut command = sandbox.command(&format!("--profile smoke --cell {id} --golden"));
+    let mut command = sandbox.command(&format!("--profile ci --cell {id} --golden"));
     sandbox::Ended::of(command.arg(in_checkout("guest-tests/golden"))).exits(0);
 
     let cell = &sandbox.results()["cells"][0];
-    // The smoke profile lets a distro rebuild a package, as long as no fact moves.
+    // The profile lets a distro rebuild a package, as long as no fact moves.
     assert!(cell["verdict"] == "pass" || cell["verdict"] == "rebuilt", "{cell:#}");
-    for name in ["guest.identity", "stacks.chain", "stacks.threads", "golden.facts", "golden.kernel"] {
+    for name in ["guest.identity", "stacks.chain", "stacks.calls", "golden.facts", "golden.kernel"] {
         assert_eq!(check(cell, name)["ok"], true, "{name}");
     }
     assert!(sandbox.read(&format!("results/cells/{id}/evidence.json")).contains("/stackproof/chain."));

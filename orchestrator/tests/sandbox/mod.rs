@@ -88,6 +88,11 @@ impl Ended {
     }
 
     #[track_caller]
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.exits(0).text).expect("JSON")
+    }
+
+    #[track_caller]
     pub fn says(&self, words: &str) -> &Self {
         assert!(self.text.contains(words), "{words:?} is not in:\n{}", self.text);
         self

@@ -101,9 +101,10 @@ fn draft(findings: &mut Findings<'_>) -> Result<Draft, InspectError> {
         let offset = findings.ask(&AUTO_TLS_KEY, |key| in_runtime(key.as_load()?))?;
         findings.decoded(&AUTO_TLS_KEY, offset);
         let start = Start::Key(runtime.start.wrapping_add_signed(offset));
-        leads.push(Lead { start, then: Vec::new(), facts: vec![AUTO_TLS_KEY.fact] });
+        leads.push(Lead::new(start, &[], &[AUTO_TLS_KEY.fact]));
     } else {
-        leads.push(thread_local(findings, &GILSTATE_THREAD_LOCAL, "cpython.gilstate.tls_model")?);
+        let lead = thread_local(findings, &GILSTATE_THREAD_LOCAL, "cpython.gilstate.tls_model")?;
+        leads.push(Lead { prefix: "gilstate-", ..lead });
     }
     if release >= 3_12 {
         leads.push(thread_local(findings, &THREAD_LOCAL, "cpython.thread_state.tls_model")?);

@@ -23,10 +23,13 @@ impl<'a, M: Memory> Symbolizer<'a, M> {
     pub(crate) fn frames(&mut self, raw: &[RawFrame]) -> Vec<Frame> {
         let mut frames = Vec::with_capacity(raw.len());
         for &raw in raw {
-            if !self.known.contains_key(&raw) {
-                self.known.insert(raw, self.frame(raw).unwrap_or_else(|| Some(Frame::unreadable())));
-            }
-            frames.extend(self.known[&raw].clone());
+            let Some(frame) = self.known.get(&raw).cloned().or_else(|| self.frame(raw)) else {
+                // What is no frame has no caller either.
+                frames.push(Frame::unreadable());
+                break;
+            };
+            self.known.entry(raw).or_insert_with(|| frame.clone());
+            frames.extend(frame);
         }
         frames
     }

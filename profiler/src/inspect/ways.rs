@@ -24,6 +24,7 @@ pub(crate) struct Lead {
     /// Pointer fields to follow from there.
     pub then: Vec<i64>,
     pub facts: Vec<&'static str>,
+    pub prefix: &'static str,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -73,7 +74,7 @@ impl ThreadLocal {
         findings.decoded(probe, offset);
         let fact = Fact { value: Value::Word(model.into()), source, from: probe.function.into() };
         findings.facts.insert(model_fact.into(), fact);
-        Ok(Lead { start: Start::ThreadLocal(self), then: Vec::new(), facts: vec![model_fact, probe.fact] })
+        Ok(Lead::new(Start::ThreadLocal(self), &[], &[model_fact, probe.fact]))
     }
 
     fn in_block(self, findings: &Findings<'_>) -> Option<i64> {
@@ -114,6 +115,10 @@ impl ThreadLocal {
 }
 
 impl Lead {
+    pub fn new(start: Start, then: &[i64], facts: &[&'static str]) -> Self {
+        Self { start, then: then.into(), facts: facts.into(), prefix: "" }
+    }
+
     /// The libc's facts that these ways use join `findings`.
     pub(super) fn ways(
         &self,
@@ -134,7 +139,7 @@ impl Lead {
             };
             let of_libc = findings.facts.keys().map(String::as_str).filter(uses);
             let facts = self.facts.iter().copied().chain(of_libc).map(String::from).collect();
-            Way { facts, entry, then: self.then.clone() }
+            Way { facts, prefix: self.prefix.into(), entry, then: self.then.clone() }
         };
         Ok(entries.into_iter().map(way).collect())
     }

@@ -119,22 +119,15 @@ fn leads(findings: &mut Findings<'_>) -> Result<Vec<Lead>, InspectError> {
             // `running_ec` is the pointer before `main`.
             let running_ec = main_thread.wrapping_sub(8);
             findings.decoded(&RUNNING_EC, running_ec);
-            vec![
-                current,
-                Lead {
-                    start: Start::MainRactor(ractor),
-                    then: vec![running_ec],
-                    facts: vec![RUNNING_EC.fact],
-                },
-            ]
+            vec![current, Lead::new(Start::MainRactor(ractor), &[running_ec], &[RUNNING_EC.fact])]
         }
         // The global is that of the thread with the lock, so a thread that wakes to ask
         // for the lock would be given another's stack. Its own is behind a pthread key.
         _ => {
             let key = findings.ask(&NATIVE_THREAD_KEY, |key| key.as_load()?.as_constant())?;
-            let then = findings.number("ruby.thread.ec").into_iter().collect();
-            let own = Lead { start: Start::Key(key), then, facts: vec!["ruby.thread.ec"] };
-            vec![own, Lead { start, then: Vec::new(), facts: Vec::new() }]
+            let own =
+                Lead::new(Start::Key(key), findings.number("ruby.thread.ec").as_slice(), &["ruby.thread.ec"]);
+            vec![own, Lead::new(start, &[], &[])]
         }
     };
     // Every way is checked against the thread's object, which these two lead to.

@@ -20,7 +20,7 @@ impl Way {
     /// Whether a way that was bound under this name has used one of its facts. Only the loader
     /// decides if a descriptor goes through the DTV.
     pub fn has_used(name: &str, fact: &str) -> bool {
-        name != STATIC_DESCRIPTOR || !fact.starts_with("libc.dtv.")
+        !name.ends_with(STATIC_DESCRIPTOR) || !fact.starts_with("libc.dtv.")
     }
 }
 

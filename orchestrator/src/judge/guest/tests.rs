@@ -1,7 +1,7 @@
 //! Sound evidence passes, and each way of spoiling it fails the check that should notice.
 
 use stackproof_guest::{Run, Samples, Truth};
-use stackproof_profiler::Frame;
+use stackproof_profiler::{Frame, sampler::Place};
 
 use super::*;
 
@@ -272,15 +272,14 @@ fn a_stack_beyond_the_limit_has_to_be_cut_to_its_innermost_1024_frames() {
 }
 
 #[test]
-fn under_a_jit_the_innermost_line_is_free_but_samples_have_to_land_in_its_code() {
+fn under_a_jit_only_the_innermost_line_is_free() {
     let under_jit = |place, frame: usize| {
         judge_run(|run| {
-            run.truth.places.insert(Place::Jit);
             let tally = &mut run.profiles[0].outcome.as_mut().unwrap().tallies[0];
             (tally.place, tally.stack.frames[frame].line) = (place, 0);
         })
     };
     assert!(passes(&under_jit(Place::Jit, 1)));
     assert_fails(&under_jit(Place::Jit, 0), &["stacks.chain"], "at frame 1");
-    assert_fails(&under_jit(Place::EvalLoop, 1), &["stacks.chain"], "0 samples landed in JIT code");
+    assert_fails(&under_jit(Place::EvalLoop, 1), &["stacks.chain"], "at frame 2");
 }

@@ -1,0 +1,27 @@
+//! Real builds as files on the host, from the cache that the cells use.
+
+use std::path::PathBuf;
+
+use stackproof_images::{Cache, Debian, Platform, Source, conda};
+
+pub fn cache() -> Cache {
+    Cache::open(&Cache::default_root().expect("a home"), false).expect("a cache")
+}
+
+pub fn in_trixie(platform: Platform, path: &str) -> PathBuf {
+    let ruby =
+        Debian { suite: "trixie".into(), packages: vec!["ruby3.3".into()], debug_packages: Vec::new() };
+    let rootfs = stackproof_images::rootfs(&cache(), &Source::Debian(ruby), platform).expect("Debian's Ruby");
+    rootfs.tree.host_path(path.as_ref()).expect("a file of the package")
+}
+
+/// `spec` names one build for x86_64.
+pub fn in_conda(spec: &str, path: &str) -> PathBuf {
+    let releases = conda::releases(&cache(), spec, Platform::Amd64).expect("a release");
+    let tree = conda::alone(&cache(), &releases[0].package, Platform::Amd64).expect("its package");
+    tree.host_path(path.as_ref()).expect("a file of the package")
+}
+
+pub fn python_3_14(patch: u32) -> PathBuf {
+    in_conda(&format!("python=3.14.{patch}=habeac84_100_cp314"), "/bin/python3.14")
+}
