@@ -46,6 +46,9 @@ pub enum Error {
     Conda(#[from] crate::conda::CondaError),
 
     #[error(transparent)]
+    Oci(#[from] crate::oci::OciError),
+
+    #[error(transparent)]
     Recipe(#[from] crate::recipe::RecipeError),
 }
 

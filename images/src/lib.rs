@@ -9,6 +9,7 @@ mod debian;
 mod digest;
 mod error;
 mod kernel;
+pub mod oci;
 pub mod recipe;
 mod resolution;
 mod rootfs;
