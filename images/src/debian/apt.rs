@@ -6,7 +6,7 @@ use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::Selection;
+use super::{SOURCE_PREFIX, Selection};
 use crate::error::{Error, IoContext, Result};
 use crate::source::{Package, Platform};
 use crate::tool::Job;
@@ -15,6 +15,8 @@ use crate::tool::Job;
 const KERNEL_PREFIXES: [&str; 4] = ["linux-base-", "linux-image-", "linux-binary-", "linux-modules-"];
 /// Not inherited: extra indexes cost time, and `Allow…` would accept an unsigned archive.
 const HOST_ONLY_SETTINGS: [&str; 3] = ["acquire::indextargets", "acquire::languages", "acquire::allow"];
+/// Without `--only-source`, apt would take the name for a binary package's first.
+const GET_UPSTREAM: [&str; 4] = ["source", "--only-source", "--download-only", "--tar-only"];
 
 #[derive(Debug)]
 pub(super) struct Apt {
@@ -55,11 +57,16 @@ impl Apt {
             advice: "check that the suite has these packages for this architecture",
             deadline: Duration::from_mins(5),
         };
-        let verb = if selection == Selection::Alone { "download" } else { "install" };
-        let answer = self.run(job, &[verb, "--print-uris"], names)?;
+        let verb: &[&str] = match selection {
+            Selection::WithDependencies | Selection::KernelFiles => &["install"],
+            Selection::Alone => &["download"],
+            Selection::Upstream => &GET_UPSTREAM,
+        };
+        let answer = self.run(job, &[verb, &["--print-uris"]].concat(), names)?;
         let mut packages = answer
             .lines()
             .filter(|line| line.starts_with('\''))
+            .filter(|line| selection != Selection::Upstream || is_upstream_tarball(line))
             .map(|line| {
                 parse_uri(line).ok_or_else(|| Error::ToolAnswer { tool: "apt-get", answer: line.into() })
             })
@@ -75,15 +82,21 @@ impl Apt {
     }
 
     /// Returns the folder that holds the files.
-    pub(super) fn download(&self, packages: &[&Package]) -> Result<PathBuf> {
+    pub(super) fn download(&self, selection: Selection, packages: &[&Package]) -> Result<PathBuf> {
         let job = Job {
             tool: "apt-get",
             task: format!("download from Debian {}", self.archive),
             advice: "check the network and apt's proxy settings",
             deadline: Duration::from_mins(30),
         };
-        let pins: Vec<_> = packages.iter().map(|pin| format!("{}={}", pin.name, pin.version)).collect();
-        self.run(job, &["download", "-oAcquire::Retries=3"], &pins)?;
+        // apt cannot pin an upstream version. If it fetches another, the digest tells.
+        let pin = |package: &&Package| match package.name.strip_prefix(SOURCE_PREFIX) {
+            Some(name) => name.to_owned(),
+            None => format!("{}={}", package.name, package.version),
+        };
+        let verb: &[&str] = if selection == Selection::Upstream { &GET_UPSTREAM } else { &["download"] };
+        let pins: Vec<_> = packages.iter().map(pin).collect();
+        self.run(job, &[verb, &["-oAcquire::Retries=3"]].concat(), &pins)?;
         Ok(self.downloads.clone())
     }
 
@@ -126,14 +139,23 @@ pub(super) fn quoted(path: &Path) -> Result<String> {
     text.map(|text| format!("\"{text}\"")).ok_or_else(|| Error::PathUnfitForApt(path.to_owned()))
 }
 
-/// `'URI' NAME_VERSION_ARCH.deb SIZE SHA256:DIGEST`
+/// Not its signature, and not Debian's own tarball.
+fn is_upstream_tarball(line: &str) -> bool {
+    let file = line.split_whitespace().nth_back(2).unwrap_or_default();
+    file.rsplit_once('.').is_some_and(|(stem, _compression)| stem.ends_with(".orig.tar"))
+}
+
+/// `'URI' FILE SIZE SHA256:DIGEST`, of `NAME_VERSION_ARCH.deb` or `NAME_VERSION.orig.tar.*`
 fn parse_uri(line: &str) -> Option<Package> {
     let mut fields = line.split_whitespace().rev();
     let (sha256, file) = (fields.next()?.strip_prefix("SHA256:")?, fields.nth(1)?);
     let (name, rest) = file.split_once('_')?;
-    let (version, _architecture) = rest.rsplit_once('_')?;
+    let (name, version) = match rest.rsplit_once(".orig.tar.") {
+        Some((version, _compression)) => (format!("{SOURCE_PREFIX}{name}"), version),
+        None => (name.to_owned(), rest.rsplit_once('_')?.0),
+    };
     (sha256.len() == 64 && sha256.bytes().all(|digit| digit.is_ascii_hexdigit())).then(|| Package {
-        name: name.to_owned(),
+        name,
         version: version.replace("%3a", ":"),
         sha256: sha256.to_ascii_lowercase(),
     })
@@ -151,6 +173,17 @@ mod tests {
         let expected = Package { name: "zlib1g".into(), version: "1:1.3.dfsg-1+b1".into(), sha256 };
         assert_eq!(parse_uri(&line), Some(expected));
         assert_eq!(parse_uri("'http://mirror.invalid/z.deb' z_1_all.deb 1 MD5Sum:00"), None);
+    }
+
+    #[test]
+    fn takes_only_the_upstream_tarball_of_a_source_package() {
+        let sha256 = "0f".repeat(32);
+        let lines =
+            ["3.13.5-2.dsc", "3.13.5.orig.tar.xz", "3.13.5.orig.tar.xz.asc", "3.13.5-2.debian.tar.xz"]
+                .map(|file| format!("'http://mirror.invalid/p' python3.13_{file} 963 SHA256:{sha256}"));
+        assert_eq!(lines.each_ref().map(|line| is_upstream_tarball(line)), [false, true, false, false]);
+        let expected = Package { name: "src:python3.13".into(), version: "3.13.5".into(), sha256 };
+        assert_eq!(parse_uri(&lines[1]), Some(expected));
     }
 
     #[test]

@@ -1,10 +1,11 @@
-//! Keeps `.deb` files by their digest, and unpacks them.
+//! Keeps `.deb` files and source tarballs by their digest, and unpacks them.
 
 use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io::{self, BufReader};
 use std::path::{Path, PathBuf};
 
+use super::SOURCE_PREFIX;
 use crate::cache::Cache;
 use crate::error::{Error, IoContext, Result};
 use crate::source::Package;
@@ -13,10 +14,17 @@ use crate::{compression, digest};
 
 pub(crate) const BASE_FILES: &str = "base-files";
 const DEBS: &str = "debs";
-const FILE: &str = "package.deb";
+
+fn is_source(package: &Package) -> bool {
+    package.name.starts_with(SOURCE_PREFIX)
+}
+
+fn file_name(package: &Package) -> &'static str {
+    if is_source(package) { "upstream.tar" } else { "package.deb" }
+}
 
 fn path(cache: &Cache, package: &Package) -> PathBuf {
-    cache.path(DEBS, &package.sha256).join(FILE)
+    cache.path(DEBS, &package.sha256).join(file_name(package))
 }
 
 pub(super) fn missing<'a>(cache: &Cache, packages: &'a [Package]) -> Vec<&'a Package> {
@@ -37,7 +45,7 @@ pub(super) fn store(cache: &Cache, downloads: &Path, packages: &[&Package]) -> R
         };
         let slot = cache.lock(DEBS, &package.sha256)?;
         if !path(cache, package).exists() {
-            slot.fill(|folder| fs::rename(file, folder.join(FILE)).doing("move", file))?;
+            slot.fill(|folder| fs::rename(file, folder.join(file_name(package))).doing("move", file))?;
         }
     }
     Ok(())
@@ -63,9 +71,14 @@ pub(crate) fn unpack(cache: &Cache, packages: &[Package], root: &Path) -> Result
         if digest::of_file(&path)? != package.sha256 {
             return Err(Error::Unpack { path, cause: io::Error::other("it has changed since its download") });
         }
-        unpack_data(&path, root).map_err(|cause| Error::Unpack { path, cause })?;
+        let unpack = if is_source(package) { unpack_tarball } else { unpack_data };
+        unpack(&path, root).map_err(|cause| Error::Unpack { path, cause })?;
     }
     Ok(())
+}
+
+fn unpack_tarball(tarball: &Path, root: &Path) -> io::Result<()> {
+    unpack_tar(compression::reader(BufReader::with_capacity(1 << 16, File::open(tarball)?))?, root)
 }
 
 fn unpack_data(deb: &Path, root: &Path) -> io::Result<()> {

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 use std::time::Duration;
 
-use super::apt;
+use super::{Selection, apt};
 use crate::cache::remove_folder;
 use crate::error::{Error, IoContext, Result};
 use crate::source::Platform;
@@ -12,9 +12,13 @@ use crate::tool::Job;
 
 const SOURCES: &str = "etc/apt/sources.list";
 const LISTS: &str = "var/lib/apt/lists";
+/// Runs before mmdebstrap fetches the lists, so those of the sources get the same checks.
+const ADD_SOURCE_LISTS: &str =
+    r#"--setup-hook=sed -i '/^deb /{p;s/^deb/deb-src/}' "$1/etc/apt/sources.list""#;
 
 /// Makes `folder` into a root for apt, with lists and with nothing installed.
-pub(super) fn fetch(folder: &Path, suite: &str, platform: Platform) -> Result<()> {
+pub(super) fn fetch(folder: &Path, suite: &str, platform: Platform, selection: Selection) -> Result<()> {
+    let of_sources = selection == Selection::Upstream;
     // The host's settings can hold a proxy's password, so they stay in the part that is removed.
     let work = folder.join("work");
     let (settings, bootstrap) = (work.join("apt.conf"), work.join("root"));
@@ -32,6 +36,7 @@ pub(super) fn fetch(folder: &Path, suite: &str, platform: Platform) -> Result<()
         command.args(["--variant=extract", "--mode=chrootless", "--skip=cleanup", "--skip=check/chrootless"]);
         command.args(["--format=directory", "--include=debian-archive-keyring"]);
         command.arg(format!("--architectures={platform}")).arg("--aptopt").arg(&settings);
+        command.args(of_sources.then_some(ADD_SOURCE_LISTS));
         command.arg(suite).arg(&bootstrap)
     })?;
 
@@ -40,13 +45,13 @@ pub(super) fn fetch(folder: &Path, suite: &str, platform: Platform) -> Result<()
     }
     fs::rename(bootstrap.join(LISTS), folder.join(LISTS)).doing("move the lists into", folder)?;
     let sources = fs::read_to_string(bootstrap.join(SOURCES)).doing("read", &bootstrap.join(SOURCES))?;
-    let main = main_archive(&sources, suite)
+    let main = main_archive(&sources, if of_sources { "deb-src " } else { "deb " }, suite)
         .ok_or_else(|| Error::ToolAnswer { tool: "mmdebstrap", answer: sources.clone() })?;
     fs::write(folder.join(SOURCES), format!("{main}\n")).doing("write the sources in", folder)?;
     remove_folder(&work)
 }
 
 /// The updates and security archives change from day to day, and old suites lose files from them.
-fn main_archive<'a>(sources: &'a str, suite: &str) -> Option<&'a str> {
-    sources.lines().find(|line| line.starts_with("deb ") && line.split_whitespace().any(|word| word == suite))
+fn main_archive<'a>(sources: &'a str, kind: &str, suite: &str) -> Option<&'a str> {
+    sources.lines().find(|line| line.starts_with(kind) && line.split_whitespace().any(|word| word == suite))
 }

@@ -1,4 +1,4 @@
-//! Debian's archive: from package names to checked `.deb` files in the cache.
+//! Debian's archive: from package names to checked `.deb` files and source tarballs in the cache.
 
 mod apt;
 mod deb;
@@ -21,7 +21,12 @@ pub(crate) enum Selection {
     Alone,
     /// The dependencies that hold a kernel or its modules, without the tools that install them.
     KernelFiles,
+    /// The upstream tarballs of source packages, without Debian's patches. Each is named `src:NAME`.
+    Upstream,
 }
+
+/// No binary package has a colon in its name.
+const SOURCE_PREFIX: &str = "src:";
 
 /// The main archive of one suite, for one architecture.
 #[derive(Debug)]
@@ -52,11 +57,12 @@ impl<'a> Archive<'a> {
         if let Some(packages) = cached() {
             return Ok(packages);
         }
+        let id = self.id(selection);
         if self.cache.is_offline() {
-            return Err(Error::Offline { what: format!("{} from Debian {}", names.join(", "), self.id()) });
+            return Err(Error::Offline { what: format!("{} from Debian {id}", names.join(", ")) });
         }
 
-        let lists = self.cache.lock("lists", &self.id())?;
+        let lists = self.cache.lock("lists", &id)?;
         if let Some(packages) = cached() {
             return Ok(packages);
         }
@@ -66,8 +72,8 @@ impl<'a> Archive<'a> {
         let packages = match with_old_lists {
             // The archive drops a version when the next one arrives, so old lists can name missing files.
             None | Some(Err(Error::Tool { .. } | Error::Digest { .. })) => {
-                tracing::info!("fetching the package lists of Debian {}", self.id());
-                lists.fill(|folder| lists::fetch(folder, self.suite, self.platform))?;
+                tracing::info!("fetching the package lists of Debian {id}");
+                lists.fill(|folder| lists::fetch(folder, self.suite, self.platform, selection))?;
                 attempt(None)?
             }
             Some(result) => result?,
@@ -84,19 +90,23 @@ impl<'a> Archive<'a> {
         known: Option<Vec<Package>>,
     ) -> Result<Vec<Package>> {
         lists.with_scratch(|scratch| {
-            let apt = Apt::new(lists.path(), scratch, self.id(), self.platform)?;
+            let apt = Apt::new(lists.path(), scratch, self.id(selection), self.platform)?;
             let packages = known.map_or_else(|| apt.resolve(selection, names), Ok)?;
             let missing = deb::missing(self.cache, &packages);
             if !missing.is_empty() {
-                tracing::info!("downloading {} packages from Debian {}", missing.len(), self.id());
-                deb::store(self.cache, &apt.download(&missing)?, &missing)?;
+                tracing::info!("downloading {} packages from Debian {}", missing.len(), self.id(selection));
+                deb::store(self.cache, &apt.download(selection, &missing)?, &missing)?;
             }
             Ok(packages)
         })
     }
 
-    fn id(&self) -> String {
-        format!("{}-{}", self.suite, self.platform)
+    /// Names the lists that a selection is made from.
+    fn id(&self, selection: Selection) -> String {
+        match selection {
+            Selection::Upstream => format!("{}-source", self.suite),
+            _ => format!("{}-{}", self.suite, self.platform),
+        }
     }
 
     fn request(&self, selection: Selection, names: &[&str]) -> String {
@@ -104,8 +114,9 @@ impl<'a> Archive<'a> {
             Selection::WithDependencies => "packages",
             Selection::Alone => "single packages",
             Selection::KernelFiles => "kernel",
+            Selection::Upstream => "upstream tarballs",
         };
-        format!("debian {} {scope}: {}", self.id(), names.join(" "))
+        format!("debian {} {scope}: {}", self.id(selection), names.join(" "))
     }
 }
 

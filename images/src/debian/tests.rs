@@ -94,6 +94,26 @@ fn a_download_with_another_digest_is_not_stored() {
 }
 
 #[test]
+fn an_upstream_tarball_is_remembered_for_both_platforms_and_unpacked() {
+    let ((_root, cache), folder) = (offline_cache(), tempfile::tempdir().unwrap());
+    let (mut tarball, mut header) = (tar::Builder::new(Vec::new()), tar::Header::new_gnu());
+    header.set_mode(0o644);
+    header.set_size(4);
+    tarball.append_data(&mut header, "app-1/main.c", &b"code"[..]).unwrap();
+    let file = folder.path().join("app_1.orig.tar.zst");
+    fs::write(&file, zstd::encode_all(&tarball.into_inner().unwrap()[..], 1).unwrap()).unwrap();
+    let package =
+        Package { name: "src:app".into(), version: "1".into(), sha256: digest::of_file(&file).unwrap() };
+    deb::store(&cache, folder.path(), &[&package]).unwrap();
+    let archive = |platform| Archive::new(&cache, "trixie", platform).unwrap();
+    cache.remember(&archive(Platform::Amd64).request(Selection::Upstream, &["app"]), &[package]).unwrap();
+
+    let packages = archive(Platform::Arm64).fetch(Selection::Upstream, ["app"]).unwrap();
+    unpack(&cache, &packages, folder.path()).unwrap();
+    assert_eq!(fs::read(folder.path().join("app-1/main.c")).unwrap(), b"code");
+}
+
+#[test]
 fn names_that_apt_would_read_as_anything_else_are_refused() {
     let (_root, cache) = offline_cache();
     for name in ["", "-oDebug=1", "../x", "./x.deb", "a b", "a\nb", "~i", "lib*", "dash-", "a=1", "a/sid"] {
