@@ -13,7 +13,7 @@ use wait_timeout::ChildExt;
 
 use crate::error::{Error, IoContext, Result};
 
-const QUOTED_LINES: usize = 12;
+const QUOTED_LINES: usize = 20;
 
 /// Looks in `PATH`, then in the sbin folders, which Debian leaves out of a user's `PATH`.
 pub fn find_tool(name: &str) -> Option<PathBuf> {
