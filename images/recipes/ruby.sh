@@ -13,10 +13,10 @@ build_ruby() {
   sed -i 's/^\(# define get_main_stack(addr, size)\) .*/\1 (-1)/' thread_pthread.c
   grep -q 'get_main_stack(addr, size) (-1)' thread_pthread.c
 
-  # The variables answer what configure would otherwise have to run a program for.
+  # Debian's musl has crypt_r but not its header. For the other two, configure would have to run a program.
   ./configure --quiet "${machines[@]}" --with-baseruby=ruby3.3 --without-git --disable-install-doc \
     --disable-yjit "$1" CXX=false PKG_CONFIG=false \
-    ac_cv_func_memcmp_working=yes rb_cv_getcwd_malloc=yes
+    ac_cv_func_crypt_r=no ac_cv_func_memcmp_working=yes rb_cv_getcwd_malloc=yes
   make ruby rbconfig.rb encdb.h
 
   install -m 755 ruby "$TREE/usr/local/bin/ruby"
