@@ -11,6 +11,16 @@ profiles:
     kernels: ["6.12"]
     workloads: [chain, threads]
     fail_on: fact
+  # What `./dev test` runs: every source, TLS model and libc.
+  ci:
+    cells:
+      - debian-trixie/python3.13/x86_64/qemu-6.12
+      - debian-trixie/ruby3.3/aarch64/qemu-6.12
+      - debian-trixie/python3.13-dlopen/aarch64/*
+      - conda/python3.14-stripped/x86_64/*
+      - conda/ruby4.0/x86_64/*
+      - musl/ruby3.3-stripped/x86_64/*
+    fail_on: fact
   # Every cell. Any change of code layout fails it.
   nightly:
     fail_on: code
@@ -42,6 +52,15 @@ distros:
       python3.13: { runtime: cpython, packages: [python3.13], debug_packages: [python3.13-dbg], command: python3.13 }
       ruby3.3: { runtime: ruby, packages: [ruby3.3], command: ruby3.3 }
       python3.13-debug: { runtime: cpython, packages: [python3.13-dbg], command: python3.13d }
+      # libpython3.13 under a small program that links it, and under one that opens it.
+      python3.13-embedded: { runtime: cpython, recipe: embed-python, command: embed }
+      python3.13-dlopen:
+        runtime: cpython
+        recipe: embed-python
+        command: embed-dlopen
+        library: libpython3.13.so.1.0
+        # With no spare static TLS, a descriptor has to go through the DTV.
+        env: { GLIBC_TUNABLES: glibc.rtld.optional_static_tls=0 }
 
   debian-sid:
     debian: sid
@@ -101,3 +120,12 @@ distros:
       ruby3.4: { runtime: ruby, conda: [ruby=3.4.8=h498564d_0], command: ruby, arch: [x86_64] }
       ruby4.0: { runtime: ruby, conda: [ruby=4.0.6=h95e6935_0], command: ruby, arch: [x86_64] }
       ruby4.0-stripped: { runtime: ruby, conda: [ruby=4.0.6=h95e6935_0], command: ruby, arch: [x86_64], strip: true }
+
+  # Built from Debian's source packages, as the official Alpine images are configured. No glibc.
+  musl:
+    debian: trixie
+    builds:
+      python3.13: { runtime: cpython, recipe: musl-python, command: python3.13 }
+      ruby3.3: { runtime: ruby, recipe: musl-ruby, command: ruby }
+      ruby3.3-stripped: { runtime: ruby, recipe: musl-ruby, command: ruby, strip: true }
+      ruby3.3-static: { runtime: ruby, recipe: musl-ruby-static, command: ruby }

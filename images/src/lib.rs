@@ -1,6 +1,6 @@
 //! Turns sources into root filesystems and kernels, without root, and caches them.
 //!
-//! Everything here blocks. Nothing that is fetched is executed on the host.
+//! Everything here blocks. Only a recipe runs on the host what it has fetched.
 
 mod cache;
 mod compression;

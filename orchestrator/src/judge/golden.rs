@@ -91,7 +91,7 @@ pub fn compare(old: &Golden, new: &Golden, reach: Reach) -> Vec<Change> {
                         continue;
                     }
                     for (thread, old, new) in differing(old.unwrap_or(&none), new.unwrap_or(&none)) {
-                        note(format!("stack of {workload}, thread {thread}"), diff(old, new));
+                        note(format!("stack of {workload}: {thread}"), diff(old, new));
                     }
                 }
             }
@@ -174,8 +174,8 @@ code: { getter: [load, ret] }
         let some = Reach::SomeWorkloads { all_ways: false };
         let threads = ", threads: { one: [run] }";
         assert!(changes(threads, "", some).is_empty());
-        assert_eq!(changes(threads, "", Reach::Everything), ["drift stack of threads, thread one: \n- run"]);
-        assert_eq!(changes(", inner", "", some), ["drift stack of chain, thread main: \n  outer\n- inner"]);
+        assert_eq!(changes(threads, "", Reach::Everything), ["drift stack of threads: one: \n- run"]);
+        assert_eq!(changes(", inner", "", some), ["drift stack of chain: main: \n  outer\n- inner"]);
         assert!(changes(", inner", "", Reach::Static).is_empty());
         assert!(changes(", static-tls", "", some).is_empty());
         assert_eq!(changes(", static-tls", "", Reach::SomeWorkloads { all_ways: true }).len(), 1);
