@@ -64,7 +64,3 @@ pub(crate) fn rootfs(cache: &Cache, suite: &str, name: &str, platform: Platform)
     rootfs.packages.dedup();
     Ok(rootfs)
 }
-
-pub fn names() -> impl Iterator<Item = &'static str> {
-    [].into_iter()
-}
