@@ -251,13 +251,23 @@ stacks:
     - flush (threads.rb:25)
     - park (stackproof.rb)
   yjit:
-    main:
-    - <main> (yjit.rb:20)
-    - render (yjit.rb:13)
+    draw:
+    - <main>
+    - churn
+    - block in <main>
+    - render
     - map
-    - block in render (yjit.rb:13)
-    - draw (yjit.rb:17)
-    - park (stackproof.rb)
+    - block in render
+    - draw
+    shade:
+    - <main>
+    - churn
+    - block in <main>
+    - render
+    - map
+    - block in render
+    - draw
+    - shade
 code:
   __tls_get_addr:
   - mov rdx, fs:[8]

@@ -66,6 +66,33 @@ ways:
 - static-tls
 - dtv
 stacks:
+  callback:
+    MainThread:
+    - <module> (callback.py:32)
+    - main (callback.py:29)
+    - compare (callback.py:22)
+    - __init__ (callback.py:10)
+    - __getattr__ (callback.py:13)
+    - 読む (callback.py:18)
+    - park (stackproof.py)
+  calls:
+    fibonacci:
+    - <module>
+    - churn
+    - step
+    - fibonacci
+    measure:
+    - <module>
+    - churn
+    - step
+    - __init__
+    - measure
+    scale:
+    - <module>
+    - churn
+    - step
+    - doubled
+    - scale
   chain:
     MainThread:
     - <module> (chain.py:23)
@@ -74,6 +101,103 @@ stacks:
     - <lambda> (chain.py:10)
     - pèse (chain.py:15)
     - park (stackproof.py)
+  coroutines:
+    <genexpr>:
+    - <module>
+    - churn
+    - step
+    - <genexpr>
+    __await__:
+    - <module>
+    - churn
+    - step
+    - listen
+    - ticks
+    - __await__
+    count:
+    - <module>
+    - churn
+    - step
+    - <genexpr>
+    - relay
+    - count
+    ticks:
+    - <module>
+    - churn
+    - step
+    - listen
+    - ticks
+  exceptions:
+    fail:
+    - <module>
+    - churn
+    - step
+    - translate
+    - fail
+    recover:
+    - <module>
+    - churn
+    - step
+    - recover
+    release:
+    - <module>
+    - churn
+    - step
+    - translate
+    - release
+  fork:
+    MainThread:
+    - <module> (fork.py:23)
+    - main (fork.py:18)
+    - supervise (fork.py:13)
+    - park (stackproof.py)
+    'MainThread #2':
+    - <module> (fork.py:23)
+    - main (fork.py:20)
+    - serve (fork.py:9)
+    - park (stackproof.py)
+  gc:
+    '[gc]':
+    - <module>
+    - churn
+    - step
+    - collect
+    - '[gc]'
+    compute:
+    - <module>
+    - churn
+    - step
+    - compute
+  lifecycle:
+    load:
+    - life
+    - load
+    store:
+    - life
+    - store
+  overflow:
+    MainThread:
+    - '[cut]'
+    - 511 times ping (overflow.py:9); pong (overflow.py:13)
+    - ping (overflow.py:9)
+    - park (stackproof.py)
+  recursion:
+    MainThread:
+    - <module> (recursion.py:15)
+    - 1000 times descend (recursion.py:10)
+    - descend (recursion.py:11)
+    - park (stackproof.py)
+  syscalls:
+    read_clock:
+    - <module>
+    - churn
+    - step
+    - read_clock
+    read_zeros:
+    - <module>
+    - churn
+    - step
+    - read_zeros
   threads:
     MainThread:
     - <module> (threads.py:36)

@@ -63,7 +63,7 @@ confirmed:
   ruby.iseq.size: stacks
   ruby.method.definition: stacks
   ruby.method.original_id: stacks
-  ruby.objspace.during_gc_bit: none
+  ruby.objspace.during_gc_bit: stacks
   ruby.objspace.gc_count: probe
   ruby.ractor.running_ec: probe
   ruby.string.embedded: stacks
@@ -75,6 +75,41 @@ ways:
 - dtv
 - main-ractor
 stacks:
+  callback:
+    main:
+    - <main> (callback.rb:31)
+    - new
+    - initialize (callback.rb:11)
+    - <
+    - <=> (callback.rb:15)
+    - gsub
+    - block in <=> (callback.rb:15)
+    - public_send
+    - block in <class:Lazy> (callback.rb:19)
+    - block (2 levels) in <class:Lazy> (callback.rb:19)
+    - method_missing (callback.rb:23)
+    - 読む_by_a_name_too_long_to_lie_inside_its_string (callback.rb:27)
+    - park (stackproof.rb)
+  calls:
+    block in scale:
+    - <main>
+    - churn
+    - block in <main>
+    - scale
+    - sum
+    - block in scale
+    fibonacci:
+    - <main>
+    - churn
+    - block in <main>
+    - fibonacci
+    measure:
+    - <main>
+    - churn
+    - block in <main>
+    - new
+    - initialize
+    - measure
   chain:
     main:
     - <main> (chain.rb:24)
@@ -86,6 +121,115 @@ stacks:
     - weigh (chain.rb:16)
     - block in weigh (chain.rb:15)
     - park (stackproof.rb)
+  coroutines:
+    consume:
+    - <main>
+    - churn
+    - block in <main>
+    - consume
+    enumerate:
+    - each
+    - each
+    - block in <main>
+    - loop
+    - block (2 levels) in <main>
+    - enumerate
+    produce:
+    - block in <main>
+    - loop
+    - block (2 levels) in <main>
+    - produce
+  exceptions:
+    fail_lookup:
+    - <main>
+    - churn
+    - block in <main>
+    - step
+    - translate
+    - fail_lookup
+    recover:
+    - <main>
+    - churn
+    - block in <main>
+    - step
+    - rescue in step
+    - recover
+    release:
+    - <main>
+    - churn
+    - block in <main>
+    - step
+    - translate
+    - ensure in translate
+    - release
+  fork:
+    main:
+    - <main> (fork.rb:15)
+    - fork
+    - block in <main> (fork.rb:15)
+    - serve (fork.rb:8)
+    - park (stackproof.rb)
+    'main #2':
+    - <main> (fork.rb:16)
+    - supervise (fork.rb:12)
+    - park (stackproof.rb)
+  gc:
+    '[gc]':
+    - <main>
+    - churn
+    - block in <main>
+    - collect
+    - start
+    - '[gc]'
+    compute:
+    - <main>
+    - churn
+    - block in <main>
+    - compute
+  lifecycle:
+    fetch:
+    - block (2 levels) in <main>
+    - fetch
+    store:
+    - block (2 levels) in <main>
+    - store
+  overflow:
+    main:
+    - '[cut]'
+    - 511 times ping (overflow.rb:8); pong (overflow.rb:12)
+    - ping (overflow.rb:8)
+    - park (stackproof.rb)
+  ractors:
+    encoder:
+    - block in <main> (ractors.rb:17)
+    - encode (ractors.rb:10)
+    - park (stackproof.rb)
+    main:
+    - <main> (ractors.rb:19)
+    - park (stackproof.rb)
+    uploader:
+    - block in <main> (ractors.rb:18)
+    - upload (ractors.rb:14)
+    - each
+    - block in upload (ractors.rb:14)
+    - park (stackproof.rb)
+  recursion:
+    main:
+    - <main> (recursion.rb:12)
+    - 1000 times descend (recursion.rb:8)
+    - descend (recursion.rb:9)
+    - park (stackproof.rb)
+  syscalls:
+    read_clock:
+    - <main>
+    - churn
+    - block in <main>
+    - read_clock
+    read_zeros:
+    - <main>
+    - churn
+    - block in <main>
+    - read_zeros
   threads:
     fetcher:
     - block in start (threads.rb:32)
@@ -110,6 +254,7 @@ stacks:
     - block in drain (threads.rb:21)
     - flush (threads.rb:25)
     - park (stackproof.rb)
+  yjit: {}
 code:
   __tls_get_addr:
   - mov rdx, fs:[8]
