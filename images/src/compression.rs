@@ -38,6 +38,16 @@ pub(crate) fn reader<'a>(mut input: impl BufRead + 'a) -> io::Result<Box<dyn Rea
     })
 }
 
+/// For images. Seekable layers are many gzip members, or zstd with skippable frames. [`reader`] stops
+/// after one member, since other bytes follow a kernel's.
+pub(crate) fn concatenated<'a>(mut input: impl BufRead + 'a) -> io::Result<Box<dyn Read + 'a>> {
+    match input.fill_buf()? {
+        [0x1f, 0x8b, ..] => Ok(Box::new(flate2::bufread::MultiGzDecoder::new(input))),
+        [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => Ok(Box::new(zstd::Decoder::with_buffer(input)?)),
+        _ => reader(input),
+    }
+}
+
 pub(crate) fn decompress(bytes: &[u8]) -> io::Result<Vec<u8>> {
     read_bounded(reader(bytes)?)
 }

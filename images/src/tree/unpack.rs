@@ -3,6 +3,7 @@
 //! The `tar` crate's own unpacker follows links as the host sees them, and so refuses the absolute
 //! links that root filesystems are full of. Here they lead to the tree's own root.
 
+use std::cell::Cell;
 use std::fs::{self, File, Permissions};
 use std::io::{self, BufWriter, ErrorKind, Read};
 use std::os::unix::fs::{PermissionsExt, symlink};
@@ -11,23 +12,92 @@ use std::time::{Duration, SystemTime};
 
 use tar::{Archive, Entry, EntryType};
 
+use super::Tree;
 use super::resolve::{Missing, on_host, resolve};
+
+const MAX_BYTES: u64 = 32 << 30;
+const MAX_ENTRIES: u64 = 2_000_000;
+/// The `tar` crate reads long names and PAX records into memory, whatever their size.
+const MAX_HEADERS: u64 = 1 << 20;
 
 /// Owners, set-id bits and device nodes are left out, since they need root or would endanger the host.
 pub(crate) fn unpack_tar(stream: impl Read, root: &Path) -> io::Result<()> {
-    for entry in Archive::new(stream).entries()? {
-        let mut entry = entry?;
-        let name = entry.path()?.into_owned();
-        unpack_entry(&mut entry, &name, root)
-            .map_err(|error| io::Error::new(error.kind(), format!("entry {name:?}: {error}")))?;
+    Tree::unpacker(root).unpack(stream, |_, _| Ok(true))
+}
+
+/// Its limits hold for all the streams that it unpacks, taken together.
+#[derive(Debug)]
+pub(crate) struct Unpacker<'a> {
+    root: &'a Path,
+    bytes: u64,
+    entries: u64,
+}
+
+impl Tree {
+    pub(crate) fn unpacker(root: &Path) -> Unpacker<'_> {
+        Unpacker { root, bytes: 0, entries: 0 }
     }
-    Ok(())
+
+    /// Where an entry of that name lands. It is always inside `root`, and never `root` itself.
+    pub(crate) fn place(root: &Path, name: &Path) -> io::Result<PathBuf> {
+        place(root, name)
+    }
+}
+
+impl Unpacker<'_> {
+    /// `admit` sees each entry first. It may clear the entry's place, or turn the entry away.
+    pub(crate) fn unpack(
+        &mut self,
+        stream: impl Read,
+        mut admit: impl FnMut(&Path, EntryType) -> io::Result<bool>,
+    ) -> io::Result<()> {
+        let ration = Cell::new(MAX_HEADERS);
+        for entry in Archive::new(Rationed { stream, ration: &ration }).entries()? {
+            let mut entry = entry?;
+            let name = entry.path()?.into_owned();
+            ration.set(u64::MAX);
+            self.check(&name, entry.size())
+                .and_then(|()| admit(&name, entry.header().entry_type()))
+                .and_then(
+                    |admitted| if admitted { unpack_entry(&mut entry, &name, self.root) } else { Ok(()) },
+                )
+                .map_err(|error| io::Error::new(error.kind(), format!("entry {name:?}: {error}")))?;
+            io::copy(&mut entry, &mut io::sink())?;
+            ration.set(MAX_HEADERS);
+        }
+        Ok(())
+    }
+
+    fn check(&mut self, name: &Path, size: u64) -> io::Result<()> {
+        self.bytes = self.bytes.saturating_add(size);
+        self.entries += 1;
+        if self.bytes > MAX_BYTES {
+            Err(io::Error::other(format!("it unpacks to more than the limit of {} GiB", MAX_BYTES >> 30)))
+        } else if self.entries > MAX_ENTRIES {
+            Err(io::Error::other(format!("there are more entries than the limit of {MAX_ENTRIES}")))
+        } else if name.components().any(|component| component == Component::ParentDir) {
+            Err(io::Error::other("its name has a `..`"))
+        } else {
+            Ok(())
+        }
+    }
+}
+
+struct Rationed<'a, R> {
+    stream: R,
+    ration: &'a Cell<u64>,
+}
+
+impl<R: Read> Read for Rationed<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let length = self.stream.read(buffer)?;
+        let left = self.ration.get().checked_sub(length as u64);
+        self.ration.set(left.ok_or_else(|| io::Error::other("an entry's headers pass the limit of 1 MiB"))?);
+        Ok(length)
+    }
 }
 
 fn unpack_entry(entry: &mut Entry<'_, impl Read>, name: &Path, root: &Path) -> io::Result<()> {
-    if name.components().any(|component| component == Component::ParentDir) {
-        return Err(io::Error::other("its name has a `..`"));
-    }
     let link_target = || entry.link_name()?.ok_or_else(|| io::Error::other("the link has no target"));
     match entry.header().entry_type() {
         EntryType::Directory => {
