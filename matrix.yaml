@@ -23,10 +23,15 @@ profiles:
     fail_on: fact
   # Every cell. Any change of code layout fails it.
   nightly:
+    backends: [qemu]
     fail_on: code
 
 kernels:
+  "5.10": { debian: bullseye }
+  "6.1": { debian: bookworm }
   "6.12": { debian: trixie }
+  "6.12-16k": { debian: trixie, flavour: 16k, arch: [aarch64] }
+  sid: { debian: sid }
 
 defaults:
   arch: [x86_64, aarch64]
@@ -49,8 +54,13 @@ distros:
   debian-trixie:
     debian: trixie
     builds:
-      python3.13: { runtime: cpython, packages: [python3.13], debug_packages: [python3.13-dbg], command: python3.13 }
-      ruby3.3: { runtime: ruby, packages: [ruby3.3], command: ruby3.3 }
+      python3.13:
+        runtime: cpython
+        packages: [python3.13]
+        debug_packages: [python3.13-dbg]
+        command: python3.13
+        kernels: &every-kernel ["5.10", "6.1", "6.12", "6.12-16k", sid]
+      ruby3.3: { runtime: ruby, packages: [ruby3.3], command: ruby3.3, kernels: *every-kernel }
       python3.13-debug: { runtime: cpython, packages: [python3.13-dbg], command: python3.13d }
       # libpython3.13 under a small program that links it, and under one that opens it.
       python3.13-embedded: { runtime: cpython, recipe: embed-python, command: embed }
@@ -129,3 +139,20 @@ distros:
       ruby3.3: { runtime: ruby, recipe: musl-ruby, command: ruby }
       ruby3.3-stripped: { runtime: ruby, recipe: musl-ruby, command: ruby, strip: true }
       ruby3.3-static: { runtime: ruby, recipe: musl-ruby-static, command: ruby }
+
+  # The official images. They have no goldens here, so they give `new` until you bless them.
+  alpine:
+    backends: [auto]
+    builds:
+      python3.13: { runtime: cpython, image: "python:3.13-alpine", command: python3 }
+      python3.14: { runtime: cpython, image: "python:3.14-alpine", command: python3 }
+      ruby3.3: { runtime: ruby, image: "ruby:3.3-alpine", command: ruby }
+      ruby3.4: { runtime: ruby, image: "ruby:3.4-alpine", command: ruby }
+
+  slim:
+    backends: [auto]
+    builds:
+      python3.13: { runtime: cpython, image: "python:3.13-slim", command: python3 }
+      python3.14: { runtime: cpython, image: "python:3.14-slim", command: python3 }
+      ruby3.3: { runtime: ruby, image: "ruby:3.3-slim", command: ruby }
+      ruby3.4: { runtime: ruby, image: "ruby:3.4-slim", command: ruby }

@@ -21,6 +21,8 @@ pub struct Job {
     pub workloads: Vec<Workload>,
     /// Samples for each second of processor time. At 0 the clock never fires.
     pub hertz: u32,
+    /// Has the kernel's verifier refuse the sampler, to show that this is caught.
+    pub provoke_verifier: bool,
     /// How long a workload may take to park.
     pub patience: Duration,
 }
@@ -38,6 +40,7 @@ impl Job {
             workloads: Workload::built_in(runtime),
             // A prime, so that the clock keeps step with no timer of the interpreter's.
             hertz: 997,
+            provoke_verifier: false,
             patience: Duration::from_secs(60),
         }
     }

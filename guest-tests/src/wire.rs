@@ -13,6 +13,9 @@ use crate::{Guest, Run};
 /// The name of the virtio-serial port in a VM.
 pub const PORT: &str = "stackproof";
 
+/// The agent's argument in a container, where it talks on its standard input and output.
+pub const IN_CONTAINER: &str = "--container";
+
 const MAX_BYTES: usize = 32 << 20;
 
 pub type Header = [u8; 4];
@@ -22,6 +25,8 @@ pub type Header = [u8; 4];
 #[serde(rename_all = "kebab-case")]
 pub enum Message {
     Ready,
+    /// In place of `Ready`: this host lets a container sample only with `CAP_SYS_ADMIN`.
+    NeedsAdmin,
     Guest(Guest),
     Run(Run),
     /// The agent cannot go on, for a reason that says nothing of the profiler.

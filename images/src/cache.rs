@@ -2,10 +2,13 @@
 //!
 //! An entry is `KIND/KEY`. It is built in `KIND/.KEY.partial` by whoever holds `KIND/.KEY.lock`.
 
+use std::collections::{BTreeMap, HashSet};
 use std::env;
 use std::fs::{self, File, TryLockError};
 use std::io::ErrorKind;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
 
 use walkdir::WalkDir;
 
@@ -16,6 +19,8 @@ use crate::error::{Error, IoContext, Result};
 pub struct Cache {
     root: PathBuf,
     offline: bool,
+    /// Why each registry that has never answered did not, so that a run waits for it only once.
+    pub(crate) silent_hosts: Arc<Mutex<BTreeMap<String, String>>>,
 }
 
 impl Cache {
@@ -35,7 +40,11 @@ impl Cache {
     /// Creates the cache if need be, and clears what killed runs left half built.
     pub fn open(root: &Path, offline: bool) -> Result<Self> {
         fs::create_dir_all(root).doing("create the cache at", root)?;
-        let cache = Self { root: root.canonicalize().doing("open the cache at", root)?, offline };
+        let cache = Self {
+            root: root.canonicalize().doing("open the cache at", root)?,
+            offline,
+            silent_hosts: Arc::default(),
+        };
         cache.clear_abandoned();
         Ok(cache)
     }
@@ -55,6 +64,20 @@ impl Cache {
             }
         }
         Ok(path)
+    }
+
+    /// The bytes on disk for each kind of entry. A file that entries share counts once.
+    pub fn sizes(&self) -> BTreeMap<String, u64> {
+        let (mut sizes, mut seen) = (BTreeMap::new(), HashSet::new());
+        for entry in WalkDir::new(&self.root).min_depth(2).into_iter().flatten() {
+            let kind = entry.path().strip_prefix(&self.root).ok().and_then(|path| path.iter().next());
+            if let Some((kind, file)) = kind.zip(entry.metadata().ok())
+                && seen.insert(file.ino())
+            {
+                *sizes.entry(kind.to_string_lossy().into_owned()).or_default() += 512 * file.blocks();
+            }
+        }
+        sizes
     }
 
     pub(crate) fn is_offline(&self) -> bool {

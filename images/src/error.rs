@@ -46,6 +46,9 @@ pub enum Error {
     Conda(#[from] crate::conda::CondaError),
 
     #[error(transparent)]
+    Engine(#[from] crate::engine::EngineError),
+
+    #[error(transparent)]
     Oci(#[from] crate::oci::OciError),
 
     #[error(transparent)]
@@ -61,4 +64,10 @@ impl<T, E: Into<io::Error>> IoContext<T> for Result<T, E> {
     fn doing(self, action: &'static str, path: &Path) -> Result<T> {
         self.map_err(|cause| Error::Io { action, path: path.to_owned(), cause: cause.into() })
     }
+}
+
+/// An HTTP client's own message says only that the request failed.
+pub(crate) fn causes(error: &(dyn std::error::Error + 'static)) -> String {
+    let chain = std::iter::successors(Some(error), |&error| error.source());
+    Vec::from_iter(chain.map(ToString::to_string)).join(": ")
 }

@@ -7,6 +7,7 @@ mod compression;
 pub mod conda;
 mod debian;
 mod digest;
+pub mod engine;
 mod error;
 mod kernel;
 pub mod oci;
@@ -14,6 +15,7 @@ pub mod recipe;
 mod resolution;
 mod rootfs;
 mod source;
+mod tls;
 mod tool;
 mod tree;
 

@@ -1,6 +1,7 @@
 //! What can be asked for, and what it resolves to.
 
 use std::fmt;
+use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
@@ -34,6 +35,24 @@ pub enum Source {
         suite: String,
         name: String,
     },
+    /// An image in a registry.
+    Image(String),
+    /// An image in the local Docker engine.
+    EngineImage(String),
+    /// An OCI layout, or a file that `docker save` wrote.
+    ImageFile(PathBuf),
+    /// What shell commands leave of another source.
+    Run {
+        base: Box<Self>,
+        steps: Vec<String>,
+    },
+    /// A folder of the host, at the guest path `at`. Without one, a folder that has `usr` is a whole
+    /// tree, and any other is an install prefix that keeps its own path.
+    Path {
+        base: Option<Box<Self>>,
+        folder: PathBuf,
+        at: Option<PathBuf>,
+    },
 }
 
 /// `packages` come with their dependencies, `debug_packages` without.
@@ -44,11 +63,20 @@ pub struct Debian {
     pub debug_packages: Vec<String>,
 }
 
+impl Debian {
+    pub fn of(suite: &str, packages: &[&str]) -> Self {
+        let packages = packages.iter().map(|&name| name.into()).collect();
+        Self { suite: suite.into(), packages, debug_packages: Vec::new() }
+    }
+}
+
 /// Where a kernel comes from.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum KernelSource {
     /// `flavour` is `cloud` (the default), `generic`, `rt`, `16k`, or whatever follows `linux-image-`.
     Debian { suite: String, flavour: Option<String> },
+    /// `modules` is its `lib/modules/RELEASE`. Without them, all that a guest needs has to be built in.
+    Path { image: PathBuf, modules: Option<PathBuf> },
 }
 
 /// One file of an archive. It names no host, so it means the same behind every mirror.

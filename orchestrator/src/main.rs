@@ -22,7 +22,7 @@ use std::{
 };
 
 use clap::{CommandFactory, Parser, Subcommand, error::ErrorKind};
-use commands::{Places, bless, decode, diff, doctor, inspect, list, record, run};
+use commands::{Places, bless, cache, decode, diff, doctor, inspect, list, record, run};
 use survey::file::Uninspectable;
 use verdict::{Exit, Untested};
 
@@ -57,6 +57,8 @@ enum Command {
     Bless(bless::Args),
     /// Say whether this machine has all that the matrix needs
     Doctor(doctor::Args),
+    /// Show the cache's size, and remove what crashed runs left in it and in Docker
+    Cache(cache::Args),
     /// Print the facts of an interpreter, a libc or a kernel
     Inspect(inspect::Args),
     /// Show the facts and instructions that differ between two binaries
@@ -79,6 +81,7 @@ fn main() -> ExitCode {
         Command::List(args) => list::run(args, &places),
         Command::Bless(args) => bless::run(args, &places),
         Command::Doctor(args) => doctor::run(args, &places),
+        Command::Cache(args) => cache::run(args),
         Command::Inspect(args) => inspect::run(&args),
         Command::Diff(args) => diff::run(&args),
         Command::Record(args) => record::run(&args),

@@ -119,7 +119,7 @@ fn a_build_has_one_source() {
     refused(ruby, "strip: true", 24, "a build needs `packages`");
     refused(ruby, "recipe: musl-rubi", 26, "did you mean `musl-ruby`?");
     refused(ruby, "recipe: musl-ruby\n        conda: [ruby]", 26, "remove the other source");
-    refused(ruby, "conda: { x86_64: [ruby] }", 26, "there is no list for aarch64");
+    refused(ruby, "conda: { x86_64: [ruby] }", 26, "there is nothing for aarch64");
     assert_eq!(list(&edited(ruby, "conda: { arm64: [ruby] }")).exits(0).text, CELLS);
 }
 

@@ -14,6 +14,7 @@ fn listed(selectors: &str) -> Vec<String> {
 
 fn without_qemu(sandbox: &Sandbox, words: &str) -> Ended {
     let mut command = sandbox.command(words);
+    command.env("DOCKER_HOST", format!("unix://{}", sandbox.path("no engine").display()));
     Ended::of(command.env("PATH", sandbox.path("empty")).env("STACKPROOF_CACHE", sandbox.path("cache")))
 }
 
@@ -29,7 +30,10 @@ fn selectors_filter_the_whole_matrix_or_a_profile() {
 fn backend_and_kernel_replace_the_choice_of_the_matrix() {
     assert_eq!(listed("--arch x86_64 --backend static"), ["stable/python3.13/x86_64/static"]);
     assert_eq!(listed("--arch x86_64 --kernel 5.10"), ["stable/python3.13/x86_64/qemu-5.10"]);
-    assert_eq!(listed("--arch x86_64 --backend auto,qemu"), ["stable/python3.13/x86_64/qemu-6.12"]);
+    assert_eq!(
+        listed("--arch x86_64 --backend auto,qemu --kernel 6.12"),
+        ["stable/python3.13/x86_64/qemu-6.12"]
+    );
 }
 
 #[test]
@@ -77,8 +81,8 @@ fn a_bare_run_takes_the_smoke_profile_and_a_missing_tool_is_an_error() {
 fn auto_names_the_cells_that_it_leaves_out_and_is_not_green_without_any() {
     let sandbox = sandbox();
     let ended = without_qemu(&sandbox, "--distro old --backend auto");
-    ended.exits(4).says("auto: left out old/ruby2.7/aarch64/qemu-5.10").says("can run none");
-    assert_eq!(sandbox.results()["left_out"][0]["id"], "old/ruby2.7/aarch64/qemu-5.10");
+    ended.exits(4).says("auto: left out old/ruby2.7/aarch64/docker").says("can run none");
+    assert_eq!(sandbox.results()["left_out"][0]["id"], "old/ruby2.7/aarch64/docker");
 }
 
 #[test]

@@ -12,6 +12,7 @@ struct cpython_walk {
 };
 
 #define POINTER_TAGS 7ULL
+#define NO_SHIMS 0xffffffff
 
 INLINE enum step step_cpython(struct walk *walk)
 {
@@ -25,6 +26,9 @@ INLINE enum step step_cpython(struct walk *walk)
 	walk->cursor = FIELD(u64, walk, at->previous);
 	if (FIELD(u8, walk, at->owner) >= at->shim_owner)
 		return STEP_ON;
+	// With shims the outermost record is one, so this is a generator that is just leaving the stack.
+	if (!walk->cursor && at->shim_owner != NO_SHIMS)
+		return stop(walk, BROKEN);
 	if (at->position_is_int)
 		position = FIELD(u32, walk, at->position);
 	else

@@ -5,6 +5,7 @@ mod profile;
 mod vm;
 
 use std::{
+    env,
     fmt::Display,
     fs,
     io::{self, Read, Write},
@@ -16,7 +17,7 @@ use stackproof_guest::{
     Guest, Job, Outcome, Run, Sampled, Workload,
     wire::{self, Message},
 };
-use stackproof_profiler::kernel;
+use stackproof_profiler::{kernel, sampler};
 
 use crate::{
     process::{Process, Readiness},
@@ -31,29 +32,43 @@ fn main() -> ExitCode {
 
 fn run() -> Result<()> {
     ensure!(std::process::id() == 1, "this is a guest's init, which only `stackproof` should start");
-    let mut port = vm::boot()?;
+    if env::args().nth(1).as_deref() == Some(wire::IN_CONTAINER) {
+        let hello = if sampler::perf_needs_admin() { Message::NeedsAdmin } else { Message::Ready };
+        return converse(&mut io::stdin().lock(), &mut io::stdout().lock(), &hello, || {
+            Ok(fs::create_dir_all("/tmp")?)
+        });
+    }
+    let port = vm::boot()?;
+    converse(&mut &port, &mut &port, &Message::Ready, vm::enter_root)
+}
+
+fn converse(
+    input: &mut impl Read,
+    output: &mut impl Write,
+    hello: &Message,
+    enter_root: fn() -> Result<()>,
+) -> Result<()> {
     note("waiting for a job");
-    if let Err(error) = serve(&mut port) {
-        wire::send(&mut port, &Message::Failed(format!("{error:#}")))?;
+    wire::send(output, hello)?;
+    let job = wire::receive(input).context("cannot read the job");
+    if let Err(error) = job.and_then(|job| serve(&job, output, enter_root)) {
+        wire::send(output, &Message::Failed(format!("{error:#}")))?;
     }
     // The guest ends with this process, and would take what is not yet delivered with it.
-    io::copy(&mut port, &mut io::sink())?;
+    io::copy(input, &mut io::sink())?;
     Ok(())
 }
 
-fn serve(port: &mut (impl Read + Write)) -> Result<()> {
-    wire::send(port, &Message::Ready)?;
-    let job: Job = wire::receive(port).context("cannot read the job")?;
-    vm::enter_root()?;
+fn serve(job: &Job, port: &mut impl Write, enter_root: fn() -> Result<()>) -> Result<()> {
     let tpbase = job.tpbase.map_or_else(kernel::running_tpbase, Ok)?;
-    vm::hide_btf()?;
-    install(&job)?;
+    enter_root()?;
+    install(job)?;
     note("entered the root filesystem");
-    wire::send(port, &Message::Guest(describe(&job)))?;
+    wire::send(port, &Message::Guest(describe(job)))?;
 
-    let mut profiler = Profiler::new(&job, tpbase);
+    let mut profiler = Profiler::new(job, tpbase);
     for workload in &job.workloads {
-        let outcome = profile(&job, workload, &mut profiler);
+        let outcome = profile(job, workload, &mut profiler);
         let outcome = outcome.unwrap_or_else(|error| Outcome::Failed(format!("{error:#}")));
         wire::send(port, &Message::Run(Run { workload: workload.name.clone(), outcome }))?;
     }

@@ -49,9 +49,9 @@ impl<'a> Profiler<'a> {
     }
 
     fn sample(&mut self, truth: &Truth, targets: &[Target]) -> Result<Samples, SamplerError> {
+        let load = if self.job.provoke_verifier { EbpfSampler::load_unlicensed } else { EbpfSampler::load };
         // After an error the sampler is dropped, so that the next way inherits nothing.
-        let mut sampler =
-            self.sampler.take().map_or_else(|| EbpfSampler::load(&targets[0], self.tpbase), Ok)?;
+        let mut sampler = self.sampler.take().map_or_else(|| load(&targets[0], self.tpbase), Ok)?;
         let mut seen = Seen::default();
         let spent = || truth.pids().into_iter().map(cpu_time).sum::<Option<Duration>>();
         let limit = spent().unwrap_or_default() + cpu_allowance(truth);

@@ -51,13 +51,14 @@ pub fn enter_root() -> Result<()> {
     mount::mount_move(".", "/").context("cannot move the root")?;
     rustix::process::chroot(".")?;
     mount_kernel_filesystems()?;
+    hide_btf()?;
     fs::create_dir_all("/tmp")?;
     Ok(symlink("/proc/self/fd", "/dev/fd")?)
 }
 
 /// aya parses all of the kernel's BTF if it can find it. The sampler needs none, and under
 /// emulation that takes longer than a workload.
-pub fn hide_btf() -> Result<()> {
+fn hide_btf() -> Result<()> {
     const BTF: &str = "/sys/kernel/btf";
     if Path::new(BTF).exists() { mount("tmpfs", BTF, "tmpfs", MountFlags::RDONLY, c"") } else { Ok(()) }
 }

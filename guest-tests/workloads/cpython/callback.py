@@ -10,11 +10,11 @@ class Lazy:
         self.value = self.missing
 
     def __getattr__(self, name: str) -> None:
-        list(map(読む, [name]))
+        list(map(read, [name]))
 
 
-# CPython stores this name in two bytes a letter.
-def 読む(name: str) -> None:
+# It is renamed below, to a name that CPython stores in two bytes a letter.
+def read(name: str) -> None:
     park()
 
 
@@ -28,5 +28,5 @@ def main() -> None:
     size = ctypes.c_size_t
     ctypes.CDLL(None).qsort((ctypes.c_int * 2)(), size(2), size(4), comparison)
 
-
+read.__code__ = read.__code__.replace(co_name="読む")
 main()

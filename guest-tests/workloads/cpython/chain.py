@@ -7,11 +7,11 @@ from stackproof import park
 
 class Shelf:
     def arrange(self) -> list[int]:
-        return sorted([1], key=lambda item: pèse(item))
+        return sorted([1], key=lambda item: weigh(item))
 
 
-# CPython stores a name that is not ASCII at another offset.
-def pèse(item: int) -> int:
+# It is renamed below, because CPython stores a name that is not ASCII at another offset.
+def weigh(item: int) -> int:
     park()
     return item
 
@@ -19,5 +19,5 @@ def pèse(item: int) -> int:
 def main() -> None:
     Shelf().arrange()
 
-
+weigh.__code__ = weigh.__code__.replace(co_name="pèse")  # In source, this would need unicodedata.
 main()

@@ -22,4 +22,7 @@ def step() -> None:
     read_clock()
 
 
-churn(step, leaves=["read_zeros", "read_clock"], places=["kernel", "vdso"])
+# musl 1.2.5 needs a SysV hash table to call the vDSO, and that of newer arm64 kernels has none.
+with open("/proc/self/maps") as maps:
+    places = ["kernel"] if "ld-musl-aarch64" in maps.read() else ["kernel", "vdso"]
+churn(step, leaves=["read_zeros", "read_clock"], places=places)

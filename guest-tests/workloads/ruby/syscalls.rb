@@ -16,7 +16,9 @@ def read_clock
   Process.clock_gettime(Process::CLOCK_MONOTONIC) while (count += 1) < 40
 end
 
-churn(leaves: %w[read_zeros read_clock], places: %w[kernel vdso]) do
+# musl 1.2.5 needs a SysV hash table to call the vDSO, and that of newer arm64 kernels has none.
+places = File.read('/proc/self/maps').include?('ld-musl-aarch64') ? %w[kernel] : %w[kernel vdso]
+churn(leaves: %w[read_zeros read_clock], places: places) do
   read_zeros
   read_clock
 end

@@ -1,19 +1,18 @@
 //! Downloads the channel's files, with deadlines and a bounded retry.
 
-use std::error::Error as StdError;
 use std::fs::File;
 use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
+use std::thread;
 use std::time::Duration;
-use std::{iter, thread};
 
 use rattler_conda_types::ChannelConfig;
 use reqwest::blocking::Client;
 use reqwest::{StatusCode, Url};
 
 use super::CondaError;
-use crate::error::{IoContext, Result};
+use crate::error::{IoContext, Result, causes};
 use crate::source::Platform;
 
 const CONNECT: Duration = Duration::from_secs(15);
@@ -81,9 +80,7 @@ impl Channel {
 }
 
 fn client() -> reqwest::blocking::ClientBuilder {
-    // This fails only when the process already has a provider, which serves as well.
-    #[expect(deprecated, reason = "ring lacks post-quantum key exchange, and all we fetch is public")]
-    let _ = rustls::crypto::ring::default_provider().install_default();
+    crate::tls::install();
     let agent = concat!("stackproof/", env!("CARGO_PKG_VERSION"));
     Client::builder().user_agent(agent).connect_timeout(CONNECT).timeout(STALL)
 }
@@ -110,10 +107,4 @@ fn save(client: &Client, url: &str, path: &Path) -> Result<Outcome> {
             Err(error) => return Ok(Outcome::Interrupted(causes(&error))),
         }
     }
-}
-
-/// reqwest's own message says only that the request failed.
-fn causes(error: &(dyn StdError + 'static)) -> String {
-    let chain = iter::successors(Some(error), |&error| error.source());
-    Vec::from_iter(chain.map(ToString::to_string)).join(": ")
 }

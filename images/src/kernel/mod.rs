@@ -21,16 +21,34 @@ const RELEASE: &str = "release";
 
 #[derive(Clone, Debug)]
 pub struct Kernel {
-    /// What `uname -r` prints.
-    pub release: String,
+    /// What `uname -r` prints, where packages say so.
+    pub release: Option<String>,
     /// Uncompressed: an ELF file for PVH on x86_64, an `Image` on aarch64.
     pub image: PathBuf,
     pub packages: Vec<Package>,
 }
 
 pub fn kernel(cache: &Cache, source: &KernelSource, platform: Platform) -> Result<Kernel> {
-    let KernelSource::Debian { suite, flavour } = source;
-    let name = metapackage(flavour.as_deref().unwrap_or("cloud"), platform);
+    match source {
+        KernelSource::Debian { suite, flavour } => {
+            of_debian(cache, suite, flavour.as_deref().unwrap_or("cloud"), platform)
+        }
+        KernelSource::Path { image, modules } => of_path(cache, image, modules.as_deref()),
+    }
+}
+
+fn of_path(cache: &Cache, image: &Path, modules: Option<&Path>) -> Result<Kernel> {
+    if !image.metadata().doing("read", image)?.is_file() {
+        return Err(Error::Kernel(format!("{} is not a file", image.display())));
+    }
+    let drivers = modules.map(|modules| Tree::at(modules).key().to_owned()).unwrap_or_default();
+    let key = digest::key([digest::of_file(image)?, drivers, modules::NEEDED.join(" ")]);
+    let folder = cache.entry("kernels", &key, |folder| keep(image, modules, folder))?;
+    Ok(Kernel { release: None, image: folder.join(IMAGE), packages: Vec::new() })
+}
+
+fn of_debian(cache: &Cache, suite: &str, flavour: &str, platform: Platform) -> Result<Kernel> {
+    let name = metapackage(flavour, platform);
     let packages = Archive::new(cache, suite, platform)?.fetch(Selection::KernelFiles, [name.as_str()])?;
     let key = digest::key([debian::contents_key(&packages), modules::NEEDED.join(" ")]);
     let folder = cache.entry("kernels", &key, |folder| {
@@ -41,7 +59,7 @@ pub fn kernel(cache: &Cache, source: &KernelSource, platform: Platform) -> Resul
         remove_folder(&unpacked)
     })?;
     let release = fs::read_to_string(folder.join(RELEASE)).doing("read the release in", &folder)?;
-    Ok(Kernel { release, image: folder.join(IMAGE), packages })
+    Ok(Kernel { release: Some(release), image: folder.join(IMAGE), packages })
 }
 
 impl Kernel {
@@ -76,11 +94,14 @@ fn keep_boot_files(tree: &Tree, folder: &Path) -> Result<()> {
     let release = only_name_in(&releases)?;
     let modules = find([format!("/usr/lib/modules/{release}"), format!("/lib/modules/{release}")])?;
     let packed = find([format!("/boot/vmlinuz-{release}"), format!("/usr/lib/modules/{release}/vmlinuz")])?;
-
-    let image = unpack_kernel(&fs::read(&packed).doing("read", &packed)?)?;
-    fs::write(folder.join(IMAGE), image).doing("write the kernel in", folder)?;
     fs::write(folder.join(RELEASE), release).doing("write the release in", folder)?;
-    modules::write(&modules::needed(&modules)?, &folder.join(MODULES))
+    keep(&packed, Some(&modules), folder)
+}
+
+fn keep(packed: &Path, modules: Option<&Path>, folder: &Path) -> Result<()> {
+    let image = unpack_kernel(&fs::read(packed).doing("read", packed)?)?;
+    fs::write(folder.join(IMAGE), image).doing("write the kernel in", folder)?;
+    modules::write(&modules.map(modules::needed).transpose()?.unwrap_or_default(), &folder.join(MODULES))
 }
 
 fn only_name_in(folder: &Path) -> Result<String> {

@@ -3,13 +3,14 @@
 use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::{self, Write};
+use std::sync::PoisonError;
 
 use oci_client::Reference;
 use reqwest::header::{HeaderMap, LINK};
 use serde::Deserialize;
 use tokio::runtime::{Builder, Runtime};
 
-use super::error::unusable;
+use super::error::{OciError, unusable};
 use super::flatten;
 use super::manifest::{
     Config, Descriptor, MAX_MANIFEST, MAX_NESTING, Manifest, Sha256Hex, json, no_platform,
@@ -184,7 +185,17 @@ impl<'a> Remote<'a> {
                 empty.insert((runtime.map_err(|error| unusable(self.name, error))?, session))
             }
         };
-        runtime.block_on(session.get(&session.url(path)?, what, limit, sink))
+        let silent_hosts = || self.cache.silent_hosts.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(cause) = silent_hosts().get(session.origin()) {
+            return Err(session.unreachable(cause.as_str()));
+        }
+        let answer = runtime.block_on(session.get(&session.url(path)?, what, limit, sink));
+        if let Err(Error::Oci(OciError::Unreachable { cause, .. })) = &answer
+            && !session.has_answered()
+        {
+            silent_hosts().insert(session.origin().into(), cause.clone());
+        }
+        answer
     }
 }
 

@@ -3,9 +3,7 @@
 //! `oci-client` fetches the tokens. Its own downloads hide `Retry-After` and `Link` and hold a manifest
 //! of any size in memory, so those requests are made here.
 
-use std::error::Error as StdError;
 use std::io::{self, Write};
-use std::iter;
 use std::time::{Duration, Instant, SystemTime};
 
 use oci_client::client::{ClientConfig, ClientProtocol};
@@ -20,7 +18,7 @@ use super::error::unusable;
 use super::manifest::within;
 use super::settings::{Settings, is_loopback, may_follow};
 use super::{OciError, credentials};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, causes};
 
 const ATTEMPTS: u32 = 4;
 const MAX_REDIRECTS: usize = 10;
@@ -56,9 +54,7 @@ impl From<Error> for Failure {
 
 impl<'a> Session<'a> {
     pub(super) fn new(settings: &'a Settings, image: &'a str, reference: &Reference) -> Result<Self> {
-        // This fails only when the process already has a provider, which serves as well.
-        #[expect(deprecated, reason = "ring lacks post-quantum key exchange, but aws-lc is slow to build")]
-        let _ = rustls::crypto::ring::default_provider().install_default();
+        crate::tls::install();
         let (repository, root) = settings.route(reference)?;
         let client = Client::builder().user_agent(AGENT).redirect(redirect::Policy::none());
         let client = if is_loopback(&root) { client.no_proxy() } else { client };
@@ -66,6 +62,14 @@ impl<'a> Session<'a> {
         let client = client.map_err(|error| unusable(image, causes(&error)))?;
         let give_up = Some(Instant::now() + settings.reach);
         Ok(Self { settings, image, repository, root, client, auth: RegistryAuth::Anonymous, give_up })
+    }
+
+    pub(super) fn origin(&self) -> &str {
+        self.root.as_str()
+    }
+
+    pub(super) fn has_answered(&self) -> bool {
+        self.give_up.is_none()
     }
 
     /// `path` is relative to the repository, or is a link that the registry gave.
@@ -227,7 +231,7 @@ impl<'a> Session<'a> {
         (self.image.into(), self.repository.registry().into())
     }
 
-    fn unreachable(&self, cause: impl Into<String>) -> Error {
+    pub(super) fn unreachable(&self, cause: impl Into<String>) -> Error {
         let (image, host) = self.names();
         OciError::Unreachable { image, host, cause: cause.into() }.into()
     }
@@ -254,10 +258,4 @@ fn retry_after(headers: &HeaderMap) -> Option<Duration> {
         let date = SystemTime::from(chrono::DateTime::parse_from_rfc2822(value).ok()?);
         date.duration_since(SystemTime::now()).ok()
     })
-}
-
-/// reqwest's own message says only that the request failed.
-fn causes(error: &(dyn StdError + 'static)) -> String {
-    let chain = iter::successors(Some(error), |&error| error.source());
-    Vec::from_iter(chain.map(ToString::to_string)).join(": ")
 }

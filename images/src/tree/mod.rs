@@ -1,10 +1,11 @@
 //! A guest's files in a folder of the host.
 
 mod disk;
+mod pack;
 mod resolve;
 mod unpack;
 
-use std::fs::{self, Permissions};
+use std::fs::{self, File, Permissions};
 use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
@@ -87,6 +88,24 @@ impl Tree {
     pub fn disk(&self, cache: &Cache) -> Result<PathBuf> {
         const FILE: &str = "disk.ext4";
         Ok(cache.entry("disks", self.key(), |folder| disk::make(&self.root, &folder.join(FILE)))?.join(FILE))
+    }
+
+    /// A tar file with no name, of the tree and of some programs at its top.
+    pub fn tar(&self, cache: &Cache, programs: &[(&str, &[u8])]) -> Result<File> {
+        self.pack(cache, Path::new(""), programs)
+    }
+
+    /// A copy with another tree's files at the guest path `at`.
+    pub(crate) fn overlaid(&self, cache: &Cache, other: &Self, at: &Path) -> Result<Self> {
+        self.extended(cache, &digest::key([other.key().as_bytes(), at.as_os_str().as_bytes()]), |root| {
+            let tar = other.pack(cache, at.strip_prefix("/").unwrap_or(at), &[])?;
+            unpack_tar(io::BufReader::new(tar), root).doing("copy", &other.root)
+        })
+    }
+
+    fn pack(&self, cache: &Cache, prefix: &Path, programs: &[(&str, &[u8])]) -> Result<File> {
+        let file = tempfile::tempfile_in(cache.root()).doing("write in", cache.root())?;
+        pack::pack(&self.root, prefix, programs, file).doing("copy", &self.root)
     }
 
     fn copy_to(&self, root: &Path, share_files: bool) -> Result<()> {

@@ -12,10 +12,12 @@ pub enum Fault {
     MuteGuest,
     /// The job's blueprint has one wrong offset.
     WrongOffset,
+    /// The sampler is loaded without its licence, so that the kernel's verifier refuses it.
+    RefusedProgram,
 }
 
 #[derive(Debug, thiserror::Error)]
-#[error("{VARIABLE} is `{0}`, expected `silent-sampler`, `mute-guest` or `wrong-offset`")]
+#[error("{VARIABLE} is `{0}`, expected `silent-sampler`, `mute-guest`, `wrong-offset` or `refused-program`")]
 pub struct UnknownFault(String);
 
 impl Fault {
@@ -25,6 +27,7 @@ impl Fault {
             "silent-sampler" => Ok(Some(Self::SilentSampler)),
             "mute-guest" => Ok(Some(Self::MuteGuest)),
             "wrong-offset" => Ok(Some(Self::WrongOffset)),
+            "refused-program" => Ok(Some(Self::RefusedProgram)),
             other => Err(UnknownFault(other.into())),
         }
     }

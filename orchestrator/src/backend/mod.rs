@@ -2,11 +2,13 @@
 
 pub mod agents;
 mod console;
+pub mod docker;
 mod fault;
+pub mod host;
 pub mod qemu;
 mod session;
 
-use std::time::Duration;
+use std::{fs::File, path::Path, time::Duration};
 
 pub use fault::Fault;
 
@@ -18,12 +20,6 @@ pub struct Deadlines {
     pub workload: Duration,
 }
 
-impl Default for Deadlines {
-    fn default() -> Self {
-        Self { boot: Duration::from_secs(120), workload: Duration::from_secs(180) }
-    }
-}
-
 /// The guest could not do its job, which says nothing of the profiler.
 #[derive(Debug, thiserror::Error)]
 #[error("{reason}{}", quoted(.console))]
@@ -31,6 +27,11 @@ pub struct GuestError {
     pub reason: String,
     /// The last lines of the console.
     pub console: String,
+}
+
+fn create_log(path: &Path) -> Result<File, GuestError> {
+    File::create(path)
+        .map_err(|error| GuestError::before_start(format!("cannot create {}: {error}", path.display())))
 }
 
 impl GuestError {

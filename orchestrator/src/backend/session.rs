@@ -28,6 +28,8 @@ pub(super) enum Mishap {
     Gone,
     #[error("gave up ({})", .0.escape_debug())]
     Failed(String),
+    #[error("was not allowed to open perf events")]
+    NeedsAdmin,
     #[error("answered out of turn")]
     OutOfTurn,
     #[error("could not be understood ({0})")]
@@ -55,7 +57,11 @@ pub(super) struct Session<R, W> {
 impl<R: AsyncRead + Unpin, W: AsyncWrite + Unpin> Session<R, W> {
     pub(super) async fn ready(&mut self, deadline: Duration) -> Result<(), SessionError> {
         phase("booting", deadline, async {
-            if self.receive().await? == Message::Ready { Ok(()) } else { Err(Mishap::OutOfTurn) }
+            match self.receive().await? {
+                Message::Ready => Ok(()),
+                Message::NeedsAdmin => Err(Mishap::NeedsAdmin),
+                _ => Err(Mishap::OutOfTurn),
+            }
         })
         .await
     }

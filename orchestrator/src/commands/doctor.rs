@@ -8,10 +8,10 @@ use stackproof_profiler::Arch;
 
 use super::Places;
 use crate::{
+    backend::host::{cannot_boot, cannot_contain},
     golden::{Golden, Store},
-    matrix::{Cell, Selectors},
+    matrix::{Cell, Selectors, Venue},
     output::{count, printable, say},
-    pipeline::cannot_boot,
     verdict::{Exit, Verdict},
 };
 
@@ -32,6 +32,9 @@ pub fn run(args: Args, places: &Places) -> Result<Exit> {
     let mut report = |subject: &str, state: Result<String>, otherwise: Exit| {
         let (mark, detail) = match state {
             Ok(detail) => (Verdict::Pass.style().apply_to("ok"), detail),
+            Err(error) if otherwise == Exit::Success => {
+                (Verdict::New.style().apply_to("absent"), format!("{error:#}"))
+            }
             Err(error) => {
                 exit = exit.max(otherwise);
                 (Verdict::Fail.style().apply_to("problem"), format!("{error:#}"))
@@ -40,13 +43,14 @@ pub fn run(args: Args, places: &Places) -> Result<Exit> {
         say(format!("{mark:7} {subject:14} {}", printable(&detail)));
     };
 
-    let mut booted = BTreeSet::from(Arch::ALL);
+    let (mut booted, mut needs_docker) = (BTreeSet::from(Arch::ALL), false);
     let matrix = places.matrix().and_then(|matrix| Ok((Selectors::default().select(&matrix)?.cells, matrix)));
     match matrix {
         Err(error) => report("matrix", Err(error), Exit::Usage),
         Ok((cells, matrix)) => {
             booted =
                 cells.iter().filter(|cell| cell.venue.kernel().is_some()).map(|cell| cell.arch).collect();
+            needs_docker = cells.iter().any(|cell| cell.venue == Venue::Docker && !cell.auto);
             let summary = format!("{}, {}", places.matrix_path().display(), count(cells.len(), "cell"));
             report("matrix", Ok(summary), Exit::Usage);
             report("goldens", goldens(&places.goldens(&matrix), &cells), Exit::Untested);
@@ -66,6 +70,9 @@ pub fn run(args: Args, places: &Places) -> Result<Exit> {
             cannot_boot(arch).map_or(Ok("QEMU and the agent are here".to_owned()), |why| Err(anyhow!(why)));
         report(&format!("{arch} guests"), state, Exit::Untested);
     }
+    let engine = cannot_contain(Arch::HOST)
+        .map_or(Ok(format!("the engine runs {}", Arch::HOST)), |why| Err(anyhow!(why)));
+    report("docker", engine, if needs_docker { Exit::Untested } else { Exit::Success });
     Ok(exit)
 }
 

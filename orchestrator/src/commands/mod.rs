@@ -1,6 +1,7 @@
 //! One file for each command, and the paths that all of them take.
 
 pub mod bless;
+pub mod cache;
 pub mod decode;
 pub mod diff;
 pub mod doctor;

@@ -1,6 +1,7 @@
 //! `stackproof run`: tests the selected cells and reports on them.
 
 use std::{
+    collections::BTreeMap,
     num::NonZeroUsize,
     thread,
     time::{Duration, Instant},
@@ -11,11 +12,11 @@ use stackproof_images::Cache;
 
 use super::Places;
 use crate::{
-    backend::Fault,
+    backend::{Fault, host},
     judge::Findings,
     matrix::{Cell, Matrix, Selection, Selectors, Venue},
     output::{self, count, say},
-    pipeline::{Pipeline, cannot_boot},
+    pipeline::Pipeline,
     results::{CellResult, LeftOut, Results, write_json},
     scheduler,
     verdict::{Exit, Untested, Verdict},
@@ -104,17 +105,25 @@ pub(super) fn execute(
 
 /// Sets aside the `auto` cells that this machine cannot run, and says what it chose.
 fn resolve_auto(cells: Vec<Cell>) -> (Vec<Cell>, Vec<LeftOut>) {
-    let is_auto = |cell: &Cell| matches!(cell.venue, Venue::Qemu { auto: true, .. });
-    let (mut kept, mut left_out) = (Vec::new(), Vec::new());
+    let (mut kept, mut left_out, mut obstacles) = (Vec::new(), Vec::new(), BTreeMap::new());
     for cell in cells {
-        match is_auto(&cell).then(|| cannot_boot(cell.arch)).flatten() {
+        let obstacle = match cell.venue {
+            _ if !cell.auto => None,
+            Venue::Docker => {
+                obstacles.entry(cell.arch).or_insert_with(|| host::cannot_contain(cell.arch)).clone()
+            }
+            _ => host::cannot_boot(cell.arch),
+        };
+        match obstacle {
             Some(reason) => left_out.push(LeftOut { id: cell.id(), reason }),
             None => kept.push(cell),
         }
     }
-    match kept.iter().filter(|cell| is_auto(cell)).count() {
-        0 => {}
-        chosen => say(format!("auto: chose qemu for {}", count(chosen, "cell"))),
+    for (backend, is_docker) in [("qemu", false), ("docker", true)] {
+        match kept.iter().filter(|cell| cell.auto && (cell.venue == Venue::Docker) == is_docker).count() {
+            0 => {}
+            chosen => say(format!("auto: chose {backend} for {}", count(chosen, "cell"))),
+        }
     }
     for LeftOut { id, reason } in &left_out {
         say(format!("auto: left out {id}: {reason}"));
@@ -132,7 +141,13 @@ impl Args {
 /// Names a backend, because only a guest can prove a golden.
 fn accept_command(cell: &Cell, places: &Places) -> String {
     let glob = format!("{}/{}/{}/*", cell.distro, cell.build, cell.arch);
-    let mut words = vec!["bless", "--cell", &glob, "--backend", "qemu"];
+    let mut words = vec![
+        "bless",
+        "--cell",
+        &glob,
+        "--backend",
+        if cell.venue == Venue::Docker { "docker" } else { "qemu" },
+    ];
     words.extend(cell.venue.kernel().into_iter().flat_map(|kernel| ["--kernel", kernel]));
     places.command_line(words.into_iter().map(str::to_owned))
 }

@@ -44,10 +44,11 @@ pub(super) fn judge(
     if let Some(unseen) = truth.unseen(&traced) {
         return Err(unseen);
     }
+    let places: String = truth.places.iter().map(|place| format!("; some are in {place}")).collect();
     let leaves = calls.leaves.iter().map(|leaf| (leaf.clone(), shortest_path(&paths, leaf)));
     Ok((
         leaves.collect(),
-        format!("{right} of {total} samples are on a path that the interpreter's tracer saw"),
+        format!("{right} of {total} samples are on a path that the interpreter's tracer saw{places}"),
     ))
 }
 

@@ -9,7 +9,7 @@ use stackproof_profiler::{Fact, Facts};
 use super::{Reach, facts, guest};
 use crate::{
     golden::{self, Golden},
-    survey::Survey,
+    survey::{KernelSurvey, Survey},
     verdict::{Check, Confirmation},
     yaml,
 };
@@ -40,8 +40,8 @@ pub struct GuestRun {
     pub job: Job,
     pub all_workloads: bool,
     pub expected: guest::Expected,
-    pub kernel_release: String,
-    pub kernel_facts: Facts,
+    /// None in a container, whose kernel is the host's.
+    pub kernel: Option<KernelSurvey>,
     pub evidence: Evidence,
 }
 
@@ -66,11 +66,13 @@ impl Findings {
 
         if let Some(run) = run {
             let proof = guest::judge(&run.job, &run.expected, &run.evidence);
-            findings.add(&run.kernel_facts);
+            run.kernel.iter().for_each(|kernel| findings.add(&kernel.facts));
             findings.confirm(proof.confirmed);
             findings.checks.extend(proof.checks);
-            findings.kernel =
-                Some(findings.golden(&run.kernel_release, &run.kernel_facts, Golden::default()));
+            findings.kernel = run
+                .kernel
+                .as_ref()
+                .map(|kernel| findings.golden(&kernel.release, &kernel.facts, Golden::default()));
             findings.reach = run.reach();
             findings.unsupported = proof.unsupported;
             build.ways = proof.ways;

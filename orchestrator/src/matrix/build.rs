@@ -3,14 +3,14 @@
 use std::{collections::BTreeMap, path::PathBuf};
 
 use serde::Deserialize;
-use stackproof_images::{Debian, Source};
+use stackproof_images::{Debian, Source, oci};
 use stackproof_profiler::{Arch, Runtime};
 
 use super::{Backend, Listed, Name, by_arch::ByArch, word::Keyword};
 use crate::nearest;
 
-/// conda-forge's programs bring everything but what glibc is, or was, made of.
-const CONDA_BASE: [&str; 2] = ["libc6", "libcrypt1"];
+/// What a program from outside Debian expects of its system: glibc, and what was once a part of it.
+const LIBC: [&str; 2] = ["libc6", "libcrypt1"];
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a build: a map with `runtime`, `packages` and `command`")]
@@ -21,6 +21,10 @@ pub(super) struct Build {
     debug_packages: Option<Vec<Name>>,
     conda: Option<ByArch<Vec<String>>>,
     recipe: Option<Name>,
+    image: Option<String>,
+    run: Option<Vec<String>>,
+    path: Option<ByArch<PathBuf>>,
+    at: Option<PathBuf>,
     #[serde(default)]
     strip: bool,
     library: Option<PathBuf>,
@@ -73,32 +77,94 @@ impl Listed<'_> {
         })
     }
 
+    /// The packages or the image, then the `run:` steps, then the user's own files.
     fn source(&self, arch: Arch) -> Result<Source, Refusal> {
-        let Build { packages, debug_packages, conda, recipe, .. } = self.build;
-        let names = |names: &Option<Vec<Name>>| names.iter().flatten().map(ToString::to_string).collect();
-        let suite = self.distro.debian.to_string();
-        let mut base = Debian { suite, packages: names(packages), debug_packages: names(debug_packages) };
-        let empty = |key| Err((Some(key), "the list is empty; name at least one".into()));
-        let no_specs = || (Some("conda"), format!("there is no list for {arch}; add one, or set `arch`"));
-        let conda = conda.as_ref().map(|specs| specs.get(arch).ok_or_else(no_specs)).transpose()?;
-        match (conda, recipe) {
-            (None, Some(name)) if packages.is_none() && debug_packages.is_none() => {
-                known_recipe(base.suite, name)
+        let Build { run, path, at, .. } = self.build;
+        let base = match (self.base(arch)?, run) {
+            (Some(base), Some(steps)) => {
+                Some(Source::Run { base: base.into(), steps: filled("run", steps)? })
             }
-            (_, Some(_)) => {
-                Err((Some("recipe"), "a recipe brings its own packages; remove the other source".into()))
-            }
-            (Some(specs), None) if specs.is_empty() => empty("conda"),
-            (Some(specs), None) => {
-                base.packages.extend(CONDA_BASE.map(String::from));
-                Ok(Source::Conda { base, specs: specs.clone() })
-            }
-            (None, None) if packages.is_none() => {
-                Err((None, "a build needs `packages`, `conda` or `recipe`".into()))
-            }
-            (None, None) if base.packages.is_empty() => empty("packages"),
-            (None, None) => Ok(Source::Debian(base)),
+            (None, Some(_)) => return Err((Some("run"), "`run` needs an `image` to run in".into())),
+            (base, None) => base,
+        };
+        if at
+            .as_ref()
+            .is_some_and(|at| path.is_none() || !at.is_absolute() || at.iter().any(|part| part == ".."))
+        {
+            return Err((Some("at"), "`at` is the absolute path in the guest where `path` goes".into()));
         }
+        match for_arch("path", path, arch)? {
+            Some(path) => {
+                Ok(Source::Path { base: base.map(Box::new), folder: self.folder.join(path), at: at.clone() })
+            }
+            None => {
+                base.ok_or((None, "a build needs `packages`, `conda`, `recipe`, `image` or `path`".into()))
+            }
+        }
+    }
+
+    fn base(&self, arch: Arch) -> Result<Option<Source>, Refusal> {
+        let Build { packages, debug_packages, conda, recipe, image, path, .. } = self.build;
+        let has_packages = packages.is_some() || debug_packages.is_some() || conda.is_some();
+        if [has_packages, recipe.is_some(), image.is_some()].iter().filter(|&&has| has).count() > 1 {
+            let key = if recipe.is_some() { "recipe" } else { "image" };
+            return Err((Some(key), "it brings its own packages; remove the other source".into()));
+        }
+        if let Some(image) = image {
+            return self.image(image).map(Some);
+        }
+        let Some(suite) = self.distro.debian.as_ref().map(Name::to_string) else {
+            let needs_suite = has_packages || recipe.is_some();
+            return if needs_suite {
+                Err((None, "its distro needs a suite, such as `debian: trixie`".into()))
+            } else {
+                Ok(None)
+            };
+        };
+        if let Some(name) = recipe {
+            return known_recipe(suite, name).map(Some);
+        }
+        let names = |names: &[Name]| names.iter().map(Name::to_string).collect::<Vec<_>>();
+        let listed = packages.as_deref().map(|packages| filled("packages", &names(packages))).transpose()?;
+        let mut base = Debian {
+            suite,
+            packages: listed.unwrap_or_default(),
+            debug_packages: names(debug_packages.as_deref().unwrap_or_default()),
+        };
+        if conda.is_some() || path.is_some() {
+            base.packages.extend(LIBC.map(String::from));
+        }
+        Ok(match for_arch("conda", conda, arch)? {
+            Some(specs) => Some(Source::Conda { base, specs: filled("conda", specs)? }),
+            None => (!base.packages.is_empty()).then_some(Source::Debian(base)),
+        })
+    }
+
+    fn image(&self, image: &str) -> Result<Source, Refusal> {
+        if image.starts_with(['.', '/']) {
+            return Ok(Source::ImageFile(self.folder.join(image)));
+        }
+        let in_engine = image.strip_prefix("docker-daemon:");
+        oci::check_reference(in_engine.unwrap_or(image))
+            .map_err(|error| (Some("image"), error.to_string()))?;
+        Ok(in_engine.map_or_else(|| Source::Image(image.into()), |name| Source::EngineImage(name.into())))
+    }
+}
+
+fn for_arch<'a, T: Clone>(
+    key: &'static str,
+    values: &'a Option<ByArch<T>>,
+    arch: Arch,
+) -> Result<Option<&'a T>, Refusal> {
+    let missing = || (Some(key), format!("there is nothing for {arch}; add it, or set `arch`"));
+    values.as_ref().map(|values| values.get(arch).ok_or_else(missing)).transpose()
+}
+
+fn filled(key: &'static str, list: &[String]) -> Result<Vec<String>, Refusal> {
+    if list.is_empty() {
+        Err((Some(key), "the list is empty; name at least one".into()))
+    } else {
+        Ok(list.into())
     }
 }
 

@@ -1,10 +1,10 @@
-//! A list that holds for both architectures, or one list for each.
+//! A value that holds for both architectures, or one for each.
 
 use std::{collections::BTreeMap, fmt, marker::PhantomData};
 
 use serde::{
     Deserialize, Deserializer,
-    de::{MapAccess, SeqAccess, Visitor, value::SeqAccessDeserializer},
+    de::{self, IntoDeserializer, MapAccess, SeqAccess, Visitor, value::SeqAccessDeserializer},
 };
 use stackproof_profiler::Arch;
 
@@ -13,7 +13,11 @@ use super::word::Keyword;
 #[derive(Clone, Debug)]
 pub struct ByArch<T>(BTreeMap<Arch, T>);
 
-impl<T> ByArch<T> {
+impl<T: Clone> ByArch<T> {
+    fn shared(value: T) -> Self {
+        Self(Arch::ALL.map(|arch| (arch, value.clone())).into())
+    }
+
     pub fn get(&self, arch: Arch) -> Option<&T> {
         self.0.get(&arch)
     }
@@ -31,12 +35,15 @@ impl<'de, T: Deserialize<'de> + Clone> Visitor<'de> for Either<T> {
     type Value = ByArch<T>;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("a list, or a map with one for `x86_64` and one for `aarch64`")
+        f.write_str("one value for both architectures, or a map with one for `x86_64` and one for `aarch64`")
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, list: A) -> Result<Self::Value, A::Error> {
-        let shared = T::deserialize(SeqAccessDeserializer::new(list))?;
-        Ok(ByArch(Arch::ALL.map(|arch| (arch, shared.clone())).into()))
+        T::deserialize(SeqAccessDeserializer::new(list)).map(ByArch::shared)
+    }
+
+    fn visit_str<E: de::Error>(self, text: &str) -> Result<Self::Value, E> {
+        T::deserialize(text.into_deserializer()).map(ByArch::shared)
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {

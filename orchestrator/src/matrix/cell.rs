@@ -1,9 +1,10 @@
 //! One build on one architecture and backend, with all that is needed to run it.
 
 use stackproof_guest::Workload;
+use stackproof_images::KernelSource;
 use stackproof_profiler::{Arch, Runtime};
 
-use super::{Kernel, Name, Setup};
+use super::{Name, Setup};
 
 #[derive(Clone, Debug)]
 pub struct Cell {
@@ -11,6 +12,8 @@ pub struct Cell {
     pub build: Name,
     pub arch: Arch,
     pub venue: Venue,
+    /// The `auto` backend chose the venue, so a machine that cannot run the cell leaves it out.
+    pub auto: bool,
     pub runtime: Runtime,
     pub setup: Setup,
     pub workloads: Vec<Workload>,
@@ -21,12 +24,8 @@ pub struct Cell {
 /// Where a cell runs.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Venue {
-    /// `auto` says that a machine without QEMU leaves the cell out, and does not fail it.
-    Qemu {
-        name: Name,
-        kernel: Kernel,
-        auto: bool,
-    },
+    Qemu { name: Name, kernel: KernelSource },
+    Docker,
     Static,
 }
 
@@ -35,6 +34,7 @@ impl Venue {
     pub fn label(&self) -> String {
         match self {
             Self::Qemu { name, .. } => format!("qemu-{name}"),
+            Self::Docker => "docker".to_owned(),
             Self::Static => "static".to_owned(),
         }
     }
@@ -42,7 +42,7 @@ impl Venue {
     pub fn kernel(&self) -> Option<&Name> {
         match self {
             Self::Qemu { name, .. } => Some(name),
-            Self::Static => None,
+            Self::Docker | Self::Static => None,
         }
     }
 }

@@ -3,6 +3,7 @@
 mod build;
 mod by_arch;
 mod cell;
+mod kernel;
 mod select;
 mod validate;
 mod word;
@@ -14,6 +15,7 @@ use build::Build;
 pub use build::Setup;
 pub use cell::{Cell, Venue};
 use indexmap::IndexMap;
+use kernel::Kernel;
 pub use select::{Selection, Selectors};
 use serde::{Deserialize, de::IgnoredAny};
 use stackproof_guest::Workload;
@@ -48,6 +50,9 @@ pub struct Matrix {
     workload_files: Vec<PathBuf>,
     #[serde(skip)]
     own_workloads: Vec<(Runtime, Workload)>,
+    /// Where its paths start.
+    #[serde(skip)]
+    folder: PathBuf,
 }
 
 /// In seconds.
@@ -72,12 +77,6 @@ struct Profile {
     fail_on: Option<Keyword<FailOn>>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
-#[serde(deny_unknown_fields, expecting = "a kernel, such as `{ debian: trixie }`")]
-pub struct Kernel {
-    pub debian: Name,
-}
-
 #[derive(Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a map with `arch`, `backends` and `kernels`")]
 struct Defaults {
@@ -90,7 +89,7 @@ struct Defaults {
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a distro: a map with `debian` and `builds`")]
 struct Distro {
-    debian: Name,
+    debian: Option<Name>,
     builds: IndexMap<Name, Build>,
     arch: Option<Vec<Keyword<Arch>>>,
     backends: Option<Vec<Keyword<Backend>>>,
@@ -101,6 +100,7 @@ struct Distro {
 #[serde(rename_all = "lowercase")]
 pub enum Backend {
     Qemu,
+    Docker,
     Static,
     Auto,
 }
@@ -109,6 +109,7 @@ impl Backend {
     const fn name(self) -> &'static str {
         match self {
             Self::Qemu => "qemu",
+            Self::Docker => "docker",
             Self::Static => "static",
             Self::Auto => "auto",
         }
@@ -131,6 +132,7 @@ impl Matrix {
         let mut matrix: Self = document.parse()?;
         let folder = path.parent().unwrap_or(path);
         let at_flaw = |flaw: validate::Flaw| document.error_at(&flaw.place, flaw.message);
+        matrix.folder = folder.to_owned();
         matrix.golden = folder.join(&matrix.golden);
         matrix.own_workloads = workloads::read(folder, &matrix.workload_files).map_err(at_flaw)?;
         validate::check(&matrix).map_err(at_flaw)?;
@@ -147,6 +149,7 @@ impl Matrix {
         self.distros.iter().flat_map(move |(distro_name, distro)| {
             let defaults = &self.defaults;
             distro.builds.iter().map(move |(name, build)| Listed {
+                folder: &self.folder,
                 defaults,
                 distro_name,
                 distro,
@@ -159,6 +162,7 @@ impl Matrix {
 
 /// A build with all that it inherits.
 struct Listed<'a> {
+    folder: &'a Path,
     defaults: &'a Defaults,
     distro_name: &'a Name,
     distro: &'a Distro,

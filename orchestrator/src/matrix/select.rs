@@ -2,12 +2,14 @@
 
 use std::collections::BTreeSet;
 
+use clap::ValueEnum;
 use indexmap::IndexMap;
 use stackproof_profiler::Arch;
 use wildmatch::WildMatch;
 
 use super::{Backend, Cell, Listed, Matrix, Name, Profile, Venue, values};
 use crate::{
+    backend::host,
     nearest,
     verdict::{FailOn, Untested},
 };
@@ -87,8 +89,7 @@ impl Selectors {
         };
         let mut cells = self.expand(matrix, profile)?;
         if cells.is_empty() {
-            let name = self.profile.as_deref().unwrap_or_default();
-            return Err(Untested(format!("no build has all that the profile `{name}` asks for")));
+            return Err(Untested("no build has all that the profile and the kernel ask for".into()));
         }
 
         // An id ends in its backend and kernel, which the command line may have replaced.
@@ -126,17 +127,17 @@ impl Selectors {
             if !has(&profile.distros, listed.distro_name) || !has(&profile.builds, listed.name) {
                 continue;
             }
-            let venues = self.venues(matrix, profile, &listed)?;
             let runtime = listed.build.runtime.0;
             let wanted = |arch: &Arch| profile.arch.as_ref().is_none_or(|all| values(all).contains(arch));
             for arch in listed.arch().into_iter().filter(wanted) {
                 let setup = listed.setup(arch).map_err(|(_, message)| Untested(message))?;
-                for venue in &venues {
+                for (venue, auto) in self.venues(matrix, profile, &listed, arch)? {
                     let mut cell = Cell {
                         distro: listed.distro_name.clone(),
                         build: listed.name.clone(),
                         arch,
-                        venue: venue.clone(),
+                        venue,
+                        auto,
                         runtime,
                         setup: setup.clone(),
                         workloads: matrix.workloads(runtime),
@@ -155,12 +156,14 @@ impl Selectors {
         Ok(cells.into_values().collect())
     }
 
+    /// Each with whether `auto` chose it.
     fn venues(
         &self,
         matrix: &Matrix,
         profile: &Profile,
         listed: &Listed<'_>,
-    ) -> Result<Vec<Venue>, Untested> {
+        arch: Arch,
+    ) -> Result<Vec<(Venue, bool)>, Untested> {
         let backends = match (self.backend.as_slice(), &profile.backends) {
             ([], Some(backends)) => values(backends),
             ([], None) => listed.backends(),
@@ -172,22 +175,33 @@ impl Selectors {
             asked => asked.iter().map(String::as_str).collect(),
         };
 
-        let boots = backends.iter().any(|&backend| backend != Backend::Static);
-        if boots && kernels.is_empty() {
+        if backends.contains(&Backend::Qemu) && kernels.is_empty() {
             let (distro, build) = (listed.distro_name, listed.name);
             return Err(Untested(format!("{distro}/{build} has no kernel to boot; give one with --kernel")));
         }
-        let mut venues = Vec::new();
+        let mut vms = Vec::new();
         for asked in kernels {
             let (name, kernel) = matrix.kernels.get_key_value(asked).ok_or_else(|| {
                 let advice = nearest::advice(asked, matrix.kernels.keys().map(|name| &**name));
                 Untested(format!("the matrix has no kernel `{asked}`; {advice}"))
             })?;
-            let auto = !backends.contains(&Backend::Qemu);
-            venues.extend(boots.then(|| Venue::Qemu { name: name.clone(), kernel: kernel.clone(), auto }));
+            vms.extend(
+                kernel.source(&matrix.folder, arch).map(|kernel| Venue::Qemu { name: name.clone(), kernel }),
+            );
         }
-        venues.extend(backends.contains(&Backend::Static).then_some(Venue::Static));
-        Ok(venues)
+        // A kernel that was asked for by name can only be had in a VM.
+        let auto_boots = || !self.kernel.is_empty() || !vms.is_empty() && host::prefers_qemu(arch);
+        let in_order = Backend::value_variants().iter().filter(|backend| backends.contains(backend));
+        let venues = in_order.flat_map(|&backend| {
+            let venues = match backend {
+                Backend::Qemu => vms.clone(),
+                Backend::Auto if auto_boots() => vms.clone(),
+                Backend::Docker | Backend::Auto => vec![Venue::Docker],
+                Backend::Static => vec![Venue::Static],
+            };
+            venues.into_iter().map(move |venue| (venue, backend == Backend::Auto))
+        });
+        Ok(venues.collect())
     }
 }
 

@@ -41,6 +41,9 @@ pub fn check(matrix: &Matrix) -> Result<(), Flaw> {
         };
     }
 
+    for (name, kernel) in &matrix.kernels {
+        kernel.check().map_err(|message| flaw(&["kernels", name], message))?;
+    }
     check_axes!(&["defaults"], matrix.defaults);
     if matrix.distros.is_empty() {
         return Err(flaw(&["distros"], "there is nothing to test; add a distro"));
@@ -71,7 +74,7 @@ fn check_build(at: &[&str], listed: &Listed<'_>) -> Result<(), Flaw> {
     for arch in listed.arch() {
         listed.setup(arch).map_err(|(key, message)| flaw(&[at, key.as_slice()].concat(), message))?;
     }
-    if listed.kernels().is_none() && listed.backends().iter().any(|&backend| backend != Backend::Static) {
+    if listed.kernels().is_none() && listed.backends().contains(&Backend::Qemu) {
         return Err(flaw(at, "a VM needs a kernel; set `kernels` here, on the distro or under `defaults`"));
     }
     Ok(())

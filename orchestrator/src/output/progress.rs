@@ -80,6 +80,13 @@ impl Drop for Phase {
 fn notes(cell: &CellResult) -> Vec<String> {
     let mut notes = Vec::from_iter(cell.provenance.version.clone());
     notes.extend(cell.provenance.accelerator.map(|accelerator| accelerator.to_string()));
+    notes.extend(
+        cell.provenance
+            .capabilities
+            .iter()
+            .filter(|name| *name == "SYS_ADMIN")
+            .map(|name| format!("with {name}")),
+    );
     if !cell.facts.is_empty() {
         let unconfirmed = cell.facts.values().filter(|fact| fact.confirmed == Confirmation::None).count();
         notes.push(match unconfirmed {

@@ -14,7 +14,7 @@ use stackproof_profiler::{Arch, Runtime};
 use crate::{
     backend::qemu::Accelerator,
     judge::{Change, Findings, Judgement, ProvenFact},
-    matrix::{Cell, Name},
+    matrix::{Cell, Name, Venue},
     verdict::{Check, Exit, FailOn, Verdict},
 };
 
@@ -71,6 +71,8 @@ pub struct Provenance {
     pub version: Option<String>,
     pub kernel_release: Option<String>,
     pub accelerator: Option<Accelerator>,
+    /// Those of its container.
+    pub capabilities: Vec<String>,
     pub packages: BTreeMap<String, String>,
 }
 
@@ -110,7 +112,7 @@ impl CellResult {
             error: Some("the run ended before this cell did".to_owned()),
             provenance: Provenance::default(),
             golden_version: None,
-            workloads: cell.venue.kernel().map(|_| workloads.collect()).unwrap_or_default(),
+            workloads: workloads.filter(|_| cell.venue != Venue::Static).collect(),
             unsupported: BTreeMap::new(),
             facts: BTreeMap::new(),
             ways: Vec::new(),

@@ -11,8 +11,9 @@ use std::{
 
 use stackproof_images::{Kernel, Rootfs};
 use stackproof_profiler::{
-    Arch, Blueprint, Facts, Runtime,
+    Arch, Blueprint, Facts, Runtime, Value,
     inspect::{self, CodeLayout, InspectError, Loaded, Program, Root, Testimony},
+    kernel::TPBASE,
 };
 
 use crate::matrix::Setup;
@@ -26,7 +27,7 @@ pub struct Survey {
     /// The file that holds the interpreter: the command itself, or a library that it loads.
     pub module: PathBuf,
     pub module_hash: u64,
-    pub os_release: String,
+    pub os_release: Option<String>,
     /// The interpreter's, and those of its libc that a way uses.
     pub facts: Facts,
     pub code: CodeLayout,
@@ -38,6 +39,14 @@ pub struct Survey {
     pub stripped: Option<Result<Program, String>>,
     /// With `strip: true`: the file that the guest gets in place of the root filesystem's own.
     pub replaced: Option<(PathBuf, Vec<u8>)>,
+}
+
+#[derive(Clone, Debug)]
+pub struct KernelSurvey {
+    /// What `uname -r` has to print.
+    pub release: String,
+    pub tpbase: u64,
+    pub facts: Facts,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -84,9 +93,7 @@ pub fn build(rootfs: &Rootfs, runtime: Runtime, arch: Arch, setup: &Setup) -> Re
         command,
         module: module.path.clone(),
         module_hash: stackproof_guest::hash(&module.bytes),
-        os_release: os_release
-            .map(|file| String::from_utf8_lossy(&file.bytes).into_owned())
-            .unwrap_or_default(),
+        os_release: os_release.map(|file| String::from_utf8_lossy(&file.bytes).into_owned()),
         facts: program.inspection.facts,
         code: program.inspection.code,
         blueprint: program.blueprint,
@@ -102,7 +109,7 @@ fn stripped(files: &mut [Loaded], module: usize) -> Result<Program, String> {
     Program::of(files).map_err(|error| error.to_string())
 }
 
-pub fn kernel(kernel: &Kernel, arch: Arch) -> Result<Facts, SurveyError> {
+pub fn kernel(kernel: &Kernel, arch: Arch) -> Result<KernelSurvey, SurveyError> {
     let path = kernel.image.display();
     let image = fs::read(&kernel.image)
         .map_err(|error| SurveyError::Mismatch(format!("cannot read {path}: {error}")))?;
@@ -113,7 +120,11 @@ pub fn kernel(kernel: &Kernel, arch: Arch) -> Result<Facts, SurveyError> {
             "{path} is {is} for {on}, and the cell needs linux for {arch}"
         )));
     }
-    Ok(found.facts)
+    let Some(&Value::Number(tpbase)) = found.facts.get(TPBASE).map(|fact| &fact.value) else {
+        return Err(SurveyError::Extraction(format!("{path} gives no {TPBASE}")));
+    };
+    let release = kernel.release.clone().or(found.version).unwrap_or_default();
+    Ok(KernelSurvey { release, tpbase: tpbase.cast_unsigned(), facts: found.facts })
 }
 
 fn blame(file: &Path, error: InspectError) -> SurveyError {

@@ -9,8 +9,7 @@ pub fn cache() -> Cache {
 }
 
 pub fn in_trixie(platform: Platform, path: &str) -> PathBuf {
-    let ruby =
-        Debian { suite: "trixie".into(), packages: vec!["ruby3.3".into()], debug_packages: Vec::new() };
+    let ruby = Debian::of("trixie", &["ruby3.3"]);
     let rootfs = stackproof_images::rootfs(&cache(), &Source::Debian(ruby), platform).expect("Debian's Ruby");
     rootfs.tree.host_path(path.as_ref()).expect("a file of the package")
 }

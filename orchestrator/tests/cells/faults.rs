@@ -96,7 +96,7 @@ fn is_alive(pid: u32) -> bool {
     stat.contains("(qemu-system") && !stat.contains(") Z ")
 }
 
-fn wait_for<T>(what: &str, deadline: Duration, mut poll: impl FnMut() -> Option<T>) -> T {
+pub fn wait_for<T>(what: &str, deadline: Duration, mut poll: impl FnMut() -> Option<T>) -> T {
     let started = Instant::now();
     loop {
         if let Some(found) = poll() {

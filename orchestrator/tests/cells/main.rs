@@ -2,9 +2,12 @@
 
 mod builds;
 mod diff;
+mod docker;
 mod faults;
 mod goldens;
+mod images;
 mod inspect;
+mod kernels;
 mod mutations;
 mod record;
 #[path = "../sandbox/mod.rs"]
@@ -26,6 +29,9 @@ const GROUPS: &[(&str, Trials)] = &[
     ("goldens", goldens::TRIALS),
     ("faults", faults::TRIALS),
     ("workloads", workloads::TRIALS),
+    ("kernels", kernels::TRIALS),
+    ("docker", docker::TRIALS),
+    ("images", images::TRIALS),
     ("inspect", inspect::TRIALS),
     ("diff", diff::TRIALS),
     ("mutations", mutations::TRIALS),
@@ -44,15 +50,23 @@ fn main() -> std::process::ExitCode {
             tests.iter().map(|&(name, test)| trial(format!("{group}::{name}"), "x86_64".into(), test)),
         );
     }
+    let slow =
+        images::SLOW.iter().map(|&(name, test)| trial(format!("images::{name}"), "x86_64".into(), test));
+    trials.extend(slow.map(|trial| trial.with_ignored_flag(true)));
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
 }
 
 /// A trial that is ignored on a machine without the tools, unless `STACKPROOF_REQUIRE_TOOLS` is set.
 fn trial(name: String, arch: String, test: impl FnOnce() + Send + 'static) -> Trial {
+    let needs_docker = ["docker::", "images::"].iter().any(|group| name.starts_with(group));
     Trial::ignorable_test(name, move || {
         let doctor = Sandbox::new().run(&format!("doctor --arch {arch}"));
-        if doctor.code == Some(4) && env::var_os("STACKPROOF_REQUIRE_TOOLS").is_none() {
-            let problem = doctor.text.lines().find_map(|line| line.strip_prefix("problem "));
+        let lacks_docker = needs_docker && doctor.text.contains("absent  docker");
+        if (doctor.code == Some(4) || lacks_docker) && env::var_os("STACKPROOF_REQUIRE_TOOLS").is_none() {
+            let problem = doctor
+                .text
+                .lines()
+                .find_map(|line| line.strip_prefix("problem ").or(line.strip_prefix("absent  ")));
             return Ok(Completion::ignored_with(problem.ok_or(&doctor.text)?));
         }
         doctor.exits(0);

@@ -54,7 +54,9 @@ impl Sandbox {
     pub fn command(&self, words: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_stackproof"));
         command.args(shlex::split(words).expect("closed quotes")).current_dir(self.0.path());
-        command.env_remove("STACKPROOF_FAULT").env_remove("CLICOLOR_FORCE");
+        command.env_remove("STACKPROOF_FAULT").env_remove("CLICOLOR_FORCE").env_remove("CI");
+        // No test may reach a public registry.
+        command.env("STACKPROOF_REGISTRY_MIRROR", "127.0.0.1:1");
         command
     }
 

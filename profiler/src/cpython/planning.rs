@@ -1,6 +1,9 @@
 //! Turns CPython's facts into a blueprint.
 
-use super::{CodeLayout, InlineBytecode, Layout, LineTable, walk::Walk};
+use super::{
+    CodeLayout, InlineBytecode, Layout, LineTable,
+    walk::{NO_SHIMS, Walk},
+};
 use crate::{
     Blueprint, Route,
     inspect::{InspectError, findings::Findings, table::Release},
@@ -10,7 +13,6 @@ use crate::{
 
 /// `FRAME_OWNED_BY_CSTACK`, and `FRAME_OWNED_BY_INTERPRETER` from 3.14.
 const FIRST_SHIM_OWNER: u32 = 3;
-const NO_SHIMS: u32 = u32::MAX;
 const IMPORTS_MODULES: &str = "cpython.interpreter.imports_modules";
 const GC_FACTS: [&str; 3] = [
     "cpython.thread_state.interpreter",

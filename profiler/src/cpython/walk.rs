@@ -10,6 +10,7 @@ use crate::{
 
 /// From 3.14 a frame refers to its code through a tagged pointer.
 const POINTER_TAGS: u64 = 7;
+pub(super) const NO_SHIMS: u32 = u32::MAX;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable, Serialize, Deserialize)]
 #[repr(C)]
@@ -34,6 +35,10 @@ pub(crate) fn walk(at: &Walk, memory: &impl Memory, mut next: u64) -> Walked {
         next = memory.word(frame, at.previous)?;
         if memory.field::<1>(frame, at.owner)? >= at.shim_owner.into() {
             return Some(Step::Skip);
+        }
+        // With shims the outermost record is one, so this is a generator that is just leaving the stack.
+        if next == 0 && at.shim_owner != NO_SHIMS {
+            return None;
         }
         let position = match at.position_is_int {
             0 => memory.word(frame, at.position)?,
@@ -65,7 +70,7 @@ mod tests {
 
     #[test]
     fn skips_shims_and_clears_tags() {
-        let memory = frames(&[[64, 0x1001, 7, 0], [96, 0x2000, 8, 3], [0, 0x3000, 9, 1]]);
+        let memory = frames(&[[64, 0x1001, 7, 0], [96, 0x2000, 8, 3], [128, 0x3000, 9, 1], [0, 0, 0, 3]]);
         let walked = walk(&AT, &memory, 32);
         let expected = [RawFrame { code: 0x1000, position: 7 }, RawFrame { code: 0x3000, position: 9 }];
         assert_eq!((walked.frames.as_slice(), walked.ending), (expected.as_slice(), Ending::Whole));
@@ -76,6 +81,13 @@ mod tests {
         let walked = walk(&AT, &frames(&[[32, 0x1000, 0, 0]]), 32);
         assert_eq!((walked.frames.len(), walked.ending), (MAX_FRAMES, Ending::Cut));
         assert_eq!(walk(&AT, &frames(&[[32, 0x1000, 0, 3]]), 32).ending, Ending::Cut);
+    }
+
+    #[test]
+    fn a_generator_that_has_let_go_of_its_caller_is_no_whole_stack() {
+        let memory = frames(&[[0, 0x1000, 0, 1]]);
+        assert_eq!(walk(&AT, &memory, 32).ending, Ending::Broken);
+        assert_eq!(walk(&Walk { shim_owner: NO_SHIMS, ..AT }, &memory, 32).ending, Ending::Whole);
     }
 
     #[test]

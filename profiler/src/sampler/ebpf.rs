@@ -48,6 +48,20 @@ pub struct EbpfSampler {
 impl EbpfSampler {
     /// Loads the programs for processes like `target`. `tpbase` is the running kernel's.
     pub fn load(target: &Target, tpbase: u64) -> Result<Self, SamplerError> {
+        Self::load_object(OBJECT, target, tpbase)
+    }
+
+    /// The same without the licence that its helpers need, to show that a refusal is caught.
+    #[doc(hidden)]
+    pub fn load_unlicensed(target: &Target, tpbase: u64) -> Result<Self, SamplerError> {
+        let mut object = OBJECT.to_vec();
+        let licence =
+            OBJECT.windows(4).position(|bytes| bytes == b"Dual").ok_or_else(|| missing("licence"))?;
+        object[licence] = b'?';
+        Self::load_object(&object, target, tpbase)
+    }
+
+    fn load_object(object: &[u8], target: &Target, tpbase: u64) -> Result<Self, SamplerError> {
         let (device, inode) = target.namespace;
         // The kernel's own device numbers are packed otherwise than those of `stat`.
         let device = u64::from(rustix::fs::major(device)) << 20 | u64::from(rustix::fs::minor(device));
@@ -56,7 +70,7 @@ impl EbpfSampler {
             .override_global("tpbase", &tpbase, true)
             .override_global("namespace_device", &device, true)
             .override_global("namespace_inode", &inode, true)
-            .load(OBJECT)
+            .load(object)
             .map_err(unavailable)?;
         let mut walker: ProgramArray<_> = take_map(&mut programs, "walker")?;
         let (name, _) = target.blueprint.layout.walker();
@@ -118,6 +132,18 @@ impl fmt::Debug for EbpfSampler {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("EbpfSampler").field("clocks", &self.clocks).finish_non_exhaustive()
     }
+}
+
+/// Debian's and Ubuntu's kernels have levels of `perf_event_paranoid` above 2, at which `CAP_PERFMON`
+/// is not enough. They refuse before they look at the arguments, so a call with none tells.
+#[expect(unsafe_code, reason = "no wrapper makes a call that is meant to fail")]
+pub fn perf_needs_admin() -> bool {
+    let level = std::fs::read_to_string("/proc/sys/kernel/perf_event_paranoid").unwrap_or_default();
+    // SAFETY: the kernel is given no memory.
+    let open = || unsafe { libc::syscall(libc::SYS_perf_event_open, 0, 0, -1, -1, 0) };
+    level.trim().parse().is_ok_and(|level: i32| level > 2)
+        && open() < 0
+        && std::io::Error::last_os_error().raw_os_error() == Some(libc::EACCES)
 }
 
 fn parse(record: &[u8]) -> Option<(u32, RawSample)> {

@@ -10,7 +10,7 @@ use std::{fmt, io};
 
 use serde::{Deserialize, Serialize};
 
-pub use ebpf::EbpfSampler;
+pub use ebpf::{EbpfSampler, perf_needs_admin};
 pub use maps::{Mapping, mappings};
 pub use stopping::sample_by_stopping;
 pub use target::Target;

@@ -23,7 +23,7 @@ const KERNEL_OPTIONS: &str = "panic=-1 oops=panic quiet mitigations=off cryptomg
 /// Ruby reserves more for the stacks of Ractors than a guest has, and touches little of it.
 const OVERCOMMIT: &str = "sysctl.vm.overcommit_memory=1";
 
-pub(super) fn emulator(arch: Arch) -> String {
+pub fn emulator(arch: Arch) -> String {
     format!("qemu-system-{arch}")
 }
 

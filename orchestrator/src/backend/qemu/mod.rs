@@ -3,7 +3,7 @@
 mod accelerator;
 mod command;
 
-use std::{fs::File, io::Write, path::PathBuf, process::Command, time::Duration};
+use std::{io::Write, path::PathBuf, process::Command, time::Duration};
 
 use stackproof_guest::{Evidence, Job};
 use stackproof_profiler::Arch;
@@ -13,6 +13,7 @@ use tokio::{
 };
 
 pub use accelerator::{Accelerator, accelerator};
+pub(super) use command::emulator;
 
 use super::{
     Deadlines, Fault, GuestError,
@@ -36,17 +37,9 @@ pub struct Machine {
     pub fault: Option<Fault>,
 }
 
-/// The programs that a VM of this architecture needs and this host lacks.
-pub fn missing_tools(arch: Arch) -> Vec<String> {
-    let emulator = command::emulator(arch);
-    if stackproof_images::find_tool(&emulator).is_some() { Vec::new() } else { vec![emulator] }
-}
-
 /// QEMU is gone when this returns, or is dropped.
 pub async fn run(machine: &Machine, job: &Job, progress: impl Fn(&str)) -> Result<Evidence, GuestError> {
-    let log = File::create(&machine.console_log).map_err(|error| {
-        GuestError::before_start(format!("cannot create {}: {error}", machine.console_log.display()))
-    })?;
+    let log = super::create_log(&machine.console_log)?;
     let mut qemu = command::boot(machine.arch, machine.accelerator, &machine.kernel, &machine.initramfs);
     command::attach_disk(&mut qemu, &machine.disk);
     command::attach_port(&mut qemu, if machine.fault == Some(Fault::MuteGuest) { "null" } else { "stdio" });

@@ -1,0 +1,132 @@
+//! The `docker` backend, on the real engine.
+
+use std::{
+    process::{Child, Command, Stdio},
+    time::Duration,
+};
+
+use rustix::process::{Pid, Signal, kill_process};
+use serde_json::{Value, json};
+
+use crate::{
+    check,
+    faults::wait_for,
+    sandbox::{Ended, Sandbox, in_checkout},
+};
+
+pub const TRIALS: &[(&str, fn())] = &[
+    ("proves_the_goldens_that_vms_made", proves_the_goldens_that_vms_made),
+    (
+        "a_container_is_confined_and_goes_with_an_interrupt",
+        a_container_is_confined_and_goes_with_an_interrupt,
+    ),
+    ("cache_removes_what_a_killed_run_left", cache_removes_what_a_killed_run_left),
+    ("another_architecture_or_no_engine_is_an_error", another_architecture_or_no_engine_is_an_error),
+];
+
+pub const PYTHON: &str = "--backend docker --cell debian-trixie/python3.13/x86_64/docker";
+
+pub fn docker(words: &str) -> Ended {
+    Ended::of(Command::new("docker").args(shlex::split(words).expect("closed quotes")))
+}
+
+/// The names of the containers and of the images that the process has in the engine.
+pub fn owned_by(pid: u32) -> Vec<String> {
+    let listings = ["ps --all --format {{.Names}}", "images --format {{.Repository}}"];
+    let text =
+        listings.map(|listing| docker(&format!("{listing} --filter label=stackproof.owner")).text).concat();
+    text.lines().filter(|name| name.contains(&format!("-{pid}-"))).map(String::from).collect()
+}
+
+fn proves_the_goldens_that_vms_made() {
+    let sandbox = Sandbox::new();
+    let mut command = sandbox.command("--profile ci --backend docker --arch x86_64 --golden");
+    let child = command
+        .arg(in_checkout("guest-tests/golden"))
+        .stdout(Stdio::piped())
+        .spawn()
+        .expect("stackproof starts");
+    let pid = child.id();
+    Ended::from(child.wait_with_output().expect("stackproof ends")).exits(0);
+    for cell in sandbox.results()["cells"].as_array().expect("a list") {
+        assert_eq!(cell["backend"], "docker");
+        assert!(
+            ["golden.facts", "golden.ways", "golden.stacks"]
+                .iter()
+                .all(|name| check(cell, name)["ok"] == true)
+        );
+    }
+    assert_eq!(owned_by(pid), [""; 0]);
+}
+
+/// Returns stackproof, and what the engine says of its container once that runs.
+pub fn start_idle_container(sandbox: &Sandbox) -> (Child, Value) {
+    sandbox.write("idle.py", "import time\ntime.sleep(600)\n");
+    sandbox.write("matrix.yaml", &(sandbox.read("matrix.yaml") + "workloads: [idle.py]\n"));
+    let child = sandbox
+        .command(&format!("{PYTHON} --workload idle"))
+        .stdout(Stdio::piped())
+        .spawn()
+        .expect("stackproof starts");
+    let container = wait_for("the container", Duration::from_secs(600), || {
+        let found: Value = serde_json::from_str(
+            &docker(&format!("container inspect {}", owned_by(child.id()).first()?)).text,
+        )
+        .ok()?;
+        (found[0]["State"]["Running"] == true).then(|| found[0].clone())
+    });
+    (child, container)
+}
+
+fn a_container_is_confined_and_goes_with_an_interrupt() {
+    let sandbox = Sandbox::new();
+    let (child, container) = start_idle_container(&sandbox);
+    let pid = child.id();
+    kill_process(Pid::from_child(&child), Signal::INT).expect("our own child");
+    Ended::from(child.wait_with_output().expect("stackproof ends")).exits(130);
+    assert_eq!(owned_by(pid), [""; 0]);
+
+    let host = &container["HostConfig"];
+    assert_eq!(
+        [&host["NetworkMode"], &host["Privileged"], &container["Mounts"]],
+        [&json!("none"), &json!(false), &json!([])]
+    );
+    let paranoid = std::fs::read_to_string("/proc/sys/kernel/perf_event_paranoid").expect("perf events");
+    let major = docker("version --format {{.Server.Version}}")
+        .text
+        .split('.')
+        .next()
+        .and_then(|major| major.parse::<u32>().ok());
+    let needs_admin = major.expect("a version") < 23 || paranoid.trim().parse::<i32>().expect("a number") > 2;
+    assert_eq!(host["CapDrop"], json!(["ALL"]));
+    for granted in host["CapAdd"].as_array().expect("a list").iter().filter_map(Value::as_str) {
+        let granted = granted.trim_start_matches("CAP_");
+        assert!(
+            ["BPF", "PERFMON", "SYS_PTRACE", "SYS_RESOURCE"].contains(&granted)
+                || granted == "SYS_ADMIN" && needs_admin,
+            "{granted}"
+        );
+    }
+}
+
+fn cache_removes_what_a_killed_run_left() {
+    let sandbox = Sandbox::new();
+    let (mut child, _) = start_idle_container(&sandbox);
+    sandbox.run("cache").exits(0).says("trees");
+    assert_eq!(owned_by(child.id()).len(), 2, "what a live run owns has to stay");
+    child.kill().and_then(|()| child.wait()).expect("our own child");
+    // Another run may have begun to remove them.
+    wait_for("the engine to be clear", Duration::from_secs(60), || {
+        sandbox.run("cache").exits(0).says("that a crash left");
+        owned_by(child.id()).is_empty().then_some(())
+    });
+}
+
+fn another_architecture_or_no_engine_is_an_error() {
+    let sandbox = Sandbox::new();
+    sandbox.run(&PYTHON.replace("x86_64", "aarch64")).exits(4).says("runs amd64 programs, not arm64 ones");
+    let mut command = sandbox.command(PYTHON);
+    let ended = Ended::of(command.env("DOCKER_HOST", format!("unix://{}", sandbox.path("absent").display())));
+    ended.exits(4).says("no Docker engine answers at unix://").says("--backend qemu");
+    sandbox.only_cell("error");
+}
