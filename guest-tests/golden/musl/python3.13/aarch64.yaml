@@ -1,0 +1,303 @@
+# Written by `stackproof bless` from a run that agreed with truth.
+version: 1
+release: 3.13.5
+facts:
+  cpython.auto_tls_key: 2164
+  cpython.bytes.data: 32
+  cpython.code.bytecode: 200
+  cpython.code.filename: 112
+  cpython.code.first_line: 68
+  cpython.code.first_traceable: 184
+  cpython.code.line_table: 136
+  cpython.code.name: 120
+  cpython.frame.code: 0
+  cpython.frame.instruction: 56
+  cpython.frame.owner: 70
+  cpython.frame.previous: 8
+  cpython.interpreter.gc_collecting: 7600
+  cpython.interpreter.imports_modules: 7656
+  cpython.object.size: 16
+  cpython.str.ascii_data: 40
+  cpython.str.compact_data: 56
+  cpython.str.kind_bit: 2
+  cpython.str.length: 16
+  cpython.str.state: 32
+  cpython.thread_state.current_frame: 72
+  cpython.thread_state.interpreter: 16
+  cpython.thread_state.tls_model: tlsdesc
+  cpython.thread_state.tls_offset: 8
+  libc.dtv.pointer: -8
+  libc.dtv.stride: 8
+  libc.tsd.offset: 0
+  libc.tsd.pointer: -88
+  libc.tsd.stride: 8
+confirmed:
+  cpython.auto_tls_key: dwarf
+  cpython.bytes.data: dwarf
+  cpython.code.bytecode: dwarf
+  cpython.code.filename: dwarf
+  cpython.code.first_line: dwarf
+  cpython.code.first_traceable: dwarf
+  cpython.code.line_table: dwarf
+  cpython.code.name: dwarf
+  cpython.frame.code: dwarf
+  cpython.frame.instruction: dwarf
+  cpython.frame.owner: dwarf
+  cpython.frame.previous: dwarf
+  cpython.interpreter.gc_collecting: dwarf
+  cpython.interpreter.imports_modules: dwarf
+  cpython.object.size: dwarf
+  cpython.str.ascii_data: dwarf
+  cpython.str.compact_data: dwarf
+  cpython.str.kind_bit: stacks
+  cpython.str.length: dwarf
+  cpython.str.state: dwarf
+  cpython.thread_state.current_frame: dwarf
+  cpython.thread_state.interpreter: dwarf
+  cpython.thread_state.tls_model: probe
+  cpython.thread_state.tls_offset: symbol
+  libc.dtv.pointer: none
+  libc.dtv.stride: none
+  libc.tsd.offset: probe
+  libc.tsd.pointer: probe
+  libc.tsd.stride: probe
+ways:
+- pthread-key
+- tlsdesc-static
+stacks:
+  callback:
+    MainThread:
+    - <module> (callback.py:32)
+    - main (callback.py:29)
+    - compare (callback.py:22)
+    - __init__ (callback.py:10)
+    - __getattr__ (callback.py:13)
+    - 読む (callback.py:18)
+    - park (stackproof.py)
+  calls:
+    fibonacci:
+    - <module>
+    - churn
+    - step
+    - fibonacci
+    measure:
+    - <module>
+    - churn
+    - step
+    - __init__
+    - measure
+    scale:
+    - <module>
+    - churn
+    - step
+    - doubled
+    - scale
+  chain:
+    MainThread:
+    - <module> (chain.py:23)
+    - main (chain.py:20)
+    - arrange (chain.py:10)
+    - <lambda> (chain.py:10)
+    - pèse (chain.py:15)
+    - park (stackproof.py)
+  coroutines:
+    <genexpr>:
+    - <module>
+    - churn
+    - step
+    - <genexpr>
+    __await__:
+    - <module>
+    - churn
+    - step
+    - listen
+    - ticks
+    - __await__
+    count:
+    - <module>
+    - churn
+    - step
+    - <genexpr>
+    - relay
+    - count
+    ticks:
+    - <module>
+    - churn
+    - step
+    - listen
+    - ticks
+  exceptions:
+    fail:
+    - <module>
+    - churn
+    - step
+    - translate
+    - fail
+    recover:
+    - <module>
+    - churn
+    - step
+    - recover
+    release:
+    - <module>
+    - churn
+    - step
+    - translate
+    - release
+  fork:
+    MainThread:
+    - <module> (fork.py:23)
+    - main (fork.py:18)
+    - supervise (fork.py:13)
+    - park (stackproof.py)
+    'MainThread #2':
+    - <module> (fork.py:23)
+    - main (fork.py:20)
+    - serve (fork.py:9)
+    - park (stackproof.py)
+  gc:
+    '[gc]':
+    - <module>
+    - churn
+    - step
+    - collect
+    - '[gc]'
+    compute:
+    - <module>
+    - churn
+    - step
+    - compute
+  lifecycle:
+    load:
+    - life
+    - load
+    store:
+    - life
+    - store
+  overflow:
+    MainThread:
+    - '[cut]'
+    - 511 times ping (overflow.py:9); pong (overflow.py:13)
+    - ping (overflow.py:9)
+    - park (stackproof.py)
+  recursion:
+    MainThread:
+    - <module> (recursion.py:15)
+    - 1000 times descend (recursion.py:10)
+    - descend (recursion.py:11)
+    - park (stackproof.py)
+  syscalls:
+    read_clock:
+    - <module>
+    - churn
+    - step
+    - read_clock
+    read_zeros:
+    - <module>
+    - churn
+    - step
+    - read_zeros
+  threads:
+    MainThread:
+    - <module> (threads.py:36)
+    - main (threads.py:33)
+    - park (stackproof.py)
+    fetcher:
+    - _bootstrap (threading.py)
+    - _bootstrap_inner (threading.py)
+    - run (threading.py)
+    - fetch (threads.py:11)
+    - park (stackproof.py)
+    parser:
+    - _bootstrap (threading.py)
+    - _bootstrap_inner (threading.py)
+    - run (threading.py)
+    - descend (threads.py:16)
+    - descend (threads.py:16)
+    - descend (threads.py:18)
+    - park (stackproof.py)
+    writer:
+    - _bootstrap (threading.py)
+    - _bootstrap_inner (threading.py)
+    - run (threading.py)
+    - drain (threads.py:23)
+    - flush (threads.py:26)
+    - park (stackproof.py)
+code:
+  PyGILState_GetThisThreadState:
+  - 'stp x29, x30, [sp, #-0x20]!'
+  - mov x29, sp
+  - 'str x19, [sp, #0x10]'
+  - adrp x19, <address>
+  - ldr x19, [x19, <low>]
+  - 'add x0, x19, #0x870'
+  - bl PyThread_tss_is_created
+  - cbz w0, @13
+  - 'add x0, x19, #0x870'
+  - 'ldr x19, [sp, #0x10]'
+  - 'ldp x29, x30, [sp], #0x20'
+  - b PyThread_tss_get
+  - 'ldr x19, [sp, #0x10]'
+  - 'mov x0, #0x0'
+  - 'ldp x29, x30, [sp], #0x20'
+  - ret
+  - adrp x16, <address>
+  - ldr x17, [x16, <low>]
+  - add x16, x16, <low>
+  - br x17
+  - 'stp x29, x30, [sp, #-0x10]!'
+  - mov x29, sp
+  - 'ldp x29, x30, [sp], #0x10'
+  - ldr w0, [x0]
+  - ret
+  - adrp x16, <address>
+  - ldr x17, [x16, <low>]
+  - add x16, x16, <low>
+  - br x17
+  - 'stp x29, x30, [sp, #-0x10]!'
+  - mov x29, sp
+  - 'ldp x29, x30, [sp], #0x10'
+  - 'ldr w0, [x0, #0x4]'
+  - b pthread_getspecific
+  - adrp x16, <address>
+  - ldr x17, [x16, <low>]
+  - add x16, x16, <low>
+  - br x17
+  PyThreadState_Get:
+  - mrs x1, tpidr_el0
+  - 'stp x29, x30, [sp, #-0x10]!'
+  - mov x29, sp
+  - adrp x0, <address>
+  - ldr x2, [x0, <low>]
+  - add x0, x0, <low>
+  - blr x2
+  - ldr x0, [x1, x0]
+  - cbz x0, @12
+  - 'ldp x29, x30, [sp], #0x10'
+  - ret
+  - adrp x0, <address>
+  - add x0, x0, <low>
+  - 'add x0, x0, #0xe78'
+  - bl <address>
+  PyThreadState_GetInterpreter:
+  - 'stp x29, x30, [sp, #-0x10]!'
+  - mov x29, sp
+  - 'ldr x0, [x0, #0x10]'
+  - 'ldp x29, x30, [sp], #0x10'
+  - ret
+  __tls_get_addr:
+  - 'hint #0x22'
+  - ldp x2, x0, [x0]
+  - mrs x1, tpidr_el0
+  - 'ldur x1, [x1, #-0x8]'
+  - 'ldr x1, [x1, x2, lsl #3]'
+  - add x0, x1, x0
+  - ret
+  eval loop:
+  - hot
+  pthread_getspecific:
+  - 'hint #0x22'
+  - mrs x1, tpidr_el0
+  - 'ldur x1, [x1, #-0x58]'
+  - 'ldr x0, [x1, w0, uxtw #3]'
+  - ret
