@@ -21,10 +21,15 @@ profiles:
       - conda/ruby4.0/x86_64/*
       - musl/ruby3.3-stripped/x86_64/*
     fail_on: fact
-  # Every cell. Any change of code layout fails it.
+  # Every cell, on what the archives have today. Any change of code layout fails it.
   nightly:
     backends: [qemu]
-    fail_on: code
+    latest: true
+  # The qualification of a release: exactly the lock, and nothing that floats.
+  release:
+    distros: [debian-bullseye, debian-bookworm, debian-trixie, conda, musl]
+    cells: ["*/qemu-5.10", "*/qemu-6.*"]
+    qualify: true
 
 kernels:
   "5.10": { debian: bullseye }
@@ -130,6 +135,14 @@ distros:
       ruby3.4: { runtime: ruby, conda: [ruby=3.4.8=h498564d_0], command: ruby, arch: [x86_64] }
       ruby4.0: { runtime: ruby, conda: [ruby=4.0.6=h95e6935_0], command: ruby, arch: [x86_64] }
       ruby4.0-stripped: { runtime: ruby, conda: [ruby=4.0.6=h95e6935_0], command: ruby, arch: [x86_64], strip: true }
+
+  # The newest build of each minor version, those to come included.
+  conda-latest:
+    debian: trixie
+    arch: [x86_64]
+    builds:
+      python: { runtime: cpython, conda: ["python>=3.14"], each: minor, command: python }
+      ruby: { runtime: ruby, conda: ["ruby>=3.4"], each: minor, command: ruby }
 
   # Built from Debian's source packages, as the official Alpine images are configured. No glibc.
   musl:

@@ -25,6 +25,9 @@ fn main() {
     for source in SOURCES {
         watch(&workspace.join(source));
     }
+    if let Some(commit) = commit(&workspace) {
+        println!("cargo::rustc-env=STACKPROOF_COMMIT={commit}");
+    }
     for arch in ARCHITECTURES {
         let agent = match Toolchain::find(arch) {
             Ok(toolchain) => toolchain.build(&workspace, &agents_folder(&out)),
@@ -35,6 +38,18 @@ fn main() {
         };
         fs::write(out.join(format!("agent-{arch}")), agent).expect("cannot write to OUT_DIR");
     }
+}
+
+/// For reports. There is none in a source archive, even one that is unpacked in another repository.
+fn commit(workspace: &Path) -> Option<String> {
+    let git = |words: &[&str]| {
+        let output = Command::new("git").args(words).current_dir(workspace).output().ok()?;
+        Some(String::from_utf8(output.stdout).ok().filter(|_| output.status.success())?.trim_end().to_owned())
+    };
+    workspace.join(".git").exists().then_some(())?;
+    let log = workspace.join(git(&["rev-parse", "--git-path", "logs/HEAD"])?);
+    log.exists().then(|| watch(&log));
+    git(&["rev-parse", "HEAD"])
 }
 
 struct Toolchain {

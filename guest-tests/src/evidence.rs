@@ -3,7 +3,10 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
-use stackproof_profiler::{Stack, sampler::Place};
+use stackproof_profiler::{
+    Stack,
+    sampler::{Place, Sample, Snapshot},
+};
 
 use crate::Truth;
 
@@ -56,6 +59,9 @@ pub struct Profile {
     /// As the loader resolved it, such as `tlsdesc-static`.
     pub way: String,
     pub outcome: Result<Samples, String>,
+    /// Of each parked process, taken after its samples.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub snapshots: Vec<Snapshot>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -77,6 +83,10 @@ pub struct Tally {
 }
 
 impl Tally {
+    pub fn of(Sample { tid, identity, place, stack, .. }: Sample, count: u32) -> Self {
+        Self { count, tid, identity, place, stack }
+    }
+
     /// A thread has none before it starts to interpret, and after it is done.
     pub fn has_frames(&self) -> bool {
         self.identity.is_some() && self.stack.has_readable_frames()

@@ -14,11 +14,17 @@ use walkdir::WalkDir;
 
 use crate::digest;
 use crate::error::{Error, IoContext, Result};
+use crate::resolution::Resolver;
 
 #[derive(Clone, Debug)]
 pub struct Cache {
     root: PathBuf,
     offline: bool,
+    /// Trees are named and not built, so that only what they are made of is fetched.
+    pub(crate) fetch_only: bool,
+    pub(crate) resolver: Resolver,
+    /// The package lists that this process has fetched.
+    pub(crate) fresh_lists: Arc<Mutex<HashSet<String>>>,
     /// Why each registry that has never answered did not, so that a run waits for it only once.
     pub(crate) silent_hosts: Arc<Mutex<BTreeMap<String, String>>>,
 }
@@ -43,6 +49,9 @@ impl Cache {
         let cache = Self {
             root: root.canonicalize().doing("open the cache at", root)?,
             offline,
+            fetch_only: false,
+            resolver: Resolver::default(),
+            fresh_lists: Arc::default(),
             silent_hosts: Arc::default(),
         };
         cache.clear_abandoned();

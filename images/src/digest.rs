@@ -8,6 +8,9 @@ use sha2::{Digest, Sha256};
 
 use crate::error::{IoContext, Result};
 
+/// In place of the digest of what is no file.
+pub(crate) const NONE: &str = "-";
+
 /// A cache key over a list of parts. Where one part ends and the next begins is part of the key.
 pub(crate) fn key(parts: impl IntoIterator<Item = impl AsRef<[u8]>>) -> String {
     let mut hasher = Sha256::new();

@@ -16,6 +16,9 @@ pub enum Error {
     #[error("{what} is not in the cache; run once without --offline to fetch it")]
     Offline { what: String },
 
+    #[error("the lock has nothing for `{0}`; run `stackproof update` for this cell")]
+    NotLocked(String),
+
     #[error("{name:?} is not a valid {kind}; use lower-case letters, digits and `+-.` as Debian does")]
     BadName { kind: &'static str, name: String },
 
@@ -39,6 +42,9 @@ pub enum Error {
     #[error("cannot unpack {path}: {cause}; check the free space, or delete its folder to fetch it again")]
     Unpack { path: PathBuf, cause: io::Error },
 
+    #[error("cannot import {path}: {why}; give a whole file that `stackproof cache export` wrote")]
+    Bundle { path: PathBuf, why: String },
+
     #[error("this kernel cannot be used: {0}; choose another kernel")]
     Kernel(String),
 
@@ -53,6 +59,20 @@ pub enum Error {
 
     #[error(transparent)]
     Recipe(#[from] crate::recipe::RecipeError),
+}
+
+impl Error {
+    /// Whether the archive answered, and did not give what was asked for.
+    pub(crate) fn may_mean_gone(&self) -> bool {
+        use crate::{conda::CondaError, oci::OciError};
+        matches!(
+            self,
+            Self::Tool { .. }
+                | Self::Digest { .. }
+                | Self::Conda(CondaError::Gone { .. })
+                | Self::Oci(OciError::NotFound { .. })
+        )
+    }
 }
 
 /// Adds the path that `io::Error` leaves out.

@@ -2,6 +2,7 @@
 //!
 //! Everything here blocks. Only a recipe runs on the host what it has fetched.
 
+pub mod bundle;
 mod cache;
 mod compression;
 pub mod conda;
@@ -10,6 +11,7 @@ mod digest;
 pub mod engine;
 mod error;
 mod kernel;
+mod minors;
 pub mod oci;
 pub mod recipe;
 mod resolution;
@@ -22,7 +24,9 @@ mod tree;
 pub use cache::Cache;
 pub use error::{Error, Result};
 pub use kernel::{Kernel, kernel, unpack_kernel};
-pub use rootfs::{Rootfs, rootfs};
-pub use source::{Debian, KernelSource, Package, Platform, Source};
+pub use minors::minors;
+pub use resolution::{Journal, Pins, Policy, changes};
+pub use rootfs::{Rootfs, fetch, rootfs};
+pub use source::{Debian, KernelSource, Package, Platform, Source, Suite};
 pub use tool::find_tool;
 pub use tree::Tree;

@@ -44,6 +44,13 @@ pub fn rootfs(cache: &Cache, source: &Source, platform: Platform) -> Result<Root
     }
 }
 
+/// Resolves a source and sees that its packages are in the cache, and builds nothing.
+pub fn fetch(cache: &Cache, source: &Source, platform: Platform) -> Result<()> {
+    let mut cache = cache.clone();
+    cache.fetch_only = true;
+    rootfs(&cache, source, platform).map(drop)
+}
+
 pub(crate) fn of_debian(cache: &Cache, source: &Debian, platform: Platform) -> Result<Rootfs> {
     let Debian { suite, packages, debug_packages } = source;
     let archive = Archive::new(cache, suite, platform)?;

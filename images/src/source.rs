@@ -32,7 +32,7 @@ pub enum Source {
     },
     /// One of the built-in recipes, built from that Debian suite's packages.
     Recipe {
-        suite: String,
+        suite: Suite,
         name: String,
     },
     /// An image in a registry.
@@ -55,10 +55,25 @@ pub enum Source {
     },
 }
 
+/// A suite of Debian's archive, or of another in its format.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Suite {
+    pub name: String,
+    pub mirror: Option<String>,
+    /// The keys that the archive is signed with, if not those that the host's apt trusts.
+    pub keyring: Option<PathBuf>,
+}
+
+impl From<&str> for Suite {
+    fn from(name: &str) -> Self {
+        Self { name: name.into(), mirror: None, keyring: None }
+    }
+}
+
 /// `packages` come with their dependencies, `debug_packages` without.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Debian {
-    pub suite: String,
+    pub suite: Suite,
     pub packages: Vec<String>,
     pub debug_packages: Vec<String>,
 }
@@ -74,7 +89,7 @@ impl Debian {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum KernelSource {
     /// `flavour` is `cloud` (the default), `generic`, `rt`, `16k`, or whatever follows `linux-image-`.
-    Debian { suite: String, flavour: Option<String> },
+    Debian { suite: Suite, flavour: Option<String> },
     /// `modules` is its `lib/modules/RELEASE`. Without them, all that a guest needs has to be built in.
     Path { image: PathBuf, modules: Option<PathBuf> },
 }

@@ -1,15 +1,20 @@
 //! The `stackproof` command: its command line, and how it ends.
 
 mod backend;
+mod capture;
 mod commands;
+mod files;
 mod formats;
 mod golden;
+mod history;
 mod judge;
+mod lock;
 mod matrix;
 mod nearest;
 mod output;
 mod pipeline;
 mod recording;
+mod report;
 mod results;
 mod scheduler;
 mod survey;
@@ -22,7 +27,9 @@ use std::{
 };
 
 use clap::{CommandFactory, Parser, Subcommand, error::ErrorKind};
-use commands::{Places, bless, cache, decode, diff, doctor, inspect, list, record, run};
+use commands::{
+    Places, bisect, bless, cache, decode, diff, doctor, inspect, list, record, replay, run, sweep, update,
+};
 use survey::file::Uninspectable;
 use verdict::{Exit, Untested};
 
@@ -55,6 +62,16 @@ enum Command {
     List(list::Args),
     /// Run the selected cells, and make goldens of those that agree with truth
     Bless(bless::Args),
+    /// Pin what the archives have now, for the selected cells or the whole matrix
+    Update(update::Args),
+    /// Write the reports of a run, and join its shards
+    Report(commands::report::Args),
+    /// Walk and judge a cell's capture again, with no guest
+    Replay(replay::Args),
+    /// Print the timeline of a range of releases' facts, with no guest
+    Sweep(sweep::Args),
+    /// Find the first release that moved a fact
+    Bisect(bisect::Args),
     /// Say whether this machine has all that the matrix needs
     Doctor(doctor::Args),
     /// Show the cache's size, and remove what crashed runs left in it and in Docker
@@ -81,13 +98,18 @@ fn main() -> ExitCode {
         Command::List(args) => list::run(args, &places),
         Command::Bless(args) => bless::run(args, &places),
         Command::Doctor(args) => doctor::run(args, &places),
-        Command::Cache(args) => cache::run(args),
+        Command::Cache(args) => cache::run(args, &places),
+        Command::Update(args) => update::run(args, &places),
+        Command::Report(args) => commands::report::run(&args, &places),
+        Command::Replay(args) => replay::run(&args),
+        Command::Sweep(args) => sweep::run(&args),
+        Command::Bisect(args) => bisect::run(&args),
         Command::Inspect(args) => inspect::run(&args),
         Command::Diff(args) => diff::run(&args),
         Command::Record(args) => record::run(&args),
         Command::Decode(args) => decode::run(&args),
     };
-    ended.unwrap_or_else(|error| report(&error)).into()
+    ended.unwrap_or_else(|error| tell(&error)).into()
 }
 
 fn start_logging() {
@@ -98,7 +120,7 @@ fn start_logging() {
         .init();
 }
 
-fn report(error: &anyhow::Error) -> Exit {
+fn tell(error: &anyhow::Error) -> Exit {
     // The reader has all that it wanted, as in `stackproof list | head`.
     if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
         return Exit::Success;

@@ -1,19 +1,20 @@
 //! Runs cells side by side, and ends them all on a signal.
 
-use std::{io, num::NonZeroUsize};
+use std::{cell::RefCell, io, num::NonZeroUsize};
 
 use futures_util::{StreamExt, stream};
+use stackproof_images::Pins;
 use tokio::{
     runtime,
     signal::unix::{Signal, SignalKind, signal},
 };
 
-use crate::{judge::Findings, matrix::Cell, output::Progress, pipeline::Pipeline, results::CellResult};
+use crate::{matrix::Cell, output::Progress, pipeline::Pipeline, results::CellResult};
 
 #[derive(Debug)]
 pub struct Scheduled {
-    /// In the order of the cells.
-    pub findings: Vec<Option<Findings>>,
+    /// What the cells resolved to.
+    pub pins: Pins,
     pub interrupted: bool,
 }
 
@@ -26,12 +27,13 @@ pub fn run(
 ) -> io::Result<Scheduled> {
     let runtime = runtime::Builder::new_current_thread().enable_all().build()?;
     let progress = Progress::new(results);
-    let mut findings: Vec<_> = cells.iter().map(|_| None).collect();
+    let pins = RefCell::new(Pins::new());
 
-    let work = stream::iter(cells.iter().zip(results).zip(&mut findings));
-    let all = work.for_each_concurrent(jobs.get(), async |((cell, result), findings)| {
+    let work = stream::iter(cells.iter().zip(results));
+    let all = work.for_each_concurrent(jobs.get(), async |(cell, result)| {
         let phase = progress.start(&result.id);
-        *findings = pipeline.run(cell, result, &phase).await;
+        let resolved = pipeline.run(cell, result, &phase).await;
+        pins.borrow_mut().extend(resolved);
         drop(phase);
         progress.finish(result);
     });
@@ -46,7 +48,7 @@ pub fn run(
     })?;
     // A download cannot be cancelled, and the cache ignores what it leaves half done.
     runtime.shutdown_background();
-    Ok(Scheduled { findings, interrupted })
+    Ok(Scheduled { pins: pins.into_inner(), interrupted })
 }
 
 /// SIGINT and SIGTERM, which no longer end the process by themselves.

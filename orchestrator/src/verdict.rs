@@ -11,6 +11,8 @@ use serde::{Deserialize, Serialize};
 pub enum Verdict {
     /// Agrees with truth and with the golden.
     Pass,
+    /// Fails as the matrix says it will.
+    Known,
     /// Agrees with truth; no golden yet.
     New,
     /// Agrees with truth; same facts, other code layout.
@@ -52,6 +54,7 @@ impl Verdict {
     pub const fn name(self) -> &'static str {
         match self {
             Self::Pass => "pass",
+            Self::Known => "known",
             Self::New => "new",
             Self::Rebuilt => "rebuilt",
             Self::Drift => "drift",
@@ -60,9 +63,11 @@ impl Verdict {
         }
     }
 
-    pub const fn exit(self, fail_on: FailOn) -> Exit {
+    /// `needs_golden` is for runs whose whole point is the comparison: `--locked` and `--latest`.
+    pub const fn exit(self, fail_on: FailOn, needs_golden: bool) -> Exit {
         match (self, fail_on) {
-            (Self::Pass | Self::New, _) | (Self::Rebuilt, FailOn::Fact) => Exit::Success,
+            (Self::New, _) if needs_golden => Exit::Changed,
+            (Self::Pass | Self::Known | Self::New, _) | (Self::Rebuilt, FailOn::Fact) => Exit::Success,
             (Self::Rebuilt | Self::Drift, _) => Exit::Changed,
             (Self::Error, _) => Exit::Untested,
             (Self::Fail, _) => Exit::Failed,
@@ -73,6 +78,7 @@ impl Verdict {
         let bold = Style::new().bold();
         match self {
             Self::Pass => bold.green(),
+            Self::Known => bold.blue(),
             Self::New => bold.cyan(),
             Self::Rebuilt | Self::Drift => bold.yellow(),
             Self::Error => bold.magenta(),
@@ -112,11 +118,14 @@ pub struct Check {
     pub name: String,
     pub ok: bool,
     pub detail: String,
+    /// Why the matrix expects it to fail.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub known: Option<String>,
 }
 
 impl Check {
     pub fn new(name: impl Into<String>, ok: bool, detail: impl Into<String>) -> Self {
-        Self { name: name.into(), ok, detail: detail.into() }
+        Self { name: name.into(), ok, detail: detail.into(), known: None }
     }
 }
 
@@ -150,7 +159,7 @@ mod tests {
     use super::{Verdict::*, *};
 
     fn code(verdicts: &[Verdict], fail_on: FailOn) -> Option<u8> {
-        verdicts.iter().map(|verdict| verdict.exit(fail_on)).max().map(Exit::code)
+        verdicts.iter().map(|verdict| verdict.exit(fail_on, false)).max().map(Exit::code)
     }
 
     #[test]

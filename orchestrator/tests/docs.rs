@@ -32,7 +32,7 @@ fn row(golden_name: &str) -> Option<String> {
 
 #[test]
 fn the_table_of_builds_is_what_the_goldens_say() {
-    let cells = Sandbox::new().run("list");
+    let cells = sandbox::Ended::of(Sandbox::new().command("list --lock").arg(in_checkout("matrix.lock")));
     let goldens: IndexSet<_> =
         cells.exits(0).text.lines().filter_map(|id| Some(id.rsplit_once('/')?.0)).collect();
     let page = fs::read_to_string(in_checkout(PAGE)).unwrap();

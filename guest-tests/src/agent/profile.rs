@@ -9,7 +9,7 @@ use std::{
 use stackproof_guest::{Job, Profile, SAMPLES_PER_CHURN, SAMPLES_PER_THREAD, Samples, Tally, Thread, Truth};
 use stackproof_profiler::{
     Way,
-    sampler::{EbpfSampler, Sample, SamplerError, Target},
+    sampler::{EbpfSampler, Sample, SamplerError, Snapshot, Target},
 };
 
 use crate::{
@@ -40,12 +40,23 @@ impl<'a> Profiler<'a> {
         // A process's maps name the file with every link resolved.
         let module = fs::canonicalize(&self.job.module).unwrap_or_else(|_| self.job.module.clone());
         let targets = truth.pids().into_iter().map(|pid| Target::new(pid, &module, &self.job.blueprint, way));
+        let mut snapshots = Vec::new();
         let (name, outcome) = match targets.collect::<Result<Vec<_>, _>>() {
-            Ok(targets) => (targets[0].way(), self.sample(truth, &targets)),
+            Ok(targets) => {
+                let outcome = self.sample(truth, &targets);
+                let parked = targets.iter().filter(|_| truth.calls.is_none());
+                let taken = parked.map(|target| Snapshot::take(target, truth.threads[0].identity));
+                snapshots.extend(taken.filter_map(|taken| taken.inspect_err(|error| note(error)).ok()));
+                (targets[0].way(), outcome)
+            }
             Err(error @ SamplerError::Way { way, .. }) => (way, Err(error)),
             Err(error) => ("unbound", Err(error)),
         };
-        Profile { way: format!("{}{name}", way.prefix), outcome: outcome.map_err(|error| error.to_string()) }
+        Profile {
+            way: format!("{}{name}", way.prefix),
+            outcome: outcome.map_err(|error| error.to_string()),
+            snapshots,
+        }
     }
 
     fn sample(&mut self, truth: &Truth, targets: &[Target]) -> Result<Samples, SamplerError> {
@@ -77,10 +88,7 @@ impl<'a> Profiler<'a> {
         let first = &truth.threads[0];
         let probed = targets.iter().filter(|target| target.pid() == first.pid);
         let probes = probed.flat_map(|target| target.probes(first.identity));
-        Ok(Samples {
-            tallies: seen.tallies,
-            probes: probes.map(|(fact, found)| (fact.into(), found)).collect(),
-        })
+        Ok(Samples { tallies: seen.tallies, probes: probes.collect() })
     }
 }
 
@@ -98,8 +106,7 @@ impl Seen {
     fn add(&mut self, samples: Vec<(Sample, u32)>) {
         for (sample, count) in samples {
             let position = *self.positions.entry(sample).or_insert_with_key(|sample| {
-                let Sample { tid, identity, place, stack, .. } = sample.clone();
-                self.tallies.push(Tally { count: 0, tid, identity, place, stack });
+                self.tallies.push(Tally::of(sample.clone(), 0));
                 self.tallies.len() - 1
             });
             self.tallies[position].count += count;

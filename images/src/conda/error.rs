@@ -36,13 +36,13 @@ pub enum CondaError {
 
     #[error(
         "{name:?} {version:?} is not a conda package with a VERSION=BUILD and a SHA-256; correct the \
-         lock file, or delete `resolutions/` in the cache"
+         lock file, or run `stackproof update`"
     )]
     BadPackage { name: String, version: String },
 
     #[error(
-        "conda-forge does not serve {name} {version} for {subdir}; pick another build, or resolve \
-         again by deleting `resolutions/` in the cache"
+        "conda-forge does not serve {name} {version} for {subdir}; pick another build, or run \
+         `stackproof update`"
     )]
     Gone { name: String, version: String, subdir: &'static str },
 }

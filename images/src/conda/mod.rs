@@ -43,9 +43,41 @@ pub(crate) fn add(cache: &Cache, base: Rootfs, specs: &[String], platform: Platf
     add_from(&Channel::conda_forge(platform), cache, base, specs)
 }
 
+/// One build of each version that matches `spec`, oldest first: the latest build of the ordinary kind.
+/// Other kinds come only if the spec names a build, and pre-releases only if it names one.
+pub fn history(cache: &Cache, spec: &str, platform: Platform) -> Result<Vec<Release>> {
+    let parsed = Spec::parse(spec)?;
+    let names_pre_release = parsed
+        .matcher
+        .version
+        .as_ref()
+        .is_some_and(|version| version.to_string().contains(char::is_alphabetic));
+    let mut wanted = releases(cache, spec, platform)?;
+    wanted.retain(|release| {
+        (names_pre_release || !release.pre_release)
+            && (parsed.matcher.build.is_some() || is_ordinary(&release.build))
+    });
+    let versions = wanted.chunk_by(|a, b| a.version == b.version).filter_map(<[Release]>::last);
+    Ok(versions.cloned().collect())
+}
+
+/// Not free-threaded (`_cp314t`), a debug build, or another implementation.
+fn is_ordinary(build: &str) -> bool {
+    let is_special = |part: &str| {
+        part.starts_with("cp3") && part.ends_with(['t', 'd'])
+            || ["debug", "pypy", "graalpy", "native", "tsan"].contains(&part)
+    };
+    !build.split('_').any(is_special)
+}
+
 /// Every build that matches `spec`, by version and then by build number. There is at least one.
 pub fn releases(cache: &Cache, spec: &str, platform: Platform) -> Result<Vec<Release>> {
     releases_of(&Channel::conda_forge(platform), cache, spec)
+}
+
+/// The package that a spec names.
+pub(crate) fn name_in(spec: &str) -> Result<String> {
+    Ok(Spec::parse(spec)?.name)
 }
 
 /// The package's own files as a guest would have them, with the prefix as the tree's root.
@@ -57,7 +89,6 @@ pub fn alone(cache: &Cache, package: &Package, platform: Platform) -> Result<Tre
 
 fn add_from(channel: &Channel, cache: &Cache, mut base: Rootfs, specs: &[String]) -> Result<Rootfs> {
     let packages = resolve(channel, cache, &glibc(&base.packages)?, specs)?;
-    archive::fetch(channel, cache, &packages)?;
     let digests = packages.iter().map(|package| package.sha256.as_str());
     let key = digest::key(["conda", PREFIX].into_iter().chain(digests));
     base.tree = base.tree.extended(cache, &key, |root| install::all(cache, &packages, root))?;
@@ -78,14 +109,13 @@ fn resolve(channel: &Channel, cache: &Cache, glibc: &Version, specs: &[String]) 
     // A spec may hold spaces and commas.
     let wanted = texts.join("; ");
     let request = format!("conda {} glibc {glibc}: {wanted}", channel.subdir);
-    if let Some(packages) = cache.remembered(&request) {
-        return Ok(packages);
-    }
-    let records = solve::solve(&Repodata::open(channel, cache, &wanted)?, &specs, glibc)?;
-    let mut packages = Vec::from_iter(records.iter().map(package_of));
-    packages.sort();
-    cache.remember(&request, &packages)?;
-    Ok(packages)
+    let solve = || {
+        let records = solve::solve(&Repodata::open(channel, cache, &wanted)?, &specs, glibc)?;
+        let mut packages = Vec::from_iter(records.iter().map(package_of));
+        packages.sort();
+        Ok(packages)
+    };
+    cache.resolved(&request, solve, |packages| archive::fetch(channel, cache, packages))
 }
 
 fn releases_of(channel: &Channel, cache: &Cache, spec: &str) -> Result<Vec<Release>> {

@@ -4,10 +4,10 @@ use std::fs;
 use std::path::Path;
 use std::time::Duration;
 
-use super::{Selection, apt};
+use super::{Scope, Selection, apt};
 use crate::cache::remove_folder;
 use crate::error::{Error, IoContext, Result};
-use crate::source::Platform;
+use crate::source::{Platform, Suite};
 use crate::tool::Job;
 
 const SOURCES: &str = "etc/apt/sources.list";
@@ -17,7 +17,14 @@ const ADD_SOURCE_LISTS: &str =
     r#"--setup-hook=sed -i '/^deb /{p;s/^deb/deb-src/}' "$1/etc/apt/sources.list""#;
 
 /// Makes `folder` into a root for apt, with lists and with nothing installed.
-pub(super) fn fetch(folder: &Path, suite: &str, platform: Platform, selection: Selection) -> Result<()> {
+pub(super) fn fetch(
+    folder: &Path,
+    suite: &Suite,
+    platform: Platform,
+    selection: Selection,
+    scope: Scope,
+) -> Result<()> {
+    let Suite { name: suite, mirror, keyring } = suite;
     let of_sources = selection == Selection::Upstream;
     // The host's settings can hold a proxy's password, so they stay in the part that is removed.
     let work = folder.join("work");
@@ -25,19 +32,23 @@ pub(super) fn fetch(folder: &Path, suite: &str, platform: Platform, selection: S
     apt::quoted(&bootstrap)?;
     fs::create_dir(&work).doing("create", &work)?;
     apt::write_private(&settings, &apt::host_settings()?)?;
+    let signed_by =
+        keyring.as_ref().map(|keyring| keyring.canonicalize().doing("read", keyring)).transpose()?;
+    let source = mirror.as_ref().map(|mirror| format!("deb {mirror} {suite} main"));
     let job = Job {
         tool: "mmdebstrap",
         task: format!("fetch the package lists of Debian {suite} for {platform}"),
-        advice: "check the suite's name, the network, and that debian-archive-keyring is recent",
+        advice: "check the suite's name, the network, and that the keyring has the archive's key",
         deadline: Duration::from_mins(10),
     };
     job.run(|command| {
         // `extract` runs no maintainer script, which is the danger that the chrootless check is for.
         command.args(["--variant=extract", "--mode=chrootless", "--skip=cleanup", "--skip=check/chrootless"]);
-        command.args(["--format=directory", "--include=debian-archive-keyring"]);
+        command.args(["--format=directory", "--include=base-files"]);
         command.arg(format!("--architectures={platform}")).arg("--aptopt").arg(&settings);
         command.args(of_sources.then_some(ADD_SOURCE_LISTS));
-        command.arg(suite).arg(&bootstrap)
+        command.args(signed_by.iter().flat_map(|keyring| ["--keyring".as_ref(), keyring.as_os_str()]));
+        command.arg("--").arg(suite).arg(&bootstrap).args(source)
     })?;
 
     for needed in ["etc/apt/preferences.d", "var/lib/apt", "var/cache/apt/archives/partial"] {
@@ -45,13 +56,17 @@ pub(super) fn fetch(folder: &Path, suite: &str, platform: Platform, selection: S
     }
     fs::rename(bootstrap.join(LISTS), folder.join(LISTS)).doing("move the lists into", folder)?;
     let sources = fs::read_to_string(bootstrap.join(SOURCES)).doing("read", &bootstrap.join(SOURCES))?;
-    let main = main_archive(&sources, if of_sources { "deb-src " } else { "deb " }, suite)
-        .ok_or_else(|| Error::ToolAnswer { tool: "mmdebstrap", answer: sources.clone() })?;
-    fs::write(folder.join(SOURCES), format!("{main}\n")).doing("write the sources in", folder)?;
+    let kind = if of_sources { "deb-src " } else { "deb " };
+    let in_scope = |line: &&str| scope == Scope::Updates || line.split_whitespace().any(|word| word == suite);
+    let kept: String = sources
+        .lines()
+        .filter(|line| line.starts_with(kind))
+        .filter(in_scope)
+        .flat_map(|line| [line, "\n"])
+        .collect();
+    if kept.is_empty() {
+        return Err(Error::ToolAnswer { tool: "mmdebstrap", answer: sources });
+    }
+    fs::write(folder.join(SOURCES), kept).doing("write the sources in", folder)?;
     remove_folder(&work)
-}
-
-/// The updates and security archives change from day to day, and old suites lose files from them.
-fn main_archive<'a>(sources: &'a str, kind: &str, suite: &str) -> Option<&'a str> {
-    sources.lines().find(|line| line.starts_with(kind) && line.split_whitespace().any(|word| word == suite))
 }

@@ -7,12 +7,15 @@ mod lists;
 mod tests;
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
 use self::apt::Apt;
 pub(crate) use self::deb::{BASE_FILES, contents_key, tree, unpack};
-use crate::cache::{Cache, Slot};
+use crate::cache::Cache;
+use crate::digest;
 use crate::error::{Error, Result};
-use crate::source::{Package, Platform};
+use crate::resolution::{Policy, held};
+use crate::source::{Package, Platform, Suite};
 
 /// Which packages a list of names stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,21 +31,29 @@ pub(crate) enum Selection {
 /// No binary package has a colon in its name.
 const SOURCE_PREFIX: &str = "src:";
 
-/// The main archive of one suite, for one architecture.
+/// Which of a suite's archives the package lists cover.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Scope {
+    Main,
+    /// With its updates and security suites, which change from day to day.
+    Updates,
+}
+
+/// One suite, for one architecture.
 #[derive(Debug)]
 pub(crate) struct Archive<'a> {
     cache: &'a Cache,
-    suite: &'a str,
+    suite: &'a Suite,
     platform: Platform,
 }
 
 impl<'a> Archive<'a> {
-    pub(crate) fn new(cache: &'a Cache, suite: &'a str, platform: Platform) -> Result<Self> {
-        check_name("Debian suite", suite)?;
+    pub(crate) fn new(cache: &'a Cache, suite: &'a Suite, platform: Platform) -> Result<Self> {
+        check_name("Debian suite", &suite.name)?;
         Ok(Self { cache, suite, platform })
     }
 
-    /// Resolves the names as it did the last time, and sees that each package is in the cache.
+    /// Resolves the names, and sees that each package is in the cache.
     pub(crate) fn fetch<'n>(
         &self,
         selection: Selection,
@@ -50,62 +61,89 @@ impl<'a> Archive<'a> {
     ) -> Result<Vec<Package>> {
         let names = Vec::from_iter(BTreeSet::from_iter(names));
         names.iter().try_for_each(|name| check_name("package name", name))?;
-        let request = self.request(selection, &names);
-        let cached = || {
-            self.cache.remembered(&request).filter(|packages| deb::missing(self.cache, packages).is_empty())
+        let offline =
+            || Error::Offline { what: format!("{} from Debian {}", names.join(", "), self.id(selection)) };
+        let online = || if self.cache.is_offline() { Err(offline()) } else { Ok(()) };
+        let newest = |scope| {
+            self.with_lists(selection, scope, |apt| {
+                let packages = apt.resolve(selection, &names)?;
+                self.download(apt, selection, &packages).map(|()| packages)
+            })
         };
-        if let Some(packages) = cached() {
-            return Ok(packages);
-        }
-        let id = self.id(selection);
-        if self.cache.is_offline() {
-            return Err(Error::Offline { what: format!("{} from Debian {id}", names.join(", ")) });
-        }
-
-        let lists = self.cache.lock("lists", &id)?;
-        if let Some(packages) = cached() {
-            return Ok(packages);
-        }
-        let remembered = self.cache.remembered(&request);
-        let attempt = |known| self.resolve_and_download(&lists, selection, &names, known);
-        let with_old_lists = lists.path().exists().then(|| attempt(remembered));
-        let packages = match with_old_lists {
-            // The archive drops a version when the next one arrives, so old lists can name missing files.
-            None | Some(Err(Error::Tool { .. } | Error::Digest { .. })) => {
-                tracing::info!("fetching the package lists of Debian {id}");
-                lists.fill(|folder| lists::fetch(folder, self.suite, self.platform, selection))?;
-                attempt(None)?
+        let resolve = || {
+            online()?;
+            if self.cache.policy() != Policy::Latest {
+                return newest(Scope::Main);
             }
-            Some(result) => result?,
+            // An old suite's lists of updates go on naming files that have been removed.
+            newest(Scope::Updates).or_else(|error| {
+                let packages = newest(Scope::Main).map_err(|_| error)?;
+                self.cache.note(format!(
+                    "the updates of Debian {} cannot be fetched, so only its main archive was seen",
+                    self.id(selection)
+                ));
+                Ok(packages)
+            })
         };
-        self.cache.remember(&request, &packages)?;
-        Ok(packages)
+        let fetch = |packages: &[Package]| {
+            if deb::missing(self.cache, packages).is_empty() {
+                return Ok(());
+            }
+            online()?;
+            let from =
+                |scope| self.with_lists(selection, scope, |apt| self.download(apt, selection, packages));
+            from(Scope::Main).or_else(|error| from(Scope::Updates).map_err(|_| error))
+        };
+        self.cache.resolved(&self.request(selection, &names), resolve, fetch)
     }
 
-    fn resolve_and_download(
+    /// The archive drops a version when the next one arrives, so old lists get a second chance as new ones.
+    fn with_lists<T>(
         &self,
-        lists: &Slot,
         selection: Selection,
-        names: &[&str],
-        known: Option<Vec<Package>>,
-    ) -> Result<Vec<Package>> {
-        lists.with_scratch(|scratch| {
-            let apt = Apt::new(lists.path(), scratch, self.id(selection), self.platform)?;
-            let packages = known.map_or_else(|| apt.resolve(selection, names), Ok)?;
-            let missing = deb::missing(self.cache, &packages);
-            if !missing.is_empty() {
-                tracing::info!("downloading {} packages from Debian {}", missing.len(), self.id(selection));
-                deb::store(self.cache, &apt.download(selection, &missing)?, &missing)?;
+        scope: Scope,
+        work: impl Fn(&Apt) -> Result<T>,
+    ) -> Result<T> {
+        let Suite { mirror, keyring, .. } = self.suite;
+        let mut key =
+            format!("{}{}", self.id(selection), if scope == Scope::Updates { "-updates" } else { "" });
+        if mirror.is_some() || keyring.is_some() {
+            let keys = keyring.as_deref().map(digest::of_file).transpose()?;
+            key = format!("{key}-{}", digest::key([mirror.clone(), keys].map(Option::unwrap_or_default)));
+        }
+        let lists = self.cache.lock("lists", &key)?;
+        let attempt = || {
+            lists.with_scratch(|scratch| {
+                work(&Apt::new(lists.path(), scratch, self.id(selection), self.platform)?)
+            })
+        };
+        let is_fresh = held(&self.cache.fresh_lists).contains(&key);
+        if is_fresh || lists.path().exists() && self.cache.policy() != Policy::Latest {
+            match attempt() {
+                Err(error) if !is_fresh && error.may_mean_gone() => {}
+                result => return result,
             }
-            Ok(packages)
-        })
+        }
+        tracing::info!("fetching the package lists of Debian {key}");
+        lists.fill(|folder| lists::fetch(folder, self.suite, self.platform, selection, scope))?;
+        held(&self.cache.fresh_lists).insert(key);
+        attempt()
+    }
+
+    fn download(&self, apt: &Apt, selection: Selection, packages: &[Package]) -> Result<()> {
+        let missing = deb::missing(self.cache, packages);
+        if missing.is_empty() {
+            return Ok(());
+        }
+        tracing::info!("downloading {} packages from Debian {}", missing.len(), self.id(selection));
+        deb::store(self.cache, &apt.download(selection, &missing)?, &missing)
     }
 
     /// Names the lists that a selection is made from.
     fn id(&self, selection: Selection) -> String {
         match selection {
-            Selection::Upstream => format!("{}-source", self.suite),
-            _ => format!("{}-{}", self.suite, self.platform),
+            Selection::Upstream => format!("{}-source", self.suite.name),
+            _ => format!("{}-{}", self.suite.name, self.platform),
         }
     }
 
@@ -116,7 +154,14 @@ impl<'a> Archive<'a> {
             Selection::KernelFiles => "kernel",
             Selection::Upstream => "upstream tarballs",
         };
-        format!("debian {} {scope}: {}", self.id(selection), names.join(" "))
+        // Another mirror has the same packages, and an archive with other keys has its own.
+        let signer = self
+            .suite
+            .keyring
+            .as_deref()
+            .and_then(Path::file_name)
+            .map(|name| format!(" by {}", name.display()));
+        format!("debian {}{} {scope}: {}", self.id(selection), signer.unwrap_or_default(), names.join(" "))
     }
 }
 

@@ -6,7 +6,7 @@ use std::path::Path;
 use tempfile::TempDir;
 
 use super::*;
-use crate::{Debian, KernelSource, Source, digest, kernel, rootfs};
+use crate::{Debian, KernelSource, Source, kernel, rootfs};
 
 fn offline_cache() -> (TempDir, Cache) {
     let root = tempfile::Builder::new().prefix("a cache, with").tempdir().unwrap();
@@ -46,7 +46,8 @@ fn fetch_app(cache: &Cache) -> Vec<Package> {
         download(downloads.path(), "base-files", tar::EntryType::Symlink, "./lib", "usr/lib"),
     ];
     deb::store(cache, downloads.path(), &Vec::from_iter(&packages)).unwrap();
-    let archive = Archive::new(cache, "trixie", Platform::Arm64).unwrap();
+    let suite = "trixie".into();
+    let archive = Archive::new(cache, &suite, Platform::Arm64).unwrap();
     let request = archive.request(Selection::WithDependencies, &["app", "base-files", "dash"]);
     cache.remember(&request, &packages).unwrap();
     packages
@@ -105,7 +106,8 @@ fn an_upstream_tarball_is_remembered_for_both_platforms_and_unpacked() {
     let package =
         Package { name: "src:app".into(), version: "1".into(), sha256: digest::of_file(&file).unwrap() };
     deb::store(&cache, folder.path(), &[&package]).unwrap();
-    let archive = |platform| Archive::new(&cache, "trixie", platform).unwrap();
+    let suite = "trixie".into();
+    let archive = |platform| Archive::new(&cache, &suite, platform).unwrap();
     cache.remember(&archive(Platform::Amd64).request(Selection::Upstream, &["app"]), &[package]).unwrap();
 
     let packages = archive(Platform::Arm64).fetch(Selection::Upstream, ["app"]).unwrap();

@@ -12,7 +12,7 @@ use crate::cache::{Cache, remove_folder};
 use crate::debian::{self, Archive, Selection};
 use crate::digest;
 use crate::error::{Error, IoContext, Result};
-use crate::source::{KernelSource, Package, Platform};
+use crate::source::{KernelSource, Package, Platform, Suite};
 use crate::tree::Tree;
 
 const IMAGE: &str = "image";
@@ -47,12 +47,12 @@ fn of_path(cache: &Cache, image: &Path, modules: Option<&Path>) -> Result<Kernel
     Ok(Kernel { release: None, image: folder.join(IMAGE), packages: Vec::new() })
 }
 
-fn of_debian(cache: &Cache, suite: &str, flavour: &str, platform: Platform) -> Result<Kernel> {
+fn of_debian(cache: &Cache, suite: &Suite, flavour: &str, platform: Platform) -> Result<Kernel> {
     let name = metapackage(flavour, platform);
     let packages = Archive::new(cache, suite, platform)?.fetch(Selection::KernelFiles, [name.as_str()])?;
     let key = digest::key([debian::contents_key(&packages), modules::NEEDED.join(" ")]);
     let folder = cache.entry("kernels", &key, |folder| {
-        tracing::info!("unpacking {name} from Debian {suite}");
+        tracing::info!("unpacking {name} from Debian {}", suite.name);
         let unpacked = folder.join("packages");
         debian::unpack(cache, &packages, &unpacked)?;
         keep_boot_files(&Tree::at(&unpacked), folder)?;

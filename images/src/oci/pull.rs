@@ -1,9 +1,9 @@
 //! From a reference to a tree, through the cache's blobs.
 
+use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::{self, Write};
-use std::sync::PoisonError;
 
 use oci_client::Reference;
 use reqwest::header::{HeaderMap, LINK};
@@ -20,6 +20,7 @@ use super::settings::{Settings, parse};
 use crate::cache::Cache;
 use crate::digest;
 use crate::error::{Error, IoContext, Result};
+use crate::resolution::held;
 use crate::rootfs::Rootfs;
 use crate::source::{Package, Platform};
 
@@ -29,29 +30,28 @@ const MAX_TAG_PAGE: u64 = 32 << 20;
 const MAX_TAG_PAGES: usize = 1000;
 
 pub(super) fn image(cache: &Cache, settings: &Settings, name: &str, platform: Platform) -> Result<Rootfs> {
-    let mut remote = Remote::new(cache, settings, name)?;
-    let request = format!("image {platform}: {name}");
-    let remembered = match cache.remembered(&request).as_deref() {
-        Some([package]) => Some(format!("sha256:{}", package.sha256)),
-        _ => None,
+    let remote = RefCell::new(Remote::new(cache, settings, name)?);
+    let resolve = || {
+        let remote = &mut *remote.borrow_mut();
+        let mut digest = match remote.reference.digest() {
+            Some(digest) => Sha256Hex::try_from(digest.to_owned()).map_err(|cause| unusable(name, cause))?,
+            None => remote.resolve_tag()?,
+        };
+        remote.descend(&mut digest, platform)?;
+        let version = remote.reference.tag().or(remote.reference.digest()).unwrap_or_default().to_owned();
+        Ok(vec![Package { name: name.into(), version, sha256: digest.hex().into() }])
     };
-    let mut digest = match remembered.as_deref().or(remote.reference.digest()) {
-        Some(digest) => Sha256Hex::try_from(digest.to_owned()).map_err(|cause| unusable(name, cause))?,
-        None => remote.resolve_tag()?,
-    };
-    let (config, layers) = remote.descend(&mut digest, platform)?;
-    let config: Config =
-        json(name, "config", &remote.document("blobs", "the config", &config.digest, config.size)?)?;
-    if !config.target.is(platform) {
-        return Err(no_platform(name, platform, vec![config.target.to_string()]).into());
-    }
-    let version = remote.reference.tag().or(remote.reference.digest()).unwrap_or_default().to_owned();
-    let packages = vec![Package { name: name.into(), version, sha256: digest.hex().into() }];
-    let tree = flatten::tree(cache, name, &config, &layers, |layer| remote.layer(layer))?;
-    if remembered.is_none() {
-        cache.remember(&request, &packages)?;
-    }
-    Ok(Rootfs { tree, debug: None, packages, env: config.env() })
+    let open = |packages: &[Package]| remote.borrow_mut().open(packages, platform);
+    let packages =
+        cache.resolved(&format!("image {platform}: {name}"), resolve, |packages| open(packages).map(drop))?;
+    open(&packages)
+}
+
+/// A manifest in the cache and what it names, by their digests.
+pub(crate) fn parts(cache: &Cache, sha256: &str) -> Vec<String> {
+    let bytes = fs::read(cache.path(BLOBS, sha256).join(FILE)).unwrap_or_default();
+    let Ok(Manifest::Image { config, layers }) = Manifest::parse(sha256, &bytes) else { return Vec::new() };
+    layers.iter().chain([&*config]).map(|part| part.digest.hex().to_owned()).collect()
 }
 
 pub(super) fn tags(cache: &Cache, settings: &Settings, repository: &str) -> Result<Vec<String>> {
@@ -93,6 +93,23 @@ struct Remote<'a> {
 impl<'a> Remote<'a> {
     fn new(cache: &'a Cache, settings: &'a Settings, name: &'a str) -> Result<Self> {
         Ok(Self { cache, settings, name, reference: parse(name)?, connection: None })
+    }
+
+    fn open(&mut self, packages: &[Package], platform: Platform) -> Result<Rootfs> {
+        let (cache, name) = (self.cache, self.name);
+        let digest = format!("sha256:{}", packages.first().map_or("", |package| &package.sha256));
+        let mut digest = Sha256Hex::try_from(digest).map_err(|cause| unusable(name, cause))?;
+        let (config, layers) = self.descend(&mut digest, platform)?;
+        let config: Config =
+            json(name, "config", &self.document("blobs", "the config", &config.digest, config.size)?)?;
+        if !config.target.is(platform) {
+            return Err(no_platform(name, platform, vec![config.target.to_string()]).into());
+        }
+        if cache.fetch_only {
+            layers.iter().try_for_each(|layer| self.layer(layer).map(drop))?;
+        }
+        let tree = flatten::tree(cache, name, &config, &layers, |layer| self.layer(layer))?;
+        Ok(Rootfs { tree, debug: None, packages: packages.into(), env: config.env() })
     }
 
     fn resolve_tag(&mut self) -> Result<Sha256Hex> {
@@ -185,7 +202,7 @@ impl<'a> Remote<'a> {
                 empty.insert((runtime.map_err(|error| unusable(self.name, error))?, session))
             }
         };
-        let silent_hosts = || self.cache.silent_hosts.lock().unwrap_or_else(PoisonError::into_inner);
+        let silent_hosts = || held(&self.cache.silent_hosts);
         if let Some(cause) = silent_hosts().get(session.origin()) {
             return Err(session.unreachable(cause.as_str()));
         }

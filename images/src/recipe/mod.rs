@@ -14,7 +14,7 @@ use self::table::RECIPES;
 use self::toolchain::Toolchain;
 use crate::debian::{Archive, Selection};
 use crate::rootfs::of_debian;
-use crate::{Cache, Debian, Platform, Result, Rootfs, Tree};
+use crate::{Cache, Debian, Platform, Result, Rootfs, Suite, Tree};
 
 const ENV: [(&str, &str); 2] =
     [("PATH", "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"), ("LANG", "C.UTF-8")];
@@ -32,7 +32,7 @@ pub fn names() -> impl Iterator<Item = &'static str> {
     RECIPES.iter().map(|recipe| recipe.name)
 }
 
-pub(crate) fn rootfs(cache: &Cache, suite: &str, name: &str, platform: Platform) -> Result<Rootfs> {
+pub(crate) fn rootfs(cache: &Cache, suite: &Suite, name: &str, platform: Platform) -> Result<Rootfs> {
     let recipe = RECIPES.iter().find(|recipe| recipe.name == name);
     let recipe = recipe.ok_or_else(|| RecipeError::Unknown(name.to_owned()))?;
     let toolchain = Toolchain::find(platform)?;
@@ -55,7 +55,7 @@ pub(crate) fn rootfs(cache: &Cache, suite: &str, name: &str, platform: Platform)
     } else {
         let owned = |names: &[&str]| names.iter().map(|&name| name.to_owned()).collect();
         let (packages, debug_packages) = (owned(recipe.base), owned(recipe.debug));
-        let base = of_debian(cache, &Debian { suite: suite.to_owned(), packages, debug_packages }, platform)?;
+        let base = of_debian(cache, &Debian { suite: suite.clone(), packages, debug_packages }, platform)?;
         Rootfs { tree: base.tree.extended(cache, &build.key(), run)?, ..base }
     };
     // The host's packages are left out, so that the list is the same on a host of either architecture.

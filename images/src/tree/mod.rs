@@ -37,7 +37,9 @@ impl Tree {
         key: String,
         build: impl FnOnce(&Path) -> Result<()>,
     ) -> Result<Self> {
-        Ok(Self { root: cache.entry("trees", &key, build)?, key: key.into() })
+        let root =
+            if cache.fetch_only { cache.path("trees", &key) } else { cache.entry("trees", &key, build)? };
+        Ok(Self { root, key: key.into() })
     }
 
     pub fn root(&self) -> &Path {

@@ -1,70 +1,67 @@
-//! `stackproof bless`: makes goldens of what a guest has just proven.
+//! `stackproof bless`: makes goldens of what a guest has proven, and pins what it was proven on.
 
 use std::{
     collections::BTreeMap,
+    env,
     path::{Path, PathBuf},
 };
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
+use stackproof_images::Pins;
 
-use super::{Places, run};
+use super::{Places, plan::Plan, run};
 use crate::{
-    golden::Golden,
-    judge::{self, Findings, Reach},
+    golden::{Golden, KERNELS, Store},
+    judge::{self, Reach},
+    lock,
     output::{self, count, printable, say},
-    results::CellResult,
+    results::{CellFolder, CellResult, Results},
     verdict::{Exit, Untested, Verdict},
 };
 
 #[derive(Debug, clap::Args)]
 #[group(skip)]
 pub struct Args {
+    /// Take the results of an earlier run, such as a nightly's, and run nothing
+    #[arg(long, value_name = "DIR")]
+    from: Option<PathBuf>,
+    /// Write although the variable CI is set
+    #[arg(long)]
+    force: bool,
     #[command(flatten)]
     run: run::Args,
 }
 
-pub fn run(Args { run: mut args }: Args, places: &Places) -> Result<Exit> {
-    args.selectors = args.selectors.or_smoke();
-    let matrix = places.matrix()?;
-    let mut selection = args.selectors.select(&matrix)?;
-    if selection.cells.iter().any(|cell| !cell.has_all_workloads) {
-        say("a golden holds every workload, so all of them run");
-    }
-    for cell in &mut selection.cells {
-        (cell.workloads, cell.has_all_workloads) = (matrix.workloads(cell.runtime), true);
-    }
-    let finished = run::execute(&args, places, &matrix, selection)?;
-    if finished.interrupted {
-        say("interrupted: no golden was written");
-        return Ok(Exit::Interrupted);
-    }
+pub fn run(Args { from, force, run: mut args }: Args, places: &Places) -> Result<Exit> {
+    let in_ci = env::var_os("CI").is_some_and(|value| !value.is_empty() && value != "false");
+    ensure!(
+        force || !in_ci,
+        "CI is set, and a person should review a golden; bless on your own machine, or give --force"
+    );
+    let (matrix, mut pins) = (places.matrix()?, lock::read(&places.lock_path())?);
+    let cells = match &from {
+        Some(folder) => args.selectors.among(Results::read(folder)?.cells)?,
+        None => {
+            args.selectors = args.selectors.or_smoke();
+            let finished = run::execute(
+                &args,
+                places,
+                with_all_workloads(Plan::new(&args.selectors, &args.versions, places)?),
+            )?;
+            if finished.interrupted {
+                say("interrupted: no golden was written");
+                return Ok(Exit::Interrupted);
+            }
+            finished.results.cells
+        }
+    };
 
     let store = places.goldens(&matrix);
-    let mut refusals = Vec::new();
-    let mut proposals = BTreeMap::<PathBuf, Vec<(&str, &Golden)>>::new();
-    for ((cell, result), findings) in
-        finished.cells.iter().zip(&finished.results.cells).zip(&finished.findings)
-    {
-        match proven(result, findings.as_ref()) {
-            Ok(findings) => {
-                let kernel = store.kernel_path(cell).zip(findings.kernel.as_ref());
-                for (path, golden) in kernel.into_iter().chain([(store.build_path(cell), &findings.build)]) {
-                    proposals.entry(path).or_default().push((&result.id, golden));
-                }
-            }
-            Err((exit, reason)) => {
-                if result.verdict >= Verdict::Error {
-                    say(format!("\n{}", output::explain(result, places.out(), None)));
-                }
-                say(format!("refused {}: {reason}", result.id));
-                refusals.push(exit);
-            }
-        }
-    }
-
+    let Proposed { goldens, pins: proven_on, mut refusals } =
+        Proposed::gather(&cells, from.as_deref().unwrap_or(places.out()), &store)?;
     say("");
     let mut written = 0;
-    for (path, proposed) in &proposals {
+    for (path, proposed) in &goldens {
         let [(first, golden), others @ ..] = proposed.as_slice() else { continue };
         let mut rivals =
             others.iter().map(|(id, other)| (id, judge::compare(golden, other, Reach::Everything)));
@@ -76,20 +73,81 @@ pub fn run(Args { run: mut args }: Args, places: &Places) -> Result<Exit> {
             written += 1;
         }
     }
+    let moved = lock::changes(&pins, &proven_on);
+    if !moved.is_empty() {
+        pins.extend(proven_on);
+        lock::write(&places.lock_path(), &pins)?;
+        say(printable(&format!("pinned in {}\n  {}", places.lock_path().display(), moved.join("\n  "))));
+    }
+    for path in super::doctor::unused_goldens(&store, &matrix) {
+        say(format!("unused    {}   no cell of the matrix has it", path.display()));
+    }
     say(format!("{} written, {} refused", count(written, "golden"), refusals.len()));
     Ok(refusals.into_iter().max().unwrap_or(Exit::Success))
 }
 
-/// The findings if they may become a golden, or else the exit code and the reason.
-fn proven<'a>(
-    result: &CellResult,
-    findings: Option<&'a Findings>,
-) -> Result<&'a Findings, (Exit, &'static str)> {
-    match (result.verdict, findings) {
-        (Verdict::Fail, _) => Err((Exit::Failed, "it disagrees with truth")),
-        (Verdict::Error, _) | (_, None) => Err((Exit::Untested, "it could not be tested")),
-        (_, Some(findings)) if findings.reach == Reach::Everything => Ok(findings),
-        _ => Err((Exit::Untested, "it did not run in a guest; bless it with `--backend qemu`")),
+fn with_all_workloads(mut plan: Plan) -> Plan {
+    if plan.selection.cells.iter().any(|cell| !cell.has_all_workloads) {
+        say("a golden holds every workload, so all of them run");
+    }
+    for cell in &mut plan.selection.cells {
+        (cell.workloads, cell.has_all_workloads) = (plan.matrix.workloads(cell.runtime), true);
+    }
+    plan
+}
+
+#[derive(Default)]
+struct Proposed<'a> {
+    /// By the file that each would go to, with the cell that proved it.
+    goldens: BTreeMap<PathBuf, Vec<(&'a str, Golden)>>,
+    pins: Pins,
+    refusals: Vec<Exit>,
+}
+
+impl<'a> Proposed<'a> {
+    fn gather(cells: &'a [CellResult], results: &Path, store: &Store) -> Result<Self> {
+        let mut proposed = Self::default();
+        for cell in cells {
+            let folder = CellFolder::at(results, &cell.id);
+            let [build, kernel] = folder.proposals().map(|path| Golden::read(&path));
+            match proven(cell, build?) {
+                Ok(golden) => {
+                    let kernel = cell
+                        .backend
+                        .strip_prefix("qemu-")
+                        .zip(kernel?)
+                        .map(|(name, golden)| (store.path(KERNELS, name, cell.arch), golden));
+                    for (path, golden) in
+                        kernel.into_iter().chain([(store.path(&cell.distro, &cell.build, cell.arch), golden)])
+                    {
+                        proposed.goldens.entry(path).or_default().push((&cell.id, golden));
+                    }
+                    proposed.pins.extend(lock::read(&folder.lock())?);
+                }
+                Err((exit, reason)) => {
+                    if cell.verdict >= Verdict::Error {
+                        say(format!("\n{}", output::explain(cell, results)));
+                    }
+                    say(format!("refused {}: {reason}", cell.id));
+                    proposed.refusals.push(exit);
+                }
+            }
+        }
+        Ok(proposed)
+    }
+}
+
+/// The golden if it may be written, or else the exit code and the reason.
+fn proven(cell: &CellResult, proposed: Option<Golden>) -> Result<Golden, (Exit, &'static str)> {
+    let disagrees = cell.own_checks().any(|check| !check.ok && !check.name.starts_with(judge::GOLDEN_CHECKS));
+    match proposed {
+        _ if disagrees => Err((Exit::Failed, "it disagrees with truth")),
+        _ if cell.error.is_some() => Err((Exit::Untested, "it could not be tested")),
+        Some(golden) => Ok(golden),
+        None if cell.workloads.is_empty() => {
+            Err((Exit::Untested, "it did not run in a guest; bless it with `--backend qemu`"))
+        }
+        None => Err((Exit::Untested, "stackproof's own profiler did not run all its workloads")),
     }
 }
 

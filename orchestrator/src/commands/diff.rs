@@ -8,10 +8,10 @@ use std::{
 
 use anyhow::ensure;
 use serde_json::json;
-use stackproof_profiler::{Value, inspect::Inspection};
+use stackproof_profiler::inspect::Inspection;
 
 use crate::{
-    judge::{differing, shown},
+    judge::{differing, shown, values},
     output::{count, printable, side_by_side},
     survey::file,
     verdict::Exit,
@@ -36,7 +36,7 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
         before.subject == after.subject || is_libc(before) && is_libc(after),
         "{old} and {new} have no facts in common; give two builds of one program"
     );
-    let (old_values, new_values) = (values(before), values(after));
+    let (old_values, new_values) = (values(&before.facts), values(&after.facts));
     let moved: Vec<_> = differing(&old_values, &new_values).collect();
     let code: Vec<_> = differing(&before.code, &after.code).collect();
 
@@ -78,8 +78,4 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
         writeln!(out, "\n{function}\n{}", printable(&table))?;
     }
     Ok(Exit::Success)
-}
-
-fn values(found: &Inspection) -> BTreeMap<String, &Value> {
-    found.facts.iter().map(|(name, fact)| (name.clone(), &fact.value)).collect()
 }

@@ -1,6 +1,6 @@
 //! `stackproof doctor`: whether this machine has all that the matrix needs.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, path::PathBuf};
 
 use anyhow::{Context, Result, anyhow};
 use stackproof_images::{Cache, find_tool};
@@ -10,7 +10,7 @@ use super::Places;
 use crate::{
     backend::host::{cannot_boot, cannot_contain},
     golden::{Golden, Store},
-    matrix::{Cell, Selectors, Venue},
+    matrix::{Cell, Matrix, Selectors, Venue},
     output::{count, printable, say},
     verdict::{Exit, Verdict},
 };
@@ -44,7 +44,9 @@ pub fn run(args: Args, places: &Places) -> Result<Exit> {
     };
 
     let (mut booted, mut needs_docker) = (BTreeSet::from(Arch::ALL), false);
-    let matrix = places.matrix().and_then(|matrix| Ok((Selectors::default().select(&matrix)?.cells, matrix)));
+    let matrix = places
+        .matrix()
+        .and_then(|matrix| Ok((Selectors::default().select(&matrix, &|_, _| Ok(Vec::new()))?.cells, matrix)));
     match matrix {
         Err(error) => report("matrix", Err(error), Exit::Usage),
         Ok((cells, matrix)) => {
@@ -53,7 +55,7 @@ pub fn run(args: Args, places: &Places) -> Result<Exit> {
             needs_docker = cells.iter().any(|cell| cell.venue == Venue::Docker && !cell.auto);
             let summary = format!("{}, {}", places.matrix_path().display(), count(cells.len(), "cell"));
             report("matrix", Ok(summary), Exit::Usage);
-            report("goldens", goldens(&places.goldens(&matrix), &cells), Exit::Untested);
+            report("goldens", goldens(&places.goldens(&matrix), &matrix, &cells), Exit::Untested);
         }
     }
     report("cache", cache(), Exit::Untested);
@@ -76,14 +78,32 @@ pub fn run(args: Args, places: &Places) -> Result<Exit> {
     Ok(exit)
 }
 
-fn goldens(store: &Store, cells: &[Cell]) -> Result<String> {
-    let paths = cells.iter().flat_map(|cell| [Some(store.build_path(cell)), store.kernel_path(cell)]);
-    let paths: BTreeSet<_> = paths.flatten().collect();
-    let mut present = 0;
-    for path in &paths {
-        present += usize::from(Golden::read(path)?.is_some());
-    }
-    Ok(format!("{}, {present} of the {} that the matrix uses", store.0.display(), paths.len()))
+fn goldens(store: &Store, matrix: &Matrix, cells: &[Cell]) -> Result<String> {
+    let files = store.files();
+    files.iter().try_for_each(|path| Golden::read(path).map(drop))?;
+    let without = cells
+        .iter()
+        .filter(|cell| cell.unresolved.is_none() && !files.contains(&store.build_path(cell)))
+        .count();
+    let unused: String = unused_goldens(store, matrix)
+        .iter()
+        .map(|path| format!("\n{:23}no cell uses {}", "", path.display()))
+        .collect();
+    Ok(format!(
+        "{}, {}; none for {}{unused}",
+        store.0.display(),
+        count(files.len(), "file"),
+        count(without, "cell")
+    ))
+}
+
+pub(super) fn unused_goldens(store: &Store, matrix: &Matrix) -> Vec<PathBuf> {
+    let is_used = |path: &PathBuf| {
+        let mut names = path.iter().rev().map(|name| name.to_str());
+        let (arch, build, distro) = (names.next()??.strip_suffix(".yaml")?, names.next()??, names.next()??);
+        Some(matrix.uses_golden(distro, build, arch.parse().ok()?))
+    };
+    store.files().into_iter().filter(|path| is_used(path) != Some(true)).collect()
 }
 
 fn cache() -> Result<String> {

@@ -2,20 +2,45 @@
 
 use std::io::{self, Write};
 
-use super::Places;
-use crate::{matrix::Selectors, verdict::Exit};
+use serde_json::json;
+
+use super::{
+    Places,
+    plan::{Plan, Versions},
+};
+use crate::{
+    matrix::{Cell, Selectors, Shard},
+    verdict::Exit,
+};
 
 #[derive(Debug, clap::Args)]
 #[group(skip)]
 pub struct Args {
+    /// Print JSON, whose `cells` can be a GitHub Actions matrix's `include`
+    #[arg(long)]
+    json: bool,
+    /// Only this part of the cells, such as 2/4
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
+    #[command(flatten)]
+    versions: Versions,
     #[command(flatten)]
     selectors: Selectors,
 }
 
 pub fn run(args: Args, places: &Places) -> anyhow::Result<Exit> {
+    let mut cells = Plan::new(&args.selectors, &args.versions, places)?.selection.cells;
+    cells.retain(|cell| args.shard.is_none_or(|shard| shard.has(cell)));
     let mut stdout = io::stdout().lock();
-    for cell in args.selectors.select(&places.matrix()?)?.cells {
-        writeln!(stdout, "{}", cell.id())?;
+    if args.json {
+        let describe = |cell: &Cell| json!({ "id": cell.id(), "distro": cell.distro, "build": cell.build, "arch": cell.arch, "backend": cell.venue.label(), "runtime": cell.runtime });
+        writeln!(
+            stdout,
+            "{}",
+            json!({ "schema": 1, "cells": cells.iter().map(describe).collect::<Vec<_>>() })
+        )?;
+    } else {
+        cells.iter().try_for_each(|cell| writeln!(stdout, "{}", cell.id()))?;
     }
     Ok(Exit::Success)
 }

@@ -1,5 +1,6 @@
 //! One file for each command, and the paths that all of them take.
 
+pub mod bisect;
 pub mod bless;
 pub mod cache;
 pub mod decode;
@@ -7,8 +8,13 @@ pub mod diff;
 pub mod doctor;
 pub mod inspect;
 pub mod list;
+mod plan;
 pub mod record;
+pub mod replay;
+pub mod report;
 pub mod run;
+pub mod sweep;
+pub mod update;
 
 use std::path::{Path, PathBuf};
 
@@ -16,12 +22,15 @@ use anyhow::bail;
 
 use crate::{golden::Store, matrix::Matrix};
 
-#[derive(Debug, clap::Args)]
+#[derive(Clone, Debug, clap::Args)]
 #[command(next_help_heading = "Paths")]
 pub struct Places {
     /// What to test [default: matrix.yaml]
     #[arg(long, global = true, value_name = "FILE")]
     matrix: Option<PathBuf>,
+    /// The lock [default: the matrix's path, ending in .lock]
+    #[arg(long, global = true, value_name = "FILE")]
+    lock: Option<PathBuf>,
     /// The goldens [default: the matrix's `golden`]
     #[arg(long, global = true, value_name = "DIR")]
     golden: Option<PathBuf>,
@@ -33,6 +42,10 @@ pub struct Places {
 impl Places {
     fn matrix_path(&self) -> &Path {
         self.matrix.as_deref().unwrap_or("matrix.yaml".as_ref())
+    }
+
+    fn lock_path(&self) -> PathBuf {
+        self.lock.clone().unwrap_or_else(|| self.matrix_path().with_extension("lock"))
     }
 
     fn matrix(&self) -> anyhow::Result<Matrix> {
@@ -54,10 +67,15 @@ impl Places {
 
     /// A command to paste into a shell: `words`, and then the paths that this one was given.
     fn command_line(&self, words: impl IntoIterator<Item = String>) -> String {
-        let paths = [("--matrix", &self.matrix), ("--golden", &self.golden), ("--out", &self.out)];
+        let paths = [
+            ("--matrix", &self.matrix),
+            ("--lock", &self.lock),
+            ("--golden", &self.golden),
+            ("--out", &self.out),
+        ];
         let given = paths.into_iter().filter_map(|(flag, path)| Some((flag, path.as_ref()?)));
         let flags = given.flat_map(|(flag, path)| [flag.to_owned(), path.display().to_string()]);
         let words: Vec<_> = ["stackproof".to_owned()].into_iter().chain(words).chain(flags).collect();
-        shlex::try_join(words.iter().map(String::as_str)).expect("an argument cannot hold a NUL")
+        words.iter().map(|word| crate::output::quoted(word)).collect::<Vec<_>>().join(" ")
     }
 }

@@ -8,16 +8,20 @@ use std::{
 };
 
 use anyhow::Result;
-use stackproof_images::Cache;
+use stackproof_images::Policy;
 
-use super::Places;
+use super::{
+    Places,
+    plan::{Plan, Versions},
+};
 use crate::{
     backend::{Fault, host},
-    judge::Findings,
-    matrix::{Cell, Matrix, Selection, Selectors, Venue},
+    lock,
+    matrix::{Cell, Selectors, Shard, Venue},
     output::{self, count, say},
     pipeline::Pipeline,
-    results::{CellResult, LeftOut, Results, write_json},
+    report,
+    results::{CellFolder, CellResult, LeftOut, Results, write_json},
     scheduler,
     verdict::{Exit, Untested, Verdict},
 };
@@ -28,18 +32,20 @@ pub struct Args {
     /// How many cells run at once [default: the number of cores]
     #[arg(short, long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
-    /// Download nothing; a cell that is not in the cache is an error
+    /// Run one part of the cells, such as 2/4; `report` joins the parts
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
+    /// Save a capture for `replay` of green cells too
     #[arg(long)]
-    offline: bool,
+    capture: bool,
+    #[command(flatten)]
+    pub(super) versions: Versions,
     #[command(flatten)]
     pub(super) selectors: Selectors,
 }
 
-/// The three lists are in the same order.
 #[derive(Debug)]
 pub(super) struct Finished {
-    pub cells: Vec<Cell>,
-    pub findings: Vec<Option<Findings>>,
     pub results: Results,
     pub interrupted: bool,
     pub elapsed: Duration,
@@ -47,60 +53,71 @@ pub(super) struct Finished {
 
 pub fn run(mut args: Args, places: &Places) -> Result<Exit> {
     args.selectors = args.selectors.or_smoke();
-    let matrix = places.matrix()?;
-    let finished = execute(&args, places, &matrix, args.selectors.select(&matrix)?)?;
+    let plan = Plan::new(&args.selectors, &args.versions, places)?;
+    let Finished { results, interrupted, elapsed } = execute(&args, places, plan)?;
 
-    for (cell, result) in finished.cells.iter().zip(&finished.results.cells) {
-        let cut_short = finished.interrupted && result.verdict == Verdict::Error;
-        if result.verdict != Verdict::Pass && !cut_short {
-            let accept = accept_command(cell, places);
-            say(format!("\n{}", output::explain(result, places.out(), Some(&accept))));
-        }
+    let is_notable = |cell: &&CellResult| {
+        cell.verdict != Verdict::Pass && !(interrupted && cell.verdict == Verdict::Error)
+    };
+    for cell in results.cells.iter().filter(is_notable) {
+        say(format!("\n{}", output::explain(cell, places.out())));
     }
-    say(format!("\n{}", output::closing(&finished.results, finished.elapsed)));
-    say(format!("results: {}", Results::path(places.out()).display()));
-    if finished.interrupted {
+    say(format!("\n{}", output::closing(&results, Some(elapsed))));
+    say(format!("report: {}", places.out().join(report::HTML).display()));
+    if interrupted {
         say("interrupted: the cells that had not finished count as errors");
         return Ok(Exit::Interrupted);
     }
-    Ok(finished.results.exit())
+    Ok(results.exit())
 }
 
-/// Runs the cells and writes their results.
-pub(super) fn execute(
-    args: &Args,
-    places: &Places,
-    matrix: &Matrix,
-    selection: Selection,
-) -> Result<Finished> {
+/// Runs the cells, and writes their results and reports.
+pub(super) fn execute(args: &Args, places: &Places, plan: Plan) -> Result<Finished> {
     let started = Instant::now();
     let untested = |error: anyhow::Error| Untested(format!("{error:#}"));
-    let fault = Fault::from_env()?;
-    let (cells, left_out) = resolve_auto(selection.cells);
-    let unfinished = cells.iter().map(|cell| CellResult::unfinished(cell, args.rerun_command(cell, places)));
-    let mut results = Results::new(selection.fail_on, unfinished.collect(), left_out);
+    let info = plan.describe(&args.selectors, places)?;
+    let Plan { matrix, policy, cache, selection, .. } = plan;
+    let in_shard = selection.cells.into_iter().filter(|cell| args.shard.is_none_or(|shard| shard.has(cell)));
+    let (cells, left_out) = resolve_auto(in_shard.collect());
+    let unfinished = cells.iter().map(|cell| {
+        CellResult::unfinished(
+            cell,
+            args.rerun_command(cell, policy, places),
+            accept_command(cell, policy, places),
+        )
+    });
+    let mut results = Results::new(info, args.shard, unfinished.collect(), left_out);
+    let save = |results: &Results| {
+        write_json(&Results::path(places.out()), results)
+            .and_then(|()| report::write(results, None, places.out()))
+    };
     // Written first, so that a killed run does not leave the last run's green behind.
-    let results_path = Results::path(places.out());
-    write_json(&results_path, &results).map_err(untested)?;
+    save(&results).map_err(untested)?;
     if cells.is_empty() {
-        return Err(Untested("this machine can run none of the selected cells".to_owned()).into());
+        let reason = if results.left_out.is_empty() {
+            "this shard has no cell; use fewer shards"
+        } else {
+            "this machine can run none of the selected cells"
+        };
+        return Err(Untested(reason.into()).into());
     }
 
-    let cache = Cache::default_root().and_then(|root| Cache::open(&root, args.offline));
     let pipeline = Pipeline {
-        cache: cache.map_err(|error| untested(error.into()))?,
-        goldens: places.goldens(matrix),
+        cache,
+        goldens: places.goldens(&matrix),
         out: places.out().to_owned(),
         timeouts: matrix.timeouts,
-        fault,
+        fault: Fault::from_env()?,
+        known: matrix.known,
+        always_capture: args.capture,
     };
     let jobs = args.jobs.or(thread::available_parallelism().ok()).unwrap_or(NonZeroUsize::MIN);
     say(format!("running {}, {} at a time", count(cells.len(), "cell"), jobs.get().min(cells.len())));
-    let scheduler::Scheduled { findings, interrupted } =
+    let scheduler::Scheduled { pins, interrupted } =
         scheduler::run(&pipeline, &cells, &mut results.cells, jobs)
             .map_err(|error| untested(error.into()))?;
-    write_json(&results_path, &results).map_err(untested)?;
-    Ok(Finished { cells, findings, results, interrupted, elapsed: started.elapsed() })
+    lock::write(&Results::lock_path(places.out()), &pins).and_then(|()| save(&results)).map_err(untested)?;
+    Ok(Finished { results, interrupted, elapsed: started.elapsed() })
 }
 
 /// Sets aside the `auto` cells that this machine cannot run, and says what it chose.
@@ -132,22 +149,34 @@ fn resolve_auto(cells: Vec<Cell>) -> (Vec<Cell>, Vec<LeftOut>) {
 }
 
 impl Args {
-    fn rerun_command(&self, cell: &Cell, places: &Places) -> String {
+    fn rerun_command(&self, cell: &Cell, policy: Policy, places: &Places) -> String {
         let words = ["--cell".to_owned(), cell.id()].into_iter().chain(self.selectors.flags_beside_cell());
-        places.command_line(words.chain(self.offline.then(|| "--offline".to_owned())))
+        with_versions(
+            words.chain(self.versions.offline.then(|| "--offline".to_owned())).collect(),
+            cell,
+            policy,
+            places,
+        )
     }
 }
 
 /// Names a backend, because only a guest can prove a golden.
-fn accept_command(cell: &Cell, places: &Places) -> String {
+fn accept_command(cell: &Cell, policy: Policy, places: &Places) -> String {
     let glob = format!("{}/{}/{}/*", cell.distro, cell.build, cell.arch);
-    let mut words = vec![
-        "bless",
-        "--cell",
-        &glob,
-        "--backend",
-        if cell.venue == Venue::Docker { "docker" } else { "qemu" },
-    ];
+    let mut words = vec!["bless", "--cell", &glob];
+    if policy == Policy::Latest {
+        // The newest packages may have moved on again, so this takes those that were proven.
+        let out = places.out().to_string_lossy();
+        return places.command_line(words.into_iter().chain(["--from", &out]).map(String::from));
+    }
+    words.extend(["--backend", if cell.venue == Venue::Docker { "docker" } else { "qemu" }]);
     words.extend(cell.venue.kernel().into_iter().flat_map(|kernel| ["--kernel", kernel]));
-    places.command_line(words.into_iter().map(str::to_owned))
+    places.command_line(words.into_iter().map(String::from))
+}
+
+/// A run that resolved anew is repeated from the lock that the cell saved.
+fn with_versions(mut words: Vec<String>, cell: &Cell, policy: Policy, places: &Places) -> String {
+    words.extend((policy != Policy::Pinned).then(|| "--locked".into()));
+    let saved = (policy == Policy::Latest).then(|| CellFolder::at(places.out(), &cell.id()).lock());
+    Places { lock: saved.or(places.lock.clone()), ..places.clone() }.command_line(words)
 }

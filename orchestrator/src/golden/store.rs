@@ -1,16 +1,16 @@
 //! Where goldens lie, and how they are read and written.
 
 use std::{
-    fs::{self, Permissions},
-    io::{self, Write},
-    os::unix::fs::PermissionsExt,
+    collections::BTreeSet,
+    io,
     path::{Path, PathBuf},
 };
 
-use stackproof_profiler::Value;
+use stackproof_profiler::{Arch, Value};
 
 use super::Golden;
 use crate::{
+    files,
     matrix::Cell,
     yaml::{self, Document},
 };
@@ -24,12 +24,24 @@ const HEADING: &str = "# Written by `stackproof bless` from a run that agreed wi
 pub struct Store(pub PathBuf);
 
 impl Store {
+    pub fn path(&self, distro: &str, build: &str, arch: Arch) -> PathBuf {
+        self.0.join(format!("{distro}/{build}/{arch}.yaml"))
+    }
+
     pub fn build_path(&self, cell: &Cell) -> PathBuf {
-        self.0.join(format!("{}/{}/{}.yaml", cell.distro, cell.build, cell.arch))
+        self.path(&cell.distro, &cell.build, cell.arch)
     }
 
     pub fn kernel_path(&self, cell: &Cell) -> Option<PathBuf> {
-        cell.venue.kernel().map(|kernel| self.0.join(format!("{KERNELS}/{kernel}/{}.yaml", cell.arch)))
+        cell.venue.kernel().map(|kernel| self.path(KERNELS, kernel, cell.arch))
+    }
+
+    pub fn files(&self) -> BTreeSet<PathBuf> {
+        let entries = walkdir::WalkDir::new(&self.0).min_depth(3).max_depth(3).into_iter().flatten();
+        entries
+            .map(walkdir::DirEntry::into_path)
+            .filter(|path| path.extension() == Some("yaml".as_ref()))
+            .collect()
     }
 }
 
@@ -51,16 +63,8 @@ impl Golden {
         self
     }
 
-    /// By rename, so that a kill leaves the old file or the new one.
     pub fn write(&self, path: &Path) -> io::Result<()> {
         let text = serde_yaml::to_string(self).map_err(io::Error::other)?;
-        let folder = path.parent().unwrap_or(path);
-        fs::create_dir_all(folder)?;
-        let mut file =
-            tempfile::Builder::new().permissions(Permissions::from_mode(0o666)).tempfile_in(folder)?;
-        write!(file, "{HEADING}{text}")?;
-        file.as_file().sync_all()?;
-        file.persist(path)?;
-        Ok(())
+        files::replace(path, format!("{HEADING}{text}").as_bytes())
     }
 }

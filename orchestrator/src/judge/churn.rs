@@ -5,10 +5,46 @@ use std::collections::BTreeSet;
 use stackproof_guest::{Calls, SAMPLES_PER_CHURN, Tally, Truth};
 use stackproof_profiler::{Frame, Runtime, Stack};
 
-use super::{frames::Rules, guest::Threads, parked::enough};
+use super::{frames::Rules, guest::Threads, parked::enough, view::Graded};
 
 /// A sample can land between two of the stores that push a frame.
-const MAX_STRAY_PERCENT: u64 = 1;
+pub(super) const MAX_STRAY_PERCENT: u64 = 1;
+
+/// The stacks that the tracer saw.
+pub(super) struct Graph {
+    pub paths: Vec<Vec<Frame>>,
+    rules: Rules,
+    /// Elsewhere the collector runs when it likes.
+    with_gc: bool,
+}
+
+impl Graph {
+    pub(super) fn of(runtime: Runtime, calls: &Calls) -> Self {
+        let with_gc = calls.leaves.iter().any(|leaf| leaf == Stack::GC);
+        let mut graph = Self { paths: Vec::new(), rules: Rules { runtime, innermost_line: false }, with_gc };
+        graph.paths = calls.paths.iter().map(|path| graph.labelled(path)).collect();
+        graph
+    }
+
+    pub(super) fn grade(&self, all: &[Tally]) -> Vec<Graded> {
+        let grade = |tally: &Tally| Graded {
+            thread: None,
+            frames: tally.stack.labelled(),
+            count: tally.count.into(),
+            exact: self.has(&tally.stack),
+        };
+        all.iter().filter(|tally| tally.has_frames()).map(grade).collect()
+    }
+
+    fn labelled(&self, stack: &Stack) -> Vec<Frame> {
+        Stack { gc: stack.gc && self.with_gc, ..stack.clone() }.labelled()
+    }
+
+    fn has(&self, stack: &Stack) -> bool {
+        let seen = self.labelled(stack);
+        self.paths.iter().any(|path| self.rules.is_on(path, &seen))
+    }
+}
 
 /// For the golden, the functions that lead to each leaf; and what the samples showed.
 pub(super) fn judge(
@@ -22,20 +58,12 @@ pub(super) fn judge(
     let own = all.iter().filter(|tally| interpreters.contains(&tally.tid));
     let tallies = enough(own, Tally::has_frames, SAMPLES_PER_CHURN)?;
 
-    // Elsewhere the collector runs when it likes.
-    let with_gc = calls.leaves.iter().any(|leaf| leaf == Stack::GC);
-    let labelled = |stack: &Stack| Stack { gc: stack.gc && with_gc, ..stack.clone() }.labelled();
-    let paths: Vec<_> = calls.paths.iter().map(labelled).collect();
-    let rules = Rules { runtime, innermost_line: false };
-    let is_traced = |tally: &&Tally| {
-        let seen = labelled(&tally.stack);
-        paths.iter().any(|path| rules.is_on(path, &seen))
-    };
-    let (traced, stray): (Vec<_>, Vec<_>) = tallies.into_iter().partition(is_traced);
+    let graph = Graph::of(runtime, calls);
+    let (traced, stray): (Vec<_>, Vec<_>) = tallies.into_iter().partition(|tally| graph.has(&tally.stack));
     let (right, wrong) = (Tally::sum(traced.iter().copied()), Tally::sum(stray.iter().copied()));
     let total = right + wrong;
     if 100 * wrong > MAX_STRAY_PERCENT * total {
-        let worst = stray.iter().max_by_key(|tally| tally.count).map(|tally| labelled(&tally.stack));
+        let worst = stray.iter().max_by_key(|tally| tally.count).map(|tally| graph.labelled(&tally.stack));
         let frames: String = worst.iter().flatten().map(|frame| format!("\n  {frame}")).collect();
         return Err(format!(
             "{wrong} of {total} samples are on no path that the tracer saw, such as{frames}"
@@ -45,7 +73,7 @@ pub(super) fn judge(
         return Err(unseen);
     }
     let places: String = truth.places.iter().map(|place| format!("; some are in {place}")).collect();
-    let leaves = calls.leaves.iter().map(|leaf| (leaf.clone(), shortest_path(&paths, leaf)));
+    let leaves = calls.leaves.iter().map(|leaf| (leaf.clone(), shortest_path(&graph.paths, leaf)));
     Ok((
         leaves.collect(),
         format!("{right} of {total} samples are on a path that the interpreter's tracer saw{places}"),

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use stackproof_guest::{Evidence, Job};
 use stackproof_profiler::{Fact, Facts};
 
-use super::{Reach, facts, guest};
+use super::{Reach, View, facts, guest};
 use crate::{
     golden::{self, Golden},
     survey::{KernelSurvey, Survey},
@@ -25,9 +25,12 @@ pub struct Findings {
     pub reach: Reach,
     /// The workloads that need what the build lacks.
     pub unsupported: BTreeMap<String, String>,
+    /// The fields under `watch:` that the build has no source for.
+    pub not_watched: Vec<String>,
+    pub view: View,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ProvenFact {
     #[serde(flatten)]
     pub fact: Fact,
@@ -54,13 +57,21 @@ impl Findings {
             kernel: None,
             reach: Reach::Static,
             unsupported: BTreeMap::new(),
+            not_watched: Vec::new(),
+            view: View::default(),
         }
     }
 
     pub fn gather(survey: &Survey, run: Option<&GuestRun>) -> Self {
         let (checks, confirmed) = facts::judge(survey);
-        let mut findings = Self { checks, ..Self::unextracted(String::new()) };
-        findings.add(&survey.facts);
+        let found = Check::new("extraction", true, format!("{} facts were found", survey.facts.len()));
+        let mut findings = Self {
+            checks: [vec![found], checks].concat(),
+            not_watched: survey.not_watched.clone(),
+            ..Self::unextracted(String::new())
+        };
+        let facts: Facts = survey.facts.clone().into_iter().chain(survey.watched.clone()).collect();
+        findings.add(&facts);
         findings.confirm(confirmed);
         let mut build = Golden { code: survey.code.clone(), ..Golden::default() };
 
@@ -75,13 +86,14 @@ impl Findings {
                 .map(|kernel| findings.golden(&kernel.release, &kernel.facts, Golden::default()));
             findings.reach = run.reach();
             findings.unsupported = proof.unsupported;
+            findings.view = proof.view;
             build.ways = proof.ways;
             for (workload, threads) in proof.stacks {
                 let threads = threads.into_iter().map(|(thread, frames)| (thread, golden::fold(&frames)));
                 build.stacks.insert(workload, threads.collect());
             }
         }
-        findings.build = findings.golden(&survey.version, &survey.facts, build);
+        findings.build = findings.golden(&survey.version, &facts, build);
         findings
     }
 

@@ -5,14 +5,15 @@ use std::{
     fmt::Display,
 };
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use similar::{Algorithm, ChangeTag, capture_diff_slices, group_diff_ops};
+use stackproof_profiler::{Facts, Value};
 
 use crate::{golden::Golden, verdict::Verdict};
 
 const CONTEXT_LINES: usize = 1;
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Change {
     pub part: Part,
     pub name: String,
@@ -20,7 +21,7 @@ pub struct Change {
     pub detail: String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Part {
     Facts,
@@ -111,6 +112,10 @@ pub fn differing<'a, V: PartialEq>(
 ) -> impl Iterator<Item = (&'a String, Option<&'a V>, Option<&'a V>)> {
     let names: BTreeSet<_> = old.keys().chain(new.keys()).collect();
     names.into_iter().map(|name| (name, old.get(name), new.get(name))).filter(|(_, old, new)| old != new)
+}
+
+pub fn values(facts: &Facts) -> BTreeMap<String, &Value> {
+    facts.iter().map(|(name, fact)| (name.clone(), &fact.value)).collect()
 }
 
 pub fn shown(value: Option<impl Display>) -> String {

@@ -5,10 +5,17 @@ mod tests;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use stackproof_guest::{Evidence, Guest, Job, Outcome, Profile, Sampled, Tally, Thread, Workload};
-use stackproof_profiler::{Arch, Runtime, Stack, Way, kernel::TPBASE};
+use stackproof_guest::{
+    Evidence, Guest, Job, Outcome, Profile, Run, SAMPLES_PER_THREAD, Sampled, Tally, Thread, Workload,
+};
+use stackproof_profiler::{Arch, Blueprint, Runtime, Stack, Way, kernel::TPBASE};
 
-use super::{churn, frames::golden_frame, parked::ThreadSamples};
+use super::{
+    churn::{self, Graph},
+    frames::golden_frame,
+    parked::{self, ThreadSamples},
+    view::{Graded, View},
+};
 use crate::verdict::{Check, Confirmation};
 
 /// What the host knows without asking the guest.
@@ -37,21 +44,24 @@ pub struct Proof {
     pub stacks: BTreeMap<String, Threads>,
     /// The workloads that need what the build lacks, each with what that is.
     pub unsupported: BTreeMap<String, String>,
+    pub view: View,
 }
 
 pub fn judge(job: &Job, expected: &Expected, evidence: &Evidence) -> Proof {
-    let ways = job.blueprint.ways.iter().map(|way| {
-        way.facts.iter().map(String::as_str).chain(way.uses_thread_pointer().then_some(TPBASE)).collect()
-    });
-    let probes = job.blueprint.probed_facts().collect();
-    Claims {
-        runtime: job.runtime,
-        workloads: &job.workloads,
-        ways: ways.collect(),
-        probes,
-        gc_facts: &job.blueprint.gc_facts,
-    }
-    .judge(expected, evidence)
+    let mut proof = Proof::default();
+    proof.record("guest.identity", identity(expected, &evidence.guest));
+    Claims::of(job.runtime, &job.blueprint, &job.workloads, SAMPLES_PER_THREAD).judge(
+        &evidence.runs,
+        &expected.used_facts,
+        proof,
+    )
+}
+
+/// A capture has one sample of each thread.
+pub fn judge_capture(runtime: Runtime, blueprint: &Blueprint, runs: &[Run]) -> Proof {
+    let workloads: Vec<_> =
+        runs.iter().map(|run| Workload { name: run.workload.clone(), source: String::new() }).collect();
+    Claims::of(runtime, blueprint, &workloads, 1).judge(runs, &[], Proof::default())
 }
 
 /// What a job sets out to prove.
@@ -62,15 +72,27 @@ struct Claims<'a> {
     ways: Vec<Vec<&'a str>>,
     probes: Vec<&'a str>,
     gc_facts: &'a [String],
+    samples_per_thread: u64,
 }
 
-impl Claims<'_> {
-    fn judge(&self, expected: &Expected, evidence: &Evidence) -> Proof {
-        let mut proof = Proof::default();
-        proof.record("guest.identity", identity(expected, &evidence.guest));
+impl<'a> Claims<'a> {
+    fn of(
+        runtime: Runtime,
+        blueprint: &'a Blueprint,
+        workloads: &'a [Workload],
+        samples_per_thread: u64,
+    ) -> Self {
+        let facts = |way: &'a Way| {
+            way.facts.iter().map(String::as_str).chain(way.uses_thread_pointer().then_some(TPBASE)).collect()
+        };
+        let (ways, probes) = (blueprint.ways.iter().map(facts).collect(), blueprint.probed_facts().collect());
+        Self { runtime, workloads, ways, probes, gc_facts: &blueprint.gc_facts, samples_per_thread }
+    }
+
+    fn judge(&self, reported: &[Run], used_facts: &[String], mut proof: Proof) -> Proof {
         let mut runs = Vec::new();
         for workload in self.workloads {
-            let run = evidence.runs.iter().find(|run| run.workload == workload.name);
+            let run = reported.iter().find(|run| run.workload == workload.name);
             match run.map(|run| &run.outcome) {
                 None => runs.push((workload, Err("it did not run".into()))),
                 Some(Outcome::Failed(why)) => runs.push((workload, Err(why.clone()))),
@@ -88,6 +110,7 @@ impl Claims<'_> {
             &mut proof,
         );
         for (workload, run) in &runs {
+            run.iter().for_each(|run| proof.view.add(&workload.name, &run.truth, &self.grade(run)));
             let detail = run.clone().and_then(|run| self.stacks(workload, run)).map(|(threads, detail)| {
                 proof.stacks.insert(workload.name.clone(), threads);
                 detail
@@ -101,8 +124,7 @@ impl Claims<'_> {
 
         if proof.checks.iter().all(|check| check.ok) {
             let tested_apart: BTreeSet<_> = self.ways.iter().flatten().chain(&[TPBASE]).copied().collect();
-            let rest =
-                expected.used_facts.iter().map(String::as_str).filter(|fact| !tested_apart.contains(fact));
+            let rest = used_facts.iter().map(String::as_str).filter(|fact| !tested_apart.contains(fact));
             proof.confirm(rest, Confirmation::Stacks);
             if sampled
                 .flat_map(|run| &run.truth.calls)
@@ -122,7 +144,7 @@ impl Claims<'_> {
                 parked.iter().filter_map(|&run| Some((run, run.profiles.get(index)?))).collect();
             // No selected workload tries this way, or the one that does has failed its own check.
             let Some((_, Profile { way, .. })) = trials.first() else { continue };
-            if proof.record(format!("way.{way}"), arrival(&trials)) {
+            if proof.record(format!("way.{way}"), arrival(&trials, self.samples_per_thread)) {
                 proof.ways.push(way.clone());
                 let used = facts.iter().copied().filter(|fact| Way::has_used(way, fact));
                 proof.confirm(used, Confirmation::Probe);
@@ -153,6 +175,18 @@ impl Claims<'_> {
         }
     }
 
+    fn grade(&self, run: &Sampled) -> Vec<Graded> {
+        let each_way = run.profiles.iter().filter_map(|profile| tallies(profile).ok());
+        match &run.truth.calls {
+            Some(calls) => {
+                each_way.flat_map(|tallies| Graph::of(self.runtime, calls).grade(tallies)).collect()
+            }
+            None => each_way
+                .flat_map(|tallies| parked::grade(self.runtime, &run.truth.threads, tallies))
+                .collect(),
+        }
+    }
+
     /// The stacks for the golden, and how many samples bear them out.
     fn stacks(&self, workload: &Workload, run: &Sampled) -> Result<(Threads, String), String> {
         if let (Some(calls), [profile, ..]) = (&run.truth.calls, run.profiles.as_slice()) {
@@ -163,7 +197,9 @@ impl Claims<'_> {
         let mut total = 0;
         for (profile, thread) in run.profiles.iter().flat_map(|profile| each_thread(run, profile)) {
             let by_way = |why| format!("by {}, {why}", profile.way);
-            let samples = samples_of(profile, thread).map_err(by_way)?;
+            let samples = tallies(profile)
+                .and_then(|all| ThreadSamples::select(thread, all, self.samples_per_thread))
+                .map_err(by_way)?;
             let frames = samples.agreed_frames(self.runtime).map_err(by_way)?;
             let frames = frames.iter().map(|frame| golden_frame(frame, &own_file));
             threads
@@ -216,10 +252,10 @@ fn identity(expected: &Expected, guest: &Guest) -> Result<String, String> {
     }
 }
 
-fn arrival(trials: &[(&Sampled, &Profile)]) -> Result<String, String> {
+fn arrival(trials: &[(&Sampled, &Profile)], needed: u64) -> Result<String, String> {
     let mut total = 0;
     for (profile, truth) in trials.iter().flat_map(|(run, profile)| each_thread(run, profile)) {
-        let samples = samples_of(profile, truth)?;
+        let samples = ThreadSamples::select(truth, tallies(profile)?, needed)?;
         samples.arrive()?;
         total += samples.count();
     }
@@ -252,10 +288,6 @@ fn each_thread<'e>(
 
 fn tallies(profile: &Profile) -> Result<&[Tally], String> {
     Ok(&profile.outcome.as_ref().map_err(String::clone)?.tallies)
-}
-
-fn samples_of<'e>(profile: &'e Profile, thread: &'e Thread) -> Result<ThreadSamples<'e>, String> {
-    ThreadSamples::select(thread, tallies(profile)?)
 }
 
 /// Threads that share a name are numbered in the order of their frames, which no race decides.

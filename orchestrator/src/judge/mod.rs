@@ -6,13 +6,17 @@ mod findings;
 mod frames;
 mod golden;
 pub mod guest;
+mod known;
 mod parked;
+mod view;
 
 pub use findings::{Findings, GuestRun, ProvenFact};
-pub use golden::{Change, Reach, compare, differing, shown};
+pub use golden::{Change, Reach, compare, differing, shown, values};
+pub use view::View;
 
 use crate::{
     golden::Golden,
+    matrix::Known,
     verdict::{Check, Verdict},
 };
 
@@ -33,31 +37,35 @@ pub struct Judgement {
     pub golden_release: Option<String>,
 }
 
-pub fn judge(findings: &Findings, goldens: &Goldens) -> Judgement {
+pub fn judge(findings: &Findings, goldens: &Goldens, known: &[&Known]) -> Judgement {
     let golden_release = goldens.build.as_ref().map(|golden| golden.release.clone());
     let mut checks = findings.checks.clone();
     if checks.is_empty() {
         checks.push(Check::new("evidence", false, "nothing was checked"));
     }
-    if checks.iter().any(|check| !check.ok) {
+    let mut verdict = known::judge(&mut checks, known);
+    if verdict == Verdict::Fail || verdict == Verdict::Known && findings.facts.is_empty() {
         // What is wrong would differ from the golden too, and bury the cause.
-        return Judgement { verdict: Verdict::Fail, checks, changes: Vec::new(), golden_release };
+        return Judgement { verdict, checks, changes: Vec::new(), golden_release };
     }
 
-    let mut verdict = Verdict::Pass;
+    // Stacks that are known to be wrong have no golden, and the facts are still guarded.
+    let is_known = verdict == Verdict::Known;
+    let (reach, without_golden) =
+        if is_known { (Reach::Static, verdict) } else { (findings.reach, Verdict::New) };
     let mut changes = Vec::new();
     match &goldens.build {
-        None => verdict = Verdict::New,
+        None => verdict = without_golden,
         Some(golden) => {
-            changes = compare(golden, &findings.build, findings.reach);
-            for part in findings.reach.parts() {
+            changes = compare(golden, &findings.build, reach);
+            for part in reach.parts() {
                 checks.push(check(part.name(), changes.iter().filter(|change| change.part == *part)));
             }
         }
     }
     match (&findings.kernel, &goldens.kernel) {
         (None, _) => {}
-        (Some(_), None) => verdict = Verdict::New,
+        (Some(_), None) => verdict = without_golden,
         (Some(kernel), Some(golden)) => {
             let moved = compare(golden, kernel, Reach::Static);
             checks.push(check("kernel", moved.iter()));
@@ -96,9 +104,9 @@ mod tests {
             build: golden(8, "ret"),
             kernel: Some(golden(8, "ret")),
             reach: Reach::Everything,
-            unsupported: [].into(),
+            ..Findings::unextracted(String::new())
         };
-        judge(&findings, &Goldens { build, kernel }).verdict
+        judge(&findings, &Goldens { build, kernel }, &[]).verdict
     }
 
     #[test]

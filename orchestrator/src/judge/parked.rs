@@ -1,9 +1,9 @@
 //! Holds the samples of a parked thread against the interpreter's own backtrace.
 
-use stackproof_guest::{SAMPLES_PER_THREAD, Tally, Thread};
+use stackproof_guest::{Tally, Thread};
 use stackproof_profiler::{Frame, MAX_FRAMES, Runtime, Stack, sampler::Place};
 
-use super::frames::Rules;
+use super::{frames::Rules, view::Graded};
 
 const MAX_STATELESS_PERCENT: u64 = 5;
 
@@ -32,9 +32,9 @@ pub(super) struct ThreadSamples<'a> {
 }
 
 impl<'a> ThreadSamples<'a> {
-    pub(super) fn select(thread: &'a Thread, all: &'a [Tally]) -> Result<Self, String> {
+    pub(super) fn select(thread: &'a Thread, all: &'a [Tally], needed: u64) -> Result<Self, String> {
         let own = all.iter().filter(|tally| thread.gave(tally));
-        let tallies = enough(own, |tally| tally.identity.is_some(), SAMPLES_PER_THREAD);
+        let tallies = enough(own, |tally| tally.identity.is_some(), needed);
         Ok(Self { thread, tallies: tallies.map_err(|why| format!("thread {}: {why}", thread.name))? })
     }
 
@@ -57,11 +57,8 @@ impl<'a> ThreadSamples<'a> {
 
     /// The frames as the profiler names them, if every sample equals the backtrace.
     pub(super) fn agreed_frames(&self, runtime: Runtime) -> Result<Vec<Frame>, String> {
-        let Thread { name, frames, .. } = self.thread;
-        let rules =
-            Rules { runtime, innermost_line: self.tallies.iter().all(|tally| tally.place != Place::Jit) };
-        let beyond = frames.len().saturating_sub(MAX_FRAMES);
-        let expected = Stack { frames: frames[beyond..].to_vec(), cut: beyond > 0, gc: false }.labelled();
+        let name = &self.thread.name;
+        let (rules, expected) = expectation(runtime, self.thread, &self.tallies);
         let differing = self.tallies.iter().filter_map(|&tally| {
             let seen = tally.stack.labelled();
             Some((tally, rules.first_difference(&expected, &seen)?, seen))
@@ -81,4 +78,27 @@ impl<'a> ThreadSamples<'a> {
         let frames = self.tallies.first().map(|tally| tally.stack.labelled());
         frames.filter(|frames| !frames.is_empty()).ok_or(format!("thread {name}: the backtrace is empty"))
     }
+}
+
+fn expectation(runtime: Runtime, thread: &Thread, tallies: &[&Tally]) -> (Rules, Vec<Frame>) {
+    let rules = Rules { runtime, innermost_line: tallies.iter().all(|tally| tally.place != Place::Jit) };
+    let beyond = thread.frames.len().saturating_sub(MAX_FRAMES);
+    (rules, Stack { frames: thread.frames[beyond..].to_vec(), cut: beyond > 0, gc: false }.labelled())
+}
+
+pub(super) fn grade(runtime: Runtime, threads: &[Thread], all: &[Tally]) -> Vec<Graded> {
+    let of_thread = |(index, thread): (usize, &Thread)| {
+        let own: Vec<_> = all.iter().filter(|tally| thread.gave(tally) && tally.identity.is_some()).collect();
+        let (rules, expected) = expectation(runtime, thread, &own);
+        own.into_iter().map(move |tally| {
+            let frames = tally.stack.labelled();
+            Graded {
+                thread: Some(index),
+                count: tally.count.into(),
+                exact: rules.first_difference(&expected, &frames).is_none(),
+                frames,
+            }
+        })
+    };
+    threads.iter().enumerate().flat_map(of_thread).collect()
 }

@@ -3,10 +3,10 @@
 use std::{collections::BTreeMap, path::PathBuf};
 
 use serde::Deserialize;
-use stackproof_images::{Debian, Source, oci};
+use stackproof_images::{Debian, Source, Suite, oci};
 use stackproof_profiler::{Arch, Runtime};
 
-use super::{Backend, Listed, Name, by_arch::ByArch, word::Keyword};
+use super::{Backend, Distro, Listed, Name, by_arch::ByArch, word::Keyword};
 use crate::nearest;
 
 /// What a program from outside Debian expects of its system: glibc, and what was once a part of it.
@@ -27,12 +27,21 @@ pub(super) struct Build {
     at: Option<PathBuf>,
     #[serde(default)]
     strip: bool,
+    pub each: Option<Keyword<Each>>,
+    #[serde(default)]
+    watch: Vec<String>,
     library: Option<PathBuf>,
     #[serde(default)]
     env: BTreeMap<String, String>,
     pub arch: Option<Vec<Keyword<Arch>>>,
     pub backends: Option<Vec<Keyword<Backend>>>,
     pub kernels: Option<Vec<Name>>,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(super) enum Each {
+    Minor,
 }
 
 /// What a guest of the build holds, and how its interpreter starts.
@@ -45,6 +54,7 @@ pub struct Setup {
     /// The interpreter's library, where the command loads it only once it runs.
     pub library: Option<PathBuf>,
     pub env: BTreeMap<String, String>,
+    pub watch: Vec<String>,
 }
 
 /// The key of a build that is wrong, or none if it is the build as a whole; and why.
@@ -58,6 +68,13 @@ impl Listed<'_> {
                 "{command:?} is not a command; give the interpreter's name or path, with no arguments"
             );
             return Err((Some("command"), message));
+        }
+        let Build { each, conda, image, .. } = self.build;
+        if each.is_some() && conda.is_none() && !image.as_ref().is_some_and(|image| image.contains('*')) {
+            return Err((
+                Some("each"),
+                "it needs a range in `conda`, or a `*` in the tag of an `image`".into(),
+            ));
         }
         let is_unfit = |(name, value): &(&String, &String)| {
             name.is_empty() || name.contains(['=', '\0']) || value.contains('\0')
@@ -74,7 +91,41 @@ impl Listed<'_> {
             strip: *strip,
             library: library.clone(),
             env: env.clone(),
+            watch: [self.watch, &self.build.watch].concat(),
         })
+    }
+
+    /// With `each: minor`, its name is followed by a version.
+    pub(super) fn is_named(&self, name: &str) -> bool {
+        let is_version = |rest: &str| {
+            rest.split_once('.')
+                .is_some_and(|parts| <[_; 2]>::from(parts).iter().all(|part| part.parse::<u32>().is_ok()))
+        };
+        name.strip_prefix(&**self.name)
+            .is_some_and(|rest| rest.is_empty() || self.build.each.is_some() && is_version(rest))
+    }
+
+    /// Equal for builds that share a root filesystem, wherever the matrix lies.
+    pub(super) fn source_key(&self, arch: Arch) -> String {
+        let source = Listed { folder: "".as_ref(), ..*self }.source(arch).ok();
+        format!("{arch} {source:?}")
+    }
+
+    fn suite(&self) -> Result<Option<Suite>, Refusal> {
+        let Distro { debian, mirror, keyring, .. } = self.distro;
+        // It becomes a word of a line for apt, where brackets hold options.
+        let is_url = |url: &String| {
+            ["http://", "https://", "file:"].iter().any(|scheme| url.starts_with(scheme))
+                && !url.contains(|c: char| c.is_whitespace() || "[]".contains(c))
+        };
+        if !mirror.as_ref().is_none_or(is_url) {
+            return Err((
+                None,
+                "its distro's `mirror` is not one `http://`, `https://` or `file:` URL".into(),
+            ));
+        }
+        let keyring = keyring.as_ref().map(|keyring| self.folder.join(keyring));
+        Ok(debian.as_ref().map(|name| Suite { name: name.to_string(), mirror: mirror.clone(), keyring }))
     }
 
     /// The packages or the image, then the `run:` steps, then the user's own files.
@@ -113,7 +164,7 @@ impl Listed<'_> {
         if let Some(image) = image {
             return self.image(image).map(Some);
         }
-        let Some(suite) = self.distro.debian.as_ref().map(Name::to_string) else {
+        let Some(suite) = self.suite()? else {
             let needs_suite = has_packages || recipe.is_some();
             return if needs_suite {
                 Err((None, "its distro needs a suite, such as `debian: trixie`".into()))
@@ -145,8 +196,10 @@ impl Listed<'_> {
             return Ok(Source::ImageFile(self.folder.join(image)));
         }
         let in_engine = image.strip_prefix("docker-daemon:");
-        oci::check_reference(in_engine.unwrap_or(image))
-            .map_err(|error| (Some("image"), error.to_string()))?;
+        oci::check_reference(
+            &in_engine.unwrap_or(image).replace("*", if self.build.each.is_some() { "0" } else { "*" }),
+        )
+        .map_err(|error| (Some("image"), error.to_string()))?;
         Ok(in_engine.map_or_else(|| Source::Image(image.into()), |name| Source::EngineImage(name.into())))
     }
 }
@@ -168,7 +221,7 @@ fn filled(key: &'static str, list: &[String]) -> Result<Vec<String>, Refusal> {
     }
 }
 
-fn known_recipe(suite: String, name: &str) -> Result<Source, Refusal> {
+fn known_recipe(suite: Suite, name: &str) -> Result<Source, Refusal> {
     if stackproof_images::recipe::names().any(|known| known == name) {
         return Ok(Source::Recipe { suite, name: name.into() });
     }

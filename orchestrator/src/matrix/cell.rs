@@ -4,7 +4,7 @@ use stackproof_guest::Workload;
 use stackproof_images::KernelSource;
 use stackproof_profiler::{Arch, Runtime};
 
-use super::{Name, Setup};
+use super::{Minors, Name, Setup};
 
 #[derive(Clone, Debug)]
 pub struct Cell {
@@ -16,6 +16,10 @@ pub struct Cell {
     pub auto: bool,
     pub runtime: Runtime,
     pub setup: Setup,
+    /// Why the build's range of versions could not be expanded.
+    pub unresolved: Option<String>,
+    /// Equal for cells that share a root filesystem.
+    pub source_key: String,
     pub workloads: Vec<Workload>,
     /// No selector has taken any of its workloads away.
     pub has_all_workloads: bool,
@@ -50,6 +54,28 @@ impl Venue {
 impl Cell {
     pub fn id(&self) -> String {
         format!("{}/{}/{}/{}", self.distro, self.build, self.arch, self.venue.label())
+    }
+
+    /// If the range cannot be listed, the cell stays, and will be an `error`.
+    pub(super) fn for_each_minor(self, minors: Minors<'_>) -> Vec<Self> {
+        let narrowed = |(minor, source): (String, _)| {
+            let setup = Setup {
+                source,
+                command: self.setup.command.replace("{minor}", &minor),
+                ..self.setup.clone()
+            };
+            let source_key = format!("{} {minor}", self.source_key);
+            Ok(Self { build: format!("{}{minor}", self.build).parse()?, setup, source_key, ..self.clone() })
+        };
+        let found = minors(&self.setup.source, self.arch)
+            .and_then(|minors| minors.into_iter().map(narrowed).collect::<Result<Vec<_>, String>>());
+        match found {
+            Ok(cells) if !cells.is_empty() => cells,
+            other => vec![Self {
+                unresolved: Some(other.err().unwrap_or("no version is in its range".into())),
+                ..self
+            }],
+        }
     }
 
     pub(super) fn keep_workloads(&mut self, keep: impl Fn(&str) -> bool) {

@@ -35,7 +35,7 @@ impl Kernel {
         let located = |paths: &Option<ByArch<PathBuf>>| Some(folder.join(paths.as_ref()?.get(arch)?));
         Some(match &self.debian {
             Some(suite) => KernelSource::Debian {
-                suite: suite.to_string(),
+                suite: (**suite).into(),
                 flavour: self.flavour.as_ref().map(Name::to_string),
             },
             None => KernelSource::Path { image: located(&self.path)?, modules: located(&self.modules) },

@@ -5,6 +5,7 @@ mod by_arch;
 mod cell;
 mod kernel;
 mod select;
+mod shard;
 mod validate;
 mod word;
 mod workloads;
@@ -16,8 +17,9 @@ pub use build::Setup;
 pub use cell::{Cell, Venue};
 use indexmap::IndexMap;
 use kernel::Kernel;
-pub use select::{Selection, Selectors};
+pub use select::{Minors, Selection, Selectors};
 use serde::{Deserialize, de::IgnoredAny};
+pub use shard::Shard;
 use stackproof_guest::Workload;
 use stackproof_profiler::{Arch, Runtime};
 use word::Keyword;
@@ -45,6 +47,10 @@ pub struct Matrix {
     #[serde(default)]
     defaults: Defaults,
     distros: IndexMap<Name, Distro>,
+    #[serde(default)]
+    watch: Vec<String>,
+    #[serde(default)]
+    pub known: Vec<Known>,
     /// The user's own, relative to the matrix.
     #[serde(default, rename = "workloads")]
     workload_files: Vec<PathBuf>,
@@ -75,6 +81,23 @@ struct Profile {
     kernels: Option<Vec<Name>>,
     workloads: Option<Vec<Name>>,
     fail_on: Option<Keyword<FailOn>>,
+    #[serde(default)]
+    latest: bool,
+    /// Locked, and no cell may be missing.
+    #[serde(default)]
+    qualify: bool,
+}
+
+/// A failure that is expected.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a map with `cell`, `check` and `reason`")]
+pub struct Known {
+    /// Globs, as is `check`.
+    pub cell: String,
+    pub check: String,
+    pub reason: String,
+    /// Without one, it is stackproof's own.
+    pub profiler: Option<Name>,
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -90,6 +113,8 @@ struct Defaults {
 #[serde(deny_unknown_fields, expecting = "a distro: a map with `debian` and `builds`")]
 struct Distro {
     debian: Option<Name>,
+    mirror: Option<String>,
+    keyring: Option<PathBuf>,
     builds: IndexMap<Name, Build>,
     arch: Option<Vec<Keyword<Arch>>>,
     backends: Option<Vec<Keyword<Backend>>>,
@@ -145,11 +170,22 @@ impl Matrix {
         Workload::built_in(runtime).into_iter().chain(own.map(|(_, workload)| workload.clone())).collect()
     }
 
+    /// Whether some cell, on some backend, would be compared with the golden `DISTRO/BUILD/ARCH.yaml`.
+    pub fn uses_golden(&self, distro: &str, build: &str, arch: Arch) -> bool {
+        if distro == crate::golden::KERNELS {
+            return self.kernels.get(build).is_some_and(|kernel| kernel.source(&self.folder, arch).is_some());
+        }
+        let mut listed =
+            self.builds().filter(|listed| **listed.distro_name == *distro && listed.arch().contains(&arch));
+        listed.any(|listed| listed.is_named(build))
+    }
+
     fn builds(&self) -> impl Iterator<Item = Listed<'_>> {
         self.distros.iter().flat_map(move |(distro_name, distro)| {
             let defaults = &self.defaults;
             distro.builds.iter().map(move |(name, build)| Listed {
                 folder: &self.folder,
+                watch: &self.watch,
                 defaults,
                 distro_name,
                 distro,
@@ -163,6 +199,7 @@ impl Matrix {
 /// A build with all that it inherits.
 struct Listed<'a> {
     folder: &'a Path,
+    watch: &'a [String],
     defaults: &'a Defaults,
     distro_name: &'a Name,
     distro: &'a Distro,

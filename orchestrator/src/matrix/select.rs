@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use clap::ValueEnum;
 use indexmap::IndexMap;
+use stackproof_images::{Policy, Source};
 use stackproof_profiler::Arch;
 use wildmatch::WildMatch;
 
@@ -11,6 +12,7 @@ use super::{Backend, Cell, Listed, Matrix, Name, Profile, Venue, values};
 use crate::{
     backend::host,
     nearest,
+    results::CellResult,
     verdict::{FailOn, Untested},
 };
 
@@ -22,7 +24,7 @@ const MAX_CELLS: usize = 100_000;
 pub struct Selectors {
     /// Start from one of the matrix's profiles
     #[arg(long, value_name = "NAME")]
-    profile: Option<String>,
+    pub profile: Option<String>,
     /// Keep these distros
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     distro: Vec<String>,
@@ -51,7 +53,13 @@ pub struct Selection {
     /// In the matrix's order, and never empty.
     pub cells: Vec<Cell>,
     pub fail_on: FailOn,
+    pub qualify: bool,
+    /// The builds of the matrix that none of the cells is of.
+    pub left_aside: Vec<String>,
 }
+
+/// Gives each minor version in a source's range, with the source narrowed to it.
+pub type Minors<'a> = &'a dyn Fn(&Source, Arch) -> Result<Vec<(String, Source)>, String>;
 
 impl Selectors {
     /// With no selector at all, the `smoke` profile.
@@ -76,7 +84,40 @@ impl Selectors {
         given.flat_map(|(flag, value)| [flag.to_owned(), value]).collect()
     }
 
-    pub fn select(&self, matrix: &Matrix) -> Result<Selection, Untested> {
+    /// Those of an earlier run's cells that the selectors keep.
+    pub fn among(&self, mut cells: Vec<CellResult>) -> Result<Vec<CellResult>, Untested> {
+        self.keep(&mut cells, |cell| {
+            [cell.distro.to_string(), cell.build.to_string(), cell.arch.to_string(), cell.id.clone()]
+        })?;
+        if cells.is_empty() { Err(Untested("those results have no cell".into())) } else { Ok(cells) }
+    }
+
+    /// `names` gives a cell's distro, build, architecture and id.
+    fn keep<T>(&self, cells: &mut Vec<T>, names: impl Fn(&T) -> [String; 4]) -> Result<(), Untested> {
+        let arch: Vec<_> = self.arch.iter().map(Arch::to_string).collect();
+        let flags =
+            [("--distro", &self.distro), ("--build", &self.build), ("--arch", &arch), ("--cell", &self.cell)];
+        let mut given = flags.into_iter().enumerate().filter(|(_, (_, values))| !values.is_empty());
+        given.try_for_each(|(index, (flag, values))| {
+            keep(cells, flag, values, |cell| vec![names(cell)[index].clone()]).map(drop)
+        })
+    }
+
+    /// The profile alone, with no other selector.
+    pub fn only_profile(&self) -> Self {
+        Self { profile: self.profile.clone(), ..Self::default() }
+    }
+
+    /// What the profile asks for, unless the command line says otherwise.
+    pub fn policy(&self, matrix: &Matrix) -> Policy {
+        match self.profile.as_deref().and_then(|name| matrix.profiles.get(name)) {
+            Some(Profile { qualify: true, .. }) => Policy::Locked,
+            Some(Profile { latest: true, .. }) => Policy::Latest,
+            _ => Policy::Pinned,
+        }
+    }
+
+    pub fn select(&self, matrix: &Matrix, minors: Minors<'_>) -> Result<Selection, Untested> {
         let everything = Profile::default();
         let profile = match &self.profile {
             None => &everything,
@@ -87,7 +128,7 @@ impl Selectors {
                 ))
             })?,
         };
-        let mut cells = self.expand(matrix, profile)?;
+        let mut cells = self.expand(matrix, profile, minors)?;
         if cells.is_empty() {
             return Err(Untested("no build has all that the profile and the kernel ask for".into()));
         }
@@ -100,17 +141,54 @@ impl Selectors {
             _ => glob.clone(),
         });
         keep(&mut cells, "cells:", &globs.collect::<Vec<_>>(), |cell| vec![cell.id()])?;
-        let arch: Vec<_> = self.arch.iter().map(Arch::to_string).collect();
-        keep(&mut cells, "--distro", &self.distro, |cell| vec![cell.distro.to_string()])?;
-        keep(&mut cells, "--build", &self.build, |cell| vec![cell.build.to_string()])?;
-        keep(&mut cells, "--arch", &arch, |cell| vec![cell.arch.to_string()])?;
-        keep(&mut cells, "--cell", &self.cell, |cell| vec![cell.id()])?;
+        self.keep(&mut cells, |cell| {
+            [cell.distro.to_string(), cell.build.to_string(), cell.arch.to_string(), cell.id()]
+        })?;
         let names = |cell: &Cell| cell.workloads.iter().map(|workload| workload.name.clone()).collect();
         let wanted = keep(&mut cells, "--workload", &self.workload, names)?;
         for cell in &mut cells {
             cell.keep_workloads(|name| wanted.allows(name));
         }
-        Ok(Selection { cells, fail_on: profile.fail_on.map(|keyword| keyword.0).unwrap_or_default() })
+        let taken: BTreeSet<_> = cells.iter().map(|cell| (&cell.distro, &cell.build)).collect();
+        let is_taken = |listed: &Listed<'_>| {
+            taken
+                .range((listed.distro_name, listed.name)..)
+                .take_while(|(distro, build)| {
+                    *distro == listed.distro_name && build.starts_with(&**listed.name)
+                })
+                .any(|(_, build)| listed.is_named(build))
+        };
+        let left_aside = matrix
+            .builds()
+            .filter(|listed| !is_taken(listed))
+            .map(|listed| format!("{}/{}", listed.distro_name, listed.name))
+            .collect();
+        Ok(Selection {
+            cells,
+            fail_on: profile.fail_on.map(|keyword| keyword.0).unwrap_or_default(),
+            qualify: profile.qualify,
+            left_aside,
+        })
+    }
+
+    /// Expanding a range asks its archive, which must not happen for a build that is not wanted.
+    fn may_want(&self, profile: &Profile, listed: &Listed<'_>, arch: Arch) -> bool {
+        let may_match = |globs: &[String], start: &str| {
+            let literal = |glob: &String| glob.split(['*', '?']).next().unwrap_or_default().to_owned();
+            globs.is_empty()
+                || globs
+                    .iter()
+                    .map(literal)
+                    .any(|literal| literal.starts_with(start) || start.starts_with(&literal))
+        };
+        let id = format!("{}/{}", listed.distro_name, listed.name);
+        let distro = self.distro.is_empty()
+            || self.distro.iter().any(|glob| WildMatch::new(glob).matches(listed.distro_name));
+        distro
+            && (self.arch.is_empty() || self.arch.contains(&arch))
+            && may_match(&self.build, listed.name)
+            && may_match(&self.cell, &id)
+            && may_match(profile.cells.as_deref().unwrap_or_default(), &id)
     }
 
     fn replaces_venues(&self) -> bool {
@@ -118,7 +196,7 @@ impl Selectors {
     }
 
     /// The profile's cells, on the backends and kernels that were asked for.
-    fn expand(&self, matrix: &Matrix, profile: &Profile) -> Result<Vec<Cell>, Untested> {
+    fn expand(&self, matrix: &Matrix, profile: &Profile, minors: Minors<'_>) -> Result<Vec<Cell>, Untested> {
         let has = |names: &Option<Vec<Name>>, name: &str| {
             names.as_ref().is_none_or(|names| names.iter().any(|listed| **listed == *name))
         };
@@ -131,20 +209,26 @@ impl Selectors {
             let wanted = |arch: &Arch| profile.arch.as_ref().is_none_or(|all| values(all).contains(arch));
             for arch in listed.arch().into_iter().filter(wanted) {
                 let setup = listed.setup(arch).map_err(|(_, message)| Untested(message))?;
-                for (venue, auto) in self.venues(matrix, profile, &listed, arch)? {
-                    let mut cell = Cell {
-                        distro: listed.distro_name.clone(),
-                        build: listed.name.clone(),
-                        arch,
-                        venue,
-                        auto,
-                        runtime,
-                        setup: setup.clone(),
-                        workloads: matrix.workloads(runtime),
-                        has_all_workloads: true,
-                    };
-                    cell.keep_workloads(|name| has(&profile.workloads, name));
-                    if !cell.workloads.is_empty() {
+                let mut whole = Cell {
+                    distro: listed.distro_name.clone(),
+                    build: listed.name.clone(),
+                    arch,
+                    venue: Venue::Static,
+                    auto: false,
+                    runtime,
+                    setup,
+                    unresolved: None,
+                    source_key: listed.source_key(arch),
+                    workloads: matrix.workloads(runtime),
+                    has_all_workloads: true,
+                };
+                whole.keep_workloads(|name| has(&profile.workloads, name));
+                let expands = listed.build.each.is_some() && self.may_want(profile, &listed, arch);
+                let builds = if expands { whole.for_each_minor(minors) } else { vec![whole] };
+                let venues = self.venues(matrix, profile, &listed, arch)?;
+                for build in builds.iter().filter(|build| !build.workloads.is_empty()) {
+                    for (venue, auto) in venues.iter().cloned() {
+                        let cell = Cell { venue, auto, ..build.clone() };
                         cells.entry(cell.id()).or_insert(cell);
                     }
                 }
@@ -215,11 +299,11 @@ impl Globs {
 }
 
 /// Every value has to match, so that a typo beside a right name cannot shrink a run unnoticed.
-fn keep(
-    cells: &mut Vec<Cell>,
+fn keep<T>(
+    cells: &mut Vec<T>,
     flag: &str,
     values: &[String],
-    names: impl Fn(&Cell) -> Vec<String>,
+    names: impl Fn(&T) -> Vec<String>,
 ) -> Result<Globs, Untested> {
     let globs = Globs(values.iter().map(|value| WildMatch::new(value)).collect());
     let present: BTreeSet<String> = cells.iter().flat_map(&names).collect();

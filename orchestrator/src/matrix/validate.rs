@@ -6,7 +6,7 @@ use stackproof_guest::Workload;
 use stackproof_profiler::Runtime;
 
 use super::{Backend, Listed, Matrix, Name, Profile};
-use crate::{golden, nearest, yaml::Step};
+use crate::{golden, nearest, verdict::FailOn, yaml::Step};
 
 pub struct Flaw {
     pub place: Vec<Step>,
@@ -62,6 +62,9 @@ pub fn check(matrix: &Matrix) -> Result<(), Flaw> {
         check_axes!(&at, listed.build);
         check_build(&at, &listed)?;
     }
+    if let Some(index) = matrix.known.iter().position(|known| known.reason.trim().is_empty()) {
+        return Err(flaw(&["known"], "a known failure needs a reason").at_item(index));
+    }
     let known = Names::of(matrix);
     for (name, profile) in &matrix.profiles {
         check_axes!(&["profiles", name], profile);
@@ -98,6 +101,11 @@ impl<'a> Names<'a> {
 
     fn check(&self, at: &[&str], profile: &Profile) -> Result<(), Flaw> {
         let workloads = self.workloads.iter().map(|workload| workload.name.as_str()).collect();
+        if profile.qualify
+            && (profile.latest || profile.fail_on.is_some_and(|strictness| strictness.0 != FailOn::Code))
+        {
+            return Err(flaw(at, "`qualify` is locked and strict; remove `latest` and `fail_on`"));
+        }
         not_empty(at, "cells", profile.cells.as_deref())?;
         known(at, "distro", profile.distros.as_deref(), &self.distros)?;
         known(at, "build", profile.builds.as_deref(), &self.builds)?;

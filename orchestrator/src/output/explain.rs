@@ -12,8 +12,7 @@ use crate::{
 /// Of one detail. `result.json` has the rest.
 const MAX_LINES: usize = 40;
 
-/// `accept` is the command that would bless the cell.
-pub fn explain(cell: &CellResult, out: &Path, accept: Option<&str>) -> String {
+pub fn explain(cell: &CellResult, out: &Path) -> String {
     let release = match (&cell.golden_version, &cell.provenance.version) {
         (Some(old), Some(new)) if old != new => format!("   {old} → {new}"),
         (_, Some(version)) => format!("   {version}"),
@@ -21,10 +20,13 @@ pub fn explain(cell: &CellResult, out: &Path, accept: Option<&str>) -> String {
     };
     let mut lines = Vec::from_iter(cell.error.as_deref().map(|error| item("", error)));
     let truth: Vec<_> = cell.checks().filter(|check| !check.name.starts_with(GOLDEN_CHECKS)).collect();
-    lines.extend(truth.iter().filter(|check| !check.ok).map(|check| item(&check.name, &check.detail)));
+    lines.extend(truth.iter().filter(|check| !check.ok).map(|check| match &check.known {
+        Some(reason) => item(&check.name, &format!("known: {reason}")),
+        None => item(&check.name, &check.detail),
+    }));
     lines.extend(changes(&cell.changes));
 
-    if cell.verdict < Verdict::Error {
+    if cell.verdict < Verdict::Error && truth.iter().all(|check| check.ok) {
         if cell.verdict == Verdict::New {
             lines.push("  there is no golden yet for this build or its kernel".to_owned());
         }
@@ -35,11 +37,16 @@ pub fn explain(cell: &CellResult, out: &Path, accept: Option<&str>) -> String {
                 truth.len()
             ),
         });
-        lines.extend(accept.map(|command| format!("  accept: {command}")));
+        lines.push(format!("  accept: {}", cell.accept));
     }
-    let folder = CellFolder::at(out, &cell.folder);
+    let folder = CellFolder::at(out, &cell.id);
     let log = [folder.console(), folder.result()].into_iter().find(|path| path.exists());
     lines.extend(log.map(|path| format!("  log:    {}", path.display())));
+    lines.extend(
+        folder.capture().parent().filter(|_| folder.capture().exists()).map(|folder| {
+            format!("  replay: stackproof replay {}", super::quoted(&folder.to_string_lossy()))
+        }),
+    );
     lines.push(format!("  rerun:  {}", cell.rerun));
 
     let verdict = cell.verdict.style().apply_to(cell.verdict.name().to_uppercase());

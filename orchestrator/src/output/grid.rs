@@ -15,7 +15,7 @@ use crate::{
 
 const COLUMN: usize = "aarch64".len();
 
-pub fn closing(results: &Results, elapsed: Duration) -> String {
+pub fn closing(results: &Results, elapsed: Option<Duration>) -> String {
     let mut lines = grid(&results.cells);
     lines.push(String::new());
     let without_guest = results.cells.iter().filter(|cell| cell.workloads.is_empty()).count();
@@ -31,7 +31,16 @@ pub fn closing(results: &Results, elapsed: Duration) -> String {
         verdicts.iter().map(|(verdict, cells)| format!("{cells} {}", verdict.style().apply_to(verdict)));
     let left_out = (!results.left_out.is_empty()).then(|| format!("{} left out", results.left_out.len()));
     let tally: Vec<_> = tally.chain(left_out).collect();
-    lines.push(format!("{} in {:.1} s", tally.join(", "), elapsed.as_secs_f64()));
+    let time = elapsed.map(|elapsed| format!(" in {:.1} s", elapsed.as_secs_f64()));
+    lines.push(tally.join(", ") + &time.unwrap_or_default());
+    if results.run.required.is_some() && results.shard.is_none() {
+        let objections = results.objections();
+        lines.push(if objections.is_empty() {
+            "qualified".into()
+        } else {
+            format!("not qualified: {}", super::printable(&objections.join("; ")))
+        });
+    }
     lines.join("\n")
 }
 

@@ -28,6 +28,11 @@ pub fn printable(text: &str) -> String {
     console::strip_ansi_codes(text).chars().filter(harmless).collect()
 }
 
+/// As one word for a shell.
+pub fn quoted(word: &str) -> String {
+    shlex::try_quote(word).map_or_else(|_| word.escape_debug().to_string(), Into::into)
+}
+
 /// `1 cell`, `4 cells`.
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })

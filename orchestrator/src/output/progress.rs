@@ -54,7 +54,8 @@ impl Progress {
             printable(&notes(cell).join(", ")),
             width = self.id_width,
         );
-        self.bars.suspend(|| say(line.trim_end()));
+        let notes: String = cell.notes.iter().map(|note| format!("\n        {}", printable(note))).collect();
+        self.bars.suspend(|| say(line.trim_end().to_owned() + &notes));
         self.overall.inc(1);
     }
 }
@@ -96,6 +97,7 @@ fn notes(cell: &CellResult) -> Vec<String> {
     }
     notes.extend((!cell.ways.is_empty()).then(|| format!("by {}", cell.ways.join(" + "))));
     notes.extend(cell.unsupported.keys().map(|workload| format!("no {workload}")));
+    notes.extend(cell.not_watched.iter().map(|field| format!("{field} not watched")));
     notes
 }
 

@@ -14,6 +14,7 @@ use crate::{
         host::{self, platform},
         qemu::{self, Machine},
     },
+    capture::Capture,
     judge::{GuestRun, guest::Expected},
     matrix::{Cell, Venue},
     results::write_json,
@@ -48,13 +49,14 @@ impl Attempt<'_> {
             }
             None => rootfs.tree,
         };
-        let (evidence, kernel) = match site {
+        let (mut evidence, kernel) = match site {
             Site::Container(engine) => (self.contain(engine, tree, &job).await?, None),
             Site::Vm(kernel) => {
                 self.boot(kernel, tree, &mut job).await.map(|(evidence, kernel)| (evidence, Some(kernel)))?
             }
         };
         self.provenance.kernel_release = Some(evidence.guest.kernel_release.clone());
+        self.capture = Capture::take(self.cell.id(), job.runtime, &job.blueprint, &mut evidence);
         write_json(&self.folder.evidence(), &evidence)?;
         let lacking = evidence.runs.iter().map(|run| match &run.outcome {
             Outcome::Unsupported(reason) => Some(reason.as_str()),
@@ -107,6 +109,7 @@ impl Attempt<'_> {
         let accelerator =
             qemu::accelerator(arch, &kernel.image, &initramfs, self.pipeline.cache.root()).await;
         self.provenance.accelerator = Some(accelerator);
+        self.provenance.qemu = qemu::version(arch).await;
 
         let machine = Machine {
             arch,

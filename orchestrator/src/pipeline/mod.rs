@@ -5,17 +5,21 @@ mod guest;
 use std::{path::PathBuf, time::Instant};
 
 use anyhow::{Context, Result, anyhow};
-use stackproof_images::{Cache, Package};
+use stackproof_images::{Cache, Journal, Package, Pins};
+use wildmatch::WildMatch;
 
 use self::guest::Site;
 use crate::{
     backend::{Fault, host::platform},
+    capture::Capture,
     golden::{Golden, Store},
-    judge::{self, Findings, Goldens},
-    matrix::{Cell, Timeouts},
+    judge::{self, Findings, Goldens, Reach},
+    lock,
+    matrix::{Cell, Known, Timeouts},
     output::Phase,
-    results::{CellFolder, CellResult, Provenance, write_json},
+    results::{CellFolder, CellResult, OUR_PROFILER, Provenance, write_json},
     survey::{self, SurveyError},
+    verdict::Verdict,
 };
 
 #[derive(Debug)]
@@ -25,15 +29,27 @@ pub struct Pipeline {
     pub out: PathBuf,
     pub timeouts: Timeouts,
     pub fault: Option<Fault>,
+    pub known: Vec<Known>,
+    /// Also of cells that are green.
+    pub always_capture: bool,
 }
 
 impl Pipeline {
-    /// Fills in `result`. Whatever goes wrong becomes this cell's verdict, and stops no other cell.
-    pub async fn run(&self, cell: &Cell, result: &mut CellResult, phase: &Phase) -> Option<Findings> {
+    /// Fills in `result`, and gives what the cell resolved to. Whatever goes wrong becomes this
+    /// cell's verdict, and stops no other cell.
+    pub async fn run(&self, cell: &Cell, result: &mut CellResult, phase: &Phase) -> Pins {
         let started = Instant::now();
-        let folder = CellFolder::at(&self.out, &result.folder);
-        let mut attempt =
-            Attempt { pipeline: self, cell, folder: &folder, phase, provenance: &mut result.provenance };
+        let (folder, cache) = (CellFolder::at(&self.out, &result.id), self.cache.with_new_journal());
+        let provenance = &mut result.provenance;
+        let mut attempt = Attempt {
+            pipeline: self,
+            cache: &cache,
+            cell,
+            folder: &folder,
+            phase,
+            provenance,
+            capture: None,
+        };
         let (findings, mut trouble) = match attempt.examine().await {
             Ok((findings, trouble)) => (Some(findings), trouble),
             Err(error) => match error.downcast_ref() {
@@ -43,21 +59,40 @@ impl Pipeline {
                 _ => (None, Some(error)),
             },
         };
+        let capture = attempt.capture;
         if let Some(findings) = &findings {
             let goldens = self.goldens_of(cell).unwrap_or_else(|error| {
                 trouble.get_or_insert(error);
                 Goldens::default()
             });
-            result.judged(findings, judge::judge(findings, &goldens));
+            result.judged(findings, judge::judge(findings, &goldens, &self.known_of(&result.id, None)));
         }
-        if let Some(error) = trouble {
+        let Journal { mut pins, notes } = cache.journal();
+        // The ranges that selection expanded, without which this cell cannot be selected again.
+        pins.extend(self.cache.journal().pins);
+        result.notes.extend(notes);
+        result.duration_seconds = started.elapsed().as_millis() as f64 / 1000.0;
+        let save = || {
+            let wanted =
+                self.always_capture || result.verdict > Verdict::New || result.verdict == Verdict::Known;
+            capture.filter(|_| wanted).map(|capture| capture.write(&folder.capture())).transpose()?;
+            findings.iter().try_for_each(|findings| propose(findings, &folder))?;
+            lock::write(&folder.lock(), &pins)
+        };
+        if let Some(error) = trouble.or(save().err()) {
             result.untested(format!("{error:#}"));
         }
-        result.duration_seconds = started.elapsed().as_millis() as f64 / 1000.0;
         if let Err(error) = write_json(&folder.result(), result) {
             result.untested(format!("{error:#}"));
         }
-        findings
+        pins
+    }
+
+    /// The failures that are expected of a profiler in a cell. `None` is stackproof's own.
+    fn known_of(&self, id: &str, profiler: Option<&str>) -> Vec<&Known> {
+        let is_for =
+            |known: &&Known| known.profiler.as_deref().filter(|name| *name != OUR_PROFILER) == profiler;
+        self.known.iter().filter(is_for).filter(|known| WildMatch::new(&known.cell).matches(id)).collect()
     }
 
     fn goldens_of(&self, cell: &Cell) -> Result<Goldens> {
@@ -70,8 +105,20 @@ impl Pipeline {
     }
 }
 
+/// Leaves the goldens for `bless`, if every workload ran in a guest and agreed with truth.
+fn propose(findings: &Findings, folder: &CellFolder) -> Result<()> {
+    let is_proven = findings.reach == Reach::Everything && findings.checks.iter().all(|check| check.ok);
+    let goldens =
+        [Some(&findings.build), findings.kernel.as_ref()].into_iter().flatten().filter(|_| is_proven);
+    goldens.zip(folder.proposals()).try_for_each(|(golden, path)| {
+        golden.write(&path).with_context(|| format!("cannot write {}", path.display()))
+    })
+}
+
 struct Attempt<'a> {
     pipeline: &'a Pipeline,
+    cache: &'a Cache,
+    capture: Option<Capture>,
     cell: &'a Cell,
     folder: &'a CellFolder,
     phase: &'a Phase,
@@ -83,6 +130,7 @@ impl Attempt<'_> {
     async fn examine(&mut self) -> Result<(Findings, Option<anyhow::Error>)> {
         let &Cell { arch, runtime, .. } = self.cell;
         self.folder.prepare()?;
+        self.cell.unresolved.as_ref().map_or(Ok(()), |reason| Err(anyhow!("{reason}")))?;
         let site = Site::of(self.cell).await?;
 
         let source = self.cell.setup.source.clone();
@@ -113,7 +161,7 @@ impl Attempt<'_> {
         work: impl FnOnce(&Cache) -> Result<T, E> + Send + 'static,
     ) -> Result<T> {
         self.phase.enter(doing);
-        let cache = self.pipeline.cache.clone();
+        let cache = self.cache.clone();
         let done = tokio::task::spawn_blocking(move || work(&cache)).await;
         Ok(done.with_context(|| format!("stackproof itself broke while {doing}"))??)
     }

@@ -1,33 +1,41 @@
 //! The files under `--out`. Only files with these names are ever replaced or removed.
 
 use std::{
-    fs::{self, Permissions},
-    io::{self, BufWriter, Write},
-    os::unix::fs::PermissionsExt,
+    fs, io,
     path::{Path, PathBuf},
 };
 
 use anyhow::Context;
 use serde::Serialize;
 
-use crate::matrix::Cell;
+use crate::files;
+
+const CONSOLE: &str = "console.log";
+const EVIDENCE: &str = "evidence.json";
+const RESULT: &str = "result.json";
+const GOLDEN: &str = "golden.yaml";
+const KERNEL_GOLDEN: &str = "kernel.yaml";
+pub(super) const LOCK: &str = "matrix.lock";
+const FILES: [&str; 7] = [CONSOLE, EVIDENCE, RESULT, CellFolder::CAPTURE, GOLDEN, KERNEL_GOLDEN, LOCK];
 
 #[derive(Debug)]
 pub struct CellFolder(PathBuf);
 
 impl CellFolder {
-    pub fn relative(cell: &Cell) -> PathBuf {
-        Path::new("cells").join(cell.id())
+    pub const CAPTURE: &str = "capture.json.gz";
+
+    pub fn relative(id: &str) -> PathBuf {
+        Path::new("cells").join(id)
     }
 
-    pub fn at(out: &Path, relative: &Path) -> Self {
-        Self(out.join(relative))
+    pub fn at(out: &Path, id: &str) -> Self {
+        Self(out.join(Self::relative(id)))
     }
 
     /// Clears an earlier run's files, which would pass for this run's.
     pub fn prepare(&self) -> anyhow::Result<()> {
         fs::create_dir_all(&self.0).with_context(|| format!("cannot create {}", self.0.display()))?;
-        for path in [self.console(), self.evidence(), self.result()] {
+        for path in FILES.map(|name| self.0.join(name)) {
             match fs::remove_file(&path) {
                 Err(error) if error.kind() == io::ErrorKind::NotFound => {}
                 removed => removed.with_context(|| format!("cannot replace {}", path.display()))?,
@@ -36,30 +44,49 @@ impl CellFolder {
         Ok(())
     }
 
+    pub fn copy_from(&self, other: &Self) -> anyhow::Result<()> {
+        self.prepare()?;
+        // A link in downloaded results could lead to any file of this machine.
+        let is_plain = |name: &&str| other.0.join(name).symlink_metadata().is_ok_and(|file| file.is_file());
+        for name in FILES.into_iter().filter(is_plain) {
+            fs::copy(other.0.join(name), self.0.join(name))
+                .with_context(|| format!("cannot write in {}", self.0.display()))?;
+        }
+        Ok(())
+    }
+
     pub fn console(&self) -> PathBuf {
-        self.0.join("console.log")
+        self.0.join(CONSOLE)
     }
 
     pub fn evidence(&self) -> PathBuf {
-        self.0.join("evidence.json")
+        self.0.join(EVIDENCE)
     }
 
     pub fn result(&self) -> PathBuf {
-        self.0.join("result.json")
+        self.0.join(RESULT)
+    }
+
+    pub fn capture(&self) -> PathBuf {
+        self.0.join(Self::CAPTURE)
+    }
+
+    /// What `bless` would write for the build and for the kernel, if the cell has proven it.
+    pub fn proposals(&self) -> [PathBuf; 2] {
+        [GOLDEN, KERNEL_GOLDEN].map(|name| self.0.join(name))
+    }
+
+    /// What this cell resolved to.
+    pub fn lock(&self) -> PathBuf {
+        self.0.join(LOCK)
     }
 }
 
-/// By rename, so that a reader never sees half a file.
 pub fn write_json(path: &Path, value: &impl Serialize) -> anyhow::Result<()> {
-    let write = || -> io::Result<()> {
-        let folder = path.parent().unwrap_or(path);
-        fs::create_dir_all(folder)?;
-        let file = tempfile::Builder::new().permissions(Permissions::from_mode(0o666)).tempfile_in(folder)?;
-        let mut writer = BufWriter::new(file);
-        serde_json::to_writer_pretty(&mut writer, value)?;
-        writeln!(writer)?;
-        writer.into_inner()?.persist(path)?;
-        Ok(())
-    };
-    write().with_context(|| format!("cannot write {}; give another folder with --out", path.display()))
+    write(path, &[serde_json::to_vec_pretty(value)?, b"\n".into()].concat())
+}
+
+pub fn write(path: &Path, bytes: &[u8]) -> anyhow::Result<()> {
+    files::replace(path, bytes)
+        .with_context(|| format!("cannot write {}; give another folder with --out", path.display()))
 }

@@ -1,43 +1,67 @@
 //! What a run leaves behind: `results.json`, and a folder for each cell.
 
 mod folder;
+mod merge;
+mod qualification;
 
 use std::{
     collections::BTreeMap,
     path::{Path, PathBuf},
 };
 
-pub use folder::{CellFolder, write_json};
-use serde::Serialize;
+use anyhow::{Context, ensure};
+pub use folder::{CellFolder, write, write_json};
+pub use merge::merge;
+use serde::{Deserialize, Serialize};
+use stackproof_images::Policy;
 use stackproof_profiler::{Arch, Runtime};
 
 use crate::{
     backend::qemu::Accelerator,
-    judge::{Change, Findings, Judgement, ProvenFact},
-    matrix::{Cell, Name, Venue},
+    judge::{Change, Findings, Judgement, ProvenFact, View},
+    matrix::{Cell, Name, Shard, Venue},
     verdict::{Check, Exit, FailOn, Verdict},
 };
 
 const SCHEMA: u32 = 1;
 const FILE: &str = "results.json";
-const OUR_PROFILER: &str = "stackproof";
+pub const OUR_PROFILER: &str = "stackproof";
 
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Results {
     schema: u32,
-    pub fail_on: FailOn,
+    #[serde(flatten)]
+    pub run: RunInfo,
+    pub shard: Option<Shard>,
     pub cells: Vec<CellResult>,
     /// The cells of the `auto` backend that this machine cannot run.
     pub left_out: Vec<LeftOut>,
 }
 
-#[derive(Debug, Serialize)]
+/// What was asked for, and of which inputs. The shards of one run agree in all of it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct RunInfo {
+    pub stackproof: String,
+    pub commit: Option<String>,
+    pub profile: Option<String>,
+    pub policy: Policy,
+    pub fail_on: FailOn,
+    /// The SHA-256 of `matrix`, `lock` and `goldens`.
+    pub inputs: BTreeMap<String, String>,
+    /// The cells of all shards, in order.
+    pub selected: Vec<String>,
+    /// With a qualifying profile: all of its cells, whatever else was selected.
+    pub required: Option<Vec<String>>,
+    pub builds_not_selected: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct LeftOut {
     pub id: String,
     pub reason: String,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct CellResult {
     pub id: String,
     pub verdict: Verdict,
@@ -55,6 +79,10 @@ pub struct CellResult {
     pub workloads: Vec<String>,
     /// Those of them that need what the build lacks, each with what that is.
     pub unsupported: BTreeMap<String, String>,
+    pub all_workloads: bool,
+    pub not_watched: Vec<String>,
+    /// Each way in which what ran is not what was pinned or asked for.
+    pub notes: Vec<String>,
     pub facts: BTreeMap<String, ProvenFact>,
     pub ways: Vec<String>,
     pub changes: Vec<Change>,
@@ -63,33 +91,80 @@ pub struct CellResult {
     /// Relative to `results.json`.
     pub folder: PathBuf,
     pub rerun: String,
+    /// The command that would bless it.
+    pub accept: String,
 }
 
 /// What a cell really ran on, as far as it got.
-#[derive(Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Provenance {
     pub version: Option<String>,
     pub kernel_release: Option<String>,
     pub accelerator: Option<Accelerator>,
+    pub qemu: Option<String>,
     /// Those of its container.
     pub capabilities: Vec<String>,
     pub packages: BTreeMap<String, String>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ProfilerResult {
-    pub name: &'static str,
+    pub name: String,
     pub verdict: Verdict,
     pub checks: Vec<Check>,
+    #[serde(flatten)]
+    pub view: View,
 }
 
 impl Results {
-    pub fn new(fail_on: FailOn, cells: Vec<CellResult>, left_out: Vec<LeftOut>) -> Self {
-        Self { schema: SCHEMA, fail_on, cells, left_out }
+    pub fn new(run: RunInfo, shard: Option<Shard>, cells: Vec<CellResult>, left_out: Vec<LeftOut>) -> Self {
+        Self { schema: SCHEMA, run, shard, cells, left_out }
+    }
+
+    pub fn read(folder: &Path) -> anyhow::Result<Self> {
+        #[derive(Deserialize)]
+        struct Header {
+            schema: u32,
+        }
+        let path = Self::path(folder);
+        let read = || {
+            let bytes = stackproof_profiler::inspect::read_file(&path)?;
+            let Header { schema } = serde_json::from_slice(&bytes)?;
+            ensure!(
+                schema <= SCHEMA,
+                "format version {schema} is newer than this stackproof, which reads {SCHEMA}"
+            );
+            let results: Self = serde_json::from_slice(&bytes)?;
+            // An id becomes a path.
+            let is_sound = |cell: &CellResult| {
+                cell.backend
+                    .split_once('-')
+                    .map_or(&*cell.backend, |(_, kernel)| kernel)
+                    .parse::<Name>()
+                    .is_ok()
+                    && !cell.backend.contains('/')
+                    && cell.id == format!("{}/{}/{}/{}", cell.distro, cell.build, cell.arch, cell.backend)
+            };
+            ensure!(results.cells.iter().all(is_sound), "a cell's id is not made of its names");
+            Ok(results)
+        };
+        read().with_context(|| {
+            format!("cannot read {}, which a run writes in its --out folder", path.display())
+        })
+    }
+
+    pub fn exit_of(&self, verdict: Verdict) -> Exit {
+        verdict.exit(self.run.fail_on, self.run.policy != Policy::Pinned)
     }
 
     pub fn exit(&self) -> Exit {
-        self.cells.iter().map(|cell| cell.verdict.exit(self.fail_on)).max().unwrap_or(Exit::Untested)
+        let worst = self.cells.iter().map(|cell| self.exit_of(cell.verdict)).max().unwrap_or(Exit::Untested);
+        let is_incomplete = self.run.required.is_some() && self.shard.is_none() && !self.gaps().is_empty();
+        worst.max(if is_incomplete { Exit::Untested } else { Exit::Success })
+    }
+
+    pub fn lock_path(out: &Path) -> PathBuf {
+        out.join(folder::LOCK)
     }
 
     pub fn path(out: &Path) -> PathBuf {
@@ -99,7 +174,7 @@ impl Results {
 
 impl CellResult {
     /// Every cell starts as an `error`, so that a run that is cut short cannot look green.
-    pub fn unfinished(cell: &Cell, rerun: String) -> Self {
+    pub fn unfinished(cell: &Cell, rerun: String, accept: String) -> Self {
         let workloads = cell.workloads.iter().map(|workload| workload.name.clone());
         Self {
             id: cell.id(),
@@ -119,8 +194,12 @@ impl CellResult {
             changes: Vec::new(),
             profilers: Vec::new(),
             duration_seconds: 0.0,
-            folder: CellFolder::relative(cell),
+            folder: CellFolder::relative(&cell.id()),
             rerun,
+            accept,
+            all_workloads: cell.has_all_workloads,
+            not_watched: Vec::new(),
+            notes: Vec::new(),
         }
     }
 
@@ -132,14 +211,23 @@ impl CellResult {
         self.facts = findings.facts.clone();
         self.ways = findings.build.ways.clone();
         self.unsupported = findings.unsupported.clone();
+        self.not_watched = findings.not_watched.clone();
         self.changes = changes;
-        self.profilers = vec![ProfilerResult { name: OUR_PROFILER, verdict, checks }];
+        self.profilers =
+            vec![ProfilerResult { name: OUR_PROFILER.into(), verdict, checks, view: findings.view.clone() }];
     }
 
     /// Something besides the profiler went wrong. That never hides a `fail`.
     pub fn untested(&mut self, reason: String) {
         self.verdict = self.verdict.max(Verdict::Error);
         self.error = Some(reason);
+    }
+
+    pub fn own_checks(&self) -> impl Iterator<Item = &Check> {
+        self.profilers
+            .iter()
+            .filter(|profiler| profiler.name == OUR_PROFILER)
+            .flat_map(|profiler| &profiler.checks)
     }
 
     pub fn checks(&self) -> impl Iterator<Item = &Check> {

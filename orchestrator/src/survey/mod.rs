@@ -30,6 +30,9 @@ pub struct Survey {
     pub os_release: Option<String>,
     /// The interpreter's, and those of its libc that a way uses.
     pub facts: Facts,
+    /// The fields under `watch:`, by the name of their fact.
+    pub watched: Facts,
+    pub not_watched: Vec<String>,
     pub code: CodeLayout,
     pub blueprint: Blueprint,
     /// The facts that a stack cannot be right without.
@@ -86,6 +89,7 @@ pub fn build(rootfs: &Rootfs, runtime: Runtime, arch: Arch, setup: &Setup) -> Re
     }
     let module = &files[program.module];
     let testimony = Testimony::on(&program, unstripped.as_ref().unwrap_or(module), &root);
+    let watched = inspect::watch(&setup.watch, unstripped.as_ref().unwrap_or(module), &root);
     let os_release =
         ["/etc/os-release", "/usr/lib/os-release"].iter().find_map(|path| root.load(path.as_ref()));
     Ok(Survey {
@@ -95,6 +99,8 @@ pub fn build(rootfs: &Rootfs, runtime: Runtime, arch: Arch, setup: &Setup) -> Re
         module_hash: stackproof_guest::hash(&module.bytes),
         os_release: os_release.map(|file| String::from_utf8_lossy(&file.bytes).into_owned()),
         facts: program.inspection.facts,
+        not_watched: setup.watch.iter().filter(|name| !watched.contains_key(*name)).cloned().collect(),
+        watched: watched.into_iter().map(|(name, fact)| (format!("watch.{name}"), fact)).collect(),
         code: program.inspection.code,
         blueprint: program.blueprint,
         shown_by_stacks: program.walked,
@@ -102,6 +108,10 @@ pub fn build(rootfs: &Rootfs, runtime: Runtime, arch: Arch, setup: &Setup) -> Re
         stripped: (testimony.has_symbols && !setup.strip).then(|| stripped(&mut files, program.module)),
         testimony,
     })
+}
+
+pub fn command_on_host(rootfs: &Rootfs, command: &str) -> Option<PathBuf> {
+    rootfs.tree.host_path(&GuestRoot(rootfs).command(command)?.0).ok()
 }
 
 fn stripped(files: &mut [Loaded], module: usize) -> Result<Program, String> {

@@ -118,6 +118,9 @@ fn alpine(all_on_musl: bool) {
         .says("auto: chose docker for 4 cells")
         .says("left out alpine/ruby3.4/aarch64");
     assert_eq!(verdicts(&sandbox), ["x86_64 docker new"; 4]);
+    let mut sweep = sandbox.command("sweep 'image:ruby:3.*-alpine'");
+    sweep.env("STACKPROOF_REGISTRY_MIRROR", registry.host()).env("STACKPROOF_CACHE", sandbox.path("cache"));
+    Ended::of(&mut sweep).exits(0).says("2 releases, to 3.4-alpine");
     run(None).exits(0).says("auto: chose qemu for 8 cells");
     assert_eq!(verdicts(&sandbox), [["x86_64 qemu-6.12 new", "aarch64 qemu-6.12 new"]; 4].concat());
 }

@@ -1,15 +1,19 @@
 //! The trials that need real builds: each cell of the `ci` profile, and each way in which a cell has to fail.
 
+mod archive;
 mod builds;
 mod diff;
 mod docker;
 mod faults;
 mod goldens;
+mod history;
 mod images;
 mod inspect;
 mod kernels;
+mod locks;
 mod mutations;
 mod record;
+mod reports;
 #[path = "../sandbox/mod.rs"]
 mod sandbox;
 mod workloads;
@@ -18,6 +22,7 @@ use std::env;
 
 use libtest_mimic::{Arguments, Completion, Trial};
 use sandbox::{Sandbox, in_checkout};
+use stackproof_images::find_tool;
 
 /// The cells that the trials of failure use.
 const PYTHON: &str = "debian-trixie/python3.13/x86_64/qemu-6.12";
@@ -32,6 +37,9 @@ const GROUPS: &[(&str, Trials)] = &[
     ("kernels", kernels::TRIALS),
     ("docker", docker::TRIALS),
     ("images", images::TRIALS),
+    ("locks", locks::TRIALS),
+    ("reports", reports::TRIALS),
+    ("history", history::TRIALS),
     ("inspect", inspect::TRIALS),
     ("diff", diff::TRIALS),
     ("mutations", mutations::TRIALS),
@@ -58,6 +66,24 @@ fn main() -> std::process::ExitCode {
 
 /// A trial that is ignored on a machine without the tools, unless `STACKPROOF_REQUIRE_TOOLS` is set.
 fn trial(name: String, arch: String, test: impl FnOnce() + Send + 'static) -> Trial {
+    // Beside those that `doctor` knows.
+    let tools = [
+        ("::the_page", "chromium"),
+        ("record::", "ruby"),
+        ("record::", "python3"),
+        ("images::", "docker-registry"),
+        ("docker::", "docker"),
+    ];
+    let lacks = |&(part, tool): &(&str, &'static str)| {
+        (name.contains(part) && find_tool(tool).is_none()).then_some(tool)
+    };
+    if let Some(tool) =
+        tools.iter().find_map(lacks).filter(|_| env::var_os("STACKPROOF_REQUIRE_TOOLS").is_none())
+    {
+        return Trial::ignorable_test(name, move || {
+            Ok(Completion::ignored_with(format!("{tool} is not installed")))
+        });
+    }
     let needs_docker = ["docker::", "images::"].iter().any(|group| name.starts_with(group));
     Trial::ignorable_test(name, move || {
         let doctor = Sandbox::new().run(&format!("doctor --arch {arch}"));
@@ -78,7 +104,10 @@ fn trial(name: String, arch: String, test: impl FnOnce() + Send + 'static) -> Tr
 fn agrees_with_its_golden(id: &str) {
     let sandbox = Sandbox::new();
     let mut command = sandbox.command(&format!("--profile ci --cell {id} --golden"));
-    sandbox::Ended::of(command.arg(in_checkout("guest-tests/golden"))).exits(0);
+    sandbox::Ended::of(
+        command.arg(in_checkout("guest-tests/golden")).arg("--lock").arg(in_checkout("matrix.lock")),
+    )
+    .exits(0);
 
     let cell = &sandbox.results()["cells"][0];
     // The profile lets a distro rebuild a package, as long as no fact moves.

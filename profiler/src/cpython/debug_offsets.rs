@@ -51,7 +51,7 @@ const GROUPS: &[(&str, &str)] = &[
     ),
 ];
 
-pub(super) struct DebugOffsets<'a> {
+pub(crate) struct DebugOffsets<'a> {
     words: &'a [[u8; 8]],
     minor: Release,
 }

@@ -15,6 +15,8 @@ mod table;
 
 use serde::{Deserialize, Serialize};
 
+#[cfg(feature = "inspect")]
+pub(crate) use debug_offsets::DebugOffsets;
 use lines::LineTable;
 pub(crate) use symbolize::Symbolizer;
 pub(crate) use walk::walk;

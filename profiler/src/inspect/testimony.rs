@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use super::{Description, Loaded, Program, Root, description};
 use crate::{
-    Source,
+    Fact, Facts, Source,
+    cpython::DebugOffsets,
     elf::{Binary, Dwarf},
 };
 
@@ -54,6 +55,26 @@ impl Testimony {
         let eval_loop = compare_eval_loop(description, &symbols, &program.blueprint.eval_loop);
         Self { witnesses, eval_loop, has_symbols: !crate::elf::symbols(&module.bytes).is_empty() }
     }
+}
+
+/// The offsets of fields that a user names as `_Py_DebugOffsets` or DWARF does, for those that the build has.
+pub fn watch(names: &[String], module: &Loaded, root: &dyn Root) -> Facts {
+    let Some(binary) = Binary::parse(&module.bytes).ok().filter(|_| !names.is_empty()) else {
+        return Facts::new();
+    };
+    let debug = binary.debug_file(root, &module.path);
+    let queries: Vec<_> = names.iter().map(String::as_str).collect();
+    let dwarf = Dwarf::of(&debug.as_ref().unwrap_or(module).bytes)
+        .map(|dwarf| dwarf.answer(&queries))
+        .unwrap_or_default();
+    let stated = DebugOffsets::of(&binary);
+    let fact = |name: &str| {
+        let stated =
+            stated.as_ref().and_then(|stated| stated.get(name)).map(|value| (value, Source::DebugOffsets));
+        let (value, source) = stated.or(dwarf.get(name).map(|&value| (value, Source::Dwarf)))?;
+        Some((name.to_owned(), Fact::number(value, source, name)))
+    };
+    queries.into_iter().filter_map(fact).collect()
 }
 
 fn from_dwarf(description: &Description, dwarf: &Dwarf<'_>) -> Vec<Witness> {

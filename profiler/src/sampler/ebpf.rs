@@ -87,13 +87,13 @@ impl EbpfSampler {
 
     pub fn watch(&mut self, target: &Target) -> Result<(), SamplerError> {
         self.plans
-            .insert(target.own_pid, bytemuck::cast::<_, [u8; size_of::<Plan>()]>(target.plan), 0)
+            .insert(target.binding.pid, bytemuck::cast::<_, [u8; size_of::<Plan>()]>(target.plan()), 0)
             .map_err(unavailable)
     }
 
     pub fn forget(&mut self, target: &Target) {
         // A plan that is not there is as good as removed.
-        let _ = self.plans.remove(&target.own_pid);
+        let _ = self.plans.remove(&target.binding.pid);
     }
 
     pub fn start(&mut self, hertz: u32) -> Result<(), SamplerError> {
@@ -123,7 +123,7 @@ impl EbpfSampler {
             }
         }
         let batches =
-            targets.iter().filter_map(|target| Some(target.symbolize(by_pid.remove(&target.own_pid)?)));
+            targets.iter().filter_map(|target| Some(target.symbolize(by_pid.remove(&target.binding.pid)?)));
         batches.flatten().collect()
     }
 }

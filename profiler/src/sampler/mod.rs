@@ -1,8 +1,10 @@
 //! Takes samples of live processes.
 
 mod bind;
+mod binding;
 mod ebpf;
 mod maps;
+mod snapshot;
 mod stopping;
 mod target;
 
@@ -12,6 +14,7 @@ use serde::{Deserialize, Serialize};
 
 pub use ebpf::{EbpfSampler, perf_needs_admin};
 pub use maps::{Mapping, mappings};
+pub use snapshot::Snapshot;
 pub use stopping::sample_by_stopping;
 pub use target::Target;
 

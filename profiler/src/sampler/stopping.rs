@@ -2,30 +2,32 @@
 
 use std::{fs, io, ptr};
 
-use super::{RawSample, Sample, SamplerError, Target, target::own_id};
-use crate::{
-    Arch,
-    frame::{Ending, Walked},
-};
+use super::{Sample, SamplerError, Target, binding::Registers, target::own_id};
+use crate::Arch;
 
 const NT_PRSTATUS: usize = 1;
 const NT_ARM_TLS: usize = 0x401;
 
 /// One sample of each thread of `target` that is on a processor or waiting for one.
 pub fn sample_by_stopping(target: &Target) -> Result<Vec<(Sample, u32)>, SamplerError> {
-    let pid = target.pid;
-    let threads =
-        fs::read_dir(format!("/proc/{pid}/task")).map_err(|source| SamplerError::Process { pid, source })?;
-    let ids = threads.flatten().filter_map(|entry| entry.file_name().to_str()?.parse().ok());
+    let pid = target.pid();
     let mut batch = Vec::new();
-    for tid in ids.filter(|&tid| is_running(pid, tid)) {
-        match sample_thread(target, tid) {
-            Ok(sample) => batch.push(sample),
+    for tid in thread_ids(pid)?.into_iter().filter(|&tid| is_running(pid, tid)) {
+        match Stopped::with_registers(tid) {
+            Ok((_stopped, thread)) => {
+                batch.push(target.binding.walk(target.blueprint, &target.memory, thread))
+            }
             Err(_) if !is_running(pid, tid) => {}
             Err(source) => return Err(SamplerError::Stop { tid, source }),
         }
     }
     Ok(target.symbolize(batch))
+}
+
+pub(super) fn thread_ids(pid: u32) -> Result<Vec<u32>, SamplerError> {
+    let threads =
+        fs::read_dir(format!("/proc/{pid}/task")).map_err(|source| SamplerError::Process { pid, source })?;
+    Ok(threads.flatten().filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect())
 }
 
 fn is_running(pid: u32, tid: u32) -> bool {
@@ -34,26 +36,8 @@ fn is_running(pid: u32, tid: u32) -> bool {
     stat.rsplit(|&byte| byte == b')').next().is_some_and(|rest| rest.starts_with(b" R"))
 }
 
-fn sample_thread(target: &Target, tid: u32) -> io::Result<RawSample> {
-    let own_tid = own_id(tid)?;
-    let thread = Stopped::new(tid)?;
-    let general = thread.registers(NT_PRSTATUS)?;
-    let (user_ip, thread_pointer) = match Arch::HOST {
-        Arch::X86_64 => (general[16], general[21]),
-        Arch::Aarch64 => (general[32], thread.registers(NT_ARM_TLS)?[0]),
-    };
-    let (plan, memory) = (&target.plan, &target.memory);
-    let state = plan.thread_state.follow(memory, thread_pointer, plan.bias).unwrap_or(0);
-    let walked = match plan.innermost.follow(memory, state, plan.bias) {
-        Some(innermost) => target.blueprint.layout.walk(memory, state, innermost),
-        None => Walked { frames: Vec::new(), ending: Ending::Whole },
-    };
-    let in_gc = plan.gc.follow(memory, state, plan.bias).is_some_and(|word| word & plan.gc_mask != 0);
-    Ok(RawSample { tid: own_tid, thread_state: state, user_ip, in_kernel: false, in_gc, walked })
-}
-
 /// A thread that runs again when this is dropped.
-struct Stopped {
+pub(super) struct Stopped {
     tid: libc::pid_t,
     /// A signal that reached the thread first, and that it must still get.
     signal: usize,
@@ -61,6 +45,16 @@ struct Stopped {
 
 #[expect(unsafe_code, reason = "no safe wrapper of ptrace reads the thread pointer on both architectures")]
 impl Stopped {
+    pub(super) fn with_registers(tid: u32) -> io::Result<(Self, Registers)> {
+        let (own_tid, thread) = (own_id(tid)?, Self::new(tid)?);
+        let general = thread.registers(NT_PRSTATUS)?;
+        let (instruction_pointer, thread_pointer) = match Arch::HOST {
+            Arch::X86_64 => (general[16], general[21]),
+            Arch::Aarch64 => (general[32], thread.registers(NT_ARM_TLS)?[0]),
+        };
+        Ok((thread, Registers { tid: own_tid, instruction_pointer, thread_pointer }))
+    }
+
     fn new(tid: u32) -> io::Result<Self> {
         let mut thread = Self { tid: tid.cast_signed(), signal: 0 };
         thread.request(libc::PTRACE_SEIZE, 0)?;

@@ -1,25 +1,18 @@
 //! A process under the profiler: its plan, and the naming of its samples.
 
-use std::{
-    collections::{BTreeMap, HashMap},
-    fs, io,
-    os::unix::fs::MetadataExt,
-    path::Path,
-};
+use std::{collections::BTreeMap, fs, io, os::unix::fs::MetadataExt, path::Path};
 
-use super::{Mapping, Place, RawSample, Sample, SamplerError, bind::bind, mappings};
-use crate::{Blueprint, Memory, ProcessMemory, Way, plan::Plan, runtime::Symbolizer};
+use super::{Mapping, Place, RawSample, Sample, SamplerError, bind::bind, binding::Binding, mappings};
+use crate::{Blueprint, Memory, ProcessMemory, Way, plan::Plan};
 
 #[derive(Debug)]
 pub struct Target<'a> {
     /// In our pid namespace.
-    pub(super) pid: u32,
-    /// In its own.
-    pub(super) own_pid: u32,
+    pid: u32,
     /// The device and inode of its pid namespace.
     pub(super) namespace: (u64, u64),
     pub(super) blueprint: &'a Blueprint,
-    pub(super) plan: Plan,
+    pub(super) binding: Binding,
     pub(super) memory: ProcessMemory,
     way: &'static str,
     mappings: Vec<Mapping>,
@@ -43,10 +36,9 @@ impl<'a> Target<'a> {
         let namespace = fs::metadata(format!("/proc/{pid}/ns/pid")).map_err(unreadable)?;
         Ok(Self {
             pid,
-            own_pid: own_id(pid).map_err(unreadable)?,
             namespace: (namespace.dev(), namespace.ino()),
             blueprint,
-            plan: Plan::new(blueprint, bias, thread_state),
+            binding: Binding { pid: own_id(pid).map_err(unreadable)?, bias, thread_state },
             memory,
             way,
             mappings,
@@ -55,7 +47,7 @@ impl<'a> Target<'a> {
 
     /// Whether the process still has the memory that it had. It loses it when it ends or calls `exec`.
     pub fn is_intact(&self) -> bool {
-        self.memory.word(self.plan.bias.wrapping_add(self.blueprint.link_base), 0).is_some()
+        self.memory.word(self.binding.bias.wrapping_add(self.blueprint.link_base), 0).is_some()
     }
 
     pub fn pid(&self) -> u32 {
@@ -67,43 +59,25 @@ impl<'a> Target<'a> {
         self.way
     }
 
-    /// What each probe of the blueprint finds, by the fact that it tests. Those that
-    /// start at a thread state are for runtimes in which that is the `identity`.
-    pub fn probes(&self, identity: u64) -> impl Iterator<Item = (&str, Option<u64>)> {
-        let probes = self.blueprint.probes.iter();
-        probes.map(move |(fact, route)| (fact.as_str(), route.follow(&self.memory, identity, self.plan.bias)))
+    /// What each probe of the blueprint finds from the thread with this identity.
+    pub fn probes(&self, identity: u64) -> BTreeMap<String, Option<u64>> {
+        self.binding.probes(self.blueprint, &self.memory, identity)
     }
 
-    /// Samples that are alike come once, with their number, so that each is named only once.
-    pub(super) fn symbolize(&self, batch: impl IntoIterator<Item = RawSample>) -> Vec<(Sample, u32)> {
-        let mut alike = BTreeMap::<_, u32>::new();
-        for raw in batch {
-            *alike
-                .entry((raw.tid, raw.thread_state, self.place(&raw), raw.in_gc, raw.walked))
-                .or_default() += 1;
-        }
-        let mut symbolizer = Symbolizer::new(&self.blueprint.layout, &self.memory, self.plan.bias);
-        let mut identities = HashMap::new();
-        let identify =
-            |state| self.blueprint.identity.follow(&self.memory, state, self.plan.bias).unwrap_or(0);
-        let named = alike.into_iter().map(|((tid, state, place, in_gc, walked), count)| {
-            let sample = Sample {
-                pid: self.own_pid,
-                tid,
-                identity: (state != 0).then(|| *identities.entry(state).or_insert_with(|| identify(state))),
-                place,
-                stack: symbolizer.stack(&walked, state != 0 && in_gc),
-            };
-            (sample, count)
-        });
-        named.collect()
+    pub(super) fn plan(&self) -> Plan {
+        Plan::new(self.blueprint, self.binding.bias, self.binding.thread_state)
     }
 
-    fn place(&self, raw: &RawSample) -> Place {
-        let in_file = raw.user_ip.wrapping_sub(self.plan.bias);
-        let mapping = self.mappings.iter().find(|mapping| mapping.range.contains(&raw.user_ip));
+    pub(super) fn symbolize(&self, batch: Vec<RawSample>) -> Vec<(Sample, u32)> {
+        let placed = batch.into_iter().map(|raw| (self.place(raw.user_ip, raw.in_kernel), raw));
+        self.binding.symbolize(self.blueprint, &self.memory, placed.map(|(place, raw)| (raw, place)))
+    }
+
+    pub(super) fn place(&self, user_ip: u64, in_kernel: bool) -> Place {
+        let in_file = user_ip.wrapping_sub(self.binding.bias);
+        let mapping = self.mappings.iter().find(|mapping| mapping.range.contains(&user_ip));
         match mapping.map(|mapping| mapping.path.as_os_str().as_encoded_bytes()) {
-            _ if raw.in_kernel => Place::Kernel,
+            _ if in_kernel => Place::Kernel,
             _ if self.blueprint.eval_loop.iter().any(|range| range.contains(&in_file)) => Place::EvalLoop,
             Some(b"[vdso]") => Place::Vdso,
             Some(name) if name.is_empty() || name.starts_with(b"[anon:") => Place::Jit,

@@ -3,13 +3,17 @@
 use std::{
     fmt,
     fs::{self, File},
-    io::{self, Write},
+    io,
     path::Path,
     time::Duration,
 };
 
 use stackproof_profiler::Arch;
-use tokio::{process::Command, sync::Mutex, time::timeout};
+use tokio::{
+    process::Command,
+    sync::{Mutex, OnceCell},
+    time::timeout,
+};
 
 use super::{command, supervise};
 
@@ -51,7 +55,7 @@ pub async fn accelerator(arch: Arch, kernel: &Path, initramfs: &Path, cache: &Pa
         return answer;
     }
     let answer = try_kvm(arch, kernel, initramfs).await;
-    if let Err(error) = replace(&file, cache, &note(answer)) {
+    if let Err(error) = crate::files::replace(&file, note(answer).as_bytes()) {
         tracing::debug!("cannot write {}: {error}", file.display());
     }
     answer
@@ -59,9 +63,18 @@ pub async fn accelerator(arch: Arch, kernel: &Path, initramfs: &Path, cache: &Pa
 
 async fn describe_host(arch: Arch) -> Option<String> {
     let boot = fs::read_to_string("/proc/sys/kernel/random/boot_id").ok()?;
-    let asked = Command::new(command::emulator(arch)).arg("--version").kill_on_drop(true).output();
-    let version = timeout(DEADLINE, asked).await.ok()?.ok()?.stdout;
-    Some(format!("{boot}{}\n", String::from_utf8_lossy(&version).lines().next()?))
+    Some(format!("{boot}{}\n", version(arch).await?))
+}
+
+/// The first line of what QEMU says of itself.
+pub async fn version(arch: Arch) -> Option<String> {
+    static VERSIONS: [OnceCell<Option<String>>; 2] = [OnceCell::const_new(), OnceCell::const_new()];
+    let ask = async || {
+        let asked = Command::new(command::emulator(arch)).arg("--version").kill_on_drop(true).output();
+        let answer = timeout(DEADLINE, asked).await.ok()?.ok()?.stdout;
+        Some(String::from_utf8_lossy(&answer).lines().next()?.to_owned())
+    };
+    VERSIONS[arch as usize].get_or_init(ask).await.clone()
 }
 
 async fn try_kvm(arch: Arch, kernel: &Path, initramfs: &Path) -> Accelerator {
@@ -74,12 +87,4 @@ async fn try_kvm(arch: Arch, kernel: &Path, initramfs: &Path) -> Accelerator {
             Accelerator::Tcg
         }
     }
-}
-
-fn replace(file: &Path, folder: &Path, text: &str) -> io::Result<()> {
-    fs::create_dir_all(folder)?;
-    let mut draft = tempfile::NamedTempFile::new_in(folder)?;
-    draft.write_all(text.as_bytes())?;
-    draft.persist(file)?;
-    Ok(())
 }

@@ -12,7 +12,7 @@ use tokio::{
     time::timeout,
 };
 
-pub use accelerator::{Accelerator, accelerator};
+pub use accelerator::{Accelerator, accelerator, version};
 pub(super) use command::emulator;
 
 use super::{

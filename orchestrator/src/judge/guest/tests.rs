@@ -1,6 +1,6 @@
 //! Sound evidence passes, and each way of spoiling it fails the check that should notice.
 
-use stackproof_guest::{Run, Samples, Truth};
+use stackproof_guest::{Samples, Truth};
 use stackproof_profiler::{Frame, sampler::Place};
 
 use super::*;
@@ -30,7 +30,8 @@ fn sound_run() -> Sampled {
         probes,
     };
     let samples = Samples { tallies: vec![tally(50)], probes: [(MODULES.into(), Some(0x2000))].into() };
-    let profile = |way: &str| Profile { way: way.into(), outcome: Ok(samples.clone()) };
+    let profile =
+        |way: &str| Profile { way: way.into(), outcome: Ok(samples.clone()), snapshots: Vec::new() };
     Sampled {
         truth: Truth { threads: vec![thread], ..Truth::default() },
         profiles: vec![profile("static-tls"), profile("pthread-key")],
@@ -59,8 +60,17 @@ fn judge_with(workloads: &[&str], spoil: impl FnOnce(&mut Evidence)) -> Proof {
         runs: vec![Run { workload: "chain".into(), outcome: Outcome::Sampled(sound_run()) }],
     };
     spoil(&mut evidence);
-    Claims { runtime: Runtime::Cpython, workloads: &workloads, ways, probes: vec![MODULES], gc_facts: &[] }
-        .judge(&expected, &evidence)
+    let mut proof = Proof::default();
+    proof.record("guest.identity", identity(&expected, &evidence.guest));
+    Claims {
+        runtime: Runtime::Cpython,
+        workloads: &workloads,
+        ways,
+        probes: vec![MODULES],
+        gc_facts: &[],
+        samples_per_thread: 50,
+    }
+    .judge(&evidence.runs, &expected.used_facts, proof)
 }
 
 fn sampled(evidence: &mut Evidence) -> &mut Sampled {

@@ -1,0 +1,88 @@
+name: Nightly
+on:
+  schedule:
+    - cron: "17 3 * * *"
+  workflow_dispatch:
+permissions:
+  contents: read
+concurrency: nightly
+jobs:
+  resolve:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v4
+      - uses: ./.github/actions/prepare
+        with:
+          cache: resolve
+      # Once, so that every shard tests the same packages. What cannot be reached is left
+      # out of this lock, and is an error in its shard.
+      - run: stackproof update --profile nightly --lock nightly.lock || test -e nightly.lock
+      - uses: actions/upload-artifact@v4
+        with:
+          name: lock
+          path: nightly.lock
+  shard:
+    needs: resolve
+    runs-on: ubuntu-24.04
+    timeout-minutes: 120
+    strategy:
+      fail-fast: false
+      matrix:
+        shard: [1, 2, 3, 4]
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/download-artifact@v4
+        with:
+          name: lock
+      - uses: ./.github/actions/prepare
+        with:
+          cache: shard-${{ matrix.shard }}
+      # The merged report decides.
+      - run: stackproof --profile nightly --locked --lock nightly.lock --shard ${{ matrix.shard }}/${{ strategy.job-total }}
+        continue-on-error: true
+      - uses: actions/upload-artifact@v4
+        with:
+          name: shard-${{ matrix.shard }}
+          path: results
+  report:
+    needs: shard
+    if: ${{ !cancelled() }}
+    runs-on: ubuntu-24.04
+    timeout-minutes: 30
+    permissions:
+      contents: read
+      issues: write
+    steps:
+      - uses: actions/checkout@v4
+      - uses: ./.github/actions/prepare
+        with:
+          cache: report
+      - uses: actions/download-artifact@v4
+        with:
+          pattern: shard-*
+          path: shards
+      - id: merge
+        run: stackproof report shards/*
+      - if: always()
+        uses: actions/upload-artifact@v4
+        with:
+          name: results
+          path: results
+      - name: Keep one issue up to date
+        if: always()
+        env:
+          GH_TOKEN: ${{ github.token }}
+          OUTCOME: ${{ steps.merge.outcome }}
+          RUN: ${{ github.server_url }}/${{ github.repository }}/actions/runs/${{ github.run_id }}
+        run: |
+          { echo "From $RUN"; echo; cat results/summary.md || echo "The shards could not be merged."; } | tee body.md >>"$GITHUB_STEP_SUMMARY"
+          gh label create nightly --force --description "The nightly run is not green"
+          issue=$(gh issue list --label nightly --state open --json number --jq '.[0].number // empty')
+          if [[ $OUTCOME == success ]]; then
+            if [[ -n $issue ]]; then gh issue close "$issue" --comment "Green again: $RUN"; fi
+          elif [[ -n $issue ]]; then
+            gh issue edit "$issue" --body-file body.md
+          else
+            gh issue create --label nightly --title "The nightly run is not green" --body-file body.md
+          fi

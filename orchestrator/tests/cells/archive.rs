@@ -1,0 +1,109 @@
+//! A signed Debian archive on loopback, whose one interpreter moves from release to release.
+
+use std::{
+    fs,
+    io::{BufRead, BufReader},
+    path::Path,
+    process::{Child, Command, Stdio},
+};
+
+use sha2::{Digest, Sha256};
+use stackproof_images::Platform::Amd64;
+use tempfile::TempDir;
+
+use crate::{
+    builds::{in_trixie, python_3_14},
+    sandbox::Ended,
+};
+
+pub struct Archive {
+    folder: TempDir,
+    server: Child,
+    pub url: String,
+}
+
+impl Archive {
+    pub fn start() -> Self {
+        let folder = tempfile::tempdir().expect("a folder");
+        let mut server = Command::new("python3");
+        server.args(["-u", "-m", "http.server", "--bind", "127.0.0.1", "0"]).current_dir(&folder);
+        let mut server = server.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().expect("python3");
+        let mut line = String::new();
+        BufReader::new(server.stdout.as_mut().expect("a pipe")).read_line(&mut line).expect("its address");
+        let url = line.split(['(', ')']).nth(1).expect("its address").to_owned();
+        let archive = Self { folder, server, url };
+        archive.gpg("--passphrase= --quick-generate-key archive ed25519 sign never");
+        archive.gpg("--output keys.gpg --export");
+        archive
+    }
+
+    pub fn keyring(&self) -> Vec<u8> {
+        fs::read(self.folder.path().join("keys.gpg")).expect("the keys")
+    }
+
+    /// The release before it leaves the archive.
+    pub fn publish(&self, patch: u32) {
+        let _ = fs::remove_dir_all(self.folder.path().join("pool"));
+        let libc = in_trixie(Amd64, "/lib/x86_64-linux-gnu/libc.so.6");
+        let files = [("usr/bin/python", &*python_3_14(patch)), ("lib/libc.so.6", &libc)];
+        let packages = [
+            self.package("base-files", "1", &[]),
+            self.package("dash", "1", &[]),
+            self.package("python", &format!("3.14.{patch}"), &files),
+        ]
+        .join("\n");
+        let index = "main/binary-amd64/Packages";
+        self.write(&format!("dists/own/{index}"), packages.as_bytes());
+        let listing = format!("{} {} {index}", hex::encode(Sha256::digest(&packages)), packages.len());
+        let release = format!(
+            "Suite: own\nDate: Thu, 01 Jan 2026 00:00:0{patch} UTC\nArchitectures: amd64\nComponents: main\nSHA256:\n {listing}\n"
+        );
+        self.write("dists/own/Release", release.as_bytes());
+        self.gpg("--yes --output dists/own/InRelease --clearsign dists/own/Release");
+    }
+
+    /// Gives its entry in the index.
+    fn package(&self, name: &str, version: &str, files: &[(&str, &Path)]) -> String {
+        let control = format!(
+            "Package: {name}\nVersion: {version}\nArchitecture: amd64\nMaintainer: none\nDescription: none\n"
+        );
+        self.write(&format!("pool/{name}/DEBIAN/control"), control.as_bytes());
+        files.iter().for_each(|(path, from)| {
+            self.write(&format!("pool/{name}/{path}"), &fs::read(from).expect("a binary"))
+        });
+        let deb = format!("pool/{name}_{version}_amd64.deb");
+        let mut build = Command::new("dpkg-deb");
+        build.args(["-Znone", "--build", &format!("pool/{name}"), &deb]).env("SOURCE_DATE_EPOCH", "1");
+        Ended::of(build.current_dir(&self.folder)).exits(0);
+        let bytes = fs::read(self.folder.path().join(&deb)).expect("a package");
+        format!(
+            "{control}Filename: {deb}\nSize: {}\nSHA256: {}\n",
+            bytes.len(),
+            hex::encode(Sha256::digest(&bytes))
+        )
+    }
+
+    fn write(&self, name: &str, bytes: &[u8]) {
+        let path = self.folder.path().join(name);
+        fs::create_dir_all(path.parent().expect("a folder"))
+            .and_then(|()| fs::write(path, bytes))
+            .expect("a file");
+    }
+
+    fn gpg(&self, words: &str) {
+        let mut gpg = Command::new("gpg");
+        gpg.args(["--batch", "--homedir", "."]).args(words.split(' ').flat_map(|word| word.split('=')));
+        Ended::of(gpg.current_dir(&self.folder)).exits(0);
+    }
+}
+
+impl Drop for Archive {
+    fn drop(&mut self) {
+        let _ = Command::new("gpgconf")
+            .args(["--homedir", ".", "--kill", "all"])
+            .current_dir(&self.folder)
+            .status();
+        let _ = self.server.kill();
+        let _ = self.server.wait();
+    }
+}
