@@ -20,5 +20,5 @@ def step() -> None:
     compute()
 
 
-gc.disable()
+gc.disable()  # type: ignore[attr-defined]  # mypy finds this file, not the built-in module
 churn(step, leaves=["[gc]", "compute"])

@@ -64,7 +64,7 @@ def _trace(leaves: Sequence[str]) -> Iterator[int]:
     seen = set()
     # Only a workload that looks for the collector's label has made sure when it runs.
     if "[gc]" in leaves:
-        gc.callbacks.append(lambda *_: seen.add((_backtrace(sys._getframe(1)), True)))
+        gc.callbacks.append(lambda *_: seen.add((_backtrace(sys._getframe(1)), True)))  # type: ignore[attr-defined]  # mypy finds our gc.py
     sys.setprofile(lambda frame, *_: seen.add((_backtrace(frame), False)))
     yield from range(_TRACED_ROUNDS)
     sys.setprofile(None)

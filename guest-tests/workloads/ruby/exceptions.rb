@@ -27,7 +27,7 @@ ensure
 end
 
 def step
-  catch(:done) { [1].each { throw :done } }
+  catch(:done) { [1].each { throw :done } } # rubocop:disable Lint/UnreachableLoop
   translate
 rescue ArgumentError
   recover
