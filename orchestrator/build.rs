@@ -32,6 +32,11 @@ fn main() {
         let agent = match Toolchain::find(arch) {
             Ok(toolchain) => toolchain.build(&workspace, &agents_folder(&out)),
             Err(missing) => {
+                println!("cargo::rerun-if-env-changed=STACKPROOF_REQUIRE_AGENTS");
+                assert!(
+                    env::var_os("STACKPROOF_REQUIRE_AGENTS").is_none(),
+                    "no {arch} agent: {missing} is missing"
+                );
                 println!("cargo::warning=no {arch} agent: {missing} is missing; `./dev setup` installs it");
                 Vec::new()
             }

@@ -8,7 +8,7 @@ use stackproof_profiler::{
     sampler::{Place, Sample, Snapshot},
 };
 
-use crate::Truth;
+use crate::{Output, Truth};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Evidence {
@@ -27,6 +27,8 @@ pub struct Guest {
     pub os_release: Option<String>,
     /// The [`hash`](crate::hash) of the job's module, if it can be read.
     pub module_hash: Option<u64>,
+    /// What each other profiler says its version is.
+    pub versions: Vec<Output>,
 }
 
 /// One workload.
@@ -51,6 +53,10 @@ pub struct Sampled {
     pub truth: Truth,
     /// One for each way that was tried, in the blueprint's order.
     pub profiles: Vec<Profile>,
+    /// Of the other profilers, for each process.
+    pub outputs: Vec<Output>,
+    /// Of those that report offsets, with the first workload.
+    pub offsets: Vec<Output>,
 }
 
 /// What the profiler made of a process by one way to the thread state.

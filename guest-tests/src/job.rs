@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, path::PathBuf, time::Duration};
 use serde::{Deserialize, Serialize};
 use stackproof_profiler::{Blueprint, Runtime};
 
-use crate::Workload;
+use crate::{External, Workload};
 
 /// Every path is the guest's.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -15,7 +15,11 @@ pub struct Job {
     /// The ELF file that holds the interpreter: the command itself, or a library that it loads.
     pub module: PathBuf,
     pub runtime: Runtime,
-    pub blueprint: Blueprint,
+    /// Without one, stackproof's own profiler does not run.
+    pub blueprint: Option<Blueprint>,
+    pub externals: Vec<External>,
+    /// Opens a terminal of this many rows and columns, and runs no workload.
+    pub terminal: Option<[u16; 2]>,
     /// `None` has the agent read it from the running kernel's BTF.
     pub tpbase: Option<u64>,
     pub workloads: Vec<Workload>,
@@ -29,13 +33,15 @@ pub struct Job {
 
 impl Job {
     /// A job that runs every built-in workload, in an empty environment.
-    pub fn new(runtime: Runtime, command: PathBuf, module: PathBuf, blueprint: Blueprint) -> Self {
+    pub fn new(runtime: Runtime, command: PathBuf, module: PathBuf, blueprint: Option<Blueprint>) -> Self {
         Self {
             command,
             env: BTreeMap::new(),
             module,
             runtime,
             blueprint,
+            externals: Vec::new(),
+            terminal: None,
             tpbase: None,
             workloads: Workload::built_in(runtime),
             // A prime, so that the clock keeps step with no timer of the interpreter's.

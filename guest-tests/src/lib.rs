@@ -1,12 +1,14 @@
 //! What the orchestrator and the agent in a guest share: the workloads, and what they say to each other.
 
 mod evidence;
+mod external;
 mod job;
 mod truth;
 pub mod wire;
 mod workload;
 
 pub use evidence::{Evidence, Guest, Outcome, Profile, Run, Sampled, Samples, Tally};
+pub use external::{External, Output};
 pub use job::Job;
 pub use truth::{Calls, SAMPLES_PER_CHURN, SAMPLES_PER_THREAD, Thread, Truth};
 pub use workload::Workload;

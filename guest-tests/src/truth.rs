@@ -50,6 +50,13 @@ impl Truth {
         self.threads.iter().map(|thread| thread.pid).collect()
     }
 
+    /// Under emulation, walking many frames takes up much of a tick, so deep stacks get a slower clock.
+    pub fn bearable(&self, hertz: u32) -> u32 {
+        const FRAMES_PER_TICK: usize = 150;
+        let depth = self.threads.iter().map(|thread| thread.frames.len()).max().unwrap_or(0);
+        hertz.div_ceil((1 + depth / FRAMES_PER_TICK) as u32)
+    }
+
     /// The first place or leaf that has too few of these samples.
     pub fn unseen(&self, tallies: &[&Tally]) -> Option<String> {
         let place = self.places.iter().find_map(|place| {

@@ -7,6 +7,7 @@
 use std::io::{self, Read, Write};
 
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use stackproof_profiler::Blob;
 
 use crate::{Guest, Run};
 
@@ -29,6 +30,8 @@ pub enum Message {
     NeedsAdmin,
     Guest(Guest),
     Run(Run),
+    /// What a terminal shows, or nothing once its shell has ended. The keys travel the other way, unframed.
+    Screen(Option<Blob>),
     /// The agent cannot go on, for a reason that says nothing of the profiler.
     Failed(String),
 }

@@ -25,7 +25,7 @@ pub enum Error {
     #[error("apt cannot use the path {0:?}; set STACKPROOF_CACHE to one in UTF-8 without quotes or newlines")]
     PathUnfitForApt(PathBuf),
 
-    #[error("{0} is not installed; run `./dev setup`")]
+    #[error("{0} is not installed; run `./dev setup`, or install it as `stackproof doctor` says")]
     MissingTool(&'static str),
 
     #[error("{tool} could not {task}; {advice}. It ended with {outcome}:\n{output}")]

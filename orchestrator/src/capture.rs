@@ -115,7 +115,12 @@ impl Capture {
             });
             Run {
                 workload: name.clone(),
-                outcome: Outcome::Sampled(Sampled { truth: truth.clone(), profiles: profiles.collect() }),
+                outcome: Outcome::Sampled(Sampled {
+                    truth: truth.clone(),
+                    profiles: profiles.collect(),
+                    outputs: Vec::new(),
+                    offsets: Vec::new(),
+                }),
             }
         });
         guest::judge_capture(self.runtime, &self.blueprint, &runs.collect::<Vec<_>>())

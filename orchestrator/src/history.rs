@@ -76,6 +76,18 @@ fn releases_of(cache: &Cache, spec: &str, arch: Arch) -> Result<Vec<Release>> {
 }
 
 impl Release {
+    /// What a guest of it is made of, and the interpreter's command.
+    pub fn source(&self) -> Option<(Source, String)> {
+        match &self.origin {
+            Origin::File(_) => None,
+            Origin::Tree(source, command) => Some((source.clone(), command.clone())),
+            Origin::Conda(Package { name, version, .. }) => {
+                let base = Debian::of("trixie", &crate::matrix::LIBC);
+                Some((Source::Conda { base, specs: vec![format!("{name}={version}")] }, name.clone()))
+            }
+        }
+    }
+
     /// The interpreter's own version, and its facts. Of a conda release it fetches one package.
     pub fn inspect(&self, cache: &Cache, arch: Arch) -> Result<(Option<String>, Facts)> {
         let untested = |error: stackproof_images::Error| Untested(error.to_string());

@@ -28,7 +28,8 @@ use std::{
 
 use clap::{CommandFactory, Parser, Subcommand, error::ErrorKind};
 use commands::{
-    Places, bisect, bless, cache, decode, diff, doctor, inspect, list, record, replay, run, sweep, update,
+    Places, bisect, bless, cache, decode, diff, doctor, init, inspect, list, record, replay, run, shell,
+    sweep, update,
 };
 use survey::file::Uninspectable;
 use verdict::{Exit, Untested};
@@ -39,6 +40,9 @@ Examples:
   stackproof --build 'ruby*' --arch aarch64  run a part of the matrix
   stackproof --backend static                compare facts and code layout, with no VM
   stackproof bless --build python3.13        accept a proven change
+  stackproof --profiler py-spy=./py-spy      test another profiler on the smoke profile
+  stackproof --profile nightly --shard 1/4   a quarter of the matrix, on today's packages
+  stackproof sweep 'conda:python>=3.12'      which release moved which fact
 
 Exit codes: 0 pass or new, 1 fail, 2 bad usage or matrix, 3 drift or rebuilt, 4 not tested";
 
@@ -70,8 +74,16 @@ enum Command {
     Replay(replay::Args),
     /// Print the timeline of a range of releases' facts, with no guest
     Sweep(sweep::Args),
-    /// Find the first release that moved a fact
+    /// Find the first release that moved a fact, or that a profiler fails on
     Bisect(bisect::Args),
+    /// Open a terminal in one cell's guest, with the workloads and the profilers in place
+    Shell(shell::Args),
+    /// Write a matrix and a CI workflow for your own repository
+    Init,
+    /// Print the matrix's JSON Schema
+    Schema,
+    /// Print a script that completes stackproof's command line
+    Completions { shell: clap_complete::Shell },
     /// Say whether this machine has all that the matrix needs
     Doctor(doctor::Args),
     /// Show the cache's size, and remove what crashed runs left in it and in Docker
@@ -103,13 +115,28 @@ fn main() -> ExitCode {
         Command::Report(args) => commands::report::run(&args, &places),
         Command::Replay(args) => replay::run(&args),
         Command::Sweep(args) => sweep::run(&args),
-        Command::Bisect(args) => bisect::run(&args),
+        Command::Bisect(args) => bisect::run(&args, &places),
+        Command::Shell(args) => shell::run(&args, &places),
+        Command::Init => init::run(&places),
+        Command::Schema => {
+            print(format!("{:#}\n", schemars::schema_for!(matrix::Matrix).as_value()).as_bytes())
+        }
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "stackproof", &mut script);
+            print(&script)
+        }
         Command::Inspect(args) => inspect::run(&args),
         Command::Diff(args) => diff::run(&args),
         Command::Record(args) => record::run(&args),
         Command::Decode(args) => decode::run(&args),
     };
     ended.unwrap_or_else(|error| tell(&error)).into()
+}
+
+fn print(bytes: &[u8]) -> anyhow::Result<Exit> {
+    io::stdout().write_all(bytes)?;
+    Ok(Exit::Success)
 }
 
 fn start_logging() {

@@ -4,6 +4,7 @@
 //! live process gives the plan that drives the eBPF walker or its twin in Rust.
 
 mod arch;
+mod blob;
 mod cpython;
 mod fact;
 mod frame;
@@ -22,6 +23,7 @@ mod eval;
 pub mod inspect;
 
 pub use arch::Arch;
+pub use blob::Blob;
 pub use fact::{Fact, Facts, Source, Value};
 pub use frame::{Frame, MAX_FRAMES, Stack};
 pub use memory::{Memory, ProcessMemory};

@@ -1,14 +1,18 @@
 //! Runs inside a guest: takes a job, profiles its workloads and reports what it saw.
 
+mod child;
+mod external;
 mod process;
 mod profile;
+mod terminal;
 mod vm;
 
 use std::{
     env,
     fmt::Display,
-    fs,
-    io::{self, Read, Write},
+    fs::{self, File},
+    io::{self, Write},
+    os::fd::AsFd,
     process::ExitCode,
 };
 
@@ -20,6 +24,7 @@ use stackproof_guest::{
 use stackproof_profiler::{kernel, sampler};
 
 use crate::{
+    external::Runner,
     process::{Process, Readiness},
     profile::Profiler,
 };
@@ -34,41 +39,46 @@ fn run() -> Result<()> {
     ensure!(std::process::id() == 1, "this is a guest's init, which only `stackproof` should start");
     if env::args().nth(1).as_deref() == Some(wire::IN_CONTAINER) {
         let hello = if sampler::perf_needs_admin() { Message::NeedsAdmin } else { Message::Ready };
-        return converse(&mut io::stdin().lock(), &mut io::stdout().lock(), &hello, || {
-            Ok(fs::create_dir_all("/tmp")?)
-        });
+        let (input, output) =
+            (io::stdin().as_fd().try_clone_to_owned()?, io::stdout().as_fd().try_clone_to_owned()?);
+        return converse(input.into(), output.into(), &hello, |_| Ok(fs::create_dir_all("/tmp")?));
     }
     let port = vm::boot()?;
-    converse(&mut &port, &mut &port, &Message::Ready, vm::enter_root)
+    converse(port.try_clone()?, port, &Message::Ready, vm::enter_root)
 }
 
 fn converse(
-    input: &mut impl Read,
-    output: &mut impl Write,
+    mut input: File,
+    mut output: File,
     hello: &Message,
-    enter_root: fn() -> Result<()>,
+    enter_root: fn(&Job) -> Result<()>,
 ) -> Result<()> {
     note("waiting for a job");
-    wire::send(output, hello)?;
-    let job = wire::receive(input).context("cannot read the job");
-    if let Err(error) = job.and_then(|job| serve(&job, output, enter_root)) {
-        wire::send(output, &Message::Failed(format!("{error:#}")))?;
+    wire::send(&mut output, hello)?;
+    let job = wire::receive(&mut input).context("cannot read the job");
+    if let Err(error) = job.and_then(|job| enter_root(&job).and_then(|()| serve(&job, &input, &mut output))) {
+        wire::send(&mut output, &Message::Failed(format!("{error:#}")))?;
     }
     // The guest ends with this process, and would take what is not yet delivered with it.
-    io::copy(input, &mut io::sink())?;
+    io::copy(&mut input, &mut io::sink())?;
     Ok(())
 }
 
-fn serve(job: &Job, port: &mut impl Write, enter_root: fn() -> Result<()>) -> Result<()> {
-    let tpbase = job.tpbase.map_or_else(kernel::running_tpbase, Ok)?;
-    enter_root()?;
+fn serve(job: &Job, input: &File, port: &mut File) -> Result<()> {
+    let tpbase =
+        job.tpbase.or(job.blueprint.is_none().then_some(0)).map_or_else(kernel::running_tpbase, Ok)?;
     install(job)?;
     note("entered the root filesystem");
-    wire::send(port, &Message::Guest(describe(job)))?;
+    let mut externals: Vec<_> = job.externals.iter().map(|external| Runner::new(job, external)).collect();
+    wire::send(port, &Message::Guest(describe(job, &mut externals)))?;
+    if let Some(size) = job.terminal {
+        return terminal::run(job, size, input, port);
+    }
 
     let mut profiler = Profiler::new(job, tpbase);
+    let mut asks_offsets = true;
     for workload in &job.workloads {
-        let outcome = profile(job, workload, &mut profiler);
+        let outcome = profile(job, workload, &mut profiler, &mut externals, &mut asks_offsets);
         let outcome = outcome.unwrap_or_else(|error| Outcome::Failed(format!("{error:#}")));
         wire::send(port, &Message::Run(Run { workload: workload.name.clone(), outcome }))?;
     }
@@ -84,7 +94,7 @@ fn install(job: &Job) -> Result<()> {
     Ok(())
 }
 
-fn describe(job: &Job) -> Guest {
+fn describe(job: &Job, externals: &mut [Runner]) -> Guest {
     let uname = rustix::system::uname();
     let os_release = ["/etc/os-release", "/usr/lib/os-release"].iter().find_map(|path| fs::read(path).ok());
     Guest {
@@ -92,21 +102,47 @@ fn describe(job: &Job) -> Guest {
         kernel_release: uname.release().to_string_lossy().into(),
         os_release: os_release.map(|text| String::from_utf8_lossy(&text).into()),
         module_hash: fs::read(&job.module).ok().map(|module| stackproof_guest::hash(&module)),
+        versions: externals.iter_mut().map(Runner::version).collect(),
     }
 }
 
-fn profile(job: &Job, workload: &Workload, profiler: &mut Profiler) -> Result<Outcome> {
+fn profile(
+    job: &Job,
+    workload: &Workload,
+    profiler: &mut Profiler,
+    externals: &mut [Runner],
+    asks_offsets: &mut bool,
+) -> Result<Outcome> {
     note(format_args!("starting {}", workload.name));
-    let mut process = Process::start(job, workload)?;
-    let truth = match process.wait_until_ready(job.patience)? {
-        Readiness::Ready(truth) => truth,
-        Readiness::Unsupported(reason) => return Ok(Outcome::Unsupported(reason)),
+    let start = || {
+        Process::start(job, workload)
+            .and_then(|mut process| Ok((process.wait_until_ready(job.patience)?, process)))
+    };
+    let (mut live, mut process) = match start()? {
+        (Readiness::Ready(truth), process) => (truth, process),
+        (Readiness::Unsupported(reason), _) => return Ok(Outcome::Unsupported(reason)),
     };
     note("ready");
-    let ways = job.blueprint.ways.iter().take(workload.ways_to_try(job.blueprint.ways.len()));
-    let profiles = ways.map(|way| profiler.profile(&truth, way)).collect();
+    let mut run =
+        Sampled { truth: live.clone(), profiles: Vec::new(), outputs: Vec::new(), offsets: Vec::new() };
+    if let Some(blueprint) = &job.blueprint {
+        let ways = blueprint.ways.iter().take(workload.ways_to_try(blueprint.ways.len()));
+        run.profiles.extend(ways.map(|way| profiler.profile(&live, blueprint, way)));
+    }
     process.ensure_running()?;
-    Ok(Outcome::Sampled(Sampled { truth, profiles }))
+    let with_offsets = std::mem::take(asks_offsets);
+    for external in externals {
+        run.offsets.extend(with_offsets.then(|| external.offsets(live.threads[0].pid)).flatten());
+        run.outputs.extend(live.pids().into_iter().map(|pid| external.profile(&live, pid)));
+        // The profiler is to blame, and the next one gets a workload of its own.
+        if let (Err(death), Some(output)) = (process.ensure_running(), run.outputs.last_mut()) {
+            output.failure = Some(format!("under it {death}"));
+            if let (Readiness::Ready(truth), restarted) = start()? {
+                (live, process) = (truth, restarted);
+            }
+        }
+    }
+    Ok(Outcome::Sampled(run))
 }
 
 /// Leaves a trail on the console, with the guest's uptime, for when a guest is slow or hangs.

@@ -2,22 +2,20 @@
 
 use std::{
     fs::{self, File},
-    io::{Read, Seek, SeekFrom},
-    os::unix::process::CommandExt,
     path::PathBuf,
-    process::{Child, Command, Stdio},
     thread,
     time::{Duration, Instant},
 };
 
 use anyhow::{Context, Result, anyhow};
-use rustix::process::{Pid, Signal, WaitOptions, kill_process_group, waitpgid};
 use serde::Deserialize;
 use stackproof_guest::{Calls, Job, Thread, Truth, Workload};
 use stackproof_profiler::{Memory, ProcessMemory, sampler::Place};
 
-pub const POLL: Duration = Duration::from_millis(20);
-const OUTPUT_BYTES: u64 = 4 << 10;
+use crate::child::{Child, POLL, end_of};
+
+/// Names the file that the workload's library writes to.
+pub const REPORTS: &str = "STACKPROOF_REPORTS";
 
 /// A line of JSON that the workload's library appends to a file.
 #[derive(Deserialize)]
@@ -52,21 +50,10 @@ impl Process {
         let script = workload.path(job.runtime);
         let (reports, output) = (script.with_extension("reports"), script.with_extension("output"));
         File::create(&reports)?;
-        let log = File::create(&output)?;
-        let child = Command::new(&job.command)
-            .arg(&script)
-            .env_clear()
-            // Loading RubyGems takes longer than the rest of a workload.
-            .envs([("LANG", "C.UTF-8"), ("PYTHONUNBUFFERED", "1"), ("RUBYOPT", "--disable-gems")])
-            .envs(&job.env)
-            .env("STACKPROOF_REPORTS", &reports)
-            .current_dir(Workload::FOLDER)
-            .stdin(Stdio::null())
-            .stdout(log.try_clone()?)
-            .stderr(log)
-            .process_group(0)
-            .spawn()
-            .with_context(|| format!("cannot start {}", job.command.display()))?;
+        File::create(&output)?;
+        let mut env = job.env.clone();
+        env.insert(REPORTS.into(), reports.display().to_string());
+        let child = Child::start(&[&job.command, &script], &env, &output, &output)?;
         Ok(Self { child, reports, output })
     }
 
@@ -100,7 +87,7 @@ impl Process {
     }
 
     pub fn ensure_running(&mut self) -> Result<()> {
-        self.child.try_wait()?.map_or(Ok(()), |status| Err(self.failure(&format!("ended with {status}"))))
+        self.child.ended()?.map_or(Ok(()), |status| Err(self.failure(&format!("ended with {status}"))))
     }
 
     fn reports(&self) -> Result<Vec<Report>> {
@@ -112,18 +99,10 @@ impl Process {
     }
 
     fn failure(&self, what: &str) -> anyhow::Error {
-        match self.end_of_output().unwrap_or_default().trim_end() {
+        match end_of(&self.output).as_str() {
             "" => anyhow!("the workload {what}, and printed nothing"),
             output => anyhow!("the workload {what}, and printed:\n{output}"),
         }
-    }
-
-    fn end_of_output(&self) -> Result<String> {
-        let mut file = File::open(&self.output)?;
-        file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(OUTPUT_BYTES)))?;
-        let mut end = Vec::new();
-        file.take(OUTPUT_BYTES).read_to_end(&mut end)?;
-        Ok(String::from_utf8_lossy(&end).into())
     }
 }
 
@@ -141,16 +120,4 @@ pub fn cpu_time(pid: u32) -> Option<Duration> {
     let ticks: u64 =
         fields.skip(USER_TIME).take(2).map(|ticks| ticks.parse::<u64>().ok()).sum::<Option<_>>()?;
     Some(Duration::from_millis(1000 * ticks / rustix::param::clock_ticks_per_second()))
-}
-
-impl Drop for Process {
-    fn drop(&mut self) {
-        // Each of these fails only if what it removes is already gone.
-        let _ = kill_process_group(Pid::from_child(&self.child), Signal::KILL);
-        let _ = self.child.kill();
-        let _ = self.child.wait();
-        // A forked child has become ours, as the guest's init.
-        while let Ok(Some(_)) = waitpgid(Pid::from_child(&self.child), WaitOptions::empty()) {}
-        let _ = fs::remove_file(&self.output);
-    }
 }

@@ -8,21 +8,16 @@ use std::{
 
 use stackproof_guest::{Job, Profile, SAMPLES_PER_CHURN, SAMPLES_PER_THREAD, Samples, Tally, Thread, Truth};
 use stackproof_profiler::{
-    Way,
+    Blueprint, Way,
     sampler::{EbpfSampler, Sample, SamplerError, Snapshot, Target},
 };
 
-use crate::{
-    note,
-    process::{POLL, cpu_time},
-};
+use crate::{child::POLL, note, process::cpu_time};
 
 /// A workload that has run this long without giving its samples never will. The time is its own
 /// rather than the wall's, because it may wait long for its turn.
 const CPU_TIME_PER_THREAD: Duration = Duration::from_secs(3);
 const CPU_TIME_PER_CHURN: Duration = Duration::from_secs(15);
-/// Under emulation, walking this many frames takes up much of a tick, so deep stacks get a slower clock.
-const FRAMES_PER_TICK: usize = 150;
 
 pub struct Profiler<'a> {
     job: &'a Job,
@@ -36,10 +31,10 @@ impl<'a> Profiler<'a> {
         Self { job, tpbase, sampler: None }
     }
 
-    pub fn profile(&mut self, truth: &Truth, way: &Way) -> Profile {
+    pub fn profile(&mut self, truth: &Truth, blueprint: &Blueprint, way: &Way) -> Profile {
         // A process's maps name the file with every link resolved.
         let module = fs::canonicalize(&self.job.module).unwrap_or_else(|_| self.job.module.clone());
-        let targets = truth.pids().into_iter().map(|pid| Target::new(pid, &module, &self.job.blueprint, way));
+        let targets = truth.pids().into_iter().map(|pid| Target::new(pid, &module, blueprint, way));
         let mut snapshots = Vec::new();
         let (name, outcome) = match targets.collect::<Result<Vec<_>, _>>() {
             Ok(targets) => {
@@ -66,12 +61,11 @@ impl<'a> Profiler<'a> {
         let mut seen = Seen::default();
         let spent = || truth.pids().into_iter().map(cpu_time).sum::<Option<Duration>>();
         let limit = spent().unwrap_or_default() + cpu_allowance(truth);
-        let depth = truth.threads.iter().map(|thread| thread.frames.len()).max().unwrap_or(0);
         let start = Instant::now();
 
         note(format_args!("sampling by {}", targets[0].way()));
         targets.iter().try_for_each(|target| sampler.watch(target))?;
-        sampler.start(self.job.hertz / (1 + depth / FRAMES_PER_TICK) as u32)?;
+        sampler.start(truth.bearable(self.job.hertz))?;
         // The wall clock is for a workload that has stopped running.
         while !seen.is_enough(truth)
             && spent().is_some_and(|spent| spent < limit)

@@ -16,7 +16,7 @@ use rustix::{
     io::Errno,
     mount::{self, MountFlags},
 };
-use stackproof_guest::wire;
+use stackproof_guest::{Job, wire};
 
 const DISK: &str = "/dev/vda";
 const DEVICE_DEADLINE: Duration = Duration::from_secs(60);
@@ -39,7 +39,7 @@ pub fn boot() -> Result<File> {
 }
 
 /// Makes the disk the root, under an overlay that takes the writes.
-pub fn enter_root() -> Result<()> {
+pub fn enter_root(job: &Job) -> Result<()> {
     await_device(|| fs::metadata(DISK)).context(DISK)?;
     mount(DISK, "/lower", "ext4", MountFlags::RDONLY, c"")?;
     mount("tmpfs", "/scratch", "tmpfs", MountFlags::empty(), c"")?;
@@ -51,7 +51,10 @@ pub fn enter_root() -> Result<()> {
     mount::mount_move(".", "/").context("cannot move the root")?;
     rustix::process::chroot(".")?;
     mount_kernel_filesystems()?;
-    hide_btf()?;
+    if job.externals.is_empty() { hide_btf() } else { serve_daemons() }?;
+    if job.terminal.is_some() {
+        mount("devpts", "/dev/pts", "devpts", MountFlags::empty(), c"")?;
+    }
     fs::create_dir_all("/tmp")?;
     Ok(symlink("/proc/self/fd", "/dev/fd")?)
 }
@@ -61,6 +64,32 @@ pub fn enter_root() -> Result<()> {
 fn hide_btf() -> Result<()> {
     const BTF: &str = "/sys/kernel/btf";
     if Path::new(BTF).exists() { mount("tmpfs", BTF, "tmpfs", MountFlags::RDONLY, c"") } else { Ok(()) }
+}
+
+/// What profilers that run as daemons expect of a machine.
+#[expect(unsafe_code, reason = "no safe wrapper sets an interface's flags")]
+fn serve_daemons() -> Result<()> {
+    for (kind, at) in
+        [("tracefs", "/sys/kernel/tracing"), ("debugfs", "/sys/kernel/debug"), ("bpf", "/sys/fs/bpf")]
+    {
+        // A kernel of the user's may have none of them.
+        let _ = mount(kind, at, kind, MountFlags::empty(), c"");
+    }
+    let socket = std::os::unix::net::UnixDatagram::unbound()?;
+    let mut request = libc::ifreq {
+        ifr_name: [0; 16],
+        ifr_ifru: libc::__c_anonymous_ifr_ifru { ifru_flags: libc::IFF_UP as _ },
+    };
+    request.ifr_name[..2].copy_from_slice(&[b'l' as _, b'o' as _]);
+    // SAFETY: this request reads one `ifreq`.
+    let failed = unsafe {
+        libc::ioctl(std::os::fd::AsRawFd::as_raw_fd(&socket), libc::SIOCSIFFLAGS, &raw const request)
+    } < 0;
+    if failed {
+        Err(io::Error::last_os_error()).context("cannot bring up the loopback interface")
+    } else {
+        Ok(())
+    }
 }
 
 fn mount_kernel_filesystems() -> Result<()> {

@@ -2,7 +2,7 @@
 
 import ctypes
 
-from stackproof import park
+from stackproof import park, rename
 
 
 class Lazy:
@@ -28,5 +28,5 @@ def main() -> None:
     size = ctypes.c_size_t
     ctypes.CDLL(None).qsort((ctypes.c_int * 2)(), size(2), size(4), comparison)
 
-read.__code__ = read.__code__.replace(co_name="読む")
+rename(read, "読む")
 main()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from stackproof import park
+from stackproof import park, rename
 
 
 class Shelf:
@@ -19,5 +19,5 @@ def weigh(item: int) -> int:
 def main() -> None:
     Shelf().arrange()
 
-weigh.__code__ = weigh.__code__.replace(co_name="pèse")  # In source, this would need unicodedata.
+rename(weigh, "pèse")  # In source, this would need unicodedata.
 main()

@@ -34,6 +34,13 @@ def churn(step: Callable[[], object], leaves: Sequence[str], places: Sequence[st
         step()
 
 
+def rename(function: Callable[..., object], name: str) -> None:
+    """Give a function's frames another name, whichever of its two names a profiler reads."""
+    function.__code__ = function.__code__.replace(co_name=name)
+    if sys.version_info >= (3, 11):
+        function.__code__ = function.__code__.replace(co_qualname=name)
+
+
 def _report_then_repeat(threads: int, places: Sequence[str] = ()) -> Iterator[int]:
     threading = sys.modules.get("threading")
     pid, _, tid = os.readlink("/proc/thread-self").split("/")

@@ -1,8 +1,11 @@
 //! Fetches a suite's package lists with mmdebstrap, which knows the archive and checks its signatures.
 
-use std::fs;
-use std::path::Path;
+use std::fs::{self, Permissions};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
+
+use tempfile::TempDir;
 
 use super::{Scope, Selection, apt};
 use crate::cache::remove_folder;
@@ -32,8 +35,7 @@ pub(super) fn fetch(
     apt::quoted(&bootstrap)?;
     fs::create_dir(&work).doing("create", &work)?;
     apt::write_private(&settings, &apt::host_settings()?)?;
-    let signed_by =
-        keyring.as_ref().map(|keyring| keyring.canonicalize().doing("read", keyring)).transpose()?;
+    let keys = keyring.as_deref().map(readable_copy).transpose()?;
     let source = mirror.as_ref().map(|mirror| format!("deb {mirror} {suite} main"));
     let job = Job {
         tool: "mmdebstrap",
@@ -47,7 +49,9 @@ pub(super) fn fetch(
         command.args(["--format=directory", "--include=base-files"]);
         command.arg(format!("--architectures={platform}")).arg("--aptopt").arg(&settings);
         command.args(of_sources.then_some(ADD_SOURCE_LISTS));
-        command.args(signed_by.iter().flat_map(|keyring| ["--keyring".as_ref(), keyring.as_os_str()]));
+        // apt trusts one file and one folder. With both named, none of the host's keys counts.
+        let trusted = keys.iter().flat_map(|(folder, file)| [file.as_path(), folder.path()]);
+        command.args(trusted.flat_map(|path| [Path::new("--keyring"), path]));
         command.arg("--").arg(suite).arg(&bootstrap).args(source)
     })?;
 
@@ -69,4 +73,17 @@ pub(super) fn fetch(
     }
     fs::write(folder.join(SOURCES), kept).doing("write the sources in", folder)?;
     remove_folder(&work)
+}
+
+/// Under root, apt checks signatures as a user who may not be able to read the user's folders.
+fn readable_copy(keyring: &Path) -> Result<(TempDir, PathBuf)> {
+    let copy = || {
+        let folder = tempfile::Builder::new().prefix("stackproof-").tempdir_in("/tmp")?;
+        let bytes = fs::read(keyring)?;
+        let file = folder.path().join(if bytes.starts_with(b"-----") { "keys.asc" } else { "keys.gpg" });
+        fs::write(&file, bytes)?;
+        fs::set_permissions(&file, Permissions::from_mode(0o644))?;
+        fs::set_permissions(&folder, Permissions::from_mode(0o755)).map(|()| (folder, file))
+    };
+    copy().doing("copy the keyring", keyring)
 }

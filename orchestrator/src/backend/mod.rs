@@ -7,6 +7,7 @@ mod fault;
 pub mod host;
 pub mod qemu;
 mod session;
+pub mod terminal;
 
 use std::{fs::File, path::Path, time::Duration};
 

@@ -80,8 +80,11 @@ impl<R: AsyncRead + Unpin, W: AsyncWrite + Unpin> Session<R, W> {
             if let Message::Guest(guest) = self.receive().await? { Ok(guest) } else { Err(Mishap::OutOfTurn) }
         })
         .await?;
+        if job.terminal.is_some() {
+            self.relay().await.map_err(|mishap| SessionError { phase: "running a shell".into(), mishap })?;
+        }
         let mut runs = Vec::new();
-        for workload in &job.workloads {
+        for workload in job.workloads.iter().filter(|_| job.terminal.is_none()) {
             let doing = format!("profiling {}", workload.name);
             progress(&doing);
             let run = phase(&doing, deadlines.workload, async {
@@ -95,11 +98,39 @@ impl<R: AsyncRead + Unpin, W: AsyncWrite + Unpin> Session<R, W> {
         Ok(Evidence { guest, runs })
     }
 
+    /// Connects the user's terminal to the guest's, until its shell ends.
+    async fn relay(&mut self) -> Result<(), Mishap> {
+        const END_OF_INPUT: &[u8] = b"\x04";
+        let _raw = super::terminal::Raw::enter();
+        let Self { from_agent, to_agent } = self;
+        let keys = async {
+            tokio::io::copy(&mut tokio::io::stdin(), to_agent).await?;
+            to_agent.write_all(END_OF_INPUT).await?;
+            to_agent.flush().await?;
+            std::future::pending().await
+        };
+        let screen = async {
+            let mut stdout = tokio::io::stdout();
+            while let Message::Screen(Some(shown)) = Self::receive_from(from_agent).await? {
+                stdout.write_all(&shown.0).await.and(stdout.flush().await).map_err(WireError::Io)?;
+            }
+            Ok(())
+        };
+        tokio::select! {
+            ended = screen => ended,
+            ended = keys => std::io::Result::map_err(ended, |error| WireError::Io(error).into()),
+        }
+    }
+
     async fn receive(&mut self) -> Result<Message, Mishap> {
+        Self::receive_from(&mut self.from_agent).await
+    }
+
+    async fn receive_from(from_agent: &mut R) -> Result<Message, Mishap> {
         let mut header = Header::default();
-        self.from_agent.read_exact(&mut header).await.map_err(WireError::Io)?;
+        from_agent.read_exact(&mut header).await.map_err(WireError::Io)?;
         let mut body = vec![0; wire::body_length(header)?];
-        self.from_agent.read_exact(&mut body).await.map_err(WireError::Io)?;
+        from_agent.read_exact(&mut body).await.map_err(WireError::Io)?;
         match wire::decode(&body)? {
             Message::Failed(why) => Err(Mishap::Failed(why)),
             message => Ok(message),

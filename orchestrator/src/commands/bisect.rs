@@ -1,62 +1,71 @@
-//! `stackproof bisect`: the first release in which a fact has another value.
+//! `stackproof bisect`: the first release in which a fact has another value, or a profiler fails.
 
 use std::collections::BTreeSet;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use serde_json::json;
+use stackproof_images::Cache;
 use stackproof_profiler::Value;
 
-use super::{plan::open_cache, sweep};
+use super::{Places, plan::open_cache, sweep};
 use crate::{
     history::{self, Release},
     judge::shown,
+    matrix::{Backend, Cell, Selectors},
     nearest,
-    output::{printable, say, warn},
-    verdict::{Exit, Untested},
+    output::{self, Phase, printable, say, warn},
+    results::CellResult,
+    scheduler::Interrupts,
+    verdict::{Exit, Untested, Verdict},
 };
 
 #[derive(Debug, clap::Args)]
 #[group(skip)]
 pub struct Args {
     /// The fact, as `inspect` names it
-    #[arg(long, value_name = "NAME")]
-    fact: String,
+    #[arg(long, value_name = "NAME", required_unless_present = "profiler", conflicts_with_all = ["profiler", "workload", "backend"])]
+    fact: Option<String>,
+    /// Find the first release on which this profiler fails, by running it
+    #[arg(long, value_name = "NAME[=PATH]")]
+    profiler: Option<String>,
+    /// The workloads that it runs
+    #[arg(long, value_name = "NAME", value_delimiter = ',', default_value = "chain,threads")]
+    workload: Vec<String>,
+    #[arg(long, default_value = "auto")]
+    backend: Backend,
     #[command(flatten)]
     range: sweep::Args,
 }
 
-pub fn run(Args { fact, range }: &Args) -> Result<Exit> {
-    let cache = open_cache(range.offline)?;
-    let releases = history::releases(&cache, &range.specs, range.arch)?;
-    let mut names = BTreeSet::new();
-    let found = bisect(&releases, |release| {
-        let (_, mut facts) = release.inspect(&cache, range.arch).with_context(|| release.label.clone())?;
-        names.extend(facts.keys().cloned());
-        Ok(facts.remove(fact).map(|fact| fact.value))
-    })?;
-    if !names.contains(fact) {
-        bail!(
-            "no release has the fact `{fact}`; {}",
-            nearest::advice(fact, names.iter().map(String::as_str))
-        );
-    }
-    let [(good, old), (bad, new)] = found;
+pub fn run(args: &Args, places: &Places) -> Result<Exit> {
+    let cache = open_cache(args.range.offline)?;
+    let releases = history::releases(&cache, &args.range.specs, args.range.arch)?;
+    let (subject, [(good, old), (bad, new)]) = match (&args.fact, &args.profiler) {
+        (Some(fact), _) => (fact.clone(), by_fact(&releases, fact, args, &cache)?),
+        (None, profiler) => {
+            let name = profiler.iter().flat_map(|word| word.split('=').next()).collect::<String>();
+            (
+                format!("the verdict of {name}"),
+                bisect(&releases, |release| verdict_on(release, args, places, &cache))?,
+            )
+        }
+    };
     if old == new {
         bail!(Untested(format!(
-            "{fact} is {} in both {} and {}; `sweep` shows what moved in between",
+            "{subject} is {} in both {} and {}; choose other ends",
             shown(old),
             good.label,
             bad.label
         )));
     }
-    if range.json {
+    if args.range.json {
         say(format!(
             "{:#}",
             json!({ "schema": 1, "last_good": good.label, "first_bad": bad.label, "old": old, "new": new })
         ));
     } else {
         say(printable(&format!(
-            "{} moved {fact}: {} → {}\nthe last release before it is {}",
+            "{} moved {subject}: {} → {}\nthe last release before it is {}",
             bad.label,
             shown(old),
             shown(new),
@@ -66,11 +75,55 @@ pub fn run(Args { fact, range }: &Args) -> Result<Exit> {
     Ok(Exit::Success)
 }
 
+type Ends<'a> = [(&'a Release, Option<Value>); 2];
+
+fn by_fact<'a>(releases: &'a [Release], fact: &str, args: &Args, cache: &Cache) -> Result<Ends<'a>> {
+    let mut names = BTreeSet::new();
+    let ends = bisect(releases, |release| {
+        let (_, mut facts) =
+            release.inspect(cache, args.range.arch).with_context(|| release.label.clone())?;
+        names.extend(facts.keys().cloned());
+        Ok(facts.remove(fact).map(|fact| fact.value))
+    })?;
+    ensure!(
+        names.contains(fact),
+        "no release has the fact `{fact}`; {}",
+        nearest::advice(fact, names.iter().map(String::as_str))
+    );
+    Ok(ends)
+}
+
+/// Each release leaves its cell's folder in the results.
+fn verdict_on(release: &Release, args: &Args, places: &Places, cache: &Cache) -> Result<Option<Value>> {
+    let (source, command) =
+        release.source().context("a file alone cannot run; give conda, Debian or image releases")?;
+    let matrix = places.matrix()?.with_only(&release.label, source, &command)?;
+    let selectors = Selectors::of_one(
+        args.range.arch,
+        args.backend,
+        args.workload.clone(),
+        Vec::from_iter(args.profiler.clone()),
+    );
+    let cell: Cell = selectors.select(&matrix, &|_, _| Ok(Vec::new()))?.cells.swap_remove(0);
+    let (pipeline, mut result) = (
+        places.pipeline(matrix, cache.clone())?,
+        CellResult::unfinished(&cell, String::new(), String::new()),
+    );
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    runtime.block_on(async {
+        let (mut interrupts, phase) = (Interrupts::listen()?, Phase::hidden());
+        tokio::select! {
+            _ = pipeline.run(&cell, &mut result, &phase) => anyhow::Ok(()),
+            () = interrupts.next() => bail!(Untested("interrupted".into())),
+        }
+    })?;
+    ensure!(result.verdict != Verdict::Error, Untested(output::explain(&result, places.out())));
+    let verdict = if result.verdict == Verdict::Fail { Verdict::Fail } else { Verdict::Pass };
+    Ok(Some(Value::Word(verdict.name().into())))
+}
+
 /// The last release that is like the first, and the one after it; or both ends, if those are alike.
-fn bisect(
-    releases: &[Release],
-    mut look: impl FnMut(&Release) -> Result<Option<Value>>,
-) -> Result<[(&Release, Option<Value>); 2]> {
+fn bisect(releases: &[Release], mut look: impl FnMut(&Release) -> Result<Option<Value>>) -> Result<Ends<'_>> {
     let mut at = |index: usize| {
         let value = look(&releases[index])?;
         warn(format!("{:12} {}", releases[index].label, shown(value.as_ref())));

@@ -6,6 +6,7 @@ pub mod cache;
 pub mod decode;
 pub mod diff;
 pub mod doctor;
+pub mod init;
 pub mod inspect;
 pub mod list;
 mod plan;
@@ -13,14 +14,16 @@ pub mod record;
 pub mod replay;
 pub mod report;
 pub mod run;
+pub mod shell;
 pub mod sweep;
 pub mod update;
 
 use std::path::{Path, PathBuf};
 
 use anyhow::bail;
+use stackproof_images::Cache;
 
-use crate::{golden::Store, matrix::Matrix};
+use crate::{backend::Fault, golden::Store, matrix::Matrix, output::warn, pipeline::Pipeline};
 
 #[derive(Clone, Debug, clap::Args)]
 #[command(next_help_heading = "Paths")]
@@ -50,6 +53,11 @@ impl Places {
 
     fn matrix(&self) -> anyhow::Result<Matrix> {
         match Matrix::load(self.matrix_path()) {
+            Err(error) if error.is_not_found() && self.matrix.is_none() => {
+                static SAID: std::sync::Once = std::sync::Once::new();
+                SAID.call_once(|| warn("there is no matrix.yaml here, so this is stackproof's own; `stackproof init` writes one"));
+                Ok(Matrix::built_in(self.matrix_path())?)
+            }
             Err(error) if error.is_not_found() => {
                 bail!("{error}; run stackproof in the folder that has the matrix, or give --matrix FILE")
             }
@@ -59,6 +67,20 @@ impl Places {
 
     fn goldens(&self, matrix: &Matrix) -> Store {
         Store(self.golden.as_ref().unwrap_or(&matrix.golden).clone())
+    }
+
+    fn pipeline(&self, matrix: Matrix, cache: Cache) -> anyhow::Result<Pipeline> {
+        let (goldens, out, fault) = (self.goldens(&matrix), self.out().to_owned(), Fault::from_env()?);
+        Ok(Pipeline {
+            cache,
+            goldens,
+            out,
+            timeouts: matrix.timeouts,
+            fault,
+            known: matrix.known,
+            always_capture: false,
+            terminal: None,
+        })
     }
 
     fn out(&self) -> &Path {

@@ -15,7 +15,7 @@ use super::{
     plan::{Plan, Versions},
 };
 use crate::{
-    backend::{Fault, host},
+    backend::host,
     lock,
     matrix::{Cell, Selectors, Shard, Venue},
     output::{self, count, say},
@@ -102,15 +102,7 @@ pub(super) fn execute(args: &Args, places: &Places, plan: Plan) -> Result<Finish
         return Err(Untested(reason.into()).into());
     }
 
-    let pipeline = Pipeline {
-        cache,
-        goldens: places.goldens(&matrix),
-        out: places.out().to_owned(),
-        timeouts: matrix.timeouts,
-        fault: Fault::from_env()?,
-        known: matrix.known,
-        always_capture: args.capture,
-    };
+    let pipeline = Pipeline { always_capture: args.capture, ..places.pipeline(matrix, cache)? };
     let jobs = args.jobs.or(thread::available_parallelism().ok()).unwrap_or(NonZeroUsize::MIN);
     say(format!("running {}, {} at a time", count(cells.len(), "cell"), jobs.get().min(cells.len())));
     let scheduler::Scheduled { pins, interrupted } =

@@ -76,7 +76,7 @@ impl Findings {
         let mut build = Golden { code: survey.code.clone(), ..Golden::default() };
 
         if let Some(run) = run {
-            let proof = guest::judge(&run.job, &run.expected, &run.evidence);
+            let proof = guest::judge(&run.job, &survey.blueprint, &run.expected, &run.evidence);
             run.kernel.iter().for_each(|kernel| findings.add(&kernel.facts));
             findings.confirm(proof.confirmed);
             findings.checks.extend(proof.checks);
@@ -84,7 +84,7 @@ impl Findings {
                 .kernel
                 .as_ref()
                 .map(|kernel| findings.golden(&kernel.release, &kernel.facts, Golden::default()));
-            findings.reach = run.reach();
+            findings.reach = run.reach(survey.blueprint.ways.len());
             findings.unsupported = proof.unsupported;
             findings.view = proof.view;
             build.ways = proof.ways;
@@ -122,8 +122,7 @@ impl Findings {
 }
 
 impl GuestRun {
-    fn reach(&self) -> Reach {
-        let offered = self.job.blueprint.ways.len();
+    fn reach(&self, offered: usize) -> Reach {
         let all_ways = self.job.workloads.iter().any(|workload| workload.ways_to_try(offered) == offered);
         if self.all_workloads { Reach::Everything } else { Reach::SomeWorkloads { all_ways } }
     }

@@ -47,10 +47,10 @@ pub struct Proof {
     pub view: View,
 }
 
-pub fn judge(job: &Job, expected: &Expected, evidence: &Evidence) -> Proof {
+pub fn judge(job: &Job, blueprint: &Blueprint, expected: &Expected, evidence: &Evidence) -> Proof {
     let mut proof = Proof::default();
     proof.record("guest.identity", identity(expected, &evidence.guest));
-    Claims::of(job.runtime, &job.blueprint, &job.workloads, SAMPLES_PER_THREAD).judge(
+    Claims::of(job.runtime, blueprint, &job.workloads, SAMPLES_PER_THREAD).judge(
         &evidence.runs,
         &expected.used_facts,
         proof,
@@ -232,8 +232,8 @@ impl Proof {
     }
 }
 
-fn identity(expected: &Expected, guest: &Guest) -> Result<String, String> {
-    let Guest { machine, kernel_release, os_release, module_hash } = guest;
+pub fn identity(expected: &Expected, guest: &Guest) -> Result<String, String> {
+    let Guest { machine, kernel_release, os_release, module_hash, .. } = guest;
     let hash = |hash: Option<u64>| hash.map_or("unreadable".into(), |hash| format!("{hash:016x}"));
     let system = |text: &Option<String>| text.as_deref().map_or("absent".into(), |text| format!("{text:?}"));
     let pairs = [

@@ -1,12 +1,14 @@
 //! Evidence and goldens in, verdict out. Nothing here reads a file or a clock.
 
 mod churn;
+mod dialect;
+pub mod external;
 pub mod facts;
 mod findings;
 mod frames;
 mod golden;
 pub mod guest;
-mod known;
+pub mod known;
 mod parked;
 mod view;
 

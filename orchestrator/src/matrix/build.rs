@@ -2,6 +2,7 @@
 
 use std::{collections::BTreeMap, path::PathBuf};
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 use stackproof_images::{Debian, Source, Suite, oci};
 use stackproof_profiler::{Arch, Runtime};
@@ -10,9 +11,9 @@ use super::{Backend, Distro, Listed, Name, by_arch::ByArch, word::Keyword};
 use crate::nearest;
 
 /// What a program from outside Debian expects of its system: glibc, and what was once a part of it.
-const LIBC: [&str; 2] = ["libc6", "libcrypt1"];
+pub const LIBC: [&str; 2] = ["libc6", "libcrypt1"];
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "a build: a map with `runtime`, `packages` and `command`")]
 pub(super) struct Build {
     pub runtime: Keyword<Runtime>,
@@ -33,6 +34,9 @@ pub(super) struct Build {
     library: Option<PathBuf>,
     #[serde(default)]
     env: BTreeMap<String, String>,
+    /// In place of all the keys that name one.
+    #[serde(skip)]
+    pub source: Option<Source>,
     pub arch: Option<Vec<Keyword<Arch>>>,
     pub backends: Option<Vec<Keyword<Backend>>>,
     pub kernels: Option<Vec<Name>>,
@@ -130,6 +134,9 @@ impl Listed<'_> {
 
     /// The packages or the image, then the `run:` steps, then the user's own files.
     fn source(&self, arch: Arch) -> Result<Source, Refusal> {
+        if let Some(source) = &self.build.source {
+            return Ok(source.clone());
+        }
         let Build { run, path, at, .. } = self.build;
         let base = match (self.base(arch)?, run) {
             (Some(base), Some(steps)) => {

@@ -1,10 +1,12 @@
 //! One build on one architecture and backend, with all that is needed to run it.
 
+use std::sync::Arc;
+
 use stackproof_guest::Workload;
 use stackproof_images::KernelSource;
 use stackproof_profiler::{Arch, Runtime};
 
-use super::{Minors, Name, Setup};
+use super::{Minors, Name, Profiler, Setup};
 
 #[derive(Clone, Debug)]
 pub struct Cell {
@@ -20,6 +22,9 @@ pub struct Cell {
     pub unresolved: Option<String>,
     /// Equal for cells that share a root filesystem.
     pub source_key: String,
+    /// Whether stackproof's own profiler runs.
+    pub own: bool,
+    pub profilers: Vec<Arc<Profiler>>,
     pub workloads: Vec<Workload>,
     /// No selector has taken any of its workloads away.
     pub has_all_workloads: bool,

@@ -2,13 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 use stackproof_images::KernelSource;
 use stackproof_profiler::Arch;
 
 use super::{Name, by_arch::ByArch, word::Keyword};
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "a kernel, such as `{ debian: trixie }`")]
 pub(super) struct Kernel {
     debian: Option<Name>,

@@ -3,24 +3,33 @@
 mod build;
 mod by_arch;
 mod cell;
+mod expand;
 mod kernel;
+mod profiler;
+mod schema;
 mod select;
 mod shard;
 mod validate;
 mod word;
 mod workloads;
 
-use std::path::{Path, PathBuf};
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+};
 
 use build::Build;
-pub use build::Setup;
+pub use build::{LIBC, Setup};
 pub use cell::{Cell, Venue};
 use indexmap::IndexMap;
 use kernel::Kernel;
+pub use profiler::{DEFAULT_MEMORY, Lack, Profiler};
+use schemars::JsonSchema;
 pub use select::{Minors, Selection, Selectors};
 use serde::{Deserialize, de::IgnoredAny};
 pub use shard::Shard;
 use stackproof_guest::Workload;
+use stackproof_images::Source;
 use stackproof_profiler::{Arch, Runtime};
 use word::Keyword;
 pub use word::Name;
@@ -30,23 +39,30 @@ use crate::{
     yaml::{self, Document},
 };
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Matrix {
     /// Required here, and checked by [`Document::parse`].
     #[serde(rename = "version")]
+    #[schemars(with = "u32", range(min = 1, max = 1), description = "The format's version.")]
     _version: IgnoredAny,
     #[serde(default = "default_golden")]
     pub golden: PathBuf,
     #[serde(default)]
     pub timeouts: Timeouts,
     #[serde(default)]
+    #[schemars(with = "BTreeMap<String, Profile>")]
     profiles: IndexMap<Name, Profile>,
     #[serde(default)]
+    #[schemars(with = "BTreeMap<String, Kernel>")]
     kernels: IndexMap<Name, Kernel>,
     #[serde(default)]
     defaults: Defaults,
+    #[schemars(with = "BTreeMap<String, Distro>")]
     distros: IndexMap<Name, Distro>,
+    #[serde(default)]
+    #[schemars(with = "BTreeMap<String, profiler::Entry>")]
+    profilers: IndexMap<Name, profiler::Entry>,
     #[serde(default)]
     watch: Vec<String>,
     #[serde(default)]
@@ -62,14 +78,14 @@ pub struct Matrix {
 }
 
 /// In seconds.
-#[derive(Clone, Copy, Debug, Deserialize)]
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default, expecting = "a map with `boot` and `workload`")]
 pub struct Timeouts {
     pub boot: u32,
     pub workload: u32,
 }
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "a profile: a map with keys such as `distros`")]
 struct Profile {
     distros: Option<Vec<Name>>,
@@ -80,6 +96,7 @@ struct Profile {
     backends: Option<Vec<Keyword<Backend>>>,
     kernels: Option<Vec<Name>>,
     workloads: Option<Vec<Name>>,
+    profilers: Option<Vec<Name>>,
     fail_on: Option<Keyword<FailOn>>,
     #[serde(default)]
     latest: bool,
@@ -89,7 +106,7 @@ struct Profile {
 }
 
 /// A failure that is expected.
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "a map with `cell`, `check` and `reason`")]
 pub struct Known {
     /// Globs, as is `check`.
@@ -100,7 +117,7 @@ pub struct Known {
     pub profiler: Option<Name>,
 }
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "a map with `arch`, `backends` and `kernels`")]
 struct Defaults {
     arch: Option<Vec<Keyword<Arch>>>,
@@ -109,12 +126,13 @@ struct Defaults {
 }
 
 // The three axes are repeated, because `flatten` would lose the line of an error.
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "a distro: a map with `debian` and `builds`")]
 struct Distro {
     debian: Option<Name>,
     mirror: Option<String>,
     keyring: Option<PathBuf>,
+    #[schemars(with = "BTreeMap<String, Build>")]
     builds: IndexMap<Name, Build>,
     arch: Option<Vec<Keyword<Arch>>>,
     backends: Option<Vec<Keyword<Backend>>>,
@@ -153,7 +171,15 @@ fn default_golden() -> PathBuf {
 
 impl Matrix {
     pub fn load(path: &Path) -> Result<Self, yaml::Error> {
-        let document = Document::read(path)?;
+        Self::of(&Document::read(path)?, path)
+    }
+
+    /// The project's own, as if it lay at `path`.
+    pub fn built_in(path: &Path) -> Result<Self, yaml::Error> {
+        Self::of(&Document::new(path, include_str!("../../../matrix.yaml")), path)
+    }
+
+    fn of(document: &Document, path: &Path) -> Result<Self, yaml::Error> {
         let mut matrix: Self = document.parse()?;
         let folder = path.parent().unwrap_or(path);
         let at_flaw = |flaw: validate::Flaw| document.error_at(&flaw.place, flaw.message);
@@ -162,6 +188,20 @@ impl Matrix {
         matrix.own_workloads = workloads::read(folder, &matrix.workload_files).map_err(at_flaw)?;
         validate::check(&matrix).map_err(at_flaw)?;
         Ok(matrix)
+    }
+
+    /// The same profilers, workloads and timeouts, on one build: `history/NAME`, on Debian's stable kernel.
+    pub fn with_only(self, name: &str, source: Source, command: &str) -> anyhow::Result<Self> {
+        let runtime = if command.contains("ruby") { Runtime::Ruby } else { Runtime::Cpython };
+        let builds =
+            serde_json::json!({ name: { "runtime": runtime, "command": command, "kernels": ["stable"] } });
+        let text = serde_json::json!({ "version": 1, "kernels": { "stable": { "debian": "trixie" } }, "distros": { "history": { "builds": builds } } });
+        let Self { kernels, mut distros, defaults, .. } = serde_json::from_value(text)?;
+        distros
+            .values_mut()
+            .flat_map(|distro| distro.builds.values_mut())
+            .for_each(|build| build.source = Some(source.clone()));
+        Ok(Self { kernels, distros, defaults, known: Vec::new(), ..self })
     }
 
     /// The built-in ones, then the user's.

@@ -2,22 +2,18 @@
 
 use std::collections::BTreeSet;
 
-use clap::ValueEnum;
-use indexmap::IndexMap;
 use stackproof_images::{Policy, Source};
 use stackproof_profiler::Arch;
 use wildmatch::WildMatch;
 
-use super::{Backend, Cell, Listed, Matrix, Name, Profile, Venue, values};
+use super::{Backend, Cell, Listed, Matrix, Profile};
 use crate::{
-    backend::host,
     nearest,
     results::CellResult,
     verdict::{FailOn, Untested},
 };
 
 const DEFAULT_PROFILE: &str = "smoke";
-const MAX_CELLS: usize = 100_000;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, clap::Args)]
 #[command(next_help_heading = "Selectors (repeat a flag, or put commas between its values)")]
@@ -27,25 +23,28 @@ pub struct Selectors {
     pub profile: Option<String>,
     /// Keep these distros
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
-    distro: Vec<String>,
+    pub(super) distro: Vec<String>,
     /// Keep these builds
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
-    build: Vec<String>,
+    pub(super) build: Vec<String>,
     /// Keep these architectures: x86_64, aarch64
     #[arg(long, value_delimiter = ',')]
-    arch: Vec<Arch>,
+    pub(super) arch: Vec<Arch>,
     /// Use these backends in place of the matrix's; static boots no VM
     #[arg(long, value_delimiter = ',', ignore_case = true)]
-    backend: Vec<Backend>,
+    pub(super) backend: Vec<Backend>,
     /// Use these of the matrix's kernels in place of each build's own
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
-    kernel: Vec<String>,
+    pub(super) kernel: Vec<String>,
     /// Keep these workloads
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
-    workload: Vec<String>,
+    pub(super) workload: Vec<String>,
     /// Keep the cells whose id matches, such as '*/ruby*/aarch64/*'
     #[arg(long, value_name = "GLOB", value_delimiter = ',')]
-    cell: Vec<String>,
+    pub(super) cell: Vec<String>,
+    /// Run these profilers: py-spy, rbspy, austin, stackproof or one of the matrix's. PATH is its binary
+    #[arg(long, value_name = "NAME[=PATH]")]
+    pub profiler: Vec<String>,
 }
 
 #[derive(Debug)]
@@ -64,11 +63,8 @@ pub type Minors<'a> = &'a dyn Fn(&Source, Arch) -> Result<Vec<(String, Source)>,
 impl Selectors {
     /// With no selector at all, the `smoke` profile.
     pub fn or_smoke(self) -> Self {
-        if self == Self::default() {
-            Self { profile: Some(DEFAULT_PROFILE.to_owned()), ..self }
-        } else {
-            self
-        }
+        let is_bare = self == Self { profiler: self.profiler.clone(), ..Self::default() };
+        Self { profile: self.profile.or(is_bare.then(|| DEFAULT_PROFILE.to_owned())), ..self }
     }
 
     /// The flags that `--cell` needs beside it to give the same cell again.
@@ -80,7 +76,8 @@ impl Selectors {
             ("--kernel", self.kernel.join(",")),
             ("--workload", self.workload.join(",")),
         ];
-        let given = flags.into_iter().filter(|(_, value)| !value.is_empty());
+        let profilers = self.profiler.iter().map(|word| ("--profiler", word.clone()));
+        let given = flags.into_iter().chain(profilers).filter(|(_, value)| !value.is_empty());
         given.flat_map(|(flag, value)| [flag.to_owned(), value]).collect()
     }
 
@@ -103,9 +100,13 @@ impl Selectors {
         })
     }
 
+    pub fn of_one(arch: Arch, backend: Backend, workload: Vec<String>, profiler: Vec<String>) -> Self {
+        Self { arch: vec![arch], backend: vec![backend], workload, profiler, ..Self::default() }
+    }
+
     /// The profile alone, with no other selector.
     pub fn only_profile(&self) -> Self {
-        Self { profile: self.profile.clone(), ..Self::default() }
+        Self { profile: self.profile.clone(), profiler: self.profiler.clone(), ..Self::default() }
     }
 
     /// What the profile asks for, unless the command line says otherwise.
@@ -130,7 +131,9 @@ impl Selectors {
         };
         let mut cells = self.expand(matrix, profile, minors)?;
         if cells.is_empty() {
-            return Err(Untested("no build has all that the profile and the kernel ask for".into()));
+            return Err(Untested(
+                "no build has all that the profile, the kernel and the profilers ask for".into(),
+            ));
         }
 
         // An id ends in its backend and kernel, which the command line may have replaced.
@@ -169,123 +172,6 @@ impl Selectors {
             qualify: profile.qualify,
             left_aside,
         })
-    }
-
-    /// Expanding a range asks its archive, which must not happen for a build that is not wanted.
-    fn may_want(&self, profile: &Profile, listed: &Listed<'_>, arch: Arch) -> bool {
-        let may_match = |globs: &[String], start: &str| {
-            let literal = |glob: &String| glob.split(['*', '?']).next().unwrap_or_default().to_owned();
-            globs.is_empty()
-                || globs
-                    .iter()
-                    .map(literal)
-                    .any(|literal| literal.starts_with(start) || start.starts_with(&literal))
-        };
-        let id = format!("{}/{}", listed.distro_name, listed.name);
-        let distro = self.distro.is_empty()
-            || self.distro.iter().any(|glob| WildMatch::new(glob).matches(listed.distro_name));
-        distro
-            && (self.arch.is_empty() || self.arch.contains(&arch))
-            && may_match(&self.build, listed.name)
-            && may_match(&self.cell, &id)
-            && may_match(profile.cells.as_deref().unwrap_or_default(), &id)
-    }
-
-    fn replaces_venues(&self) -> bool {
-        !self.backend.is_empty() || !self.kernel.is_empty()
-    }
-
-    /// The profile's cells, on the backends and kernels that were asked for.
-    fn expand(&self, matrix: &Matrix, profile: &Profile, minors: Minors<'_>) -> Result<Vec<Cell>, Untested> {
-        let has = |names: &Option<Vec<Name>>, name: &str| {
-            names.as_ref().is_none_or(|names| names.iter().any(|listed| **listed == *name))
-        };
-        let mut cells = IndexMap::<String, Cell>::new();
-        for listed in matrix.builds() {
-            if !has(&profile.distros, listed.distro_name) || !has(&profile.builds, listed.name) {
-                continue;
-            }
-            let runtime = listed.build.runtime.0;
-            let wanted = |arch: &Arch| profile.arch.as_ref().is_none_or(|all| values(all).contains(arch));
-            for arch in listed.arch().into_iter().filter(wanted) {
-                let setup = listed.setup(arch).map_err(|(_, message)| Untested(message))?;
-                let mut whole = Cell {
-                    distro: listed.distro_name.clone(),
-                    build: listed.name.clone(),
-                    arch,
-                    venue: Venue::Static,
-                    auto: false,
-                    runtime,
-                    setup,
-                    unresolved: None,
-                    source_key: listed.source_key(arch),
-                    workloads: matrix.workloads(runtime),
-                    has_all_workloads: true,
-                };
-                whole.keep_workloads(|name| has(&profile.workloads, name));
-                let expands = listed.build.each.is_some() && self.may_want(profile, &listed, arch);
-                let builds = if expands { whole.for_each_minor(minors) } else { vec![whole] };
-                let venues = self.venues(matrix, profile, &listed, arch)?;
-                for build in builds.iter().filter(|build| !build.workloads.is_empty()) {
-                    for (venue, auto) in venues.iter().cloned() {
-                        let cell = Cell { venue, auto, ..build.clone() };
-                        cells.entry(cell.id()).or_insert(cell);
-                    }
-                }
-            }
-            if cells.len() > MAX_CELLS {
-                return Err(Untested(format!("the matrix has more than {MAX_CELLS} cells; split it")));
-            }
-        }
-        Ok(cells.into_values().collect())
-    }
-
-    /// Each with whether `auto` chose it.
-    fn venues(
-        &self,
-        matrix: &Matrix,
-        profile: &Profile,
-        listed: &Listed<'_>,
-        arch: Arch,
-    ) -> Result<Vec<(Venue, bool)>, Untested> {
-        let backends = match (self.backend.as_slice(), &profile.backends) {
-            ([], Some(backends)) => values(backends),
-            ([], None) => listed.backends(),
-            (asked, _) => asked.to_vec(),
-        };
-        let own = profile.kernels.as_deref().or(listed.kernels()).unwrap_or_default();
-        let kernels: Vec<&str> = match self.kernel.as_slice() {
-            [] => own.iter().map(|name| &**name).collect(),
-            asked => asked.iter().map(String::as_str).collect(),
-        };
-
-        if backends.contains(&Backend::Qemu) && kernels.is_empty() {
-            let (distro, build) = (listed.distro_name, listed.name);
-            return Err(Untested(format!("{distro}/{build} has no kernel to boot; give one with --kernel")));
-        }
-        let mut vms = Vec::new();
-        for asked in kernels {
-            let (name, kernel) = matrix.kernels.get_key_value(asked).ok_or_else(|| {
-                let advice = nearest::advice(asked, matrix.kernels.keys().map(|name| &**name));
-                Untested(format!("the matrix has no kernel `{asked}`; {advice}"))
-            })?;
-            vms.extend(
-                kernel.source(&matrix.folder, arch).map(|kernel| Venue::Qemu { name: name.clone(), kernel }),
-            );
-        }
-        // A kernel that was asked for by name can only be had in a VM.
-        let auto_boots = || !self.kernel.is_empty() || !vms.is_empty() && host::prefers_qemu(arch);
-        let in_order = Backend::value_variants().iter().filter(|backend| backends.contains(backend));
-        let venues = in_order.flat_map(|&backend| {
-            let venues = match backend {
-                Backend::Qemu => vms.clone(),
-                Backend::Auto if auto_boots() => vms.clone(),
-                Backend::Docker | Backend::Auto => vec![Venue::Docker],
-                Backend::Static => vec![Venue::Static],
-            };
-            venues.into_iter().map(move |venue| (venue, backend == Backend::Auto))
-        });
-        Ok(venues.collect())
     }
 }
 

@@ -6,7 +6,7 @@ use stackproof_guest::Workload;
 use stackproof_profiler::Runtime;
 
 use super::{Backend, Listed, Matrix, Name, Profile};
-use crate::{golden, nearest, verdict::FailOn, yaml::Step};
+use crate::{golden, nearest, results::OUR_PROFILER, verdict::FailOn, yaml::Step};
 
 pub struct Flaw {
     pub place: Vec<Step>,
@@ -61,6 +61,29 @@ pub fn check(matrix: &Matrix) -> Result<(), Flaw> {
         let at = ["distros", listed.distro_name, "builds", listed.name];
         check_axes!(&at, listed.build);
         check_build(&at, &listed)?;
+    }
+    for (name, entry) in &matrix.profilers {
+        let refusal = (**name == *OUR_PROFILER)
+            .then(|| (None, "stackproof's own profiler has this name; choose another".into()));
+        let resolved = refusal.map_or_else(|| entry.resolve(name, &matrix.folder), Err);
+        resolved.map_err(|(key, message)| flaw(&[&["profilers", name], key.as_slice()].concat(), message))?;
+    }
+    let profilers: BTreeSet<_> = matrix.profiler_names().collect();
+    for (index, entry) in matrix.known.iter().enumerate() {
+        let unknown = |name| {
+            flaw(
+                &["known"],
+                format!("unknown profiler `{name}`; {}", nearest::advice(name, profilers.iter().copied())),
+            )
+        };
+        entry
+            .profiler
+            .as_deref()
+            .filter(|name| !profilers.contains(name))
+            .map_or(Ok(()), |name| Err(unknown(name).at_item(index)))?;
+    }
+    for (name, profile) in &matrix.profiles {
+        known(&["profiles", name], "profiler", profile.profilers.as_deref(), &profilers)?;
     }
     if let Some(index) = matrix.known.iter().position(|known| known.reason.trim().is_empty()) {
         return Err(flaw(&["known"], "a known failure needs a reason").at_item(index));

@@ -5,7 +5,7 @@ use std::path::Path;
 use super::printable;
 use crate::{
     judge::{Change, GOLDEN_CHECKS},
-    results::{CellFolder, CellResult},
+    results::{CellFolder, CellResult, OUR_PROFILER},
     verdict::Verdict,
 };
 
@@ -19,14 +19,21 @@ pub fn explain(cell: &CellResult, out: &Path) -> String {
         (_, None) => String::new(),
     };
     let mut lines = Vec::from_iter(cell.error.as_deref().map(|error| item("", error)));
-    let truth: Vec<_> = cell.checks().filter(|check| !check.name.starts_with(GOLDEN_CHECKS)).collect();
-    lines.extend(truth.iter().filter(|check| !check.ok).map(|check| match &check.known {
-        Some(reason) => item(&check.name, &format!("known: {reason}")),
-        None => item(&check.name, &check.detail),
-    }));
+    let truth: Vec<_> = cell.own_checks().filter(|check| !check.name.starts_with(GOLDEN_CHECKS)).collect();
+    for profiler in &cell.profilers {
+        let owner =
+            if profiler.name == OUR_PROFILER { String::new() } else { format!("{}: ", profiler.name) };
+        let failed =
+            profiler.checks.iter().filter(|check| !check.ok && !check.name.starts_with(GOLDEN_CHECKS));
+        lines.extend(failed.map(|check| {
+            let detail =
+                check.known.as_ref().map_or(check.detail.clone(), |reason| format!("known: {reason}"));
+            item(&format!("{owner}{}", check.name), &detail)
+        }));
+    }
     lines.extend(changes(&cell.changes));
 
-    if cell.verdict < Verdict::Error && truth.iter().all(|check| check.ok) {
+    if (Verdict::New..Verdict::Error).contains(&cell.verdict) && truth.iter().all(|check| check.ok) {
         if cell.verdict == Verdict::New {
             lines.push("  there is no golden yet for this build or its kernel".to_owned());
         }

@@ -5,7 +5,10 @@ use std::{cell::Cell, time::Duration};
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 
 use super::{printable, say};
-use crate::{results::CellResult, verdict::Confirmation};
+use crate::{
+    results::{CellResult, OUR_PROFILER},
+    verdict::Confirmation,
+};
 
 #[derive(Debug)]
 pub struct Progress {
@@ -67,6 +70,10 @@ impl Drop for Progress {
 }
 
 impl Phase {
+    pub fn hidden() -> Self {
+        Self(ProgressBar::hidden())
+    }
+
     pub fn enter(&self, doing: &str) {
         self.0.set_message(doing.to_owned());
     }
@@ -98,6 +105,13 @@ fn notes(cell: &CellResult) -> Vec<String> {
     notes.extend((!cell.ways.is_empty()).then(|| format!("by {}", cell.ways.join(" + "))));
     notes.extend(cell.unsupported.keys().map(|workload| format!("no {workload}")));
     notes.extend(cell.not_watched.iter().map(|field| format!("{field} not watched")));
+    let others = cell.profilers.iter().filter(|profiler| profiler.name != OUR_PROFILER);
+    notes.extend(others.map(|other| {
+        format!(
+            "{}: {}, {} of {} samples exact",
+            other.name, other.verdict, other.view.exact, other.view.samples
+        )
+    }));
     notes
 }
 

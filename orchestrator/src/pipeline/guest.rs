@@ -5,6 +5,7 @@ use std::time::Duration;
 use anyhow::{Result, anyhow, bail};
 use stackproof_guest::{Evidence, Job, Outcome};
 use stackproof_images::{Cache, KernelSource, Rootfs, Tree, engine::Engine};
+use stackproof_profiler::Blueprint;
 
 use super::Attempt;
 use crate::{
@@ -16,9 +17,9 @@ use crate::{
     },
     capture::Capture,
     judge::{GuestRun, guest::Expected},
-    matrix::{Cell, Venue},
+    matrix::{Cell, DEFAULT_MEMORY, Timeouts, Venue},
     results::write_json,
-    survey::{self, KernelSurvey, Survey},
+    survey::{self, Build, KernelSurvey},
 };
 
 /// Where a guest will run. It is asked for first, so that nothing is fetched for a cell that cannot.
@@ -41,14 +42,21 @@ impl Site {
 }
 
 impl Attempt<'_> {
-    pub(super) async fn visit(&mut self, site: Site, rootfs: Rootfs, survey: &Survey) -> Result<GuestRun> {
-        let mut job = self.job(&rootfs, survey);
-        let tree = match survey.replaced.clone() {
-            Some(file) => {
-                self.blocking("stripping", move |cache| rootfs.tree.replacing(cache, &[file])).await?
-            }
-            None => rootfs.tree,
+    pub(super) async fn visit(&mut self, site: Site, rootfs: Rootfs, build: &Build) -> Result<GuestRun> {
+        let (mut job, arch) = (self.job(&rootfs, build), self.cell.arch);
+        let mut files = Vec::from_iter(build.replaced.clone());
+        for profiler in self.cell.profilers.clone() {
+            let packed = self
+                .blocking("packing a profiler", move |cache| survey::profiler::pack(cache, &profiler, arch))
+                .await?;
+            self.profiler_hashes.push(packed.sha256);
+            job.externals.push(packed.external);
+            files.extend(packed.files);
+        }
+        let add = move |cache: &Cache| {
+            if files.is_empty() { Ok(rootfs.tree) } else { rootfs.tree.replacing(cache, &files) }
         };
+        let tree = self.blocking("adding files to the root filesystem", add).await?;
         let (mut evidence, kernel) = match site {
             Site::Container(engine) => (self.contain(engine, tree, &job).await?, None),
             Site::Vm(kernel) => {
@@ -56,22 +64,25 @@ impl Attempt<'_> {
             }
         };
         self.provenance.kernel_release = Some(evidence.guest.kernel_release.clone());
-        self.capture = Capture::take(self.cell.id(), job.runtime, &job.blueprint, &mut evidence);
+        self.capture = job
+            .blueprint
+            .as_ref()
+            .and_then(|blueprint| Capture::take(self.cell.id(), job.runtime, blueprint, &mut evidence));
         write_json(&self.folder.evidence(), &evidence)?;
         let lacking = evidence.runs.iter().map(|run| match &run.outcome {
             Outcome::Unsupported(reason) => Some(reason.as_str()),
             _ => None,
         });
-        if let Some(reasons) = lacking.collect::<Option<Vec<_>>>() {
+        if let Some(reasons) = lacking.collect::<Option<Vec<_>>>().filter(|_| job.terminal.is_none()) {
             bail!("no workload ran: {}; select another workload or build", reasons.join(", "));
         }
 
         let expected = Expected {
             arch: self.cell.arch,
             kernel_release: kernel.as_ref().map(|kernel| kernel.release.clone()),
-            os_release: survey.os_release.clone(),
-            module_hash: survey.module_hash,
-            used_facts: survey.shown_by_stacks.iter().cloned().collect(),
+            os_release: build.os_release.clone(),
+            module_hash: build.module_hash,
+            used_facts: build.survey.iter().flat_map(|survey| survey.shown_by_stacks.clone()).collect(),
         };
         Ok(GuestRun { job, all_workloads: self.cell.has_all_workloads, expected, kernel, evidence })
     }
@@ -116,6 +127,13 @@ impl Attempt<'_> {
             kernel: kernel.image,
             initramfs,
             disk,
+            memory: self
+                .cell
+                .profilers
+                .iter()
+                .map(|profiler| profiler.memory)
+                .max()
+                .unwrap_or(DEFAULT_MEMORY),
             accelerator,
             console_log: self.folder.console(),
             deadlines: self.deadlines(),
@@ -124,26 +142,36 @@ impl Attempt<'_> {
         Ok((qemu::run(&machine, job, |doing| self.phase.enter(doing)).await?, surveyed))
     }
 
-    fn job(&self, rootfs: &Rootfs, survey: &Survey) -> Job {
-        let (command, module) = (survey.command.clone(), survey.module.clone());
+    fn job(&self, rootfs: &Rootfs, build: &Build) -> Job {
+        let blueprint =
+            build.survey.as_ref().ok().filter(|_| self.cell.own).map(|survey| survey.blueprint.clone());
         let mut job = Job {
             env: rootfs.env.iter().cloned().collect(),
             workloads: self.cell.workloads.clone(),
+            terminal: self.pipeline.terminal,
             // The agent gives up first, because it can say why a workload did not park.
-            patience: self.deadlines().workload / 3,
-            ..Job::new(self.cell.runtime, command, module, survey.blueprint.clone())
+            patience: Duration::from_secs(self.pipeline.timeouts.workload.into()) / 3,
+            ..Job::new(self.cell.runtime, build.command.clone(), build.module.clone(), blueprint)
         };
         match self.pipeline.fault {
             Some(Fault::SilentSampler) => job.hertz = 0,
-            Some(Fault::WrongOffset) => job.blueprint = job.blueprint.skewed(),
+            Some(Fault::WrongOffset) => job.blueprint = job.blueprint.map(Blueprint::skewed),
             Some(Fault::RefusedProgram) => job.provoke_verifier = true,
             Some(Fault::MuteGuest) | None => {}
         }
         job
     }
 
+    /// Each other profiler gets as long again, and its own time on top, so that the agent is the one to see it hang.
     fn deadlines(&self) -> Deadlines {
-        let (timeouts, seconds) = (self.pipeline.timeouts, |count: u32| Duration::from_secs(count.into()));
-        Deadlines { boot: seconds(timeouts.boot), workload: seconds(timeouts.workload) }
+        let Timeouts { boot, workload } = self.pipeline.timeouts;
+        let others = self
+            .cell
+            .profilers
+            .iter()
+            .map(|profiler| 2 * u64::from(workload) + 8 * u64::from(profiler.external.seconds));
+        let [boot, workload] =
+            [boot, workload].map(|own| Duration::from_secs(u64::from(own) + others.clone().sum::<u64>()));
+        Deadlines { boot, workload }
     }
 }

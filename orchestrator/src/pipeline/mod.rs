@@ -1,11 +1,13 @@
 //! One cell from start to end: root filesystem, survey, guest, judge, files.
 
 mod guest;
+mod others;
 
 use std::{path::PathBuf, time::Instant};
 
-use anyhow::{Context, Result, anyhow};
-use stackproof_images::{Cache, Journal, Package, Pins};
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use stackproof_guest::Outcome;
+use stackproof_images::{Cache, Journal, Package, Pins, Rootfs};
 use wildmatch::WildMatch;
 
 use self::guest::Site;
@@ -17,8 +19,8 @@ use crate::{
     lock,
     matrix::{Cell, Known, Timeouts},
     output::Phase,
-    results::{CellFolder, CellResult, OUR_PROFILER, Provenance, write_json},
-    survey::{self, SurveyError},
+    results::{CellFolder, CellResult, OUR_PROFILER, ProfilerResult, Provenance, write_json},
+    survey::{self, Build, SurveyError},
     verdict::Verdict,
 };
 
@@ -32,6 +34,8 @@ pub struct Pipeline {
     pub known: Vec<Known>,
     /// Also of cells that are green.
     pub always_capture: bool,
+    /// Opens a terminal of this size in the guest, in place of its workloads.
+    pub terminal: Option<[u16; 2]>,
 }
 
 impl Pipeline {
@@ -41,25 +45,10 @@ impl Pipeline {
         let started = Instant::now();
         let (folder, cache) = (CellFolder::at(&self.out, &result.id), self.cache.with_new_journal());
         let provenance = &mut result.provenance;
-        let mut attempt = Attempt {
-            pipeline: self,
-            cache: &cache,
-            cell,
-            folder: &folder,
-            phase,
-            provenance,
-            capture: None,
-        };
-        let (findings, mut trouble) = match attempt.examine().await {
-            Ok((findings, trouble)) => (Some(findings), trouble),
-            Err(error) => match error.downcast_ref() {
-                Some(SurveyError::Extraction(..)) => {
-                    (Some(Findings::unextracted(format!("{error:#}"))), None)
-                }
-                _ => (None, Some(error)),
-            },
-        };
-        let capture = attempt.capture;
+        let mut attempt = Attempt::new(self, &cache, cell, &folder, phase, provenance);
+        let mut examined = Examined::default();
+        let mut trouble = attempt.examine(&mut examined).await.err();
+        let (Examined { findings, others }, capture) = (examined, attempt.capture);
         if let Some(findings) = &findings {
             let goldens = self.goldens_of(cell).unwrap_or_else(|error| {
                 trouble.get_or_insert(error);
@@ -67,6 +56,7 @@ impl Pipeline {
             });
             result.judged(findings, judge::judge(findings, &goldens, &self.known_of(&result.id, None)));
         }
+        result.add_profilers(others);
         let Journal { mut pins, notes } = cache.journal();
         // The ranges that selection expanded, without which this cell cannot be selected again.
         pins.extend(self.cache.journal().pins);
@@ -86,6 +76,18 @@ impl Pipeline {
             result.untested(format!("{error:#}"));
         }
         pins
+    }
+
+    /// Runs the cell's guest for its terminal alone.
+    pub async fn open(&self, cell: &Cell, phase: &Phase) -> Result<()> {
+        let (scratch, mut provenance) = (tempfile::tempdir()?, Provenance::default());
+        let folder = CellFolder::at(scratch.path(), &cell.id());
+        let mut attempt = Attempt::new(self, &self.cache, cell, &folder, phase, &mut provenance);
+        let (site, rootfs, build) = attempt.prepare().await?;
+        attempt
+            .visit(site.context("the static backend has no guest; choose another")?, rootfs, &build)
+            .await
+            .map(drop)
     }
 
     /// The failures that are expected of a profiler in a cell. `None` is stackproof's own.
@@ -119,15 +121,34 @@ struct Attempt<'a> {
     pipeline: &'a Pipeline,
     cache: &'a Cache,
     capture: Option<Capture>,
+    /// Of the other profilers' binaries, in their order.
+    profiler_hashes: Vec<String>,
     cell: &'a Cell,
     folder: &'a CellFolder,
     phase: &'a Phase,
     provenance: &'a mut Provenance,
 }
 
-impl Attempt<'_> {
-    /// A guest's error comes beside the findings, because the files alone may already show a `fail`.
-    async fn examine(&mut self) -> Result<(Findings, Option<anyhow::Error>)> {
+#[derive(Default)]
+struct Examined {
+    /// Of stackproof's own profiler.
+    findings: Option<Findings>,
+    others: Vec<ProfilerResult>,
+}
+
+impl<'a> Attempt<'a> {
+    fn new(
+        pipeline: &'a Pipeline,
+        cache: &'a Cache,
+        cell: &'a Cell,
+        folder: &'a CellFolder,
+        phase: &'a Phase,
+        provenance: &'a mut Provenance,
+    ) -> Self {
+        Self { pipeline, cache, cell, folder, phase, provenance, capture: None, profiler_hashes: Vec::new() }
+    }
+
+    async fn prepare(&mut self) -> Result<(Option<Site>, Rootfs, Build)> {
         let &Cell { arch, runtime, .. } = self.cell;
         self.folder.prepare()?;
         self.cell.unresolved.as_ref().map_or(Ok(()), |reason| Err(anyhow!("{reason}")))?;
@@ -140,22 +161,51 @@ impl Attempt<'_> {
         self.record(&rootfs.packages);
 
         let (surveyed, setup) = (rootfs.clone(), self.cell.setup.clone());
-        let inspect = move |_: &Cache| survey::build(&surveyed, runtime, arch, &setup);
-        let survey = self.blocking("inspecting the interpreter", inspect).await?;
-        self.provenance.version = Some(survey.version.clone());
+        let build = self
+            .blocking("inspecting the interpreter", move |_| survey::build(&surveyed, runtime, arch, &setup))
+            .await?;
+        self.provenance.version = build.survey.as_ref().ok().map(|survey| survey.version.clone());
+        Ok((site, rootfs, build))
+    }
 
-        let Some(site) = site else {
-            return Ok((Findings::gather(&survey, None), None));
+    /// What was found stays in `examined` after an error, because the files alone may already show a `fail`.
+    async fn examine(&mut self, examined: &mut Examined) -> Result<()> {
+        let (site, rootfs, build) = self.prepare().await?;
+        let (survey, has_others) = (build.survey.as_ref().ok(), !self.cell.profilers.is_empty());
+        examined.findings = match &build.survey {
+            _ if !self.cell.own => None,
+            Ok(survey) => Some(Findings::gather(survey, None)),
+            Err(SurveyError::Mismatch(why)) if !has_others => bail!("{why}"),
+            Err(error) => Some(Findings::unextracted(error.to_string())),
         };
-        match self.visit(site, rootfs, &survey).await {
-            Ok(run) => Ok((Findings::gather(&survey, Some(&run)), None)),
-            Err(error) if matches!(error.downcast_ref(), Some(SurveyError::Extraction(..))) => Err(error),
-            Err(error) => Ok((Findings::gather(&survey, None), Some(error))),
+        ensure!(
+            site.is_some() || self.cell.own,
+            "other profilers need a guest, and the static backend has none"
+        );
+        let Some(site) = site.filter(|_| survey.is_some() || has_others) else { return Ok(()) };
+        let run = match self.visit(site, rootfs, &build).await {
+            Err(error)
+                if self.cell.own && matches!(error.downcast_ref(), Some(SurveyError::Extraction(_))) =>
+            {
+                examined.findings = Some(Findings::unextracted(format!("{error:#}")));
+                return Ok(());
+            }
+            run => run?,
+        };
+        if let Some(survey) = survey.filter(|_| self.cell.own) {
+            examined.findings = Some(Findings::gather(survey, Some(&run)));
         }
+        examined.others = self.judge_others(survey, examined.findings.as_ref(), &run);
+        // That is no fault of theirs, and where ours ran it has failed for it.
+        let failed = run.evidence.runs.iter().find_map(|run| match &run.outcome {
+            Outcome::Failed(why) if has_others => Some(anyhow!("{}: {why}", run.workload)),
+            _ => None,
+        });
+        failed.map_or(Ok(()), Err)
     }
 
     /// Runs on another thread, so that the other cells' guests are still heard.
-    async fn blocking<T: Send + 'static, E: std::error::Error + Send + Sync + 'static>(
+    async fn blocking<T: Send + 'static, E: Into<anyhow::Error> + Send + 'static>(
         &self,
         doing: &str,
         work: impl FnOnce(&Cache) -> Result<T, E> + Send + 'static,
@@ -163,7 +213,7 @@ impl Attempt<'_> {
         self.phase.enter(doing);
         let cache = self.cache.clone();
         let done = tokio::task::spawn_blocking(move || work(&cache)).await;
-        Ok(done.with_context(|| format!("stackproof itself broke while {doing}"))??)
+        done.with_context(|| format!("stackproof itself broke while {doing}"))?.map_err(Into::into)
     }
 
     fn record(&mut self, packages: &[Package]) {

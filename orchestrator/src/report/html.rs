@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::Result;
 use minijinja::{Environment, Value, context};
 
-use super::{CellChange, flame, grid::Grid, waivers};
+use super::{CellChange, flame, grid::Grid, scoreboard::Scoreboard, waivers};
 use crate::results::{CellResult, Results};
 
 const TEMPLATES: [(&str, &str); 3] = [
@@ -34,9 +34,11 @@ pub(super) fn page(results: &Results, changes: Option<&[CellChange]>) -> Result<
         run => results.run,
         shard => results.shard.map(|shard| shard.to_string()),
         objections => results.objections(),
+        merely_green => results.run.required.is_none() && results.exit() == crate::verdict::Exit::Success,
         waivers => waivers(results),
         tally => Vec::from_iter(tally),
         grid => Grid::of(&results.cells),
+        scoreboard => Scoreboard::of(&results.cells),
         changes,
         kernels => distinct(|cell| cell.provenance.kernel_release.clone()),
         qemus => distinct(|cell| cell.provenance.qemu.clone()),

@@ -1,6 +1,6 @@
 //! `summary.md`, for a CI job's page, a pull request or an issue.
 
-use super::{CellChange, grid::Grid, troubles, waivers};
+use super::{CellChange, grid::Grid, scoreboard::Scoreboard, troubles, waivers};
 use crate::{
     output::{count, printable},
     results::Results,
@@ -43,7 +43,20 @@ pub(super) fn summary(results: &Results, changes: Option<&[CellChange]>) -> Stri
             if lines.is_empty() { "Nothing has changed.".into() } else { fenced(&lines) }
         )
     }));
-    parts.push(table(&Grid::of(&results.cells)));
+    parts.extend(Scoreboard::of(&results.cells).map(|Scoreboard { profilers, rows }| {
+        let score = |score: Option<(Verdict, String)>| {
+            score.map_or(String::new(), |(verdict, share)| format!("{verdict}, {share}"))
+        };
+        let rows = rows.into_iter().map(|(build, scores)| (build, scores.into_iter().map(score).collect()));
+        format!(
+            "### Exact samples\n{}",
+            table(
+                profilers.iter().map(|name| format!("`{}`", name.replace(['`', '|', '\n'], ""))).collect(),
+                rows
+            )
+        )
+    }));
+    parts.push(grid(&Grid::of(&results.cells)));
 
     let mut text = String::new();
     for part in parts {
@@ -55,19 +68,24 @@ pub(super) fn summary(results: &Results, changes: Option<&[CellChange]>) -> Stri
     text
 }
 
-/// Names have no character that Markdown reads inside backticks.
-fn table(grid: &Grid<'_>) -> String {
-    let heads: String =
-        grid.columns.iter().map(|(arch, backend)| format!(" `{arch}` `{backend}` |")).collect();
-    let rows = grid.rows.iter().map(|row| {
-        let verdicts = row.cells.iter().map(|cell| match cell {
-            Some((_, Verdict::Pass)) => " pass |".to_owned(),
-            Some((_, verdict)) => format!(" **{verdict}** |"),
-            None => " |".to_owned(),
-        });
-        format!("\n| `{}` |{}", row.build, verdicts.collect::<String>())
-    });
-    format!("| build |{heads}\n|---|{}{}", "---|".repeat(grid.columns.len()), rows.collect::<String>())
+fn grid(grid: &Grid<'_>) -> String {
+    let verdict = |cell: &Option<(&str, Verdict)>| match cell {
+        Some((_, Verdict::Pass)) => "pass".to_owned(),
+        Some((_, verdict)) => format!("**{verdict}**"),
+        None => String::new(),
+    };
+    let heads = grid.columns.iter().map(|(arch, backend)| format!("`{arch}` `{backend}`"));
+    table(
+        heads.collect(),
+        grid.rows.iter().map(|row| (row.build.clone(), row.cells.iter().map(verdict).collect())),
+    )
+}
+
+/// A build's name has no character that Markdown reads inside backticks.
+fn table(heads: Vec<String>, rows: impl Iterator<Item = (String, Vec<String>)>) -> String {
+    let rows: String =
+        rows.map(|(build, entries)| format!("\n| `{build}` | {} |", entries.join(" | "))).collect();
+    format!("| build | {} |\n|---|{}{rows}", heads.join(" | "), "---|".repeat(heads.len()))
 }
 
 /// The fence is longer than any run of backticks inside, so the text stays text.

@@ -6,6 +6,7 @@ mod grid;
 mod html;
 mod junit;
 mod markdown;
+mod scoreboard;
 
 use std::path::Path;
 

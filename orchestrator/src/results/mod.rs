@@ -111,6 +111,10 @@ pub struct Provenance {
 pub struct ProfilerResult {
     pub name: String,
     pub verdict: Verdict,
+    /// What it says of itself, its binary's digest and its command line. Ours has only the first.
+    pub version: Option<String>,
+    pub sha256: Option<String>,
+    pub command: Option<String>,
     pub checks: Vec<Check>,
     #[serde(flatten)]
     pub view: View,
@@ -213,8 +217,23 @@ impl CellResult {
         self.unsupported = findings.unsupported.clone();
         self.not_watched = findings.not_watched.clone();
         self.changes = changes;
-        self.profilers =
-            vec![ProfilerResult { name: OUR_PROFILER.into(), verdict, checks, view: findings.view.clone() }];
+        self.profilers = vec![ProfilerResult {
+            name: OUR_PROFILER.into(),
+            version: Some(env!("CARGO_PKG_VERSION").into()),
+            sha256: None,
+            command: None,
+            verdict,
+            checks,
+            view: findings.view.clone(),
+        }];
+    }
+
+    /// A cell takes the worst verdict of its profilers.
+    pub fn add_profilers(&mut self, others: Vec<ProfilerResult>) {
+        self.profilers.extend(others);
+        if let Some(worst) = self.profilers.iter().map(|profiler| profiler.verdict).max() {
+            (self.verdict, self.error) = (worst, None);
+        }
     }
 
     /// Something besides the profiler went wrong. That never hides a `fail`.

@@ -60,7 +60,7 @@ fn library(executable: Loaded) -> Result<Loaded, InspectError> {
 }
 
 /// The executable may lie in an unpacked image, so each folder above it is tried as the root, nearest first.
-struct Surroundings(Vec<Tree>);
+pub(super) struct Surroundings(pub Vec<Tree>);
 
 impl Root for Surroundings {
     fn load(&self, path: &Path) -> Option<Loaded> {

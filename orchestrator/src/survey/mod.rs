@@ -1,6 +1,7 @@
 //! What the host can learn of a build and of a kernel without running them.
 
 pub mod file;
+pub mod profiler;
 mod root;
 
 use std::{
@@ -12,22 +13,31 @@ use std::{
 use stackproof_images::{Kernel, Rootfs};
 use stackproof_profiler::{
     Arch, Blueprint, Facts, Runtime, Value,
-    inspect::{self, CodeLayout, InspectError, Loaded, Program, Root, Testimony},
+    inspect::{self, CodeLayout, InspectError, Inspection, Loaded, Program, Root, Testimony},
     kernel::TPBASE,
 };
 
 use crate::matrix::Setup;
 use root::GuestRoot;
 
-#[derive(Clone, Debug)]
-pub struct Survey {
-    pub version: String,
+/// A build as a guest will find it.
+#[derive(Debug)]
+pub struct Build {
     /// In the guest, as are the paths below.
     pub command: PathBuf,
     /// The file that holds the interpreter: the command itself, or a library that it loads.
     pub module: PathBuf,
     pub module_hash: u64,
     pub os_release: Option<String>,
+    /// With `strip: true`: the file that the guest gets in place of the root filesystem's own.
+    pub replaced: Option<(PathBuf, Vec<u8>)>,
+    /// Other profilers can be tested on a build that ours cannot read.
+    pub survey: Result<Survey, SurveyError>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Survey {
+    pub version: String,
     /// The interpreter's, and those of its libc that a way uses.
     pub facts: Facts,
     /// The fields under `watch:`, by the name of their fact.
@@ -40,8 +50,6 @@ pub struct Survey {
     pub testimony: Testimony,
     /// For a build with symbols: what a stripped copy gives.
     pub stripped: Option<Result<Program, String>>,
-    /// With `strip: true`: the file that the guest gets in place of the root filesystem's own.
-    pub replaced: Option<(PathBuf, Vec<u8>)>,
 }
 
 #[derive(Clone, Debug)]
@@ -62,7 +70,7 @@ pub enum SurveyError {
     Mismatch(String),
 }
 
-pub fn build(rootfs: &Rootfs, runtime: Runtime, arch: Arch, setup: &Setup) -> Result<Survey, SurveyError> {
+pub fn build(rootfs: &Rootfs, runtime: Runtime, arch: Arch, setup: &Setup) -> Result<Build, SurveyError> {
     let (root, command) = (GuestRoot(rootfs), &setup.command);
     let (command, executable) = root.command(command).ok_or_else(|| {
         SurveyError::Mismatch(format!(
@@ -71,43 +79,55 @@ pub fn build(rootfs: &Rootfs, runtime: Runtime, arch: Arch, setup: &Setup) -> Re
     })?;
     let blame = |error| blame(&command, error);
     let mut files = inspect::loaded_files(&root, executable, setup.library.as_deref()).map_err(blame)?;
+    let module = files.iter().position(|file| inspect::holds_interpreter(&file.bytes)).unwrap_or(0);
     // What stripping takes away is still good as truth.
-    let mut unstripped = None;
-    if setup.strip
-        && let Some(module) = files.iter_mut().find(|file| inspect::holds_interpreter(&file.bytes))
-    {
-        unstripped = Some(module.clone());
-        module.bytes = inspect::strip(&module.bytes).map_err(|error| blame(error.into()))?;
+    let unstripped = setup.strip.then(|| files[module].clone());
+    if setup.strip {
+        files[module].bytes = inspect::strip(&files[module].bytes).map_err(|error| blame(error.into()))?;
     }
-    let program = Program::of(&files).map_err(blame)?;
-    let found = (program.runtime, program.inspection.arch);
-    if found != (runtime, arch) {
-        let (path, (is, on)) = (command.display(), found);
+    let program = Program::of(&files).map_err(blame);
+    if let Ok(Program { runtime: is, inspection: Inspection { arch: on, .. }, .. }) = program
+        && (is, on) != (runtime, arch)
+    {
         return Err(SurveyError::Mismatch(format!(
-            "{path} is {is} for {on}, and the cell is {runtime} for {arch}"
+            "{} is {is} for {on}, and the cell is {runtime} for {arch}",
+            command.display()
         )));
     }
-    let module = &files[program.module];
-    let testimony = Testimony::on(&program, unstripped.as_ref().unwrap_or(module), &root);
-    let watched = inspect::watch(&setup.watch, unstripped.as_ref().unwrap_or(module), &root);
     let os_release =
         ["/etc/os-release", "/usr/lib/os-release"].iter().find_map(|path| root.load(path.as_ref()));
-    Ok(Survey {
-        version: program.inspection.version.unwrap_or_default(),
-        command,
-        module: module.path.clone(),
-        module_hash: stackproof_guest::hash(&module.bytes),
+    let Loaded { path, bytes } = &files[module];
+    Ok(Build {
+        module: path.clone(),
+        module_hash: stackproof_guest::hash(bytes),
         os_release: os_release.map(|file| String::from_utf8_lossy(&file.bytes).into_owned()),
+        replaced: setup.strip.then(|| (path.clone(), bytes.clone())),
+        survey: program.map(|program| survey(program, files, unstripped.as_ref(), &root, &setup.watch)),
+        command,
+    })
+}
+
+fn survey(
+    program: Program,
+    mut files: Vec<Loaded>,
+    unstripped: Option<&Loaded>,
+    root: &dyn Root,
+    watch: &[String],
+) -> Survey {
+    let fullest = unstripped.unwrap_or(&files[program.module]);
+    let (testimony, watched) = (Testimony::on(&program, fullest, root), inspect::watch(watch, fullest, root));
+    Survey {
+        version: program.inspection.version.unwrap_or_default(),
         facts: program.inspection.facts,
-        not_watched: setup.watch.iter().filter(|name| !watched.contains_key(*name)).cloned().collect(),
+        not_watched: watch.iter().filter(|name| !watched.contains_key(*name)).cloned().collect(),
         watched: watched.into_iter().map(|(name, fact)| (format!("watch.{name}"), fact)).collect(),
         code: program.inspection.code,
         blueprint: program.blueprint,
         shown_by_stacks: program.walked,
-        replaced: setup.strip.then(|| (module.path.clone(), module.bytes.clone())),
-        stripped: (testimony.has_symbols && !setup.strip).then(|| stripped(&mut files, program.module)),
+        stripped: (testimony.has_symbols && unstripped.is_none())
+            .then(|| stripped(&mut files, program.module)),
         testimony,
-    })
+    }
 }
 
 pub fn command_on_host(rootfs: &Rootfs, command: &str) -> Option<PathBuf> {

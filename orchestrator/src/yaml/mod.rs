@@ -58,7 +58,7 @@ impl Document {
         Ok(Self::new(path, text))
     }
 
-    fn new(path: &Path, text: &str) -> Self {
+    pub fn new(path: &Path, text: &str) -> Self {
         // Text that was pasted from a web page has no-break spaces, which YAML takes for letters.
         let text = text.trim_start_matches('\u{feff}').replace('\u{a0}', " ");
         Self { path: path.to_owned(), text }

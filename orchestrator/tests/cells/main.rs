@@ -12,6 +12,7 @@ mod inspect;
 mod kernels;
 mod locks;
 mod mutations;
+mod profilers;
 mod record;
 mod reports;
 #[path = "../sandbox/mod.rs"]
@@ -43,6 +44,7 @@ const GROUPS: &[(&str, Trials)] = &[
     ("inspect", inspect::TRIALS),
     ("diff", diff::TRIALS),
     ("mutations", mutations::TRIALS),
+    ("profilers", profilers::TRIALS),
     ("record", record::TRIALS),
 ];
 
@@ -77,8 +79,12 @@ fn trial(name: String, arch: String, test: impl FnOnce() + Send + 'static) -> Tr
     let lacks = |&(part, tool): &(&str, &'static str)| {
         (name.contains(part) && find_tool(tool).is_none()).then_some(tool)
     };
-    if let Some(tool) =
-        tools.iter().find_map(lacks).filter(|_| env::var_os("STACKPROOF_REQUIRE_TOOLS").is_none())
+    let profilers = (name.starts_with("profilers::") && !profilers::folder().exists()).then_some("py-spy");
+    if let Some(tool) = tools
+        .iter()
+        .find_map(lacks)
+        .or(profilers)
+        .filter(|_| env::var_os("STACKPROOF_REQUIRE_TOOLS").is_none())
     {
         return Trial::ignorable_test(name, move || {
             Ok(Completion::ignored_with(format!("{tool} is not installed")))

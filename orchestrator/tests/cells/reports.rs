@@ -23,7 +23,7 @@ fn add(sandbox: &Sandbox, keys: &str) {
 
 fn shards() {
     let sandbox = Sandbox::new();
-    let cells = "--backend static --cell 'debian-trixie/python3.13/*,debian-trixie/ruby3.3/*,conda/python3.14/x86_64/*,conda/python3.14-stripped/x86_64/*'";
+    let cells = "--backend static --cell 'debian-trixie/python3.13/*,debian-trixie/ruby3.3/*,conda/python3.14/x86_64/*,conda/python3.14-stripped/x86_64/*,conda/python3.14t/x86_64/*'";
     let lists = [1, 2].map(|shard| sandbox.run(&format!("list {cells} --shard {shard}/2")).text);
     assert!(
         lists.iter().all(|list| list.contains("python3.14/") == list.contains("python3.14-stripped/")),
@@ -32,7 +32,7 @@ fn shards() {
     for shard in [1, 2] {
         sandbox.run(&format!("{cells} --shard {shard}/2 --out {shard}")).exits(0);
     }
-    sandbox.run("report 2 1").exits(0).says("6 new");
+    sandbox.run("report 2 1").exits(0).says("7 new");
     let ids = |cells: &serde_json::Value| {
         cells.as_array().into_iter().flatten().map(|cell| cell["id"].clone()).collect::<Vec<_>>()
     };

@@ -27,7 +27,14 @@ pub fn in_checkout(path: &str) -> PathBuf {
 
 impl Sandbox {
     pub fn new() -> Self {
-        Self::with_matrix(&fs::read_to_string(in_checkout("matrix.yaml")).expect("the project's matrix"))
+        Self::with_keys("")
+    }
+
+    /// The project's matrix, with more keys at its end.
+    pub fn with_keys(keys: &str) -> Self {
+        Self::with_matrix(
+            &(fs::read_to_string(in_checkout("matrix.yaml")).expect("the project's matrix") + keys),
+        )
     }
 
     pub fn with_matrix(text: &str) -> Self {

@@ -15,7 +15,7 @@ use object::{
 };
 
 pub(crate) use dwarf::Dwarf;
-pub use identify::ElfError;
+pub use identify::{ElfError, arch as arch_of};
 pub use loader::{Loaded, Root, read_file};
 pub use strip::strip;
 pub(crate) use {loader::libraries, unwind::Unwind};

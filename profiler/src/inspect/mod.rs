@@ -11,10 +11,10 @@ pub(crate) mod ways;
 
 use std::collections::BTreeMap;
 
-pub use crate::elf::{ElfError, Loaded, Root, read_file, strip};
+pub use crate::elf::{ElfError, Loaded, Root, arch_of, read_file, strip};
 pub use crate::eval::{Decoding, decode};
 pub use error::InspectError;
-pub use program::{Program, holds_interpreter, is_part_of_program, loaded_files};
+pub use program::{Dependencies, Program, dependencies, holds_interpreter, is_part_of_program, loaded_files};
 pub use testimony::{Testimony, Witness, watch};
 
 use crate::{Arch, Facts, Runtime, cpython, elf::Binary, eval::Image, kernel, ruby};

@@ -7,7 +7,7 @@ use std::{
 
 use super::{InspectError, Inspection, Loaded, Root, findings::Findings, libc::Libc};
 use crate::{
-    Blueprint, Runtime,
+    Arch, Blueprint, Runtime,
     elf::{self, Binary},
     eval::Image,
 };
@@ -50,34 +50,55 @@ pub fn holds_interpreter(bytes: &[u8]) -> bool {
     Binary::parse(bytes).is_ok_and(|binary| super::runtime_of(&binary).is_some())
 }
 
-/// `program`, then every library that starting it would load, and the one that it `opens` later.
+/// What starting a program loads, each file with the name that it is asked for by.
+#[derive(Debug)]
+pub struct Dependencies {
+    /// The program first, then its loader if it has one.
+    pub files: Vec<(PathBuf, Loaded)>,
+    pub missing: Vec<PathBuf>,
+    pub arch: Arch,
+}
+
+/// `opens` is a library that the program loads only once it runs.
+pub fn dependencies(
+    root: &dyn Root,
+    program: Loaded,
+    opens: Option<&Path>,
+) -> Result<Dependencies, InspectError> {
+    let arch = Binary::parse(&program.bytes)?.arch();
+    let mut found = Dependencies { files: vec![(program.path.clone(), program)], missing: Vec::new(), arch };
+    let mut named: BTreeSet<PathBuf> = BTreeSet::new();
+    let mut next = 0;
+    while let Some((_, file)) = found.files.get(next).filter(|_| found.files.len() < MAX_FILES) {
+        let binary = Binary::parse(&file.bytes).ok();
+        let libraries = binary
+            .map(|binary| elf::libraries(root, &file.path, &binary, opens, |name| named.insert(name.into())));
+        for (name, library) in libraries.into_iter().flatten() {
+            match library {
+                Some(library) if found.files.iter().all(|(_, known)| known.path != library.path) => {
+                    found.files.push((name, library))
+                }
+                Some(_) => {}
+                None => found.missing.push(name),
+            }
+        }
+        next += 1;
+    }
+    Ok(found)
+}
+
+/// The files of [`dependencies`], unless the interpreter may be in one that is missing.
 pub fn loaded_files(
     root: &dyn Root,
     program: Loaded,
     opens: Option<&Path>,
 ) -> Result<Vec<Loaded>, InspectError> {
-    Binary::parse(&program.bytes)?;
-    let mut files = vec![program];
-    let mut named: BTreeSet<PathBuf> = BTreeSet::new();
-    let mut missing = Vec::new();
-    let mut next = 0;
-    while let Some(file) = files.get(next).filter(|_| files.len() < MAX_FILES) {
-        let binary = Binary::parse(&file.bytes).ok();
-        let found = binary
-            .map(|binary| elf::libraries(root, &file.path, &binary, opens, |name| named.insert(name.into())));
-        for (name, library) in found.into_iter().flatten() {
-            match library {
-                Some(library) if files.iter().all(|known| known.path != library.path) => files.push(library),
-                Some(_) => {}
-                None => missing.push(name.display().to_string()),
-            }
-        }
-        next += 1;
+    let Dependencies { files, missing, .. } = dependencies(root, program, opens)?;
+    if missing.is_empty() || files.iter().any(|(_, file)| holds_interpreter(&file.bytes)) {
+        return Ok(files.into_iter().map(|(_, file)| file).collect());
     }
-    match missing.is_empty() || files.iter().any(|file| holds_interpreter(&file.bytes)) {
-        true => Ok(files),
-        false => Err(InspectError::LibraryMissing(missing.join(" or ").escape_debug().to_string())),
-    }
+    let names: Vec<_> = missing.iter().map(|name| name.display().to_string()).collect();
+    Err(InspectError::LibraryMissing(names.join(" or ").escape_debug().to_string()))
 }
 
 /// Whether [`Program::of`] has a use for this file: it holds an interpreter, or a part of a libc.

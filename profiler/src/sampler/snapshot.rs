@@ -2,7 +2,6 @@
 
 use std::{cell::RefCell, collections::BTreeMap};
 
-use base64::{Engine, prelude::BASE64_STANDARD};
 use serde::{Deserialize, Serialize};
 
 use super::{
@@ -10,7 +9,7 @@ use super::{
     binding::{Binding, Registers},
     stopping::{Stopped, thread_ids},
 };
-use crate::{Blueprint, Memory};
+use crate::{Blob, Blueprint, Memory};
 
 const PAGE: u64 = 4096;
 
@@ -19,12 +18,8 @@ pub struct Snapshot {
     binding: Binding,
     threads: Vec<(Registers, Place)>,
     /// By address.
-    pages: BTreeMap<u64, Page>,
+    pages: BTreeMap<u64, Blob>,
 }
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(into = "String", try_from = "String")]
-struct Page(Vec<u8>);
 
 impl Snapshot {
     /// Stops every thread until all are walked. `identity` is that of the thread which is probed.
@@ -71,7 +66,7 @@ impl Memory for Snapshot {
 /// Keeps each page that is read.
 struct Recording<'a, M> {
     source: &'a M,
-    pages: RefCell<BTreeMap<u64, Page>>,
+    pages: RefCell<BTreeMap<u64, Blob>>,
 }
 
 impl<M: Memory> Memory for Recording<'_, M> {
@@ -81,7 +76,7 @@ impl<M: Memory> Memory for Recording<'_, M> {
             Some(known) => known.0.read(offset, part),
             None => {
                 let bytes = self.source.bytes(page, PAGE, PAGE as usize)?;
-                pages.entry(page).or_insert(Page(bytes)).0.read(offset, part)
+                pages.entry(page).or_insert(Blob(bytes)).0.read(offset, part)
             }
         })
     }
@@ -99,18 +94,4 @@ fn by_page(
         (address, into) = (address.checked_add(part.len() as u64)?, rest);
     }
     Some(())
-}
-
-impl From<Page> for String {
-    fn from(page: Page) -> Self {
-        BASE64_STANDARD.encode(page.0)
-    }
-}
-
-impl TryFrom<String> for Page {
-    type Error = base64::DecodeError;
-
-    fn try_from(text: String) -> Result<Self, Self::Error> {
-        BASE64_STANDARD.decode(text).map(Self)
-    }
 }

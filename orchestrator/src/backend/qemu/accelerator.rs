@@ -78,7 +78,7 @@ pub async fn version(arch: Arch) -> Option<String> {
 }
 
 async fn try_kvm(arch: Arch, kernel: &Path, initramfs: &Path) -> Accelerator {
-    let mut qemu = command::boot(arch, Accelerator::Kvm, kernel, initramfs);
+    let mut qemu = command::boot(arch, Accelerator::Kvm, kernel, initramfs, crate::matrix::DEFAULT_MEMORY);
     command::attach_port(&mut qemu, "stdio");
     match supervise(qemu, io::sink(), async |session| session.ready(DEADLINE).await).await {
         Ok(()) => Accelerator::Kvm,

@@ -28,7 +28,13 @@ pub fn emulator(arch: Arch) -> String {
 }
 
 /// A machine with no network, whose console goes to QEMU's standard error.
-pub(super) fn boot(arch: Arch, accelerator: Accelerator, kernel: &Path, initramfs: &Path) -> Command {
+pub(super) fn boot(
+    arch: Arch,
+    accelerator: Accelerator,
+    kernel: &Path,
+    initramfs: &Path,
+    mebibytes: u32,
+) -> Command {
     let (board, emulated_cpu, console) = match arch {
         // Without `rdrand`, Python waits for the kernel to gather randomness.
         Arch::X86_64 => ("q35", "qemu64,+rdrand", "ttyS0"),
@@ -41,7 +47,18 @@ pub(super) fn boot(arch: Arch, accelerator: Accelerator, kernel: &Path, initramf
     };
     let mut qemu = Command::new(emulator(arch));
     qemu.args(["-nodefaults", "-no-user-config", "-no-reboot", "-display", "none", "-nic", "none"])
-        .args(["-machine", board, "-accel", accelerator, "-cpu", cpu, "-smp", "1", "-m", "512M"])
+        .args([
+            "-machine",
+            board,
+            "-accel",
+            accelerator,
+            "-cpu",
+            cpu,
+            "-smp",
+            "1",
+            "-m",
+            &mebibytes.to_string(),
+        ])
         .args(["-chardev", "file,id=console,path=/dev/stderr,append=on", "-serial", "chardev:console"])
         .args(["-append", &format!("console={console} {KERNEL_OPTIONS} {OVERCOMMIT}")])
         .arg("-kernel")

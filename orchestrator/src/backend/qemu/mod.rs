@@ -31,6 +31,8 @@ pub struct Machine {
     pub kernel: PathBuf,
     pub initramfs: PathBuf,
     pub disk: PathBuf,
+    /// In MiB.
+    pub memory: u32,
     pub accelerator: Accelerator,
     pub console_log: PathBuf,
     pub deadlines: Deadlines,
@@ -40,7 +42,8 @@ pub struct Machine {
 /// QEMU is gone when this returns, or is dropped.
 pub async fn run(machine: &Machine, job: &Job, progress: impl Fn(&str)) -> Result<Evidence, GuestError> {
     let log = super::create_log(&machine.console_log)?;
-    let mut qemu = command::boot(machine.arch, machine.accelerator, &machine.kernel, &machine.initramfs);
+    let mut qemu =
+        command::boot(machine.arch, machine.accelerator, &machine.kernel, &machine.initramfs, machine.memory);
     command::attach_disk(&mut qemu, &machine.disk);
     command::attach_port(&mut qemu, if machine.fault == Some(Fault::MuteGuest) { "null" } else { "stdio" });
     supervise(qemu, log, async |session| session.run(job, machine.deadlines, progress).await).await

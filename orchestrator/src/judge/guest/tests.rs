@@ -35,6 +35,8 @@ fn sound_run() -> Sampled {
     Sampled {
         truth: Truth { threads: vec![thread], ..Truth::default() },
         profiles: vec![profile("static-tls"), profile("pthread-key")],
+        outputs: Vec::new(),
+        offsets: Vec::new(),
     }
 }
 
@@ -54,6 +56,7 @@ fn judge_with(workloads: &[&str], spoil: impl FnOnce(&mut Evidence)) -> Proof {
         kernel_release: "6.12".into(),
         os_release: Some("ID=debian".into()),
         module_hash: Some(0xabc),
+        versions: Vec::new(),
     };
     let mut evidence = Evidence {
         guest,

@@ -1,0 +1,100 @@
+//! A program that the agent starts: in a group of its own, with its output in files.
+
+use std::{
+    collections::BTreeMap,
+    ffi::OsStr,
+    fs::File,
+    io::{self, Read, Seek, SeekFrom},
+    os::unix::process::CommandExt,
+    path::Path,
+    process::{Command, ExitStatus, Stdio},
+    thread,
+    time::{Duration, Instant},
+};
+
+use anyhow::{Context, Result};
+use rustix::process::{Pid, Signal, WaitOptions, kill_process, kill_process_group, waitpgid};
+use stackproof_guest::Workload;
+
+pub const POLL: Duration = Duration::from_millis(20);
+const QUOTED_BYTES: u64 = 4 << 10;
+
+/// It is killed, with its children, when this is dropped.
+pub struct Child(std::process::Child);
+
+pub fn command(program: &OsStr, env: &BTreeMap<String, String>) -> Command {
+    let mut command = Command::new(program);
+    command
+        .env_clear()
+        // Loading RubyGems takes longer than the rest of a workload.
+        .envs([
+            ("LANG", "C.UTF-8"),
+            ("HOME", "/tmp"),
+            ("PYTHONUNBUFFERED", "1"),
+            ("RUBYOPT", "--disable-gems"),
+        ])
+        .envs(env)
+        .current_dir(Workload::FOLDER);
+    command
+}
+
+impl Child {
+    pub fn start(
+        words: &[impl AsRef<OsStr>],
+        env: &BTreeMap<String, String>,
+        stdout: &Path,
+        stderr: &Path,
+    ) -> Result<Self> {
+        let (program, arguments) = words.split_first().context("the command is empty")?;
+        let append = |path| File::options().append(true).create(true).open(path);
+        let mut command = command(program.as_ref(), env);
+        command
+            .args(arguments)
+            .stdin(Stdio::null())
+            .stdout(append(stdout)?)
+            .stderr(append(stderr)?)
+            .process_group(0);
+        command.spawn().map(Self).with_context(|| format!("cannot start {}", program.as_ref().display()))
+    }
+
+    pub fn id(&self) -> u32 {
+        self.0.id()
+    }
+
+    pub fn ended(&mut self) -> io::Result<Option<ExitStatus>> {
+        self.0.try_wait()
+    }
+
+    /// `None` if it still runs at the deadline.
+    pub fn wait(&mut self, deadline: Duration) -> io::Result<Option<ExitStatus>> {
+        let start = Instant::now();
+        while self.ended()?.is_none() && start.elapsed() < deadline {
+            thread::sleep(POLL);
+        }
+        self.ended()
+    }
+
+    pub fn interrupt(&self) -> Result<()> {
+        Ok(kill_process(Pid::from_child(&self.0), Signal::INT)?)
+    }
+}
+
+impl Drop for Child {
+    fn drop(&mut self) {
+        let group = Pid::from_child(&self.0);
+        // Each of these fails only if what it removes is already gone.
+        let _ = (kill_process_group(group, Signal::KILL), self.0.kill(), self.0.wait());
+        // What it forked has become ours, as the guest's init.
+        while let Ok(Some(_)) = waitpgid(group, WaitOptions::empty()) {}
+    }
+}
+
+/// The end of a log, for a message.
+pub fn end_of(path: &Path) -> String {
+    let read = || {
+        let (mut file, mut end) = (File::open(path)?, Vec::new());
+        file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(QUOTED_BYTES)))?;
+        file.take(QUOTED_BYTES).read_to_end(&mut end).map(|_| end)
+    };
+    String::from_utf8_lossy(&read().unwrap_or_default()).trim_end().to_owned()
+}

@@ -1,0 +1,62 @@
+//! `stackproof shell`: a terminal in one cell's guest.
+
+use anyhow::{Result, bail};
+use stackproof_guest::Workload;
+
+use super::{
+    Places,
+    plan::{Plan, Versions},
+};
+use crate::{
+    backend::terminal,
+    matrix::Selectors,
+    output::{Phase, warn},
+    pipeline::Pipeline,
+    scheduler::Interrupts,
+    verdict::{Exit, Untested},
+};
+
+#[derive(Debug, clap::Args)]
+#[group(skip)]
+pub struct Args {
+    #[command(flatten)]
+    versions: Versions,
+    #[command(flatten)]
+    selectors: Selectors,
+}
+
+pub fn run(args: &Args, places: &Places) -> Result<Exit> {
+    let Plan { matrix, cache, selection, .. } = Plan::new(&args.selectors, &args.versions, places)?;
+    let [cell] = selection.cells.as_slice() else {
+        let ids: Vec<_> =
+            selection.cells.iter().take(10).map(|cell| format!("\n  --cell {}", cell.id())).collect();
+        bail!(
+            "a shell needs one cell, and {} are selected; add one such as{}",
+            selection.cells.len(),
+            ids.concat()
+        );
+    };
+    let pipeline = Pipeline { terminal: Some(terminal::size()), ..places.pipeline(matrix, cache)? };
+    let profilers: String = cell
+        .profilers
+        .iter()
+        .map(|profiler| format!(", and `{}` is a command", profiler.external.name))
+        .collect();
+    warn(format!(
+        "starting {}; `{} chain.{}` runs a workload{profilers}",
+        cell.id(),
+        cell.setup.command,
+        Workload::extension(cell.runtime)
+    ));
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let ended = runtime.block_on(async {
+        let (mut interrupts, phase) = (Interrupts::listen()?, Phase::hidden());
+        tokio::select! {
+            ended = pipeline.open(cell, &phase) => ended.map(|()| Exit::Success).map_err(|error| Untested(format!("{error:#}")).into()),
+            () = interrupts.next() => Ok(Exit::Interrupted),
+        }
+    });
+    // A read of the keyboard cannot be cancelled.
+    runtime.shutdown_background();
+    ended
+}

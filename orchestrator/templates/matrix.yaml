@@ -1,0 +1,35 @@
+# What stackproof tests. `stackproof schema` prints a JSON Schema of this file for your editor.
+version: 1
+
+profiles:
+  # What a bare `stackproof` runs. Add `mine` to its profilers once that has a `binary`.
+  smoke: { distros: [debian], workloads: [chain, threads], profilers: [stackproof], fail_on: fact }
+
+# py-spy, rbspy and austin need no entry: --profiler py-spy=PATH
+profilers:
+  mine:
+    # binary: { x86_64: target/release/mine }
+    runtimes: [cpython]                 # or ruby, or both
+    command: "{profiler} --pid {pid} --seconds {seconds} --output {output}"
+    format: collapsed                   # or speedscope, pprof
+    lacks: [thread-names]               # also: lines, c-frames
+
+kernels:
+  "6.12": { debian: trixie }
+
+defaults:
+  arch: [x86_64]                        # add aarch64, which is emulated
+  backends: [auto]                      # QEMU if it is installed, else Docker
+  kernels: ["6.12"]
+
+distros:
+  debian:
+    debian: trixie
+    builds:
+      python3.13: { runtime: cpython, packages: [python3.13], command: python3.13 }
+      ruby3.3: { runtime: ruby, packages: [ruby3.3], command: ruby3.3 }
+  # One build for each minor version; with --latest, a new release shows up by itself.
+  conda:
+    debian: trixie
+    builds:
+      python: { runtime: cpython, conda: ["python>=3.12"], each: minor, command: python }
