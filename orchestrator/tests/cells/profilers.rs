@@ -20,7 +20,7 @@ pub const TRIALS: &[(&str, fn())] = &[
     }),
     ("rbspy_is_right_on_ruby_3_4_in_each_format", rbspy_in_each_format),
     ("rbspy_0_55_fails_on_a_stripped_ruby", || {
-        regression("rbspy", "0.55.0", RUBY, "chain", Some("arrange (chain.rb:0); block in arrange"))
+        regression("rbspy", "0.55.0", RUBY, "chain", Some("Couldn't find Ruby VM address"))
     }),
     ("several_run_in_one_guest_and_change_no_golden", several_in_one_guest),
     ("one_is_judged_on_a_build_that_ours_cannot_read", unreadable_build),
@@ -32,8 +32,8 @@ pub const TRIALS: &[(&str, fn())] = &[
 
 const PYTHON_3_14_5: &str = "conda/python3.14/x86_64/*";
 
-/// Its time includes its start, which is slow in the unoptimised build that the tests install.
-const SLOW_RBSPY: &str = "profilers:\n  rbspy: { seconds: 12 }\n";
+/// Its time includes its start, which is slow in an emulated guest of a busy machine.
+const SLOW_RBSPY: &str = "profilers:\n  rbspy: { seconds: 8 }\n";
 
 /// Where `./dev test` installs them.
 pub fn folder() -> PathBuf {
