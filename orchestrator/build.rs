@@ -30,6 +30,7 @@ fn main() {
     }
     for arch in ARCHITECTURES {
         let agent = match Toolchain::find(arch) {
+            Ok(_) if env::var_os("CARGO_CFG_FUZZING").is_some() => Vec::new(),
             Ok(toolchain) => toolchain.build(&workspace, &agents_folder(&out)),
             Err(missing) => {
                 println!("cargo::rerun-if-env-changed=STACKPROOF_REQUIRE_AGENTS");

@@ -1,15 +1,18 @@
 //! The conversation between the orchestrator and the agent.
 //!
 //! A message is its length, as four little-endian bytes, and then that much JSON. The agent
-//! says [`Message::Ready`] and is sent a [`Job`](crate::Job). It answers with
+//! says [`Message::Ready`] and is sent [`Request::Job`]. It answers with
 //! [`Message::Guest`] and one [`Message::Run`] for each workload, and waits to be hung up on.
 
-use std::io::{self, Read, Write};
+use std::{
+    io::{self, Read, Write},
+    time::Duration,
+};
 
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use stackproof_profiler::Blob;
 
-use crate::{Guest, Run};
+use crate::{Guest, Job, Run};
 
 /// The name of the virtio-serial port in a VM.
 pub const PORT: &str = "stackproof";
@@ -20,6 +23,15 @@ pub const IN_CONTAINER: &str = "--container";
 const MAX_BYTES: usize = 32 << 20;
 
 pub type Header = [u8; 4];
+
+/// What the orchestrator says.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Request {
+    /// To a guest that was restored: it sets its clock to this time since 1970, and says `Ready` again.
+    Wake(Duration),
+    Job(Box<Job>),
+}
 
 /// What the agent says.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -6,6 +6,7 @@ use std::io::{self, BufReader, BufWriter, Read};
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
+use crate::ending::Unfinished;
 use crate::error::{Error, IoContext, Result};
 use crate::{Cache, Pins, digest, oci};
 
@@ -26,6 +27,7 @@ pub fn export(cache: &Cache, pins: &Pins, lock: &str, path: &Path) -> Result<usi
         .permissions(Permissions::from_mode(0o666))
         .tempfile_in(folder.parent().unwrap_or(&folder))
         .doing("create", path)?;
+    let _unfinished = Unfinished::at(draft.path());
     let mut tar = tar::Builder::new(BufWriter::new(draft));
     let mut header = tar::Header::new_gnu();
     header.set_mode(0o644);

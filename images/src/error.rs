@@ -13,6 +13,12 @@ pub enum Error {
     #[error("there is no home folder to keep the cache in; set STACKPROOF_CACHE")]
     NoCacheRoot,
 
+    #[error("another stackproof is using the cache; prune it once that has ended")]
+    CacheInUse,
+
+    #[error("{0} has changed since its download, and was removed; run again to fetch it")]
+    Damaged(PathBuf),
+
     #[error("{what} is not in the cache; run once without --offline to fetch it")]
     Offline { what: String },
 
@@ -62,6 +68,14 @@ pub enum Error {
 }
 
 impl Error {
+    /// Whether a second attempt may do better. A download that breaks off has been tried again already.
+    pub fn is_transient(&self) -> bool {
+        matches!(
+            self,
+            Self::Damaged(_) | Self::Digest { .. } | Self::Oci(crate::oci::OciError::Digest { .. })
+        )
+    }
+
     /// Whether the archive answered, and did not give what was asked for.
     pub(crate) fn may_mean_gone(&self) -> bool {
         use crate::{conda::CondaError, oci::OciError};

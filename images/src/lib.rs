@@ -8,6 +8,7 @@ mod compression;
 pub mod conda;
 mod debian;
 mod digest;
+pub mod ending;
 pub mod engine;
 mod error;
 mod kernel;

@@ -116,7 +116,7 @@ impl Cache {
 
     /// A damaged record counts as none, and is written again.
     pub(crate) fn remembered(&self, request: &str) -> Option<Vec<Package>> {
-        serde_json::from_slice(&fs::read(self.path(RESOLUTIONS, request).join(FILE)).ok()?).ok()
+        serde_json::from_slice(&fs::read(self.used(RESOLUTIONS, request).join(FILE)).ok()?).ok()
     }
 
     pub(crate) fn remember(&self, request: &str, packages: &[Package]) -> Result<()> {

@@ -9,8 +9,10 @@ use std::path::PathBuf;
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::Duration;
 
+use rustix::process::{Pid, Signal, kill_process_group};
 use wait_timeout::ChildExt;
 
+use crate::ending::Unfinished;
 use crate::error::{Error, IoContext, Result};
 
 const QUOTED_LINES: usize = 20;
@@ -56,10 +58,12 @@ impl Job {
 fn capture(mut command: Command, deadline: Duration) -> io::Result<(Option<ExitStatus>, String, String)> {
     let (stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
     let group = Group::new()?;
+    let leader = Pid::from_child(&group.0);
     command.stdin(Stdio::null()).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
     let mut child = command.process_group(group.0.id().cast_signed()).spawn()?;
+    let unfinished = Unfinished::new(move || _ = kill_process_group(leader, Signal::KILL));
     let status = child.wait_timeout(deadline);
-    drop(group);
+    drop((unfinished, group));
     child.kill()?;
     child.wait()?;
     Ok((status?, text(stdout)?, text(stderr)?))

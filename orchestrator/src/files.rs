@@ -1,18 +1,52 @@
 //! Writes a file by rename, so that a reader or a kill finds the old one or the new one.
 
 use std::{
-    fs::{self, Permissions},
-    io::{self, Write},
+    fs::{self, File, Permissions},
+    io::{self, BufWriter, Write},
     os::unix::fs::PermissionsExt,
     path::Path,
+    time::Duration,
 };
 
+const DRAFT: &str = ".stackproof-draft-";
+
 pub fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    replace_with(path, |file| file.write_all(bytes))
+}
+
+pub fn replace_with(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
     let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
     fs::create_dir_all(folder)?;
-    let mut file = tempfile::Builder::new().permissions(Permissions::from_mode(0o666)).tempfile_in(folder)?;
-    file.write_all(bytes)?;
-    file.as_file().sync_all()?;
-    file.persist(path)?;
-    Ok(())
+    clear_drafts(folder);
+    stackproof_images::ending::uninterrupted(|| {
+        let draft = tempfile::Builder::new()
+            .prefix(DRAFT)
+            .permissions(Permissions::from_mode(0o666))
+            .tempfile_in(folder)?;
+        // A file system with no locks has no drafts cleared either.
+        let _ = draft.as_file().lock();
+        let mut writer = BufWriter::with_capacity(1 << 16, draft.as_file());
+        write(&mut writer)?;
+        writer.into_inner()?.sync_all()?;
+        draft.persist(path)?;
+        Ok(())
+    })
+}
+
+/// Those of killed processes, which hold no lock. Nor does a live one in its first moment.
+fn clear_drafts(folder: &Path) {
+    let is_abandoned = |path: &Path| {
+        let file = File::open(path)?;
+        let stat = file.metadata()?;
+        let is_fresh =
+            stat.len() == 0 && stat.modified()?.elapsed().unwrap_or_default() < Duration::from_mins(1);
+        io::Result::Ok(!is_fresh && file.try_lock().is_ok())
+    };
+    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+        if entry.file_name().as_encoded_bytes().starts_with(DRAFT.as_bytes())
+            && is_abandoned(&entry.path()).unwrap_or(false)
+        {
+            let _ = fs::remove_file(entry.path());
+        }
+    }
 }

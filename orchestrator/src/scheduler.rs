@@ -1,15 +1,14 @@
 //! Runs cells side by side, and ends them all on a signal.
 
-use std::{cell::RefCell, io, num::NonZeroUsize};
+use std::{cell::RefCell, cmp::Reverse, io};
 
 use futures_util::{StreamExt, stream};
-use stackproof_images::Pins;
-use tokio::{
-    runtime,
-    signal::unix::{Signal, SignalKind, signal},
-};
+use stackproof_images::{Pins, Source};
+use tokio::runtime;
 
-use crate::{matrix::Cell, output::Progress, pipeline::Pipeline, results::CellResult};
+use crate::{
+    interrupts::Interrupts, matrix::Cell, output::Progress, pipeline::Pipeline, results::CellResult,
+};
 
 #[derive(Debug)]
 pub struct Scheduled {
@@ -19,24 +18,24 @@ pub struct Scheduled {
 }
 
 /// `results` has one entry for each cell. Those of cells that did not finish stay as they were.
-pub fn run(
-    pipeline: &Pipeline,
-    cells: &[Cell],
-    results: &mut [CellResult],
-    jobs: NonZeroUsize,
-) -> io::Result<Scheduled> {
+pub fn run(pipeline: &Pipeline, cells: &[Cell], results: &mut [CellResult]) -> io::Result<Scheduled> {
     let runtime = runtime::Builder::new_current_thread().enable_all().build()?;
     let progress = Progress::new(results);
     let pins = RefCell::new(Pins::new());
 
-    let work = stream::iter(cells.iter().zip(results));
-    let all = work.for_each_concurrent(jobs.get(), async |(cell, result)| {
-        let phase = progress.start(&result.id);
-        let resolved = pipeline.run(cell, result, &phase).await;
-        pins.borrow_mut().extend(resolved);
-        drop(phase);
-        progress.finish(result);
-    });
+    let mut work: Vec<_> = cells.iter().zip(results).collect();
+    work.sort_by_key(|(cell, _)| Reverse(effort(cell)));
+    // One more than can have a guest, so that the next cell's files are ready when its turn comes.
+    let all = stream::iter(work).for_each_concurrent(
+        pipeline.turns.available_permits() + 1,
+        async |(cell, result)| {
+            let phase = progress.start(&result.id);
+            let resolved = pipeline.run(cell, result, &phase).await;
+            pins.borrow_mut().extend(resolved);
+            drop(phase);
+            progress.finish(result);
+        },
+    );
     let interrupted = runtime.block_on(async {
         let mut interrupts = Interrupts::listen()?;
         // Dropping a cell's future kills its guest.
@@ -51,20 +50,8 @@ pub fn run(
     Ok(Scheduled { pins: pins.into_inner(), interrupted })
 }
 
-/// SIGINT and SIGTERM, which no longer end the process by themselves.
-#[derive(Debug)]
-pub struct Interrupts([Signal; 2]);
-
-impl Interrupts {
-    pub fn listen() -> io::Result<Self> {
-        Ok(Self([signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?]))
-    }
-
-    pub async fn next(&mut self) {
-        let [interrupt, terminate] = &mut self.0;
-        tokio::select! {
-            _ = interrupt.recv() => {}
-            _ = terminate.recv() => {}
-        }
-    }
+/// The longest cells start first, so that no core is idle at the end. A recipe may have to be compiled.
+fn effort(cell: &Cell) -> impl Ord + use<> {
+    let runs = cell.workloads.len() * (1 + cell.profilers.len());
+    (matches!(cell.setup.source, Source::Recipe { .. }), runs, cell.arch != stackproof_profiler::Arch::HOST)
 }

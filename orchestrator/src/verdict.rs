@@ -1,6 +1,6 @@
 //! What a cell can come to, and the exit code and colour that each verdict gives.
 
-use std::{fmt, process::ExitCode};
+use std::fmt;
 
 use console::Style;
 use serde::{Deserialize, Serialize};
@@ -103,12 +103,6 @@ impl Exit {
             Self::Untested => 4,
             Self::Interrupted => 130,
         }
-    }
-}
-
-impl From<Exit> for ExitCode {
-    fn from(exit: Exit) -> Self {
-        Self::from(exit.code())
     }
 }
 

@@ -40,7 +40,12 @@ fn other_spellings_give_the_same_cells() {
         MATRIX.replace('"', ""),
         MATRIX.replace(": ", ":\u{a0}"),
         edited("[x86_64, aarch64]", "[AMD64, arm64, x86_64]"),
-        edited("runtime: cpython", "runtime: CPython"),
+        edited("runtime: cpython", "runtime: CPython # PGO"),
+        edited("[python3.13]", "python3.13").replace("[\"5.10\"]", "5.10").replace("[aarch64]", "ARM64"),
+        edited("packages: [ruby2.7]", "conda: ruby\n        strip: \"Yes\""),
+        edited("runtime: ruby", "<<: [{ runtime: ruby, arch: x86_64 }, { runtime: cpython }]"),
+        edited("kernels: [\"5.10\"]", "<<: *old")
+            .replace("profiles:", "x-old: &old { kernels: 5.10 }\nprofiles:"),
     ] {
         assert_eq!(list(&matrix).exits(0).text, CELLS);
     }
@@ -54,7 +59,9 @@ fn a_misspelt_key_gets_the_nearest_one() {
 
 #[test]
 fn a_wrong_type_says_what_was_expected() {
-    refused("[python3.13]", "python3.13", 18, "expected a list such as `[a, b]`");
+    refused("[python3.13]", "{ python: 3.13 }", 18, "expected one word");
+    refused("runtime: ruby", "<<: ruby", 25, "`<<` takes a map");
+    refused("runtime: ruby", "<<:\n          strip: no\n          runtime: rubi", 27, "did you mean `ruby`?");
     refused("runtime: ruby", "runtime: [ruby]", 25, "expected one word");
     refused("{ debian: trixie }", "trixie", 8, "expected a kernel");
     refused("defaults:", "timeouts: { boot: soon }\ndefaults:", 9, "timeouts.boot");

@@ -19,7 +19,7 @@ use std::{
 use anyhow::{Context, Result, ensure};
 use stackproof_guest::{
     Guest, Job, Outcome, Run, Sampled, Workload,
-    wire::{self, Message},
+    wire::{self, Message, Request},
 };
 use stackproof_profiler::{kernel, sampler};
 
@@ -55,7 +55,15 @@ fn converse(
 ) -> Result<()> {
     note("waiting for a job");
     wire::send(&mut output, hello)?;
-    let job = wire::receive(&mut input).context("cannot read the job");
+    let job = loop {
+        match wire::receive(&mut input).context("cannot read the job") {
+            Ok(Request::Wake(now)) => {
+                vm::set_clock(now).and_then(|()| Ok(wire::send(&mut output, hello)?))?
+            }
+            Ok(Request::Job(job)) => break Ok(job),
+            Err(error) => break Err(error),
+        }
+    };
     if let Err(error) = job.and_then(|job| enter_root(&job).and_then(|()| serve(&job, &input, &mut output))) {
         wire::send(&mut output, &Message::Failed(format!("{error:#}")))?;
     }
@@ -78,7 +86,11 @@ fn serve(job: &Job, input: &File, port: &mut File) -> Result<()> {
     let mut profiler = Profiler::new(job, tpbase);
     let mut asks_offsets = true;
     for workload in &job.workloads {
+        let killed_before = vm::killed_for_memory();
         let outcome = profile(job, workload, &mut profiler, &mut externals, &mut asks_offsets);
+        // A container counts the whole host's.
+        let was_starved = outcome.is_err() && job.tpbase.is_some() && vm::killed_for_memory() > killed_before;
+        ensure!(!was_starved, "it ran out of memory; raise `memory` in the matrix");
         let outcome = outcome.unwrap_or_else(|error| Outcome::Failed(format!("{error:#}")));
         wire::send(port, &Message::Run(Run { workload: workload.name.clone(), outcome }))?;
     }

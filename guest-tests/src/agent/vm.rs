@@ -19,6 +19,7 @@ use rustix::{
 use stackproof_guest::{Job, wire};
 
 const DISK: &str = "/dev/vda";
+const DISK_DRIVER: &str = "/sys/bus/virtio/drivers/virtio_blk";
 const DEVICE_DEADLINE: Duration = Duration::from_secs(60);
 
 /// Brings the machine up as far as its port.
@@ -35,11 +36,35 @@ pub fn boot() -> Result<File> {
             Err(error) => return Err(error).with_context(|| format!("cannot load {}", module.display())),
         }
     }
+    // The guest may be saved now, and restored with another disk.
+    for disk in fs::read_dir(DISK_DRIVER).into_iter().flatten().flatten().filter(is_virtio_device) {
+        fs::write(Path::new(DISK_DRIVER).join("unbind"), disk.file_name().as_encoded_bytes())?;
+    }
     await_device(open_port).context("cannot open the virtio-serial port")
+}
+
+fn is_virtio_device(entry: &fs::DirEntry) -> bool {
+    entry.file_name().as_encoded_bytes().starts_with(b"virtio")
+}
+
+pub fn set_clock(since_1970: Duration) -> Result<()> {
+    Ok(rustix::time::clock_settime(rustix::time::ClockId::Realtime, since_1970.try_into()?)?)
+}
+
+/// How many processes the kernel has ended for want of memory.
+pub fn killed_for_memory() -> Option<u64> {
+    fs::read_to_string("/proc/vmstat")
+        .ok()?
+        .lines()
+        .find_map(|line| line.strip_prefix("oom_kill ")?.parse().ok())
 }
 
 /// Makes the disk the root, under an overlay that takes the writes.
 pub fn enter_root(job: &Job) -> Result<()> {
+    for device in fs::read_dir("/sys/bus/virtio/devices")?.flatten() {
+        // The driver refuses all but the disk.
+        let _ = fs::write(Path::new(DISK_DRIVER).join("bind"), device.file_name().as_encoded_bytes());
+    }
     await_device(|| fs::metadata(DISK)).context(DISK)?;
     mount(DISK, "/lower", "ext4", MountFlags::RDONLY, c"")?;
     mount("tmpfs", "/scratch", "tmpfs", MountFlags::empty(), c"")?;

@@ -19,7 +19,7 @@ const EXTENSIONS: [&str; 2] = ["conda", "tar.bz2"];
 const PARALLEL_DOWNLOADS: usize = 4;
 
 pub(super) fn path(cache: &Cache, package: &Package) -> PathBuf {
-    cache.path(KIND, &package.sha256).join(FILE)
+    cache.used(KIND, &package.sha256).join(FILE)
 }
 
 /// Sees that each package is in the cache.
@@ -76,10 +76,7 @@ fn download(channel: &Channel, package: &Package, stem: &str, path: &Path) -> Re
 
 /// Unpacks the package's files and its `info` folder. Links are followed with `prefix` as `/`.
 pub(super) fn unpack(cache: &Cache, package: &Package, prefix: &Path) -> Result<()> {
-    let path = path(cache, package);
-    if digest::of_file(&path)? != package.sha256 {
-        return Err(Error::Unpack { path, cause: io::Error::other("it has changed since its download") });
-    }
+    let path = cache.checked(KIND, &package.sha256, FILE)?;
     unpack_file(&path, prefix).map_err(|cause| Error::Unpack { path, cause })
 }
 

@@ -24,7 +24,7 @@ fn file_name(package: &Package) -> &'static str {
 }
 
 fn path(cache: &Cache, package: &Package) -> PathBuf {
-    cache.path(DEBS, &package.sha256).join(file_name(package))
+    cache.used(DEBS, &package.sha256).join(file_name(package))
 }
 
 pub(super) fn missing<'a>(cache: &Cache, packages: &'a [Package]) -> Vec<&'a Package> {
@@ -67,10 +67,7 @@ pub(crate) fn unpack(cache: &Cache, packages: &[Package], root: &Path) -> Result
     let mut packages = Vec::from_iter(packages);
     packages.sort_by_key(|package| package.name != BASE_FILES);
     for package in packages {
-        let path = path(cache, package);
-        if digest::of_file(&path)? != package.sha256 {
-            return Err(Error::Unpack { path, cause: io::Error::other("it has changed since its download") });
-        }
+        let path = cache.checked(DEBS, &package.sha256, file_name(package))?;
         let unpack = if is_source(package) { unpack_tarball } else { unpack_data };
         unpack(&path, root).map_err(|cause| Error::Unpack { path, cause })?;
     }

@@ -9,6 +9,7 @@ use tempfile::TempDir;
 
 use super::{Scope, Selection, apt};
 use crate::cache::remove_folder;
+use crate::ending::Unfinished;
 use crate::error::{Error, IoContext, Result};
 use crate::source::{Platform, Suite};
 use crate::tool::Job;
@@ -36,6 +37,7 @@ pub(super) fn fetch(
     fs::create_dir(&work).doing("create", &work)?;
     apt::write_private(&settings, &apt::host_settings()?)?;
     let keys = keyring.as_deref().map(readable_copy).transpose()?;
+    let _unfinished = keys.as_ref().map(|(folder, _)| Unfinished::at(folder.path()));
     let source = mirror.as_ref().map(|mirror| format!("deb {mirror} {suite} main"));
     let job = Job {
         tool: "mmdebstrap",

@@ -12,6 +12,7 @@ use bollard::query_parameters::{
 
 use super::{Engine, EngineError, block_on, refused};
 use crate::digest;
+use crate::ending::Unfinished;
 
 const LABEL: &str = "stackproof.owner";
 const REMOVAL: Duration = Duration::from_secs(15);
@@ -24,7 +25,8 @@ pub struct Claim {
     engine: Engine,
     /// `MACHINE-PID-START-NUMBER`
     owner: String,
-    released: bool,
+    /// `None` once it is released.
+    unfinished: Option<Unfinished>,
 }
 
 impl Claim {
@@ -33,7 +35,12 @@ impl Claim {
         let (pid, number) = (std::process::id(), NEXT.fetch_add(1, Ordering::Relaxed));
         let owner =
             format!("{}-{pid}-{}-{number}", machine(), start_time(&pid.to_string()).unwrap_or_default());
-        Self { engine: engine.clone(), owner, released: false }
+        let twin = Self { engine: engine.clone(), owner: owner.clone(), unfinished: None };
+        Self {
+            engine: engine.clone(),
+            owner,
+            unfinished: Some(Unfinished::new(move || block_on(twin.remove()))),
+        }
     }
 
     /// Of the image, and of the container.
@@ -48,7 +55,7 @@ impl Claim {
     /// As dropping does, but lets other tasks run.
     pub async fn release(mut self) {
         self.remove().await;
-        self.released = true;
+        self.unfinished = None;
     }
 
     async fn remove(&self) {
@@ -61,7 +68,7 @@ impl Claim {
 
 impl Drop for Claim {
     fn drop(&mut self) {
-        if !self.released {
+        if self.unfinished.is_some() {
             block_on(self.remove());
         }
     }

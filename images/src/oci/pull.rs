@@ -152,7 +152,7 @@ impl<'a> Remote<'a> {
 
     /// No lock is held meanwhile, or jobs would wait out a silent registry one after another.
     fn document(&mut self, route: &str, what: &str, digest: &Sha256Hex, limit: u64) -> Result<Vec<u8>> {
-        let cached = fs::read(self.cache.path(BLOBS, digest.hex()).join(FILE));
+        let cached = fs::read(self.cache.used(BLOBS, digest.hex()).join(FILE));
         if let Some(bytes) = cached.ok().filter(|bytes| Sha256Hex::of(bytes) == *digest) {
             return Ok(bytes);
         }

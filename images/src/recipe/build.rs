@@ -10,6 +10,7 @@ use std::{env, fs, thread};
 use super::table::Recipe;
 use super::toolchain::{Toolchain, machine};
 use crate::cache::Cache;
+use crate::ending::Unfinished;
 use crate::error::{IoContext, Result};
 use crate::source::Package;
 use crate::tool::Job;
@@ -54,6 +55,7 @@ impl Build<'_> {
             let parent = parent.unwrap_or(Path::new("/tmp"));
             let work = tempfile::Builder::new().prefix("stackproof-").tempdir_in(parent);
             let work = work.doing("create a folder in", parent)?;
+            let _unfinished = Unfinished::at(work.path());
             self.lay_out(cache, work.path())?;
             self.run_scripts(work.path(), tree)
         })

@@ -42,7 +42,10 @@ impl<W: Write> Console<W> {
         }
         let text = String::from_utf8_lossy(&end).replace(|c: char| c.is_control() && c != '\n', "");
         let lines: Vec<_> = text.lines().filter(|line| !line.trim().is_empty()).collect();
-        lines[lines.len().saturating_sub(END_LINES)..].join("\n")
+        let (earlier, last) = lines.split_at(lines.len().saturating_sub(END_LINES));
+        // The cause comes before a long call trace.
+        let cause = earlier.iter().find(|line| line.contains("Kernel panic"));
+        cause.into_iter().chain(last).copied().collect::<Vec<_>>().join("\n")
     }
 
     fn write(&mut self, bytes: &[u8]) {

@@ -12,6 +12,7 @@ pub mod terminal;
 use std::{fs::File, path::Path, time::Duration};
 
 pub use fault::Fault;
+use stackproof_guest::{Evidence, Job};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Deadlines {
@@ -19,6 +20,15 @@ pub struct Deadlines {
     pub boot: Duration,
     /// For each workload. It should be well over the job's `patience`.
     pub workload: Duration,
+}
+
+/// A job on its way through a guest.
+pub struct Errand<'a> {
+    pub job: &'a Job,
+    pub deadlines: Deadlines,
+    pub progress: &'a dyn Fn(&str),
+    /// As far as the guest has got.
+    pub evidence: Option<Evidence>,
 }
 
 /// The guest could not do its job, which says nothing of the profiler.

@@ -1,17 +1,20 @@
 //! The orchestrator's side of the conversation with an agent, over any pair of streams.
 
-use std::{io::ErrorKind, time::Duration};
+use std::{
+    io::ErrorKind,
+    time::{Duration, SystemTime},
+};
 
 use stackproof_guest::{
-    Evidence, Job,
-    wire::{self, Header, Message, WireError},
+    Evidence,
+    wire::{self, Header, Message, Request, WireError},
 };
 use tokio::{
     io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt},
     time::timeout,
 };
 
-use super::Deadlines;
+use super::Errand;
 
 #[derive(Debug, thiserror::Error)]
 #[error("the guest {mishap} while {phase}")]
@@ -26,6 +29,8 @@ pub(super) enum Mishap {
     Silent(Duration),
     #[error("stopped")]
     Gone,
+    #[error("stopped in the middle of a message")]
+    Torn,
     #[error("gave up ({})", .0.escape_debug())]
     Failed(String),
     #[error("was not allowed to open perf events")]
@@ -66,25 +71,28 @@ impl<R: AsyncRead + Unpin, W: AsyncWrite + Unpin> Session<R, W> {
         .await
     }
 
-    pub(super) async fn run(
-        &mut self,
-        job: &Job,
-        deadlines: Deadlines,
-        progress: impl Fn(&str),
-    ) -> Result<Evidence, SessionError> {
-        progress("booting");
-        self.ready(deadlines.boot).await?;
+    /// For a guest that said `Ready` before it was saved.
+    pub(super) async fn wake(&mut self, deadline: Duration) -> Result<(), SessionError> {
+        let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
+        phase("waking", deadline, self.send(&Request::Wake(now))).await?;
+        self.ready(deadline).await
+    }
+
+    /// The guest has to be ready. What it said stays in the errand if it then breaks down.
+    pub(super) async fn run(&mut self, errand: &mut Errand<'_>) -> Result<(), SessionError> {
+        let Errand { job, deadlines, progress, evidence } = errand;
         let guest = phase("entering its root filesystem", deadlines.boot, async {
-            self.to_agent.write_all(&wire::encode(job)?).await.map_err(WireError::Io)?;
-            self.to_agent.flush().await.map_err(WireError::Io)?;
+            self.send(&Request::Job(Box::new((*job).clone()))).await?;
             if let Message::Guest(guest) = self.receive().await? { Ok(guest) } else { Err(Mishap::OutOfTurn) }
-        })
-        .await?;
+        });
+        let runs = &mut evidence.insert(Evidence { guest: guest.await?, runs: Vec::new() }).runs;
         if job.terminal.is_some() {
-            self.relay().await.map_err(|mishap| SessionError { phase: "running a shell".into(), mishap })?;
+            return self
+                .relay()
+                .await
+                .map_err(|mishap| SessionError { phase: "running a shell".into(), mishap });
         }
-        let mut runs = Vec::new();
-        for workload in job.workloads.iter().filter(|_| job.terminal.is_none()) {
+        for workload in &job.workloads {
             let doing = format!("profiling {}", workload.name);
             progress(&doing);
             let run = phase(&doing, deadlines.workload, async {
@@ -95,7 +103,12 @@ impl<R: AsyncRead + Unpin, W: AsyncWrite + Unpin> Session<R, W> {
             });
             runs.push(run.await?);
         }
-        Ok(Evidence { guest, runs })
+        Ok(())
+    }
+
+    async fn send(&mut self, request: &Request) -> Result<(), Mishap> {
+        self.to_agent.write_all(&wire::encode(request)?).await.map_err(WireError::Io)?;
+        Ok(self.to_agent.flush().await.map_err(WireError::Io)?)
     }
 
     /// Connects the user's terminal to the guest's, until its shell ends.
@@ -130,7 +143,7 @@ impl<R: AsyncRead + Unpin, W: AsyncWrite + Unpin> Session<R, W> {
         let mut header = Header::default();
         from_agent.read_exact(&mut header).await.map_err(WireError::Io)?;
         let mut body = vec![0; wire::body_length(header)?];
-        from_agent.read_exact(&mut body).await.map_err(WireError::Io)?;
+        from_agent.read_exact(&mut body).await.map_err(|_| Mishap::Torn)?;
         match wire::decode(&body)? {
             Message::Failed(why) => Err(Mishap::Failed(why)),
             message => Ok(message),
@@ -175,7 +188,7 @@ mod tests {
     async fn each_bad_answer_is_named() {
         let run = b"\x32\0\0\0{\"run\":{\"workload\":\"a\",\"outcome\":{\"failed\":\"no\"}}}";
         let answers: [(&[u8], &str); 5] = [
-            (b"\x07\0\0\0\"re", "stopped"),
+            (b"\x07\0\0\0\"re", "stopped in the middle"),
             (b"\xff\xff\xff\xff", "over the limit"),
             (b"\x01\0\0\0?", "malformed"),
             (b"\x14\0\0\0{\"failed\":\"no disk\"}", "gave up (no disk)"),

@@ -10,12 +10,12 @@ use stackproof_profiler::Value;
 use super::{Places, plan::open_cache, sweep};
 use crate::{
     history::{self, Release},
+    interrupts::Interrupts,
     judge::shown,
     matrix::{Backend, Cell, Selectors},
     nearest,
     output::{self, Phase, printable, say, warn},
     results::CellResult,
-    scheduler::Interrupts,
     verdict::{Exit, Untested, Verdict},
 };
 

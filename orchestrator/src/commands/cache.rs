@@ -1,6 +1,6 @@
 //! `stackproof cache`: what the cache holds, and what crashed runs have left behind.
 
-use std::{fs, path::PathBuf};
+use std::{fs, path::PathBuf, time::Duration};
 
 use anyhow::{Result, bail};
 use indicatif::HumanBytes;
@@ -30,6 +30,16 @@ pub struct Args {
 
 #[derive(Debug, clap::Subcommand)]
 enum Action {
+    /// Remove the entries that were used longest ago
+    #[command(group = clap::ArgGroup::new("limit").required(true).multiple(true))]
+    Prune {
+        /// Those that no run has used for this long
+        #[arg(long, value_name = "DAYS", group = "limit", value_parser = amount)]
+        older_than: Option<f64>,
+        /// Until the cache is no larger than this
+        #[arg(long, value_name = "GIB", group = "limit", value_parser = amount)]
+        max_size: Option<f64>,
+    },
     /// Write all that the selected cells need, and their lock, to one file
     Export {
         file: PathBuf,
@@ -45,6 +55,16 @@ enum Action {
 pub fn run(args: Args, places: &Places) -> Result<Exit> {
     match args.action {
         None => show(&open_cache(true)?)?,
+        Some(Action::Prune { older_than, max_size }) => {
+            let age = older_than.and_then(|days| Duration::try_from_secs_f64(days * 86_400.0).ok());
+            let bytes = max_size.map_or(u64::MAX, |gibibytes| (gibibytes * f64::from(1 << 30)) as u64);
+            let cache = open_cache(true)?;
+            let (entries, freed) = cache
+                .prune(age.unwrap_or(Duration::MAX), bytes)
+                .map_err(|error| Untested(error.to_string()))?;
+            say(format!("removed {}, {}", count(entries, "item"), HumanBytes(freed)));
+            show(&cache)?;
+        }
         Some(Action::Export { file, versions, selectors }) => {
             let plan = Plan::new(&selectors, &versions, places)?;
             let (pins, failures) = update::fetch(&plan);
@@ -95,4 +115,8 @@ fn show(cache: &Cache) -> Result<()> {
         ));
     }
     Ok(())
+}
+
+fn amount(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|amount| *amount >= 0.0).ok_or("expected a number from 0, with no unit")
 }

@@ -22,6 +22,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::bail;
 use stackproof_images::Cache;
+use tokio::sync::Semaphore;
 
 use crate::{backend::Fault, golden::Store, matrix::Matrix, output::warn, pipeline::Pipeline};
 
@@ -76,6 +77,9 @@ impl Places {
             goldens,
             out,
             timeouts: matrix.timeouts,
+            memory: matrix.memory,
+            turns: Semaphore::new(1),
+            cold_boot: false,
             fault,
             known: matrix.known,
             always_capture: false,

@@ -16,12 +16,12 @@ use tokio::{
 
 use crate::{
     formats::{Format, Profile},
+    interrupts::Interrupts,
     output::{count, warn},
     recording::{
         Recorder,
         process::{self, Interpreter, Search},
     },
-    scheduler::Interrupts,
     verdict::{Exit, Untested},
 };
 

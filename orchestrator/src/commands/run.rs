@@ -29,7 +29,7 @@ use crate::{
 #[derive(Debug, Default, PartialEq, Eq, clap::Args)]
 #[group(skip)]
 pub struct Args {
-    /// How many cells run at once [default: the number of cores]
+    /// How many guests run at once [default: the number of cores]
     #[arg(short, long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
     /// Run one part of the cells, such as 2/4; `report` joins the parts
@@ -38,6 +38,9 @@ pub struct Args {
     /// Save a capture for `replay` of green cells too
     #[arg(long)]
     capture: bool,
+    /// Boot each VM, and use no snapshot
+    #[arg(long)]
+    cold_boot: bool,
     #[command(flatten)]
     pub(super) versions: Versions,
     #[command(flatten)]
@@ -102,12 +105,18 @@ pub(super) fn execute(args: &Args, places: &Places, plan: Plan) -> Result<Finish
         return Err(Untested(reason.into()).into());
     }
 
-    let pipeline = Pipeline { always_capture: args.capture, ..places.pipeline(matrix, cache)? };
-    let jobs = args.jobs.or(thread::available_parallelism().ok()).unwrap_or(NonZeroUsize::MIN);
-    say(format!("running {}, {} at a time", count(cells.len(), "cell"), jobs.get().min(cells.len())));
+    let jobs =
+        args.jobs.or(thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get).min(cells.len());
+    let turns = tokio::sync::Semaphore::new(jobs);
+    let pipeline = Pipeline {
+        always_capture: args.capture,
+        cold_boot: args.cold_boot,
+        turns,
+        ..places.pipeline(matrix, cache)?
+    };
+    say(format!("running {}, {jobs} at a time", count(cells.len(), "cell")));
     let scheduler::Scheduled { pins, interrupted } =
-        scheduler::run(&pipeline, &cells, &mut results.cells, jobs)
-            .map_err(|error| untested(error.into()))?;
+        scheduler::run(&pipeline, &cells, &mut results.cells).map_err(|error| untested(error.into()))?;
     lock::write(&Results::lock_path(places.out()), &pins).and_then(|()| save(&results)).map_err(untested)?;
     Ok(Finished { results, interrupted, elapsed: started.elapsed() })
 }

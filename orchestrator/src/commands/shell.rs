@@ -9,10 +9,10 @@ use super::{
 };
 use crate::{
     backend::terminal,
+    interrupts::Interrupts,
     matrix::Selectors,
     output::{Phase, warn},
     pipeline::Pipeline,
-    scheduler::Interrupts,
     verdict::{Exit, Untested},
 };
 

@@ -4,11 +4,12 @@ use std::{collections::BTreeMap, fmt, marker::PhantomData};
 
 use serde::{
     Deserialize, Deserializer,
-    de::{self, IntoDeserializer, MapAccess, SeqAccess, Visitor, value::SeqAccessDeserializer},
+    de::{self, MapAccess, SeqAccess, Visitor, value::SeqAccessDeserializer},
 };
 use stackproof_profiler::Arch;
 
 use super::word::Keyword;
+use crate::yaml::Node;
 
 #[derive(Clone, Debug)]
 pub struct ByArch<T>(BTreeMap<Arch, T>);
@@ -43,7 +44,7 @@ impl<'de, T: Deserialize<'de> + Clone> Visitor<'de> for Either<T> {
     }
 
     fn visit_str<E: de::Error>(self, text: &str) -> Result<Self::Value, E> {
-        T::deserialize(text.into_deserializer()).map(ByArch::shared)
+        T::deserialize(&Node::Word(text.into())).map(ByArch::shared).map_err(E::custom)
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {

@@ -23,7 +23,7 @@ pub use build::{LIBC, Setup};
 pub use cell::{Cell, Venue};
 use indexmap::IndexMap;
 use kernel::Kernel;
-pub use profiler::{DEFAULT_MEMORY, Lack, Profiler};
+pub use profiler::{Lack, Profiler};
 use schemars::JsonSchema;
 pub use select::{Minors, Selection, Selectors};
 use serde::{Deserialize, de::IgnoredAny};
@@ -39,6 +39,8 @@ use crate::{
     yaml::{self, Document},
 };
 
+pub const DEFAULT_MEMORY: u32 = 512;
+
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Matrix {
@@ -50,6 +52,9 @@ pub struct Matrix {
     pub golden: PathBuf,
     #[serde(default)]
     pub timeouts: Timeouts,
+    /// Of each VM, in MiB.
+    #[serde(default = "default_memory")]
+    pub memory: u32,
     #[serde(default)]
     #[schemars(with = "BTreeMap<String, Profile>")]
     profiles: IndexMap<Name, Profile>,
@@ -165,6 +170,10 @@ impl Default for Timeouts {
     }
 }
 
+const fn default_memory() -> u32 {
+    DEFAULT_MEMORY
+}
+
 fn default_golden() -> PathBuf {
     "golden".into()
 }
@@ -179,8 +188,8 @@ impl Matrix {
         Self::of(&Document::new(path, include_str!("../../../matrix.yaml")), path)
     }
 
-    fn of(document: &Document, path: &Path) -> Result<Self, yaml::Error> {
-        let mut matrix: Self = document.parse()?;
+    pub fn of(document: &Document, path: &Path) -> Result<Self, yaml::Error> {
+        let mut matrix: Self = document.parse_leniently()?;
         let folder = path.parent().unwrap_or(path);
         let at_flaw = |flaw: validate::Flaw| document.error_at(&flaw.place, flaw.message);
         matrix.folder = folder.to_owned();

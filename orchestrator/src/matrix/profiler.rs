@@ -18,7 +18,6 @@ use super::{Matrix, Name, build::Refusal, by_arch::ByArch, values, word::Keyword
 use crate::{formats::Input, nearest, results::OUR_PROFILER};
 
 const DEFAULT_SECONDS: u32 = 3;
-pub const DEFAULT_MEMORY: u32 = 512;
 
 static ADAPTERS: LazyLock<IndexMap<Name, Entry>> = LazyLock::new(|| {
     serde_yaml::from_str(include_str!("adapters.yaml")).expect("the adapters are a constant")
@@ -115,7 +114,7 @@ impl Entry {
             ),
             lacks: values(self.lacks.as_deref().or(base.lacks.as_deref()).unwrap_or_default()),
             max_frames: self.max_frames,
-            memory: within("memory", self.memory, DEFAULT_MEMORY, 65_536)?.max(DEFAULT_MEMORY),
+            memory: within("memory", self.memory, 1, 65_536)?,
         })
     }
 }

@@ -26,6 +26,9 @@ impl Flaw {
 }
 
 pub fn check(matrix: &Matrix) -> Result<(), Flaw> {
+    if !(256..=65_536).contains(&matrix.memory) {
+        return Err(flaw(&["memory"], "expected MiB, from 256 to 65536"));
+    }
     for (key, seconds) in [("boot", matrix.timeouts.boot), ("workload", matrix.timeouts.workload)] {
         if seconds == 0 {
             return Err(flaw(&["timeouts", key], "a timeout is at least 1 second"));

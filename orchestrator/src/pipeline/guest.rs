@@ -1,23 +1,26 @@
 //! The part of a cell that happens in a VM or a container.
 
-use std::time::Duration;
+use std::{
+    fs::File,
+    time::{Duration, Instant},
+};
 
 use anyhow::{Result, anyhow, bail};
 use stackproof_guest::{Evidence, Job, Outcome};
 use stackproof_images::{Cache, KernelSource, Rootfs, Tree, engine::Engine};
 use stackproof_profiler::Blueprint;
 
-use super::Attempt;
+use super::attempt::{Attempt, ROOM_TO_SURVEY};
 use crate::{
     backend::{
-        Deadlines, Fault, agents,
+        Deadlines, Errand, Fault, agents,
         docker::{self, Container},
         host::{self, platform},
         qemu::{self, Machine},
     },
     capture::Capture,
     judge::{GuestRun, guest::Expected},
-    matrix::{Cell, DEFAULT_MEMORY, Timeouts, Venue},
+    matrix::{Cell, Timeouts, Venue},
     results::write_json,
     survey::{self, Build, KernelSurvey},
 };
@@ -26,6 +29,13 @@ use crate::{
 pub(super) enum Site {
     Vm(KernelSource),
     Container(Engine),
+}
+
+/// One that has all its files, and only has to be started.
+enum Guest {
+    Vm(Machine),
+    /// With its root filesystem.
+    Container(Container, File),
 }
 
 impl Site {
@@ -42,7 +52,14 @@ impl Site {
 }
 
 impl Attempt<'_> {
-    pub(super) async fn visit(&mut self, site: Site, rootfs: Rootfs, build: &Build) -> Result<GuestRun> {
+    /// A guest that broke down after some workloads gives their run, and then the error.
+    pub(super) async fn visit(
+        &mut self,
+        site: Site,
+        rootfs: Rootfs,
+        build: &Build,
+    ) -> Result<(GuestRun, Result<()>)> {
+        self.profiler_hashes.clear();
         let (mut job, arch) = (self.job(&rootfs, build), self.cell.arch);
         let mut files = Vec::from_iter(build.replaced.clone());
         for profiler in self.cell.profilers.clone() {
@@ -57,12 +74,21 @@ impl Attempt<'_> {
             if files.is_empty() { Ok(rootfs.tree) } else { rootfs.tree.replacing(cache, &files) }
         };
         let tree = self.blocking("adding files to the root filesystem", add).await?;
-        let (mut evidence, kernel) = match site {
-            Site::Container(engine) => (self.contain(engine, tree, &job).await?, None),
+        let (guest, kernel) = match site {
+            Site::Container(engine) => (self.container(engine, tree).await?, None),
             Site::Vm(kernel) => {
-                self.boot(kernel, tree, &mut job).await.map(|(evidence, kernel)| (evidence, Some(kernel)))?
+                self.machine(kernel, tree).await.map(|(machine, kernel)| (machine, Some(kernel)))?
             }
         };
+        job.tpbase = kernel.as_ref().map(|kernel| kernel.tpbase);
+        let (evidence, ended) = self.run(guest, &job).await;
+        let has_run = |evidence: &Evidence| {
+            evidence.runs.iter().any(|run| !matches!(run.outcome, Outcome::Unsupported(_)))
+        };
+        let Some(mut evidence) = evidence.filter(|evidence| ended.is_ok() || has_run(evidence)) else {
+            return Err(ended.err().unwrap_or(anyhow!("the guest gave no evidence")));
+        };
+        job.workloads.truncate(evidence.runs.len());
         self.provenance.kernel_release = Some(evidence.guest.kernel_release.clone());
         self.capture = job
             .blueprint
@@ -84,33 +110,54 @@ impl Attempt<'_> {
             module_hash: build.module_hash,
             used_facts: build.survey.iter().flat_map(|survey| survey.shown_by_stacks.clone()).collect(),
         };
-        Ok(GuestRun { job, all_workloads: self.cell.has_all_workloads, expected, kernel, evidence })
+        Ok((
+            GuestRun {
+                job,
+                all_workloads: self.cell.has_all_workloads && ended.is_ok(),
+                expected,
+                kernel,
+                evidence,
+            },
+            ended,
+        ))
     }
 
-    async fn contain(&mut self, engine: Engine, tree: Tree, job: &Job) -> Result<Evidence> {
+    async fn run(&mut self, guest: Guest, job: &Job) -> (Option<Evidence>, Result<()>) {
+        let (phase, asked) = (self.phase, Instant::now());
+        phase.enter("waiting for its turn");
+        let _turn = self.pipeline.turns.acquire().await;
+        self.waited += asked.elapsed();
+        let mut errand = Errand {
+            job,
+            deadlines: self.deadlines(),
+            progress: &|doing| phase.enter(doing),
+            evidence: None,
+        };
+        let ended = match guest {
+            Guest::Vm(machine) => machine.run(&mut errand, &mut self.provenance.start).await,
+            Guest::Container(container, tar) => container.run(tar, &mut errand).await.map(|granted| {
+                self.provenance.capabilities = granted.into_iter().map(String::from).collect();
+            }),
+        };
+        (errand.evidence, ended.map_err(Into::into))
+    }
+
+    async fn container(&self, engine: Engine, tree: Tree) -> Result<Guest> {
         let agent = [(docker::AGENT, agents::binary(self.cell.arch)?)];
         let tar = self.blocking("packing the root filesystem", move |cache| tree.tar(cache, &agent)).await?;
-        let container = Container { engine, console_log: self.folder.console(), deadlines: self.deadlines() };
-        let (evidence, capabilities) = container.run(tar, job, |doing| self.phase.enter(doing)).await?;
-        self.provenance.capabilities = capabilities.into_iter().map(String::from).collect();
-        Ok(evidence)
+        Ok(Guest::Container(Container { engine, console_log: self.folder.console() }, tar))
     }
 
-    async fn boot(
-        &mut self,
-        source: KernelSource,
-        tree: Tree,
-        job: &mut Job,
-    ) -> Result<(Evidence, KernelSurvey)> {
+    async fn machine(&mut self, source: KernelSource, tree: Tree) -> Result<(Guest, KernelSurvey)> {
         let arch = self.cell.arch;
         let fetch = move |cache: &Cache| stackproof_images::kernel(cache, &source, platform(arch));
         let kernel = self.blocking("fetching the kernel", fetch).await?;
         self.record(&kernel.packages);
-        let surveyed = kernel.clone();
+        let (surveyed, one_at_a_time) = (kernel.clone(), ROOM_TO_SURVEY.acquire().await);
         let surveyed =
             self.blocking("inspecting the kernel", move |_| survey::kernel(&surveyed, arch)).await?;
+        drop(one_at_a_time);
         self.provenance.kernel_release = Some(surveyed.release.clone());
-        job.tpbase = Some(surveyed.tpbase);
 
         let (packed, agent) = (kernel.clone(), agents::binary(arch)?);
         let initramfs =
@@ -132,14 +179,13 @@ impl Attempt<'_> {
                 .profilers
                 .iter()
                 .map(|profiler| profiler.memory)
-                .max()
-                .unwrap_or(DEFAULT_MEMORY),
+                .fold(self.pipeline.memory, u32::max),
             accelerator,
             console_log: self.folder.console(),
-            deadlines: self.deadlines(),
+            snapshots: (!self.pipeline.cold_boot).then(|| self.cache.clone()),
             fault: self.pipeline.fault,
         };
-        Ok((qemu::run(&machine, job, |doing| self.phase.enter(doing)).await?, surveyed))
+        Ok((Guest::Vm(machine), surveyed))
     }
 
     fn job(&self, rootfs: &Rootfs, build: &Build) -> Job {

@@ -1,26 +1,25 @@
 //! One cell from start to end: root filesystem, survey, guest, judge, files.
 
+mod attempt;
 mod guest;
 mod others;
 
 use std::{path::PathBuf, time::Instant};
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
-use stackproof_guest::Outcome;
-use stackproof_images::{Cache, Journal, Package, Pins, Rootfs};
+use anyhow::{Context, Result, anyhow};
+use stackproof_images::{Cache, Journal, Pins};
+use tokio::sync::Semaphore;
 use wildmatch::WildMatch;
 
-use self::guest::Site;
+use self::attempt::{Attempt, Examined};
 use crate::{
-    backend::{Fault, host::platform},
-    capture::Capture,
+    backend::{Fault, GuestError},
     golden::{Golden, Store},
     judge::{self, Findings, Goldens, Reach},
     lock,
     matrix::{Cell, Known, Timeouts},
     output::Phase,
-    results::{CellFolder, CellResult, OUR_PROFILER, ProfilerResult, Provenance, write_json},
-    survey::{self, Build, SurveyError},
+    results::{CellFolder, CellResult, OUR_PROFILER, Provenance, write_json},
     verdict::Verdict,
 };
 
@@ -30,6 +29,11 @@ pub struct Pipeline {
     pub goldens: Store,
     pub out: PathBuf,
     pub timeouts: Timeouts,
+    /// A guest's, in MiB.
+    pub memory: u32,
+    /// One for each guest that may run at a time.
+    pub turns: Semaphore,
+    pub cold_boot: bool,
     pub fault: Option<Fault>,
     pub known: Vec<Known>,
     /// Also of cells that are green.
@@ -47,8 +51,18 @@ impl Pipeline {
         let provenance = &mut result.provenance;
         let mut attempt = Attempt::new(self, &cache, cell, &folder, phase, provenance);
         let mut examined = Examined::default();
-        let mut trouble = attempt.examine(&mut examined).await.err();
-        let (Examined { findings, others }, capture) = (examined, attempt.capture);
+        let mut trouble = async {
+            folder.prepare()?;
+            attempt.examine(&mut examined).await
+        }
+        .await
+        .err();
+        if let Some(fault) = trouble.take_if(|error| is_transient(error) && examined.agrees_with_truth()) {
+            result.notes.push(format!("retried once, after this fault: {fault:#}"));
+            examined = Examined::default();
+            trouble = attempt.examine(&mut examined).await.err();
+        }
+        let (Examined { findings, others }, capture, waited) = (examined, attempt.capture, attempt.waited);
         if let Some(findings) = &findings {
             let goldens = self.goldens_of(cell).unwrap_or_else(|error| {
                 trouble.get_or_insert(error);
@@ -61,7 +75,7 @@ impl Pipeline {
         // The ranges that selection expanded, without which this cell cannot be selected again.
         pins.extend(self.cache.journal().pins);
         result.notes.extend(notes);
-        result.duration_seconds = started.elapsed().as_millis() as f64 / 1000.0;
+        result.duration_seconds = started.elapsed().saturating_sub(waited).as_millis() as f64 / 1000.0;
         let save = || {
             let wanted =
                 self.always_capture || result.verdict > Verdict::New || result.verdict == Verdict::Known;
@@ -83,11 +97,12 @@ impl Pipeline {
         let (scratch, mut provenance) = (tempfile::tempdir()?, Provenance::default());
         let folder = CellFolder::at(scratch.path(), &cell.id());
         let mut attempt = Attempt::new(self, &self.cache, cell, &folder, phase, &mut provenance);
+        folder.prepare()?;
         let (site, rootfs, build) = attempt.prepare().await?;
         attempt
             .visit(site.context("the static backend has no guest; choose another")?, rootfs, &build)
-            .await
-            .map(drop)
+            .await?
+            .1
     }
 
     /// The failures that are expected of a profiler in a cell. `None` is stackproof's own.
@@ -107,6 +122,11 @@ impl Pipeline {
     }
 }
 
+/// A fault of the machine, which says nothing of the profiler and may not come again.
+fn is_transient(error: &anyhow::Error) -> bool {
+    error.is::<GuestError>() || error.downcast_ref().is_some_and(stackproof_images::Error::is_transient)
+}
+
 /// Leaves the goldens for `bless`, if every workload ran in a guest and agreed with truth.
 fn propose(findings: &Findings, folder: &CellFolder) -> Result<()> {
     let is_proven = findings.reach == Reach::Everything && findings.checks.iter().all(|check| check.ok);
@@ -115,109 +135,4 @@ fn propose(findings: &Findings, folder: &CellFolder) -> Result<()> {
     goldens.zip(folder.proposals()).try_for_each(|(golden, path)| {
         golden.write(&path).with_context(|| format!("cannot write {}", path.display()))
     })
-}
-
-struct Attempt<'a> {
-    pipeline: &'a Pipeline,
-    cache: &'a Cache,
-    capture: Option<Capture>,
-    /// Of the other profilers' binaries, in their order.
-    profiler_hashes: Vec<String>,
-    cell: &'a Cell,
-    folder: &'a CellFolder,
-    phase: &'a Phase,
-    provenance: &'a mut Provenance,
-}
-
-#[derive(Default)]
-struct Examined {
-    /// Of stackproof's own profiler.
-    findings: Option<Findings>,
-    others: Vec<ProfilerResult>,
-}
-
-impl<'a> Attempt<'a> {
-    fn new(
-        pipeline: &'a Pipeline,
-        cache: &'a Cache,
-        cell: &'a Cell,
-        folder: &'a CellFolder,
-        phase: &'a Phase,
-        provenance: &'a mut Provenance,
-    ) -> Self {
-        Self { pipeline, cache, cell, folder, phase, provenance, capture: None, profiler_hashes: Vec::new() }
-    }
-
-    async fn prepare(&mut self) -> Result<(Option<Site>, Rootfs, Build)> {
-        let &Cell { arch, runtime, .. } = self.cell;
-        self.folder.prepare()?;
-        self.cell.unresolved.as_ref().map_or(Ok(()), |reason| Err(anyhow!("{reason}")))?;
-        let site = Site::of(self.cell).await?;
-
-        let source = self.cell.setup.source.clone();
-        let fetch = move |cache: &Cache| stackproof_images::rootfs(cache, &source, platform(arch));
-        let mut rootfs = self.blocking("fetching the root filesystem", fetch).await?;
-        rootfs.env.extend(self.cell.setup.env.clone());
-        self.record(&rootfs.packages);
-
-        let (surveyed, setup) = (rootfs.clone(), self.cell.setup.clone());
-        let build = self
-            .blocking("inspecting the interpreter", move |_| survey::build(&surveyed, runtime, arch, &setup))
-            .await?;
-        self.provenance.version = build.survey.as_ref().ok().map(|survey| survey.version.clone());
-        Ok((site, rootfs, build))
-    }
-
-    /// What was found stays in `examined` after an error, because the files alone may already show a `fail`.
-    async fn examine(&mut self, examined: &mut Examined) -> Result<()> {
-        let (site, rootfs, build) = self.prepare().await?;
-        let (survey, has_others) = (build.survey.as_ref().ok(), !self.cell.profilers.is_empty());
-        examined.findings = match &build.survey {
-            _ if !self.cell.own => None,
-            Ok(survey) => Some(Findings::gather(survey, None)),
-            Err(SurveyError::Mismatch(why)) if !has_others => bail!("{why}"),
-            Err(error) => Some(Findings::unextracted(error.to_string())),
-        };
-        ensure!(
-            site.is_some() || self.cell.own,
-            "other profilers need a guest, and the static backend has none"
-        );
-        let Some(site) = site.filter(|_| survey.is_some() || has_others) else { return Ok(()) };
-        let run = match self.visit(site, rootfs, &build).await {
-            Err(error)
-                if self.cell.own && matches!(error.downcast_ref(), Some(SurveyError::Extraction(_))) =>
-            {
-                examined.findings = Some(Findings::unextracted(format!("{error:#}")));
-                return Ok(());
-            }
-            run => run?,
-        };
-        if let Some(survey) = survey.filter(|_| self.cell.own) {
-            examined.findings = Some(Findings::gather(survey, Some(&run)));
-        }
-        examined.others = self.judge_others(survey, examined.findings.as_ref(), &run);
-        // That is no fault of theirs, and where ours ran it has failed for it.
-        let failed = run.evidence.runs.iter().find_map(|run| match &run.outcome {
-            Outcome::Failed(why) if has_others => Some(anyhow!("{}: {why}", run.workload)),
-            _ => None,
-        });
-        failed.map_or(Ok(()), Err)
-    }
-
-    /// Runs on another thread, so that the other cells' guests are still heard.
-    async fn blocking<T: Send + 'static, E: Into<anyhow::Error> + Send + 'static>(
-        &self,
-        doing: &str,
-        work: impl FnOnce(&Cache) -> Result<T, E> + Send + 'static,
-    ) -> Result<T> {
-        self.phase.enter(doing);
-        let cache = self.cache.clone();
-        let done = tokio::task::spawn_blocking(move || work(&cache)).await;
-        done.with_context(|| format!("stackproof itself broke while {doing}"))?.map_err(Into::into)
-    }
-
-    fn record(&mut self, packages: &[Package]) {
-        let versions = packages.iter().map(|package| (package.name.clone(), package.version.clone()));
-        self.provenance.packages.extend(versions);
-    }
 }

@@ -83,10 +83,16 @@ impl CellFolder {
 }
 
 pub fn write_json(path: &Path, value: &impl Serialize) -> anyhow::Result<()> {
-    write(path, &[serde_json::to_vec_pretty(value)?, b"\n".into()].concat())
+    write_with(path, |file| {
+        serde_json::to_writer_pretty(&mut *file, value).map_err(io::Error::from).and_then(|()| writeln!(file))
+    })
 }
 
 pub fn write(path: &Path, bytes: &[u8]) -> anyhow::Result<()> {
-    files::replace(path, bytes)
+    write_with(path, |file| file.write_all(bytes))
+}
+
+fn write_with(path: &Path, write: impl FnOnce(&mut dyn io::Write) -> io::Result<()>) -> anyhow::Result<()> {
+    files::replace_with(path, write)
         .with_context(|| format!("cannot write {}; give another folder with --out", path.display()))
 }

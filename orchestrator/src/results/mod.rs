@@ -17,7 +17,7 @@ use stackproof_images::Policy;
 use stackproof_profiler::{Arch, Runtime};
 
 use crate::{
-    backend::qemu::Accelerator,
+    backend::qemu::{Accelerator, Start},
     judge::{Change, Findings, Judgement, ProvenFact, View},
     matrix::{Cell, Name, Shard, Venue},
     verdict::{Check, Exit, FailOn, Verdict},
@@ -102,6 +102,7 @@ pub struct Provenance {
     pub kernel_release: Option<String>,
     pub accelerator: Option<Accelerator>,
     pub qemu: Option<String>,
+    pub start: Option<Start>,
     /// Those of its container.
     pub capabilities: Vec<String>,
     pub packages: BTreeMap<String, String>,

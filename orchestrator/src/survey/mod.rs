@@ -5,9 +5,10 @@ pub mod profiler;
 mod root;
 
 use std::{
-    collections::BTreeSet,
+    collections::{BTreeMap, BTreeSet, btree_map::Entry},
     fs,
     path::{Path, PathBuf},
+    sync::{Mutex, PoisonError},
 };
 
 use stackproof_images::{Kernel, Rootfs};
@@ -139,7 +140,16 @@ fn stripped(files: &mut [Loaded], module: usize) -> Result<Program, String> {
     Program::of(files).map_err(|error| error.to_string())
 }
 
+/// Most cells share one kernel, so each is read once.
 pub fn kernel(kernel: &Kernel, arch: Arch) -> Result<KernelSurvey, SurveyError> {
+    static SURVEYED: Mutex<BTreeMap<(PathBuf, Arch), KernelSurvey>> = Mutex::new(BTreeMap::new());
+    match SURVEYED.lock().unwrap_or_else(PoisonError::into_inner).entry((kernel.image.clone(), arch)) {
+        Entry::Occupied(known) => Ok(known.get().clone()),
+        Entry::Vacant(slot) => Ok(slot.insert(read_kernel(kernel, arch)?).clone()),
+    }
+}
+
+fn read_kernel(kernel: &Kernel, arch: Arch) -> Result<KernelSurvey, SurveyError> {
     let path = kernel.image.display();
     let image = fs::read(&kernel.image)
         .map_err(|error| SurveyError::Mismatch(format!("cannot read {path}: {error}")))?;

@@ -1,7 +1,9 @@
 //! Reads the YAML files that people edit, with errors that give the file, the line and the way out.
 
+mod lenient;
 mod locate;
 mod screen;
+mod tree;
 
 use std::{
     fs::File,
@@ -11,6 +13,7 @@ use std::{
 
 pub use locate::Step;
 use serde::{Deserialize, de::DeserializeOwned};
+pub use tree::Node;
 
 use crate::nearest;
 
@@ -64,7 +67,30 @@ impl Document {
         Self { path: path.to_owned(), text }
     }
 
+    /// For a file that stackproof wrote.
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T, Error> {
+        self.check()?;
+        serde_yaml::from_str(&self.text).map_err(|error| self.explain(&error))
+    }
+
+    /// For a file that people type. Keys at the top that start with `x-` or `.` only hold anchors.
+    pub fn parse_leniently<T: DeserializeOwned>(&self) -> Result<T, Error> {
+        self.check()?;
+        let mut tree = Node::read(&self.text).map_err(|error| self.explain(&error))?;
+        if let Node::Map(entries) = &mut tree {
+            entries.retain(|entry| !entry.key.starts_with("x-") && !entry.key.starts_with('.'));
+        }
+        T::deserialize(&tree).map_err(|lenient::Misfit { place, message }| {
+            let keys = place
+                .iter()
+                .filter_map(|step| if let Step::Key(key) = step { Some(key.as_str()) } else { None });
+            let keys = keys.filter(|key| *key != "<<").collect::<Vec<_>>().join(".");
+            let message = with_nearest_word(&message).unwrap_or(message);
+            self.error_at(&place, if keys.is_empty() { message } else { format!("{keys}: {message}") })
+        })
+    }
+
+    fn check(&self) -> Result<(), Error> {
         #[derive(Deserialize)]
         #[serde(expecting = "a map of keys that starts with `version: 1`")]
         struct Header {
@@ -77,7 +103,7 @@ impl Document {
         let header: Header = serde_yaml::from_str(&self.text).map_err(|error| self.explain(&error))?;
         let at_version = |message| Err(self.error_at(&[Step::key("version")], message));
         match header.version {
-            Some(VERSION) | None => serde_yaml::from_str(&self.text).map_err(|error| self.explain(&error)),
+            Some(VERSION) | None => Ok(()),
             Some(newer) if newer > VERSION => at_version(format!(
                 "format version {newer} is newer than this stackproof, which reads {VERSION}; update stackproof"
             )),
@@ -124,8 +150,6 @@ impl Document {
             "this is a Markdown fence, not YAML; remove it".to_owned()
         } else if let Some((start, _)) = message.split_once(", expected u32") {
             format!("{start}, expected a whole number without quotes")
-        } else if message.contains("unknown field `<<`") {
-            "merge keys (`<<`) are not read; repeat the keys, or share a whole value with an alias".to_owned()
         } else if let Some((start, _)) = message.split_once(", expected a sequence") {
             format!("{start}, expected a list such as `[a, b]`")
         } else {

@@ -19,22 +19,38 @@ use crate::{
 pub struct Archive {
     folder: TempDir,
     server: Child,
-    pub url: String,
+    url: String,
 }
 
 impl Archive {
     pub fn start() -> Self {
         let folder = tempfile::tempdir().expect("a folder");
         let mut server = Command::new("python3");
-        server.args(["-u", "-m", "http.server", "--bind", "127.0.0.1", "0"]).current_dir(&folder);
+        server.args(["-c", include_str!("archive.py")]).current_dir(&folder);
         let mut server = server.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().expect("python3");
         let mut line = String::new();
         BufReader::new(server.stdout.as_mut().expect("a pipe")).read_line(&mut line).expect("its address");
-        let url = line.split(['(', ')']).nth(1).expect("its address").to_owned();
+        let url = line.trim().to_owned();
         let archive = Self { folder, server, url };
         archive.gpg("--passphrase= --quick-generate-key archive ed25519 sign never");
+        archive.misbehave("");
         archive.gpg("--output keys.gpg --export");
         archive
+    }
+
+    /// One static cell of it, which needs its keyring as `keys.gpg`.
+    pub fn matrix(&self) -> String {
+        format!(
+            "version: 1\ndefaults: {{ arch: [x86_64], backends: [static] }}\nprofiles: {{ smoke: {{}} }}\n\
+             distros:\n  own:\n    debian: own\n    mirror: {}\n    keyring: keys.gpg\n    builds:\n      \
+             python: {{ runtime: cpython, packages: [python], command: python }}\n",
+            self.url
+        )
+    }
+
+    /// `cut`, `stall`, `swap`, or nothing.
+    pub fn misbehave(&self, fault: &str) {
+        self.write("fault", fault.as_bytes());
     }
 
     pub fn keyring(&self) -> Vec<u8> {

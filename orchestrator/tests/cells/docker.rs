@@ -21,6 +21,7 @@ pub const TRIALS: &[(&str, fn())] = &[
         a_container_is_confined_and_goes_with_an_interrupt,
     ),
     ("cache_removes_what_a_killed_run_left", cache_removes_what_a_killed_run_left),
+    ("an_engine_that_goes_away_is_an_error", an_engine_that_goes_away_is_an_error),
     ("another_architecture_or_no_engine_is_an_error", another_architecture_or_no_engine_is_an_error),
 ];
 
@@ -47,7 +48,7 @@ fn proves_the_goldens_that_vms_made() {
         .spawn()
         .expect("stackproof starts");
     let pid = child.id();
-    Ended::from(child.wait_with_output().expect("stackproof ends")).exits(0);
+    Ended::after(child).exits(0);
     for cell in sandbox.results()["cells"].as_array().expect("a list") {
         assert_eq!(cell["backend"], "docker");
         assert!(
@@ -83,7 +84,7 @@ fn a_container_is_confined_and_goes_with_an_interrupt() {
     let (child, container) = start_idle_container(&sandbox);
     let pid = child.id();
     kill_process(Pid::from_child(&child), Signal::INT).expect("our own child");
-    Ended::from(child.wait_with_output().expect("stackproof ends")).exits(130);
+    Ended::after(child).exits(130);
     assert_eq!(owned_by(pid), [""; 0]);
 
     let host = &container["HostConfig"];
@@ -129,4 +130,33 @@ fn another_architecture_or_no_engine_is_an_error() {
     let ended = Ended::of(command.env("DOCKER_HOST", format!("unix://{}", sandbox.path("absent").display())));
     ended.exits(4).says("no Docker engine answers at unix://").says("--backend qemu");
     sandbox.only_cell("error");
+}
+
+/// The real engine is reached through a relay, which is then killed.
+fn an_engine_that_goes_away_is_an_error() {
+    let (sandbox, folder) = (Sandbox::new(), tempfile::tempdir().expect("a folder"));
+    let socket = folder.path().join("engine");
+    let mut relay = Command::new("socat");
+    relay.args(["UNIX-LISTEN:engine,fork", "UNIX-CONNECT:/var/run/docker.sock"]).current_dir(&folder);
+    let mut relay = std::os::unix::process::CommandExt::process_group(&mut relay, 0).spawn().expect("socat");
+    wait_for("the relay", Duration::from_secs(10), || socket.exists().then_some(()));
+    let mut command = sandbox.command(PYTHON);
+    let child = command
+        .env("DOCKER_HOST", format!("unix://{}", socket.display()))
+        .stdout(Stdio::piped())
+        .spawn()
+        .expect("stackproof starts");
+    let (pid, console) =
+        (child.id(), sandbox.path("results/cells/debian-trixie/python3.13/x86_64/docker/console.log"));
+    wait_for("a workload", Duration::from_secs(600), || {
+        std::fs::read_to_string(&console).ok().filter(|log| log.contains("starting"))
+    });
+    rustix::process::kill_process_group(Pid::from_child(&relay), Signal::KILL).expect("our own child");
+    relay.wait().expect("our own child");
+    Ended::after(child).exits(4).says("retried once").says("no Docker engine answers");
+    sandbox.only_cell("error");
+    wait_for("the engine to be clear", Duration::from_secs(60), || {
+        sandbox.run("cache").exits(0);
+        owned_by(pid).is_empty().then_some(())
+    });
 }

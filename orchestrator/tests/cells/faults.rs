@@ -49,15 +49,13 @@ fn a_silent_sampler_fails() {
 
 fn a_mute_guest_is_an_error_at_its_deadline() {
     let sandbox = Sandbox::new();
-    sandbox.write("matrix.yaml", &(sandbox.read("matrix.yaml") + "timeouts: { boot: 15 }\n"));
+    sandbox.write("matrix.yaml", &(sandbox.read("matrix.yaml") + "timeouts: { boot: 10 }\n"));
     let (child, qemu) = start_mute_guest(&sandbox);
-    let started = Instant::now();
-    let ended = Ended::from(child.wait_with_output().expect("stackproof ends"));
-    assert!(started.elapsed() < Duration::from_secs(30), "{:?}", started.elapsed());
+    let ended = Ended::after(child);
 
     let console = sandbox.read(&format!("results/cells/{PYTHON}/console.log"));
     let last_line = console.trim().lines().last().expect("the guest wrote to its console");
-    ended.exits(4).says("did not answer within its deadline of 15s").says(last_line.trim());
+    ended.exits(4).says("did not answer within its deadline of 10s").says(last_line.trim());
     sandbox.only_cell("error");
     assert!(!is_alive(qemu));
 }
@@ -66,7 +64,7 @@ fn an_interrupt_ends_the_guest() {
     let sandbox = Sandbox::new();
     let (child, qemu) = start_mute_guest(&sandbox);
     kill_process(Pid::from_child(&child), Signal::INT).expect("our own child");
-    Ended::from(child.wait_with_output().expect("stackproof ends")).exits(130).says("interrupted");
+    Ended::after(child).exits(130).says("interrupted");
     sandbox.only_cell("error");
     wait_for("QEMU to end", Duration::from_secs(10), || (!is_alive(qemu)).then_some(()));
 }
@@ -84,14 +82,14 @@ fn start_mute_guest(sandbox: &Sandbox) -> (Child, u32) {
     (child, qemu)
 }
 
-fn qemu_under(parent: u32) -> Option<u32> {
+pub fn qemu_under(parent: u32) -> Option<u32> {
     let children = fs::read_to_string(format!("/proc/{parent}/task/{parent}/children")).ok()?;
     let mut pids = children.split_whitespace().filter_map(|pid| pid.parse().ok());
     pids.find(|&pid| is_alive(pid))
 }
 
 /// Whether the pid is a QEMU that is more than a zombie.
-fn is_alive(pid: u32) -> bool {
+pub fn is_alive(pid: u32) -> bool {
     let stat = fs::read_to_string(format!("/proc/{pid}/stat")).unwrap_or_default();
     stat.contains("(qemu-system") && !stat.contains(") Z ")
 }
@@ -103,6 +101,6 @@ pub fn wait_for<T>(what: &str, deadline: Duration, mut poll: impl FnMut() -> Opt
             return found;
         }
         assert!(started.elapsed() < deadline, "waited {deadline:?} for {what}");
-        thread::sleep(Duration::from_millis(50));
+        thread::sleep(Duration::from_millis(10));
     }
 }

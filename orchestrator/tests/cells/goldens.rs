@@ -63,6 +63,7 @@ fn a_changed_offset_is_drift() {
     let sandbox = blessed();
     let proven = sandbox.read(GOLDEN);
     edit(&sandbox, GOLDEN, |golden| golden["facts"][FACT] = 80.into());
+    sandbox.write(GOLDEN, &sandbox.read(GOLDEN).replace('\n', "\r\n"));
     sandbox.run(CHAIN).exits(3).says(&format!("{FACT}   80 → 72")).says("rerun:");
     assert_eq!(check(&sandbox.only_cell("drift"), "golden.facts")["ok"], false);
 

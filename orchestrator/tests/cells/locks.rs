@@ -20,10 +20,7 @@ fn with_cache(sandbox: &Sandbox, cache: &str, words: &str) -> Ended {
 
 fn a_new_release() {
     let archive = Archive::start();
-    let sandbox = Sandbox::with_matrix(&format!(
-        "version: 1\ndefaults: {{ arch: [x86_64], backends: [static] }}\nprofiles: {{ smoke: {{}} }}\ndistros:\n  own:\n    debian: own\n    mirror: {}\n    keyring: keys.gpg\n    builds:\n      python: {{ runtime: cpython, packages: [python], command: python }}\n",
-        archive.url
-    ));
+    let sandbox = Sandbox::with_matrix(&archive.matrix());
     let run = |words: &str| with_cache(&sandbox, "cache", words);
     let version =
         |verdict| sandbox.only_cell(verdict)["version"].as_str().map(String::from).unwrap_or_default();

@@ -1,6 +1,7 @@
 //! The trials that need real builds: each cell of the `ci` profile, and each way in which a cell has to fail.
 
 mod archive;
+mod breakdowns;
 mod builds;
 mod diff;
 mod docker;
@@ -17,6 +18,7 @@ mod record;
 mod reports;
 #[path = "../sandbox/mod.rs"]
 mod sandbox;
+mod storage;
 mod workloads;
 
 use std::env;
@@ -34,6 +36,8 @@ type Trials = &'static [(&'static str, fn())];
 const GROUPS: &[(&str, Trials)] = &[
     ("goldens", goldens::TRIALS),
     ("faults", faults::TRIALS),
+    ("breakdowns", breakdowns::TRIALS),
+    ("storage", storage::TRIALS),
     ("workloads", workloads::TRIALS),
     ("kernels", kernels::TRIALS),
     ("docker", docker::TRIALS),
@@ -75,6 +79,7 @@ fn trial(name: String, arch: String, test: impl FnOnce() + Send + 'static) -> Tr
         ("record::", "python3"),
         ("images::", "docker-registry"),
         ("docker::", "docker"),
+        ("::an_engine", "socat"),
     ];
     let lacks = |&(part, tool): &(&str, &'static str)| {
         (name.contains(part) && find_tool(tool).is_none()).then_some(tool)

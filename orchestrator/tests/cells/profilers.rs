@@ -90,8 +90,8 @@ fn rbspy_in_each_format() {
 fn several_in_one_guest() {
     let sandbox = Sandbox::new();
     let profilers = format!("--profiler stackproof {} {}", flag("py-spy", "0.4.3"), flag("austin", "3.7.0"));
-    let mut command = sandbox
-        .command(&format!("{profilers} --cell conda/python3.12/x86_64/* --workload threads --golden"));
+    let mut command =
+        sandbox.command(&format!("{profilers} --cell conda/python3.12/x86_64/* --workload threads --golden"));
     Ended::of(command.arg(in_checkout("guest-tests/golden"))).exits(0);
     let cell = sandbox.only_cell("pass");
     let sum = Ended::of(std::process::Command::new("sha256sum").arg(binary("austin", "3.7.0")));

@@ -5,7 +5,7 @@
 use std::{
     fs,
     path::{Path, PathBuf},
-    process::{Command, Output},
+    process::{Child, Command, Output, Stdio},
 };
 
 use serde_json::Value;
@@ -71,6 +71,10 @@ impl Sandbox {
         Ended::of(&mut self.command(words))
     }
 
+    pub fn spawn(&self, words: &str) -> Child {
+        self.command(words).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().expect("stackproof starts")
+    }
+
     pub fn results(&self) -> Value {
         serde_json::from_str(&self.read("results/results.json")).expect("results.json is JSON")
     }
@@ -86,6 +90,10 @@ impl Sandbox {
 }
 
 impl Ended {
+    pub fn after(child: Child) -> Self {
+        child.wait_with_output().expect("stackproof ends").into()
+    }
+
     pub fn of(command: &mut Command) -> Self {
         command.output().expect("stackproof starts").into()
     }

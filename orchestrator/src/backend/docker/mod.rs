@@ -2,7 +2,7 @@
 
 mod capabilities;
 
-use std::{fs::File, path::PathBuf};
+use std::{fs::File, path::PathBuf, time::Duration};
 
 use bollard::{
     container::{AttachContainerResults, LogOutput},
@@ -10,7 +10,7 @@ use bollard::{
     query_parameters::{AttachContainerOptions, CreateContainerOptions, RemoveContainerOptions},
 };
 use futures_util::StreamExt;
-use stackproof_guest::{Evidence, Job, wire};
+use stackproof_guest::wire;
 use stackproof_images::engine::{Claim, Engine, EngineError, refused};
 use tokio::{
     io::{self, AsyncWriteExt},
@@ -19,7 +19,7 @@ use tokio::{
 
 use self::capabilities::Capabilities;
 use super::{
-    Deadlines, GuestError,
+    Errand, GuestError,
     console::Console,
     session::{Mishap, Session, SessionError},
 };
@@ -31,7 +31,6 @@ pub const AGENT: &str = ".stackproof-agent";
 pub struct Container {
     pub engine: Engine,
     pub console_log: PathBuf,
-    pub deadlines: Deadlines,
 }
 
 impl From<EngineError> for GuestError {
@@ -41,39 +40,38 @@ impl From<EngineError> for GuestError {
 }
 
 impl Container {
-    /// `tar` is the root filesystem with the agent. The evidence comes with the capabilities that the
-    /// container had. Nothing is left in the engine when this returns, or is dropped.
-    pub async fn run(
-        &self,
-        tar: File,
-        job: &Job,
-        progress: impl Fn(&str),
-    ) -> Result<(Evidence, Vec<&'static str>), GuestError> {
+    /// `tar` is the root filesystem with the agent. Gives the capabilities that the container had.
+    /// Nothing is left in the engine when this returns, or is dropped.
+    pub async fn run(&self, tar: File, errand: &mut Errand<'_>) -> Result<Vec<&'static str>, GuestError> {
         let claim = Claim::new(&self.engine);
-        let evidence = self.run_claimed(&claim, tar, job, progress).await;
+        let mut ended = self.run_claimed(&claim, tar, errand).await;
+        if let Err(error) = &mut ended
+            && let Err(gone) = Engine::connect().await
+        {
+            error.reason += &format!("; {gone}");
+        }
         claim.release().await;
-        evidence
+        ended
     }
 
     async fn run_claimed(
         &self,
         claim: &Claim,
         tar: File,
-        job: &Job,
-        progress: impl Fn(&str),
-    ) -> Result<(Evidence, Vec<&'static str>), GuestError> {
-        progress("importing the root filesystem");
+        errand: &mut Errand<'_>,
+    ) -> Result<Vec<&'static str>, GuestError> {
+        (errand.progress)("importing the root filesystem");
         self.engine.prune().await?;
         self.engine.import(claim, tar).await?;
         let mut console = Console::new(super::create_log(&self.console_log)?);
         let mut capabilities = Capabilities::least();
         let reason = loop {
-            let (reason, next) = match self.start(claim, &capabilities).await {
+            let (reason, next) = match self.start(claim, &capabilities, errand.deadlines.boot).await {
                 Err(error) => (error.to_string(), capabilities.after_refusal(&error.to_string())),
-                Ok(attached) => match self.talk(attached, &mut console, job, &progress).await {
-                    Ok(evidence) => {
+                Ok(attached) => match self.talk(attached, &mut console, errand).await {
+                    Ok(()) => {
                         console.finish();
-                        return Ok((evidence, capabilities.0));
+                        return Ok(capabilities.0);
                     }
                     // Only the container can tell, because the engine may be on another machine.
                     Err(error) => (
@@ -95,6 +93,7 @@ impl Container {
         &self,
         claim: &Claim,
         capabilities: &Capabilities,
+        deadline: Duration,
     ) -> Result<AttachContainerResults, EngineError> {
         let (docker, name) = (&self.engine.docker, claim.name());
         let host = HostConfig {
@@ -132,9 +131,8 @@ impl Container {
             let attached = docker.attach_container(&name, Some(streams)).await?;
             docker.start_container(&name, None).await.map(|()| attached)
         };
-        let started = timeout(self.deadlines.boot, start)
-            .await
-            .unwrap_or(Err(bollard::errors::Error::RequestTimeoutError));
+        let started =
+            timeout(deadline, start).await.unwrap_or(Err(bollard::errors::Error::RequestTimeoutError));
         started.map_err(refused("start the container"))
     }
 
@@ -142,9 +140,8 @@ impl Container {
         &self,
         attached: AttachContainerResults,
         console: &mut Console<File>,
-        job: &Job,
-        progress: impl Fn(&str),
-    ) -> Result<Evidence, SessionError> {
+        errand: &mut Errand<'_>,
+    ) -> Result<(), SessionError> {
         let AttachContainerResults { mut output, input } = attached;
         let (mut messages, from_agent) = io::duplex(1 << 16);
         let split = async move {
@@ -157,7 +154,10 @@ impl Container {
             io::Result::Ok(())
         };
         let mut session = Session { from_agent, to_agent: input };
-        let mut talk = std::pin::pin!(session.run(job, self.deadlines, progress));
+        let mut talk = std::pin::pin!(async {
+            session.ready(errand.deadlines.boot).await?;
+            session.run(errand).await
+        });
         tokio::select! {
             ended = &mut talk => ended,
             _ = split => talk.await,

@@ -3,6 +3,7 @@
 use std::{
     ffi::OsString,
     io,
+    os::fd::{AsRawFd, OwnedFd},
     os::unix::{
         ffi::{OsStrExt, OsStringExt},
         process::CommandExt,
@@ -60,6 +61,8 @@ pub(super) fn boot(
             &mebibytes.to_string(),
         ])
         .args(["-chardev", "file,id=console,path=/dev/stderr,append=on", "-serial", "chardev:console"])
+        // So that a guest which was saved while stopped runs when it is restored.
+        .args(["-global", "migration.store-global-state=off"])
         .args(["-append", &format!("console={console} {KERNEL_OPTIONS} {OVERCOMMIT}")])
         .arg("-kernel")
         .arg(kernel)
@@ -84,6 +87,19 @@ pub(super) fn attach_disk(qemu: &mut Command, disk: &Path) {
 pub(super) fn attach_port(qemu: &mut Command, device: &str) {
     qemu.args(["-chardev", &format!("{device},id=agent"), "-device", "virtio-serial-pci,max_ports=2"])
         .args(["-device", &format!("virtserialport,chardev=agent,name={}", wire::PORT)]);
+}
+
+/// Connects QEMU's monitor to a socket that has no name, and so leaves no file.
+#[expect(unsafe_code, reason = "only this child may inherit the socket")]
+pub(super) fn attach_monitor(qemu: &mut Command, socket: OwnedFd) {
+    qemu.args([
+        "-chardev",
+        &format!("socket,id=monitor,fd={}", socket.as_raw_fd()),
+        "-mon",
+        "chardev=monitor,mode=control",
+    ]);
+    // SAFETY: this makes one system call, and neither allocates nor locks.
+    unsafe { qemu.pre_exec(move || Ok(rustix::io::fcntl_setfd(&socket, rustix::io::FdFlags::empty())?)) };
 }
 
 /// In an option's value, QEMU reads two commas as one.

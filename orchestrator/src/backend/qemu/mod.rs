@@ -2,10 +2,16 @@
 
 mod accelerator;
 mod command;
+mod snapshot;
 
-use std::{io::Write, path::PathBuf, process::Command, time::Duration};
+use std::{
+    io::Write,
+    path::PathBuf,
+    process::Command,
+    time::{Duration, Instant},
+};
 
-use stackproof_guest::{Evidence, Job};
+use stackproof_images::Cache;
 use stackproof_profiler::Arch;
 use tokio::{
     process::{ChildStdin, ChildStdout},
@@ -15,8 +21,9 @@ use tokio::{
 pub use accelerator::{Accelerator, accelerator, version};
 pub(super) use command::emulator;
 
+use self::snapshot::Snapshot;
 use super::{
-    Deadlines, Fault, GuestError,
+    Errand, Fault, GuestError,
     console::Console,
     session::{Mishap, Session, SessionError},
 };
@@ -35,18 +42,79 @@ pub struct Machine {
     pub memory: u32,
     pub accelerator: Accelerator,
     pub console_log: PathBuf,
-    pub deadlines: Deadlines,
+    /// Where booted guests are kept. Without it, this one boots and is not saved.
+    pub snapshots: Option<Cache>,
     pub fault: Option<Fault>,
 }
 
-/// QEMU is gone when this returns, or is dropped.
-pub async fn run(machine: &Machine, job: &Job, progress: impl Fn(&str)) -> Result<Evidence, GuestError> {
-    let log = super::create_log(&machine.console_log)?;
-    let mut qemu =
-        command::boot(machine.arch, machine.accelerator, &machine.kernel, &machine.initramfs, machine.memory);
-    command::attach_disk(&mut qemu, &machine.disk);
-    command::attach_port(&mut qemu, if machine.fault == Some(Fault::MuteGuest) { "null" } else { "stdio" });
-    supervise(qemu, log, async |session| session.run(job, machine.deadlines, progress).await).await
+/// How a guest came to be ready.
+#[derive(Clone, Copy, Debug, serde::Serialize, serde::Deserialize)]
+pub struct Start {
+    pub restored: bool,
+    pub seconds: f64,
+}
+
+impl Machine {
+    /// QEMU is gone when this returns, or is dropped. `start` is set once the guest is ready.
+    pub async fn run(&self, errand: &mut Errand<'_>, start: &mut Option<Start>) -> Result<(), GuestError> {
+        *start = None;
+        let snapshot = Snapshot::of(self).await;
+        let (mut qemu, began) = (self.with_disk(), Instant::now());
+        if let Some(snapshot) = &snapshot
+            && let Some(_state) = snapshot.restore_in(&mut qemu).await
+        {
+            (errand.progress)("restoring");
+            let ended = supervise(qemu, super::create_log(&self.console_log)?, async |session| {
+                session.wake(errand.deadlines.boot.min(snapshot::DEADLINE)).await?;
+                *start = Some(Start { restored: true, seconds: began.elapsed().as_secs_f64() });
+                session.run(errand).await
+            });
+            match ended.await {
+                Err(error) if start.is_none() => {
+                    tracing::info!("booting, because the snapshot does not work: {error}")
+                }
+                ended => return ended,
+            }
+        }
+        self.boot(snapshot, errand, start).await
+    }
+
+    async fn boot(
+        &self,
+        snapshot: Option<Snapshot>,
+        errand: &mut Errand<'_>,
+        start: &mut Option<Start>,
+    ) -> Result<(), GuestError> {
+        (errand.progress)("booting");
+        let (mut qemu, began) = (self.with_disk(), Instant::now());
+        let mut saver = snapshot.as_ref().and_then(|snapshot| snapshot.prepare(&mut qemu).ok());
+        let ended = supervise(qemu, super::create_log(&self.console_log)?, async |session| {
+            session.ready(errand.deadlines.boot).await?;
+            *start = Some(Start { restored: false, seconds: began.elapsed().as_secs_f64() });
+            if let Some(saver) = &mut saver {
+                saver.save().await;
+            }
+            session.run(errand).await
+        });
+        ended.await?;
+        if let Some((snapshot, saver)) = snapshot.zip(saver) {
+            snapshot.keep(saver).await;
+        }
+        Ok(())
+    }
+
+    /// All that a snapshot depends on.
+    fn command(&self) -> Command {
+        let mut qemu = command::boot(self.arch, self.accelerator, &self.kernel, &self.initramfs, self.memory);
+        command::attach_port(&mut qemu, if self.fault == Some(Fault::MuteGuest) { "null" } else { "stdio" });
+        qemu
+    }
+
+    fn with_disk(&self) -> Command {
+        let mut qemu = self.command();
+        command::attach_disk(&mut qemu, &self.disk);
+        qemu
+    }
 }
 
 /// Runs QEMU for as long as `talk` takes, and keeps its console.
@@ -74,7 +142,7 @@ async fn supervise<T>(
         }
     };
     let status = match result {
-        Err(SessionError { mishap: Mishap::Gone, .. }) => {
+        Err(SessionError { mishap: Mishap::Gone | Mishap::Torn, .. }) => {
             timeout(GRACE, child.wait()).await.ok().and_then(Result::ok)
         }
         _ => None,

@@ -1,18 +1,23 @@
 //! Folders that are built once, appear whole, and are shared between threads and processes.
 //!
-//! An entry is `KIND/KEY`. It is built in `KIND/.KEY.partial` by whoever holds `KIND/.KEY.lock`.
+//! An entry is `KIND/KEY`. It is built in `KIND/.KEY.partial` by whoever holds `KIND/.KEY.lock`,
+//! whose time is that of its last use.
+
+mod prune;
+mod seal;
 
 use std::collections::{BTreeMap, HashSet};
 use std::env;
 use std::fs::{self, File, TryLockError};
 use std::io::ErrorKind;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
+use std::time::SystemTime;
 
 use walkdir::WalkDir;
 
 use crate::digest;
+use crate::ending::{Unfinished, uninterrupted};
 use crate::error::{Error, IoContext, Result};
 use crate::resolution::Resolver;
 
@@ -20,6 +25,8 @@ use crate::resolution::Resolver;
 pub struct Cache {
     root: PathBuf,
     offline: bool,
+    /// Every process that uses the cache shares this lock, so that none is pruned under.
+    presence: Option<Arc<File>>,
     /// Trees are named and not built, so that only what they are made of is fetched.
     pub(crate) fetch_only: bool,
     pub(crate) resolver: Resolver,
@@ -49,6 +56,7 @@ impl Cache {
         let cache = Self {
             root: root.canonicalize().doing("open the cache at", root)?,
             offline,
+            presence: File::open(root).and_then(|root| root.lock_shared().map(|()| root.into())).ok(),
             fetch_only: false,
             resolver: Resolver::default(),
             fresh_lists: Arc::default(),
@@ -65,28 +73,43 @@ impl Cache {
     /// The folder for `key`, which `build` fills if nobody has yet. `key` must cover all that
     /// `build` depends on, and `build` must not ask for the entry that it is building.
     pub fn entry(&self, kind: &str, key: &str, build: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
-        let path = self.path(kind, key);
-        if !path.exists() {
-            let slot = self.lock(kind, key)?;
-            if !path.exists() {
-                slot.fill(build)?;
-            }
+        if let Some(path) = self.existing(kind, key) {
+            return Ok(path);
         }
-        Ok(path)
+        let slot = self.lock(kind, key)?;
+        if !seal::holds(&slot.path) {
+            if slot.path.exists() {
+                self.note(format!("{} was damaged, and is built again", slot.path.display()));
+            }
+            slot.fill(build)?;
+            seal::renew(&slot.path);
+        }
+        Ok(slot.path)
     }
 
-    /// The bytes on disk for each kind of entry. A file that entries share counts once.
-    pub fn sizes(&self) -> BTreeMap<String, u64> {
-        let (mut sizes, mut seen) = (BTreeMap::new(), HashSet::new());
-        for entry in WalkDir::new(&self.root).min_depth(2).into_iter().flatten() {
-            let kind = entry.path().strip_prefix(&self.root).ok().and_then(|path| path.iter().next());
-            if let Some((kind, file)) = kind.zip(entry.metadata().ok())
-                && seen.insert(file.ino())
-            {
-                *sizes.entry(kind.to_string_lossy().into_owned()).or_default() += 512 * file.blocks();
-            }
+    /// `None` if there is no such entry, or it is damaged.
+    pub fn existing(&self, kind: &str, key: &str) -> Option<PathBuf> {
+        Some(self.used(kind, key)).filter(|path| seal::holds(path))
+    }
+
+    pub fn discard(&self, kind: &str, key: &str) -> Result<()> {
+        self.lock(kind, key)?.empty()
+    }
+
+    /// A download's one file. If that no longer has the digest that it is kept under, it is discarded.
+    pub(crate) fn checked(&self, kind: &str, sha256: &str, file: &str) -> Result<PathBuf> {
+        let path = self.path(kind, sha256).join(file);
+        if digest::of_file(&path)? == sha256 {
+            return Ok(path);
         }
-        sizes
+        self.discard(kind, sha256).and(Err(Error::Damaged(path)))
+    }
+
+    /// An entry's path, with a record that it was wanted now.
+    pub(crate) fn used(&self, kind: &str, key: &str) -> PathBuf {
+        let path = self.path(kind, key);
+        let _ = File::open(beside(&path, "lock")).and_then(|lock| lock.set_modified(SystemTime::now()));
+        path
     }
 
     pub(crate) fn is_offline(&self) -> bool {
@@ -101,8 +124,8 @@ impl Cache {
     pub(crate) fn lock(&self, kind: &str, key: &str) -> Result<Slot> {
         let folder = self.root.join(file_name(kind));
         fs::create_dir_all(&folder).doing("create", &folder)?;
-        let beside = |suffix| folder.join(format!(".{}.{suffix}", file_name(key)));
-        let lock_path = beside("lock");
+        let path = self.path(kind, key);
+        let lock_path = beside(&path, "lock");
         let lock = File::create(&lock_path).doing("create", &lock_path)?;
         match lock.try_lock() {
             Err(TryLockError::WouldBlock) => {
@@ -111,7 +134,7 @@ impl Cache {
             }
             other => other.doing("lock", &lock_path)?,
         }
-        Ok(Slot { path: self.path(kind, key), partial: beside("partial"), _lock: lock })
+        Ok(Slot { partial: beside(&path, "partial"), path, _lock: lock })
     }
 
     /// Best effort: a leftover only wastes space, and a warm cache may be read-only.
@@ -146,6 +169,7 @@ impl Slot {
     /// Lends out an empty folder on the cache's file system.
     pub(crate) fn with_scratch<T>(&self, work: impl FnOnce(&Path) -> Result<T>) -> Result<T> {
         remove_folder(&self.partial)?;
+        let _unfinished = Unfinished::at(&self.partial);
         fs::create_dir(&self.partial).doing("create", &self.partial)?;
         let result = work(&self.partial);
         let removed = remove_folder(&self.partial);
@@ -158,13 +182,29 @@ impl Slot {
             let new = scratch.join("new");
             fs::create_dir(&new).doing("create", &new)?;
             build(&new)?;
-            if self.path.exists() {
-                // Deleting in place could be interrupted, and leave half an entry under its real name.
-                fs::rename(&self.path, scratch.join("old")).doing("replace", &self.path)?;
-            }
-            fs::rename(&new, &self.path).doing("create", &self.path)
+            uninterrupted(|| {
+                self.move_to(&scratch.join("old"))
+                    .and_then(|()| fs::rename(&new, &self.path).doing("create", &self.path))
+            })
         })
     }
+
+    fn empty(&self) -> Result<()> {
+        self.with_scratch(|scratch| self.move_to(&scratch.join("old")))
+    }
+
+    /// Deleting in place could be interrupted, and leave half an entry under its real name.
+    fn move_to(&self, aside: &Path) -> Result<()> {
+        if self.path.exists() {
+            fs::rename(&self.path, aside).doing("replace", &self.path)?;
+        }
+        let _ = fs::remove_file(beside(&self.path, "seal"));
+        Ok(())
+    }
+}
+
+fn beside(entry: &Path, suffix: &str) -> PathBuf {
+    entry.with_file_name(format!(".{}.{suffix}", entry.file_name().unwrap_or_default().display()))
 }
 
 pub(crate) fn remove_folder(path: &Path) -> Result<()> {

@@ -1,0 +1,145 @@
+//! Saves a guest whose agent is ready and has not looked at its disk, so that others need not boot.
+
+use std::{
+    fs::File,
+    io,
+    os::{
+        fd::{AsRawFd, OwnedFd},
+        unix::net,
+    },
+    path::PathBuf,
+    process::Command,
+    time::Duration,
+};
+
+use serde_json::{Value, json};
+use stackproof_images::Cache;
+use tokio::{
+    io::{AsyncBufReadExt, AsyncWriteExt, BufReader},
+    net::UnixStream,
+    task::spawn_blocking,
+    time::{sleep, timeout},
+};
+
+use super::{Accelerator, Machine, command, version};
+
+const KIND: &str = "snapshots";
+const FILE: &str = "state";
+/// To save one, or to wake from it. Either takes a fraction of a second.
+pub(super) const DEADLINE: Duration = Duration::from_secs(20);
+
+/// One machine's place in the cache.
+#[derive(Clone, Debug)]
+pub(super) struct Snapshot {
+    cache: Cache,
+    key: String,
+}
+
+impl Snapshot {
+    /// There is none under KVM, where a boot is quick and the state is tied to the processor.
+    pub(super) async fn of(machine: &Machine) -> Option<Self> {
+        let cache = machine.snapshots.clone().filter(|_| machine.accelerator == Accelerator::Tcg)?;
+        // The paths hold the digests of the kernel and of the agent.
+        let identity = format!("{:?} {}", machine.command().get_args(), version(machine.arch).await?);
+        let identity = identity.replace(&*cache.root().to_string_lossy(), "");
+        Some(Self { cache, key: format!("{:016x}", stackproof_guest::hash(identity.as_bytes())) })
+    }
+
+    /// Has QEMU start from it, if there is a sound one. The file has to stay open until then.
+    pub(super) async fn restore_in(&self, qemu: &mut Command) -> Option<File> {
+        let Self { cache, key } = self.clone();
+        let folder: PathBuf = spawn_blocking(move || cache.existing(KIND, &key)).await.ok()??;
+        let state = File::open(folder.join(FILE)).ok()?;
+        qemu.arg("-incoming").arg(format!("exec:cat {}", shared(&state)));
+        Some(state)
+    }
+
+    pub(super) fn prepare(&self, qemu: &mut Command) -> io::Result<Saver> {
+        let (ours, theirs) = net::UnixStream::pair()?;
+        command::attach_monitor(qemu, OwnedFd::from(theirs));
+        ours.set_nonblocking(true)?;
+        Ok(Saver {
+            monitor: BufReader::new(UnixStream::from_std(ours)?),
+            state: tempfile::tempfile_in(self.cache.root())?,
+            is_saved: false,
+        })
+    }
+
+    /// Takes the place of any other. QEMU has to have ended, so that all of it is written.
+    pub(super) async fn keep(self, saver: Saver) {
+        let (Self { cache, key }, Saver { mut state, is_saved, .. }) = (self, saver);
+        let store = move || {
+            cache.discard(KIND, &key)?;
+            let copy = |path: PathBuf| {
+                let copied = File::create(&path).and_then(|mut file| io::copy(&mut state, &mut file));
+                copied.map(drop).map_err(|cause| stackproof_images::Error::Io {
+                    action: "write",
+                    path,
+                    cause,
+                })
+            };
+            cache.entry(KIND, &key, |folder| { copy }(folder.join(FILE)))
+        };
+        if is_saved && let Ok(Err(error)) = spawn_blocking(store).await {
+            tracing::warn!("the next guest will have to boot: {error}");
+        }
+    }
+}
+
+/// A way to tell a running QEMU to save its guest.
+pub(super) struct Saver {
+    monitor: BufReader<UnixStream>,
+    state: File,
+    is_saved: bool,
+}
+
+impl Saver {
+    /// The guest goes on whether or not this works.
+    pub(super) async fn save(&mut self) {
+        let saved = timeout(DEADLINE, self.migrate()).await.unwrap_or_else(|late| Err(late.into()));
+        self.is_saved = saved.inspect_err(|error| tracing::debug!("cannot save the guest: {error}")).is_ok();
+        for command in ["migrate_cancel", "cont"] {
+            let _ = timeout(DEADLINE, self.ask(command, json!({}))).await;
+        }
+    }
+
+    async fn migrate(&mut self) -> io::Result<()> {
+        self.ask("qmp_capabilities", json!({})).await?;
+        self.ask("stop", json!({})).await?;
+        self.ask("migrate-set-parameters", json!({ "max-bandwidth": 1_u64 << 40 })).await?;
+        self.ask("migrate", json!({ "uri": format!("exec:cat >{}", shared(&self.state)) })).await?;
+        loop {
+            match self.ask("query-migrate", json!({})).await?["status"].as_str() {
+                Some("completed")
+                    if self.ask("query-status", json!({})).await?["status"] == "postmigrate" =>
+                {
+                    return Ok(());
+                }
+                Some("failed") => return Err(io::Error::other("the migration failed")),
+                _ => sleep(Duration::from_millis(10)).await,
+            }
+        }
+    }
+
+    /// QMP: the answer is the next line that is neither the greeting nor an event.
+    async fn ask(&mut self, command: &str, arguments: Value) -> io::Result<Value> {
+        self.monitor
+            .write_all(json!({ "execute": command, "arguments": arguments }).to_string().as_bytes())
+            .await?;
+        loop {
+            let mut line = String::new();
+            self.monitor.read_line(&mut line).await?;
+            let answer: Value = serde_json::from_str(&line)?;
+            match (answer.get("return"), answer.get("error")) {
+                (Some(value), _) => return Ok(value.clone()),
+                (_, Some(error)) => return Err(io::Error::other(error.to_string())),
+                _ => {}
+            }
+        }
+    }
+}
+
+/// A name for an open file that QEMU's shell needs no quotes for.
+fn shared(file: &File) -> String {
+    format!("/proc/{}/fd/{}", std::process::id(), file.as_raw_fd())
+}

@@ -1,0 +1,69 @@
+//! SIGINT and SIGTERM.
+
+use std::{
+    io,
+    sync::{
+        atomic::{AtomicUsize, Ordering},
+        mpsc,
+    },
+    thread,
+};
+
+use tokio::signal::unix::{Signal, SignalKind, signal};
+
+use crate::verdict::Exit;
+
+static LISTENERS: AtomicUsize = AtomicUsize::new(0);
+
+/// While this lives, and for good once it has heard one, a signal is its owner's to deal with.
+#[derive(Debug)]
+pub struct Interrupts([Signal; 2]);
+
+impl Interrupts {
+    pub fn listen() -> io::Result<Self> {
+        let signals = signals()?;
+        LISTENERS.fetch_add(1, Ordering::SeqCst);
+        Ok(Self(signals))
+    }
+
+    pub async fn next(&mut self) {
+        either(&mut self.0).await;
+        LISTENERS.fetch_add(1, Ordering::SeqCst);
+    }
+}
+
+impl Drop for Interrupts {
+    fn drop(&mut self) {
+        LISTENERS.fetch_sub(1, Ordering::SeqCst);
+    }
+}
+
+/// Has a signal that nobody listens for remove what is half done, before it ends the process.
+pub fn end_cleanly_by_default() {
+    let (armed, until_armed) = mpsc::channel::<()>();
+    let watch = async {
+        let mut signals = signals()?;
+        drop(armed);
+        loop {
+            either(&mut signals).await;
+            if LISTENERS.load(Ordering::SeqCst) == 0 {
+                stackproof_images::ending::exit(Exit::Interrupted.code());
+            }
+        }
+    };
+    thread::spawn(|| -> io::Result<()> {
+        tokio::runtime::Builder::new_current_thread().enable_io().build()?.block_on(watch)
+    });
+    let _ = until_armed.recv();
+}
+
+fn signals() -> io::Result<[Signal; 2]> {
+    Ok([signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?])
+}
+
+async fn either([interrupt, terminate]: &mut [Signal; 2]) {
+    tokio::select! {
+        _ = interrupt.recv() => {}
+        _ = terminate.recv() => {}
+    }
+}

@@ -1,0 +1,163 @@
+//! The `stackproof` command: its command line, and how it ends.
+
+mod backend;
+mod capture;
+mod commands;
+mod files;
+mod formats;
+#[cfg(any(fuzzing, test))]
+pub mod fuzz;
+mod golden;
+mod history;
+mod interrupts;
+mod judge;
+mod lock;
+mod matrix;
+mod nearest;
+mod output;
+mod pipeline;
+mod recording;
+mod report;
+mod results;
+mod scheduler;
+mod survey;
+mod verdict;
+mod yaml;
+
+use std::io::{self, Write};
+
+use clap::{CommandFactory, Parser, Subcommand, error::ErrorKind};
+use commands::{
+    Places, bisect, bless, cache, decode, diff, doctor, init, inspect, list, record, replay, run, shell,
+    sweep, update,
+};
+use survey::file::Uninspectable;
+use verdict::{Exit, Untested};
+
+const AFTER_HELP: &str = "\
+Examples:
+  stackproof                                 run the smoke profile
+  stackproof --build 'ruby*' --arch aarch64  run a part of the matrix
+  stackproof --backend static                compare facts and code layout, with no VM
+  stackproof bless --build python3.13        accept a proven change
+  stackproof --profiler py-spy=./py-spy      test another profiler on the smoke profile
+  stackproof --profile nightly --shard 1/4   a quarter of the matrix, on today's packages
+  stackproof sweep 'conda:python>=3.12'      which release moved which fact
+
+Exit codes: 0 pass or new, 1 fail, 2 bad usage or matrix, 3 drift or rebuilt, 4 not tested";
+
+/// Finds out first when a Python or Ruby build breaks profilers
+#[derive(Debug, Parser)]
+#[command(version, after_help = AFTER_HELP)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    run: run::Args,
+    #[command(flatten)]
+    places: Places,
+}
+
+#[derive(Debug, Subcommand)]
+enum Command {
+    /// Test the selected cells, or with no selector the smoke profile (the default command)
+    Run(run::Args),
+    /// Print the ids of the selected cells, or with no selector those of the whole matrix
+    List(list::Args),
+    /// Run the selected cells, and make goldens of those that agree with truth
+    Bless(bless::Args),
+    /// Pin what the archives have now, for the selected cells or the whole matrix
+    Update(update::Args),
+    /// Write the reports of a run, and join its shards
+    Report(commands::report::Args),
+    /// Walk and judge a cell's capture again, with no guest
+    Replay(replay::Args),
+    /// Print the timeline of a range of releases' facts, with no guest
+    Sweep(sweep::Args),
+    /// Find the first release that moved a fact, or that a profiler fails on
+    Bisect(bisect::Args),
+    /// Open a terminal in one cell's guest, with the workloads and the profilers in place
+    Shell(shell::Args),
+    /// Write a matrix and a CI workflow for your own repository
+    Init,
+    /// Print the matrix's JSON Schema
+    Schema,
+    /// Print a script that completes stackproof's command line
+    Completions { shell: clap_complete::Shell },
+    /// Say whether this machine has all that the matrix needs
+    Doctor(doctor::Args),
+    /// Show or prune the cache, and remove what crashed runs left in it and in Docker
+    Cache(cache::Args),
+    /// Print the facts of an interpreter, a libc or a kernel
+    Inspect(inspect::Args),
+    /// Show the facts and instructions that differ between two binaries
+    Diff(diff::Args),
+    /// Profile a Python or Ruby process on this host
+    Record(record::Args),
+    /// Show what the evaluator makes of some machine code
+    Decode(decode::Args),
+}
+
+pub fn main() -> ! {
+    let Cli { command, run, places } = Cli::parse();
+    if command.is_some() && run != run::Args::default() {
+        let message = "selectors and run options go after the command, as in `stackproof list --arch x86_64`";
+        Cli::command().error(ErrorKind::ArgumentConflict, message).exit();
+    }
+    start_logging();
+    interrupts::end_cleanly_by_default();
+    let ended = match command.unwrap_or(Command::Run(run)) {
+        Command::Run(args) => run::run(args, &places),
+        Command::List(args) => list::run(args, &places),
+        Command::Bless(args) => bless::run(args, &places),
+        Command::Doctor(args) => doctor::run(args, &places),
+        Command::Cache(args) => cache::run(args, &places),
+        Command::Update(args) => update::run(args, &places),
+        Command::Report(args) => commands::report::run(&args, &places),
+        Command::Replay(args) => replay::run(&args),
+        Command::Sweep(args) => sweep::run(&args),
+        Command::Bisect(args) => bisect::run(&args, &places),
+        Command::Shell(args) => shell::run(&args, &places),
+        Command::Init => init::run(&places),
+        Command::Schema => {
+            print(format!("{:#}\n", schemars::schema_for!(matrix::Matrix).as_value()).as_bytes())
+        }
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "stackproof", &mut script);
+            print(&script)
+        }
+        Command::Inspect(args) => inspect::run(&args),
+        Command::Diff(args) => diff::run(&args),
+        Command::Record(args) => record::run(&args),
+        Command::Decode(args) => decode::run(&args),
+    };
+    stackproof_images::ending::exit(ended.unwrap_or_else(|error| tell(&error)).code())
+}
+
+fn print(bytes: &[u8]) -> anyhow::Result<Exit> {
+    io::stdout().write_all(bytes)?;
+    Ok(Exit::Success)
+}
+
+fn start_logging() {
+    let level = std::env::var("STACKPROOF_LOG").ok().and_then(|level| level.parse().ok());
+    tracing_subscriber::fmt()
+        .with_max_level(level.unwrap_or(tracing::Level::WARN))
+        .with_writer(io::stderr)
+        .init();
+}
+
+fn tell(error: &anyhow::Error) -> Exit {
+    // The reader has all that it wanted, as in `stackproof list | head`.
+    if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
+        return Exit::Success;
+    }
+    let label = console::style("error:").for_stderr().red().bold();
+    let _ = writeln!(io::stderr(), "{label} {}", output::printable(&format!("{error:#}")));
+    match error.downcast_ref::<Uninspectable>() {
+        Some(file) if !file.error.is_wrong_file() => Exit::Failed,
+        _ if error.is::<Untested>() => Exit::Untested,
+        _ => Exit::Usage,
+    }
+}

@@ -1,0 +1,148 @@
+//! Reads a tree as its writer meant it: one value for a list of one, nothing for an empty map, and a
+//! number or a truth value with or without quotes.
+
+use std::slice;
+
+use serde::{
+    Deserializer,
+    de::{self, DeserializeSeed, IntoDeserializer, MapAccess, SeqAccess, Visitor},
+    forward_to_deserialize_any,
+};
+
+use super::{
+    Step,
+    tree::{Entry, Node},
+};
+
+#[derive(Debug, thiserror::Error)]
+#[error("{message}")]
+pub struct Misfit {
+    pub place: Vec<Step>,
+    pub message: String,
+}
+
+impl de::Error for Misfit {
+    fn custom<T: std::fmt::Display>(message: T) -> Self {
+        Self { place: Vec::new(), message: message.to_string() }
+    }
+}
+
+impl Misfit {
+    fn within(mut self, steps: impl IntoIterator<Item = Step>) -> Self {
+        self.place.splice(..0, steps);
+        self
+    }
+}
+
+impl<'de> Deserializer<'de> for &Node {
+    type Error = Misfit;
+
+    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Misfit> {
+        match self {
+            Node::Empty => visitor.visit_unit::<Misfit>().map_err(|misfit| Misfit {
+                message: misfit.message.replace("invalid type: unit value", "there is no value"),
+                ..misfit
+            }),
+            Node::Word(word) => visitor.visit_str(word),
+            Node::List(items) => visitor.visit_seq(Items(items.iter().enumerate())),
+            Node::Map(entries) => visitor.visit_map(Entries(entries)),
+        }
+    }
+
+    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Misfit> {
+        if matches!(self, Node::Empty) { visitor.visit_none() } else { visitor.visit_some(self) }
+    }
+
+    fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Misfit> {
+        match self {
+            Node::Empty => visitor.visit_seq(Items([].iter().enumerate())),
+            Node::List(_) => self.deserialize_any(visitor),
+            one => visitor.visit_seq(Items(slice::from_ref(one).iter().enumerate())),
+        }
+    }
+
+    fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Misfit> {
+        match self {
+            Node::Empty => visitor.visit_map(Entries(&[])),
+            // serde would take a list for a struct's fields in their order.
+            Node::List(_) => Err(de::Error::invalid_type(de::Unexpected::Other("a list"), &visitor)),
+            _ => self.deserialize_any(visitor),
+        }
+    }
+
+    fn deserialize_struct<V: Visitor<'de>>(
+        self,
+        _: &str,
+        _: &[&str],
+        visitor: V,
+    ) -> Result<V::Value, Misfit> {
+        self.deserialize_map(visitor)
+    }
+
+    fn deserialize_bool<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Misfit> {
+        match self.word().to_ascii_lowercase().as_str() {
+            "true" | "yes" | "on" => visitor.visit_bool(true),
+            "false" | "no" | "off" => visitor.visit_bool(false),
+            _ => Err(de::Error::custom("expected `true` or `false`")),
+        }
+    }
+
+    fn deserialize_u64<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Misfit> {
+        let number: u32 =
+            self.word().parse().map_err(|_| de::Error::custom("expected a whole number, with no unit"))?;
+        visitor.visit_u32(number)
+    }
+
+    fn deserialize_u32<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Misfit> {
+        self.deserialize_u64(visitor)
+    }
+
+    forward_to_deserialize_any! {
+        i8 i16 i32 i64 u8 u16 f32 f64 char str string bytes byte_buf unit unit_struct newtype_struct tuple
+        tuple_struct enum identifier ignored_any
+    }
+}
+
+impl Node {
+    fn word(&self) -> &str {
+        if let Self::Word(word) = self { word.trim() } else { "" }
+    }
+}
+
+struct Items<'a>(std::iter::Enumerate<slice::Iter<'a, Node>>);
+
+impl<'de> SeqAccess<'de> for Items<'_> {
+    type Error = Misfit;
+
+    fn next_element_seed<T: DeserializeSeed<'de>>(&mut self, seed: T) -> Result<Option<T::Value>, Misfit> {
+        self.0
+            .next()
+            .map(|(index, item)| seed.deserialize(item).map_err(|misfit| misfit.within([Step::Item(index)])))
+            .transpose()
+    }
+}
+
+/// Those that are left.
+struct Entries<'a>(&'a [Entry]);
+
+impl Entry {
+    fn blame(&self, misfit: Misfit) -> Misfit {
+        misfit.within(self.through.iter().cloned().chain([Step::key(&self.key)]))
+    }
+}
+
+impl<'de> MapAccess<'de> for Entries<'_> {
+    type Error = Misfit;
+
+    fn next_key_seed<K: DeserializeSeed<'de>>(&mut self, seed: K) -> Result<Option<K::Value>, Misfit> {
+        let key = |entry: &Entry| {
+            seed.deserialize(entry.key.as_str().into_deserializer()).map_err(|misfit| entry.blame(misfit))
+        };
+        self.0.first().map(key).transpose()
+    }
+
+    fn next_value_seed<T: DeserializeSeed<'de>>(&mut self, seed: T) -> Result<T::Value, Misfit> {
+        let entry = self.0.split_off_first().ok_or_else(|| de::Error::custom("a value with no key"))?;
+        seed.deserialize(&entry.value).map_err(|misfit| entry.blame(misfit))
+    }
+}
