@@ -69,4 +69,8 @@ def row(what: str, unit: str, target: str, pairs: Sequence["tuple[float, float]"
     ours, theirs = (median(side) for side in zip(*pairs))
     ratios = [ours / theirs for ours, theirs in pairs]
     spread = f"{median(ratios):.3g} ({min(ratios):.3g} to {max(ratios):.3g})"
-    print(f"| {what} | {ours:.3g} {unit} | {theirs:.3g} {unit} | {spread} | {target} |", flush=True)
+    print(f"| {what} | {_rounded(ours)} {unit} | {_rounded(theirs)} {unit} | {spread} | {target} |", flush=True)
+
+
+def _rounded(number: float) -> str:
+    return f"{number:,.0f}" if number >= 100 else f"{number:.3g}"

@@ -15,7 +15,7 @@ pub struct External {
     /// With either of these it is a daemon, which runs until it is stopped.
     pub ready: Option<Vec<String>>,
     pub stop: Option<Vec<String>>,
-    /// How long it samples a parked workload. A churning one gets twice that.
+    /// How long it samples one parked thread. Any other workload gets twice that.
     pub seconds: u32,
 }
 

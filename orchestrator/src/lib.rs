@@ -105,6 +105,7 @@ pub fn main() -> ! {
         Cli::command().error(ErrorKind::ArgumentConflict, message).exit();
     }
     start_logging();
+    give_back_large_buffers();
     interrupts::end_cleanly_by_default();
     let ended = match command.unwrap_or(Command::Run(run)) {
         Command::Run(args) => run::run(args, &places),
@@ -138,6 +139,16 @@ pub fn main() -> ! {
 fn print(bytes: &[u8]) -> anyhow::Result<Exit> {
     io::stdout().write_all(bytes)?;
     Ok(Exit::Success)
+}
+
+/// Left to itself, glibc keeps a freed binary's worth of memory for each thread that once held one.
+#[expect(unsafe_code, reason = "there is no other way to tune the allocator from inside")]
+fn give_back_large_buffers() {
+    // SAFETY: this sets a number, and no other thread has started.
+    #[cfg(target_env = "gnu")]
+    unsafe {
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 1 << 20)
+    };
 }
 
 fn start_logging() {

@@ -53,8 +53,10 @@ impl<'a> Runner<'a> {
     }
 
     pub fn profile(&mut self, truth: &Truth, pid: u32) -> Output {
-        let (seconds, hertz) =
-            (self.external.seconds * if truth.calls.is_some() { 2 } else { 1 }, truth.bearable(HERTZ));
+        let (seconds, hertz) = (
+            self.external.seconds * if truth.calls.is_some() || truth.threads.len() > 1 { 2 } else { 1 },
+            truth.bearable(HERTZ),
+        );
         let numbers =
             [("pid", pid), ("seconds", seconds), ("hertz", hertz), ("microseconds", 1_000_000 / hertz)];
         self.values.extend(numbers.map(|(name, number)| (name, number.to_string())));

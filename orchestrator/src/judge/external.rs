@@ -119,13 +119,14 @@ fn parked(dialect: Dialect<'_>, truth: &Truth, graded: &[Graded]) -> Result<Stri
         let is_alike = |graded: &&Graded| {
             graded.thread.is_some_and(|index| truth.threads[index].frames == thread.frames)
         };
-        let samples = sum(graded.iter().filter(is_alike));
-        if samples < SAMPLES_PER_THREAD {
-            return Err(format!(
-                "thread {}: {samples} samples, and {SAMPLES_PER_THREAD} are needed",
-                thread.name
-            ));
+        // Under a global lock, chance decides how a few seconds are shared.
+        if sum(graded.iter().filter(is_alike)) == 0 {
+            return Err(format!("thread {} is in none of {total} samples", thread.name));
         }
+    }
+    let needed = SAMPLES_PER_THREAD * truth.threads.len() as u64;
+    if total < needed {
+        return Err(format!("{total} samples, and {needed} are needed"));
     }
     Ok(format!("{total} of {total} samples equal the interpreter's own backtrace"))
 }

@@ -55,10 +55,15 @@ impl EvalLoop {
                 tables.iter().filter(|_| next == 0).map(|&table| dispatch_table(binary, table)).collect();
             let handlers =
                 tables.iter().filter(|_| self.handlers.is_some()).flat_map(|table| handlers(unwind, table));
+            let mut targets: BTreeSet<_> = jumps.iter().chain(tables.iter().flatten()).copied().collect();
+            targets.retain(|target| parts.iter().all(|(known, _)| !known.contains(target)));
             // A jump to where no frame is set up yet is a tail call of some other function.
-            let cold =
-                jumps.iter().chain(tables.iter().flatten()).filter(|&&target| unwind.has_frame(target));
-            let cold = cold.filter_map(|&target| Some((unwind.part(target)?, "cold")));
+            let mut last = 0..0;
+            let cold = targets.into_iter().filter_map(|target| {
+                last =
+                    (!last.contains(&target) && unwind.has_frame(target)).then(|| unwind.part(target))??;
+                Some((last.clone(), "cold"))
+            });
             for found in handlers.map(|range| (range, "handlers")).chain(cold) {
                 if parts.iter().all(|(known, _)| *known != found.0) && parts.len() < MAX_PARTS {
                     parts.push(found);
