@@ -23,7 +23,6 @@ profiles:
     fail_on: fact
   # Every cell, on what the archives have today. Any change of code layout fails it.
   nightly:
-    backends: [qemu]
     latest: true
   # The qualification of a release: exactly the lock, and nothing that floats.
   release:
@@ -152,6 +151,27 @@ distros:
       ruby3.3: { runtime: ruby, recipe: musl-ruby, command: ruby }
       ruby3.3-stripped: { runtime: ruby, recipe: musl-ruby, command: ruby, strip: true }
       ruby3.3-static: { runtime: ruby, recipe: musl-ruby-static, command: ruby }
+
+  # C workloads with no frame pointers, unwound by their tables. `./dev setup --all` installs clang and MinGW.
+  native:
+    debian: trixie
+    builds:
+      gcc-O0: { runtime: native, recipe: native-gcc, command: gcc-O0 }
+      gcc-O2: { runtime: native, recipe: native-gcc, command: gcc-O2, kernels: *every-kernel }
+      gcc-Os: { runtime: native, recipe: native-gcc, command: gcc-Os }
+      clang-O0: { runtime: native, recipe: native-clang, command: clang-O0 }
+      clang-O2: { runtime: native, recipe: native-clang, command: clang-O2 }
+      clang-Os: { runtime: native, recipe: native-clang, command: clang-Os }
+      musl-gcc-O2: { runtime: native, recipe: native-musl, command: gcc-O2 }
+      # In Docker, because an emulated processor is never interrupted inside a prologue.
+      mingw-O2:
+        runtime: native
+        recipe: native-wine
+        command: mingw-O2
+        library: /usr/local/bin/mingw-O2.exe
+        workloads: [chain, calls]
+        arch: [x86_64]
+        backends: [docker]
 
   # The official images. They have no goldens here, so they give `new` until you bless them.
   alpine:

@@ -1,4 +1,4 @@
-//! Builds the agent for each architecture, as a static binary for `backend::agents` to embed.
+//! Builds the agent for each architecture, as a static binary, and the workloads' C library, for `backend::agents` to embed.
 
 use std::{
     env, fs,
@@ -29,9 +29,14 @@ fn main() {
         println!("cargo::rustc-env=STACKPROOF_COMMIT={commit}");
     }
     for arch in ARCHITECTURES {
+        let bridge = out.join(format!("bridge-{arch}"));
+        fs::write(&bridge, []).expect("cannot write to OUT_DIR");
         let agent = match Toolchain::find(arch) {
             Ok(_) if env::var_os("CARGO_CFG_FUZZING").is_some() => Vec::new(),
-            Ok(toolchain) => toolchain.build(&workspace, &agents_folder(&out)),
+            Ok(toolchain) => {
+                toolchain.build_bridge(&workspace, &bridge);
+                toolchain.build(&workspace, &agents_folder(&out))
+            }
             Err(missing) => {
                 println!("cargo::rerun-if-env-changed=STACKPROOF_REQUIRE_AGENTS");
                 assert!(
@@ -88,6 +93,33 @@ impl Toolchain {
             return Err(format!("the linker {name}"));
         };
         Ok(Self { target, rustc, linker })
+    }
+
+    fn build_bridge(&self, workspace: &Path, output: &Path) {
+        let mut compiler = Command::new(&self.linker);
+        compiler.args([
+            "-O2",
+            "-Wall",
+            "-Wextra",
+            "-shared",
+            "-fPIC",
+            "-nostdlib",
+            "-ffreestanding",
+            "-fomit-frame-pointer",
+        ]);
+        compiler.args([
+            "-fno-stack-protector",
+            "-fasynchronous-unwind-tables",
+            "-Wl,--eh-frame-hdr,-z,norelro",
+            "-o",
+        ]);
+        let status =
+            compiler.arg(output).arg(workspace.join("guest-tests/workloads/native/bridge.c")).status();
+        assert!(
+            status.is_ok_and(|status| status.success()),
+            "the bridge for {} does not compile",
+            self.target
+        );
     }
 
     fn build(&self, workspace: &Path, folder: &Path) -> Vec<u8> {

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use stackproof_profiler::{
     Stack,
+    native::Recording,
     sampler::{Place, Sample, Snapshot},
 };
 
@@ -42,13 +43,14 @@ pub struct Run {
 #[serde(rename_all = "kebab-case")]
 pub enum Outcome {
     Sampled(Sampled),
+    Hooked(Hooked),
     /// What the workload needs and the build lacks.
     Unsupported(String),
     /// Why the workload did not get ready or keep running, with its output.
     Failed(String),
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Sampled {
     pub truth: Truth,
     /// One for each way that was tried, in the blueprint's order.
@@ -57,6 +59,24 @@ pub struct Sampled {
     pub outputs: Vec<Output>,
     /// Of those that report offsets, with the first workload.
     pub offsets: Vec<Output>,
+    /// Of a workload that is unwound.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub native: Option<Result<Box<Recording>, String>>,
+}
+
+/// Two runs of one workload.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Hooked {
+    /// With its calls counted by the kernel's uprobes.
+    pub plain: Counted,
+    /// With them counted by the hooks.
+    pub patched: Counted,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Counted {
+    pub output: String,
+    pub calls: BTreeMap<String, u64>,
 }
 
 /// What the profiler made of a process by one way to the thread state.

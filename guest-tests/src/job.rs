@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, path::PathBuf, time::Duration};
 
 use serde::{Deserialize, Serialize};
-use stackproof_profiler::{Blueprint, Runtime};
+use stackproof_profiler::{Blob, Blueprint, Runtime, hooks::Patch};
 
 use crate::{External, Workload};
 
@@ -15,8 +15,13 @@ pub struct Job {
     /// The ELF file that holds the interpreter: the command itself, or a library that it loads.
     pub module: PathBuf,
     pub runtime: Runtime,
-    /// Without one, stackproof's own profiler does not run.
+    /// Without one, stackproof's own profiler reads no interpreter.
     pub blueprint: Option<Blueprint>,
+    /// [`Workload::BRIDGE`]
+    pub bridge: Blob,
+    /// Whether it takes native samples of the workloads that are unwound.
+    pub unwinds: bool,
+    pub patches: Vec<Patch>,
     pub externals: Vec<External>,
     /// Opens a terminal of this many rows and columns, and runs no workload.
     pub terminal: Option<[u16; 2]>,
@@ -40,6 +45,9 @@ impl Job {
             module,
             runtime,
             blueprint,
+            bridge: Blob::default(),
+            unwinds: false,
+            patches: Vec::new(),
             externals: Vec::new(),
             terminal: None,
             tpbase: None,

@@ -7,10 +7,10 @@ mod truth;
 pub mod wire;
 mod workload;
 
-pub use evidence::{Evidence, Guest, Outcome, Profile, Run, Sampled, Samples, Tally};
+pub use evidence::{Counted, Evidence, Guest, Hooked, Outcome, Profile, Run, Sampled, Samples, Tally};
 pub use external::{External, Output};
 pub use job::Job;
-pub use truth::{Calls, SAMPLES_PER_CHURN, SAMPLES_PER_THREAD, Thread, Truth};
+pub use truth::{Calls, Crossing, SAMPLES_PER_CHURN, SAMPLES_PER_THREAD, Thread, Truth};
 pub use workload::Workload;
 
 /// Tells one interpreter's file from another. It is chosen to be quick under emulation.

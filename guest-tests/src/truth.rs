@@ -21,6 +21,17 @@ pub struct Truth {
     pub calls: Option<Calls>,
     /// Where the workload spends its time, so that samples have to land there.
     pub places: BTreeSet<Place>,
+    /// Outermost first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub crossings: Vec<Crossing>,
+}
+
+/// The workload's own C functions, where they lie between the interpreter's frames.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Crossing {
+    /// How many of the interpreter's frames are outside them.
+    pub depth: usize,
+    pub functions: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -21,19 +21,32 @@ macro_rules! embedded {
 const CPYTHON: &[(&str, &str)] = embedded! {
     "cpython", ".py":
     stackproof chain threads recursion overflow callback fork calls coroutines exceptions syscalls gc lifecycle
+    mixed hooks
 };
 
 const RUBY: &[(&str, &str)] = embedded! {
     "ruby", ".rb":
     stackproof chain threads recursion overflow callback fork ractors
-    calls coroutines exceptions syscalls gc lifecycle yjit
+    calls coroutines exceptions syscalls gc lifecycle yjit mixed hooks
 };
+
+/// A native workload is an argument of its program.
+const NATIVE: &[(&str, &str)] = &[("chain", ""), ("calls", ""), ("library", ""), ("signals", "")];
 
 impl Workload {
     /// The same in every guest, because the paths show in stacks.
     pub const FOLDER: &str = "/stackproof";
     /// The library that gives workloads their `park` and `churn`.
     pub const SUPPORT: &str = "stackproof";
+    /// The one that runs under hooks, and is not sampled.
+    pub const HOOKS: &str = "hooks";
+    /// The C library that it loads, as does `mixed`.
+    pub const BRIDGE: &str = "/stackproof/bridge.so";
+
+    /// Whether its samples have registers and stack memory.
+    pub fn is_unwound(&self, runtime: Runtime) -> bool {
+        runtime == Runtime::Native || self.name == "mixed"
+    }
 
     pub fn built_in(runtime: Runtime) -> Vec<Self> {
         Self::embedded(runtime).filter(|workload| workload.name != Self::SUPPORT).collect()
@@ -47,6 +60,7 @@ impl Workload {
         match runtime {
             Runtime::Cpython => "py",
             Runtime::Ruby => "rb",
+            Runtime::Native => "c",
         }
     }
 
@@ -65,6 +79,7 @@ impl Workload {
         let files = match runtime {
             Runtime::Cpython => CPYTHON,
             Runtime::Ruby => RUBY,
+            Runtime::Native => NATIVE,
         };
         files.iter().map(|&(name, source)| Self { name: name.into(), source: source.into() })
     }

@@ -31,7 +31,7 @@ pub enum Error {
     #[error("apt cannot use the path {0:?}; set STACKPROOF_CACHE to one in UTF-8 without quotes or newlines")]
     PathUnfitForApt(PathBuf),
 
-    #[error("{0} is not installed; run `./dev setup`, or install it as `stackproof doctor` says")]
+    #[error("{0} is not installed; run `./dev setup --all`, or install it")]
     MissingTool(&'static str),
 
     #[error("{tool} could not {task}; {advice}. It ended with {outcome}:\n{output}")]

@@ -9,11 +9,12 @@ use std::{
 use anyhow::{Context, Result, ensure};
 use flate2::{Compression, bufread::GzDecoder, write::GzEncoder};
 use serde::{Deserialize, Serialize};
-use stackproof_guest::{Evidence, Outcome, Profile, Run, Sampled, Samples, Tally, Truth};
+use stackproof_guest::{Evidence, Job, Outcome, Profile, Run, Sampled, Samples, Tally, Truth};
 use stackproof_profiler::{Blueprint, Runtime, sampler::Snapshot};
 
 use crate::{
     judge::guest::{self, Proof},
+    native::Scene,
     results,
 };
 
@@ -25,8 +26,10 @@ pub struct Capture {
     schema: u32,
     pub id: String,
     runtime: Runtime,
-    blueprint: Blueprint,
+    blueprint: Option<Blueprint>,
     workloads: Vec<Parked>,
+    #[serde(default)]
+    native: Vec<Scene>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -39,12 +42,7 @@ struct Parked {
 
 impl Capture {
     /// Takes the snapshots out of `evidence`. There are none if no workload parked.
-    pub fn take(
-        id: String,
-        runtime: Runtime,
-        blueprint: &Blueprint,
-        evidence: &mut Evidence,
-    ) -> Option<Self> {
+    pub fn take(id: String, job: &Job, evidence: &mut Evidence, native: Vec<Scene>) -> Option<Self> {
         let parked = evidence.runs.iter_mut().filter_map(|Run { workload, outcome }| {
             let Outcome::Sampled(Sampled { truth, profiles, .. }) = outcome else { return None };
             let ways: Vec<_> = profiles
@@ -58,12 +56,14 @@ impl Capture {
             })
         });
         let workloads: Vec<_> = parked.collect();
-        (!workloads.is_empty()).then(|| Self {
+        let (runtime, blueprint) = (job.runtime, job.blueprint.clone());
+        (!workloads.is_empty() || !native.is_empty()).then_some(Self {
             schema: SCHEMA,
             id,
             runtime,
-            blueprint: blueprint.clone(),
+            blueprint,
             workloads,
+            native,
         })
     }
 
@@ -98,18 +98,26 @@ impl Capture {
 
     /// Walks every snapshot again, and judges what that gives.
     pub fn replay(&self) -> Proof {
+        let mut proof = self.blueprint.as_ref().map(|blueprint| self.walk(blueprint)).unwrap_or_default();
+        self.native.iter().for_each(|scene| guest::judge_unwound(self.runtime, scene, &mut proof));
+        if proof.checks.is_empty() {
+            proof.record("stacks", Err("it holds nothing to judge".into()));
+        }
+        proof
+    }
+
+    fn walk(&self, blueprint: &Blueprint) -> Proof {
         let runs = self.workloads.iter().map(|Parked { name, truth, ways }| {
             let profiles = ways.iter().map(|(way, snapshots)| {
-                let samples = snapshots.iter().flat_map(|snapshot| snapshot.samples(&self.blueprint));
+                let samples = snapshots.iter().flat_map(|snapshot| snapshot.samples(blueprint));
                 let probed = truth.threads.iter().take(1).flat_map(|first| {
                     snapshots
                         .iter()
                         .filter(|snapshot| snapshot.pid() == first.pid)
                         .map(|snapshot| (snapshot, first.identity))
                 });
-                let probes = probed
-                    .flat_map(|(snapshot, identity)| snapshot.probes(&self.blueprint, identity))
-                    .collect();
+                let probes =
+                    probed.flat_map(|(snapshot, identity)| snapshot.probes(blueprint, identity)).collect();
                 let tallies = samples.map(|(sample, count)| Tally::of(sample, count)).collect();
                 Profile { way: way.clone(), outcome: Ok(Samples { tallies, probes }), snapshots: Vec::new() }
             });
@@ -118,11 +126,10 @@ impl Capture {
                 outcome: Outcome::Sampled(Sampled {
                     truth: truth.clone(),
                     profiles: profiles.collect(),
-                    outputs: Vec::new(),
-                    offsets: Vec::new(),
+                    ..Sampled::default()
                 }),
             }
         });
-        guest::judge_capture(self.runtime, &self.blueprint, &runs.collect::<Vec<_>>())
+        guest::judge_capture(self.runtime, blueprint, &runs.collect::<Vec<_>>())
     }
 }

@@ -3,7 +3,7 @@
 use std::{fs, path::Path};
 
 use stackproof_images::{Cache, Platform, Source};
-use stackproof_profiler::{Arch, inspect};
+use stackproof_profiler::{Arch, hooks, inspect, native::Module};
 
 use crate::{
     capture::Capture,
@@ -16,6 +16,9 @@ use crate::{
 pub fn binary(bytes: &[u8]) {
     let _ = (inspect::inspect(bytes), inspect::strip(bytes));
     let _ = stackproof_images::unpack_kernel(bytes);
+    if let Some(module) = Module::parse(bytes.into()) {
+        let _ = (hooks::analyse(&module, |_| true), module.table_of("main"));
+    }
     for arch in Arch::ALL {
         inspect::decode(arch, &bytes[..bytes.len().min(256)], 0);
     }

@@ -13,6 +13,7 @@ mod interrupts;
 mod judge;
 mod lock;
 mod matrix;
+mod native;
 mod nearest;
 mod output;
 mod pipeline;
@@ -28,8 +29,8 @@ use std::io::{self, Write};
 
 use clap::{CommandFactory, Parser, Subcommand, error::ErrorKind};
 use commands::{
-    Places, bisect, bless, cache, decode, diff, doctor, init, inspect, list, record, replay, run, shell,
-    sweep, update,
+    Places, bisect, bless, cache, decode, diff, doctor, hooks, init, inspect, list, record, replay, run,
+    shell, sweep, update,
 };
 use survey::file::Uninspectable;
 use verdict::{Exit, Untested};
@@ -92,6 +93,8 @@ enum Command {
     Inspect(inspect::Args),
     /// Show the facts and instructions that differ between two binaries
     Diff(diff::Args),
+    /// Say which of a file's functions can have their prologue patched
+    Hooks(hooks::Args),
     /// Profile a Python or Ruby process on this host
     Record(record::Args),
     /// Show what the evaluator makes of some machine code
@@ -130,6 +133,7 @@ pub fn main() -> ! {
         }
         Command::Inspect(args) => inspect::run(&args),
         Command::Diff(args) => diff::run(&args),
+        Command::Hooks(args) => hooks::run(&args),
         Command::Record(args) => record::run(&args),
         Command::Decode(args) => decode::run(&args),
     };

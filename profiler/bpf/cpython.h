@@ -9,6 +9,7 @@ struct cpython_walk {
 	u32 position_is_int;
 	u32 owner;
 	u32 shim_owner;
+	u32 is_entry;
 };
 
 #define POINTER_TAGS 7ULL
@@ -25,7 +26,7 @@ INLINE enum step step_cpython(struct walk *walk)
 		return stop(walk, BROKEN);
 	walk->cursor = FIELD(u64, walk, at->previous);
 	if (FIELD(u8, walk, at->owner) >= at->shim_owner)
-		return STEP_ON;
+		return end_call(walk);
 	// With shims the outermost record is one, so this is a generator that is just leaving the stack.
 	if (!walk->cursor && at->shim_owner != NO_SHIMS)
 		return stop(walk, BROKEN);
@@ -33,5 +34,9 @@ INLINE enum step step_cpython(struct walk *walk)
 		position = FIELD(u32, walk, at->position);
 	else
 		position = FIELD(u64, walk, at->position);
-	return push(walk, FIELD(u64, walk, at->code) & ~POINTER_TAGS, position);
+	if (push(walk, FIELD(u64, walk, at->code) & ~POINTER_TAGS, position) == STEP_STOP)
+		return STEP_STOP;
+	if (at->shim_owner == NO_SHIMS && (!at->is_entry || FIELD(u8, walk, at->is_entry)))
+		return end_call(walk);
+	return STEP_ON;
 }

@@ -15,6 +15,7 @@ struct ruby_walk {
 #define MAGIC_MASK 0x7fff0001
 #define MAGIC_CFUNC 0x55550001
 #define MAGIC_DUMMY 0x79990001
+#define FLAG_FINISH 0x20
 #define FLAG_CFRAME 0x80
 
 // The three words that end at a frame's `ep`.
@@ -49,8 +50,13 @@ INLINE enum step step_ruby(struct walk *walk)
 	walk->cursor += at->frame_size;
 	iseq = FIELD(u64, walk, at->iseq);
 	pc = FIELD(u64, walk, at->pc);
-	if (iseq && pc)
-		return push(walk, iseq, pc);
+	if (iseq && pc) {
+		if (push(walk, iseq, pc) == STEP_STOP)
+			return STEP_STOP;
+		if (!walk->plan.is_native || read_user(&value, 8, FIELD(u64, walk, at->ep)))
+			return STEP_ON;
+		return value & FLAG_FINISH ? end_call(walk) : STEP_ON;
+	}
 
 	if (read_user(&environment, sizeof(environment), FIELD(u64, walk, at->ep) - 16))
 		return stop(walk, BROKEN);

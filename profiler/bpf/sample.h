@@ -47,6 +47,7 @@ struct plan {
 	struct route innermost;
 	struct route gc;
 	u64 gc_mask;
+	u64 is_native;
 	u8 walk[48];
 };
 
@@ -93,6 +94,12 @@ INLINE enum step push(struct walk *walk, u64 code, u64 position)
 	walk->sample.frames[count] = (struct frame){ code, position };
 	walk->sample.count = count + 1;
 	return STEP_ON;
+}
+
+// Beside a native stack, an empty frame follows the frames that one call of the eval loop runs.
+INLINE enum step end_call(struct walk *walk)
+{
+	return walk->plan.is_native ? push(walk, 0, 0) : STEP_ON;
 }
 
 INLINE long read_record(struct walk *walk, u32 size)

@@ -5,6 +5,7 @@
 #include "sample.h"
 
 #include "cpython.h"
+#include "native.h"
 #include "ruby.h"
 
 char licence[] SEC("license") = "Dual MIT/GPL";
@@ -82,6 +83,9 @@ SEC("perf_event") int sample(void *context)
 	// Unlike the registers in the context, these read the same on both architectures.
 	walk->sample.in_kernel = get_stack(context, &kernel_ip, 8, 0) > 0;
 	get_stack(context, &walk->sample.user_ip, 8, USER_STACK);
+
+	if (plan->is_native && emit_native(&samples, context, &walk->sample))
+		return 0;
 
 	read_kernel(&thread_pointer, 8, current_task() + tpbase);
 	walk->sample.thread_state = follow(&plan->thread_state, thread_pointer, plan->bias);

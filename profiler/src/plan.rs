@@ -156,16 +156,23 @@ pub(crate) struct Plan {
     pub innermost: Route,
     pub gc: Route,
     pub gc_mask: u64,
+    /// The sampler also takes registers and stack memory.
+    pub is_native: u64,
     /// The runtime's own `Walk`.
     pub walk: [u8; 48],
 }
 
 impl Plan {
+    /// For a process with no interpreter: it leads to no thread state.
+    pub(crate) fn bare() -> Self {
+        Self { thread_state: Route { start: Route::MODULE, ..Route::zeroed() }, ..Self::zeroed() }
+    }
+
     pub(crate) fn new(blueprint: &Blueprint, bias: u64, thread_state: Route) -> Self {
         let mut walk = [0; 48];
         let (_, offsets) = blueprint.layout.walker();
         walk[..offsets.len()].copy_from_slice(offsets);
         let Blueprint { innermost, gc, gc_mask, .. } = *blueprint;
-        Self { bias, thread_state, innermost, gc, gc_mask, walk }
+        Self { bias, thread_state, innermost, gc, gc_mask, is_native: 0, walk }
     }
 }

@@ -18,15 +18,19 @@ use crate::{
 pub enum Runtime {
     Cpython,
     Ruby,
+    /// Machine code alone.
+    Native,
 }
 
 impl Runtime {
-    pub const ALL: [Self; 2] = [Self::Cpython, Self::Ruby];
+    pub const ALL: [Self; 3] = [Self::Cpython, Self::Ruby, Self::Native];
+    pub const INTERPRETED: [Self; 2] = [Self::Cpython, Self::Ruby];
 
     pub const fn name(self) -> &'static str {
         match self {
             Self::Cpython => "cpython",
             Self::Ruby => "ruby",
+            Self::Native => "native",
         }
     }
 }

@@ -22,6 +22,6 @@ runs:
         restore-keys: stackproof-${{ inputs.cache }}-
     - shell: bash
       run: |
-        ./dev setup
+        ./dev setup --all
         cargo build --locked
         echo "$PWD/target/debug" >>"$GITHUB_PATH"

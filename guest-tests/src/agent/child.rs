@@ -33,6 +33,8 @@ pub fn command(program: &OsStr, env: &BTreeMap<String, String>) -> Command {
             ("PYTHONUNBUFFERED", "1"),
             ("RUBYOPT", "--disable-gems"),
         ])
+        // So that two runs make the same calls.
+        .env("PYTHONHASHSEED", "0")
         .envs(env)
         .current_dir(Workload::FOLDER);
     command

@@ -2,6 +2,8 @@
 
 mod child;
 mod external;
+mod hooks;
+mod native;
 mod process;
 mod profile;
 mod terminal;
@@ -103,7 +105,7 @@ fn install(job: &Job) -> Result<()> {
         let path = workload.path(job.runtime);
         fs::write(&path, &workload.source).with_context(|| format!("cannot write {}", path.display()))?;
     }
-    Ok(())
+    fs::write(Workload::BRIDGE, &job.bridge.0).context(Workload::BRIDGE)
 }
 
 fn describe(job: &Job, externals: &mut [Runner]) -> Guest {
@@ -126,6 +128,9 @@ fn profile(
     asks_offsets: &mut bool,
 ) -> Result<Outcome> {
     note(format_args!("starting {}", workload.name));
+    if workload.name == Workload::HOOKS {
+        return hooks::compare(job, workload);
+    }
     let start = || {
         Process::start(job, workload)
             .and_then(|mut process| Ok((process.wait_until_ready(job.patience)?, process)))
@@ -135,11 +140,13 @@ fn profile(
         (Readiness::Unsupported(reason), _) => return Ok(Outcome::Unsupported(reason)),
     };
     note("ready");
-    let mut run =
-        Sampled { truth: live.clone(), profiles: Vec::new(), outputs: Vec::new(), offsets: Vec::new() };
+    let mut run = Sampled { truth: live.clone(), ..Sampled::default() };
     if let Some(blueprint) = &job.blueprint {
         let ways = blueprint.ways.iter().take(workload.ways_to_try(blueprint.ways.len()));
         run.profiles.extend(ways.map(|way| profiler.profile(&live, blueprint, way)));
+    }
+    if job.unwinds && workload.is_unwound(job.runtime) {
+        run.native = Some(profiler.record(&live).map(Box::new).map_err(|error| error.to_string()));
     }
     process.ensure_running()?;
     let with_offsets = std::mem::take(asks_offsets);

@@ -9,8 +9,8 @@ use std::{
 
 use anyhow::{Context, Result, anyhow};
 use serde::Deserialize;
-use stackproof_guest::{Calls, Job, Thread, Truth, Workload};
-use stackproof_profiler::{Memory, ProcessMemory, sampler::Place};
+use stackproof_guest::{Calls, Crossing, Job, Thread, Truth, Workload};
+use stackproof_profiler::{Memory, ProcessMemory, Runtime, sampler::Place};
 
 use crate::child::{Child, POLL, end_of};
 
@@ -30,6 +30,9 @@ enum Report {
         thread: Thread,
     },
     Calls(Calls),
+    Crossing(Crossing),
+    /// The address of a mebibyte for trampolines.
+    Arena(u64),
     Unsupported(String),
 }
 
@@ -53,7 +56,8 @@ impl Process {
         File::create(&output)?;
         let mut env = job.env.clone();
         env.insert(REPORTS.into(), reports.display().to_string());
-        let child = Child::start(&[&job.command, &script], &env, &output, &output)?;
+        let argument = if job.runtime == Runtime::Native { workload.name.clone().into() } else { script };
+        let child = Child::start(&[&job.command, &argument], &env, &output, &output)?;
         Ok(Self { child, reports, output })
     }
 
@@ -67,6 +71,8 @@ impl Process {
                 match report {
                     Report::Unsupported(reason) => return Ok(Readiness::Unsupported(reason)),
                     Report::Calls(calls) => truth.calls = Some(calls),
+                    Report::Crossing(crossing) => truth.crossings.push(crossing),
+                    Report::Arena(_) => {}
                     Report::Ready { threads, flag, places, thread } => {
                         wanted = wanted.max(threads);
                         ready += usize::from(flag.is_none_or(|flag| is_set(thread.pid, flag)));
@@ -84,6 +90,31 @@ impl Process {
             }
             thread::sleep(POLL);
         }
+    }
+
+    pub fn id(&self) -> u32 {
+        self.child.id()
+    }
+
+    /// Gives what it has printed by then.
+    pub fn wait_until_stopped(&mut self, patience: Duration) -> Result<String> {
+        let start = Instant::now();
+        while !fields(self.id()).is_some_and(|fields| fields.starts_with(" T")) {
+            self.ensure_running()?;
+            if start.elapsed() > patience {
+                return Err(self.failure(&format!("did not stop in {patience:?}")));
+            }
+            thread::sleep(POLL);
+        }
+        Ok(end_of(&self.output))
+    }
+
+    pub fn arena(&self) -> Result<u64> {
+        let arena = self
+            .reports()?
+            .into_iter()
+            .find_map(|report| if let Report::Arena(address @ 1..) = report { Some(address) } else { None });
+        arena.context("the workload found no room for trampolines")
     }
 
     pub fn ensure_running(&mut self) -> Result<()> {
@@ -113,11 +144,15 @@ fn is_set(pid: u32, flag: u64) -> bool {
 /// The processor time that all threads of a process have had; `None` once it has ended.
 pub fn cpu_time(pid: u32) -> Option<Duration> {
     const USER_TIME: usize = 11;
-    let stat = fs::read(format!("/proc/{pid}/stat")).ok()?;
-    // The fields follow the process's name, which may itself hold brackets.
-    let fields = str::from_utf8(stat.rsplit(|&byte| byte == b')').next()?).ok();
-    let fields = fields.filter(|fields| !fields.starts_with(" Z"))?.split_whitespace();
+    let fields = fields(pid).filter(|fields| !fields.starts_with(" Z"))?;
+    let fields = fields.split_whitespace();
     let ticks: u64 =
         fields.skip(USER_TIME).take(2).map(|ticks| ticks.parse::<u64>().ok()).sum::<Option<_>>()?;
     Some(Duration::from_millis(1000 * ticks / rustix::param::clock_ticks_per_second()))
+}
+
+/// Those of `/proc/PID/stat` that follow the process's name, which may itself hold brackets.
+fn fields(pid: u32) -> Option<String> {
+    let stat = fs::read(format!("/proc/{pid}/stat")).ok()?;
+    String::from_utf8(stat.rsplit(|&byte| byte == b')').next()?.into()).ok()
 }

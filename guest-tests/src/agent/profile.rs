@@ -20,10 +20,10 @@ const CPU_TIME_PER_THREAD: Duration = Duration::from_secs(3);
 const CPU_TIME_PER_CHURN: Duration = Duration::from_secs(15);
 
 pub struct Profiler<'a> {
-    job: &'a Job,
-    tpbase: u64,
+    pub job: &'a Job,
+    pub tpbase: u64,
     /// Loaded once, because the verifier is slow under emulation.
-    sampler: Option<EbpfSampler>,
+    pub sampler: Option<EbpfSampler>,
 }
 
 impl<'a> Profiler<'a> {

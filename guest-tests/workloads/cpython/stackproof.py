@@ -49,12 +49,12 @@ def _report_then_repeat(threads: int, places: Sequence[str] = ()) -> Iterator[in
         "pid": int(pid),
         "tid": int(tid),
         "identity": _thread_state(),
-        "frames": _frames(_backtrace(sys._getframe(1))),
+        "frames": _frames(backtrace(sys._getframe(1))),
         "probes": {"cpython.interpreter.imports_modules": id(sys.modules)},
     }
-    report = _line({"ready": {"threads": threads, "places": list(places), "thread": thread}})
+    ready = _line({"ready": {"threads": threads, "places": list(places), "thread": thread}})
     # These iterators are all C, so the write happens when this frame is already gone.
-    return itertools.chain(map(os.write, [_REPORTS], [report]), itertools.repeat(0))
+    return itertools.chain(map(os.write, [_REPORTS], [ready]), itertools.repeat(0))
 
 
 def _trace_then_repeat(leaves: Sequence[str], places: Sequence[str]) -> Iterator[int]:
@@ -71,16 +71,16 @@ def _trace(leaves: Sequence[str]) -> Iterator[int]:
     seen = set()
     # Only a workload that looks for the collector's label has made sure when it runs.
     if "[gc]" in leaves:
-        gc.callbacks.append(lambda *_: seen.add((_backtrace(sys._getframe(1)), True)))  # type: ignore[attr-defined]  # mypy finds our gc.py
-    sys.setprofile(lambda frame, *_: seen.add((_backtrace(frame), False)))
+        gc.callbacks.append(lambda *_: seen.add((backtrace(sys._getframe(1)), True)))  # type: ignore[attr-defined]  # mypy finds our gc.py
+    sys.setprofile(lambda frame, *_: seen.add((backtrace(frame), False)))
     yield from range(_TRACED_ROUNDS)
     sys.setprofile(None)
     paths = [{"frames": _frames(stack), "cut": False, "gc": collecting} for stack, collecting in list(seen)]
-    os.write(_REPORTS, _line({"calls": {"paths": paths, "leaves": list(leaves)}}))
+    report({"calls": {"paths": paths, "leaves": list(leaves)}})
     os._exit(0)
 
 
-def _backtrace(frame: FrameType | None) -> tuple[tuple[str, str, int], ...]:
+def backtrace(frame: FrameType | None) -> tuple[tuple[str, str, int], ...]:
     frames = []
     while frame:
         frames.append((frame.f_code.co_name, frame.f_code.co_filename, frame.f_lineno or 0))
@@ -88,12 +88,16 @@ def _backtrace(frame: FrameType | None) -> tuple[tuple[str, str, int], ...]:
     return tuple(reversed(frames))
 
 
-def _frames(backtrace: Sequence[tuple[str, str, int]]) -> list[object]:
-    return [{"function": function, "file": file, "line": line} for function, file, line in backtrace]
+def _frames(stack: Sequence[tuple[str, str, int]]) -> list[object]:
+    return [{"function": function, "file": file, "line": line} for function, file, line in stack]
 
 
-def _line(report: object) -> bytes:
-    return f"{_json(report)}\n".encode()
+def report(message: object) -> None:
+    os.write(_REPORTS, _line(message))
+
+
+def _line(message: object) -> bytes:
+    return f"{_json(message)}\n".encode()
 
 
 def _json(value: object) -> str:

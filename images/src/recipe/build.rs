@@ -79,10 +79,9 @@ impl Build<'_> {
         for (name, program) in &self.toolchain.programs {
             symlink(program, bin.join(name)).doing("create a link in", &bin)?;
         }
-        self.recipe
-            .files
-            .iter()
-            .try_for_each(|(name, text)| fs::write(work.join(name), text).doing("write in", work))
+        self.recipe.files.iter().try_for_each(|(name, text)| {
+            fs::write(work.join(without_folder(name)), text).doing("write in", work)
+        })
     }
 
     fn run_scripts(&self, work: &Path, tree: &Path) -> Result<()> {
@@ -94,7 +93,8 @@ impl Build<'_> {
             deadline: DEADLINE,
         };
         let cores = thread::available_parallelism().map_or(1, NonZero::get);
-        let scripts = recipe.files.iter().map(|&(name, _)| name).filter(|name| name.ends_with(".sh"));
+        let scripts =
+            recipe.files.iter().map(|&(name, _)| without_folder(name)).filter(|name| name.ends_with(".sh"));
         job.run(|command| {
             command.env_clear().current_dir(work);
             command.env("WORK", work).env("TREE", tree).env("HOME", work).env("TMPDIR", work.join("tmp"));
@@ -117,4 +117,8 @@ impl Build<'_> {
 fn is_plain(path: &Path) -> bool {
     let plain = |byte: &u8| byte.is_ascii_alphanumeric() || b"/._-".contains(byte);
     path.is_absolute() && path.as_os_str().as_bytes().iter().all(plain)
+}
+
+fn without_folder(name: &str) -> &str {
+    name.rsplit_once('/').map_or(name, |(_, name)| name)
 }

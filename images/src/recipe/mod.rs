@@ -35,7 +35,7 @@ pub fn names() -> impl Iterator<Item = &'static str> {
 pub(crate) fn rootfs(cache: &Cache, suite: &Suite, name: &str, platform: Platform) -> Result<Rootfs> {
     let recipe = RECIPES.iter().find(|recipe| recipe.name == name);
     let recipe = recipe.ok_or_else(|| RecipeError::Unknown(name.to_owned()))?;
-    let toolchain = Toolchain::find(platform)?;
+    let toolchain = Toolchain::find(platform, recipe.tools)?;
     let fetch = |platform, selection, names: &[&str]| match names {
         [] => Ok(Vec::new()),
         _ => Archive::new(cache, suite, platform)?.fetch(selection, names.iter().copied()),

@@ -5,6 +5,9 @@ pub(super) type File = (&'static str, &'static str);
 
 macro_rules! files {
     ($($name:literal),*) => { &[$(($name, include_str!(concat!("../../recipes/", $name)))),*] };
+    ($($shared:literal),*; native: $own:literal) => {
+        files![$($shared,)* "native/stackproof.h", "native/workloads.c", "native/levels.sh", $own]
+    };
 }
 
 #[derive(Debug)]
@@ -22,6 +25,8 @@ pub(super) struct Recipe {
     pub target: &'static [&'static str],
     /// Programs that the build runs, for the host's architecture and with their dependencies.
     pub host: &'static [&'static str],
+    /// The host's own compilers, beside GCC.
+    pub tools: &'static [&'static str],
 }
 
 const MUSL_RUBY: Recipe = Recipe {
@@ -32,10 +37,22 @@ const MUSL_RUBY: Recipe = Recipe {
     sources: &["dash", "ruby3.3"],
     target: MUSL,
     host: &["ruby3.3"],
+    tools: &[],
 };
 const MUSL: &[&str] = &["linux-libc-dev", "musl", "musl-dev"];
 
-pub(super) static RECIPES: [Recipe; 4] = [
+const NATIVE_GCC: Recipe = Recipe {
+    name: "native-gcc",
+    files: files![; native: "native/gcc.sh"],
+    base: &["libc6"],
+    debug: &[],
+    sources: &[],
+    target: &["libc6", "libc6-dev", "linux-libc-dev"],
+    host: &[],
+    tools: &[],
+};
+
+pub(super) static RECIPES: [Recipe; 8] = [
     Recipe {
         name: "embed-python",
         files: files!["embed-python.sh", "embed.c", "embed-dlopen.c"],
@@ -45,6 +62,7 @@ pub(super) static RECIPES: [Recipe; 4] = [
         sources: &[],
         target: &["libc6", "libc6-dev", "libpython3.13"],
         host: &[],
+        tools: &[],
     },
     Recipe {
         name: "musl-python",
@@ -54,11 +72,35 @@ pub(super) static RECIPES: [Recipe; 4] = [
         sources: &["dash", "libffi", "python3.13"],
         target: MUSL,
         host: &["python3.13-minimal"],
+        tools: &[],
     },
     MUSL_RUBY,
     Recipe {
         name: "musl-ruby-static",
         files: files!["musl.sh", "ruby.sh", "musl-ruby-static.sh"],
         ..MUSL_RUBY
+    },
+    NATIVE_GCC,
+    Recipe {
+        name: "native-clang",
+        files: files![; native: "native/clang.sh"],
+        tools: &["clang"],
+        ..NATIVE_GCC
+    },
+    Recipe {
+        name: "native-musl",
+        files: files!["musl.sh"; native: "native/musl-gcc.sh"],
+        base: &[],
+        sources: &["dash"],
+        target: MUSL,
+        ..NATIVE_GCC
+    },
+    Recipe {
+        name: "native-wine",
+        files: files![; native: "native/wine.sh"],
+        base: &["libc6", "libunwind8"],
+        target: &["libwine", "wine64"],
+        tools: &["x86_64-w64-mingw32-gcc"],
+        ..NATIVE_GCC
     },
 ];

@@ -9,11 +9,11 @@ use super::*;
 use crate::Package;
 
 fn recipe(files: &'static [File]) -> Recipe {
-    Recipe { name: "trial", files, base: &[], debug: &[], sources: &[], target: &[], host: &[] }
+    Recipe { name: "trial", files, base: &[], debug: &[], sources: &[], target: &[], host: &[], tools: &[] }
 }
 
 fn build(recipe: &Recipe) -> Build<'_> {
-    let toolchain = Toolchain::find(toolchain::host().unwrap()).unwrap();
+    let toolchain = Toolchain::find(toolchain::host().unwrap(), &[]).unwrap();
     Build { recipe, toolchain, sources: vec![], target: vec![], host: vec![] }
 }
 

@@ -20,7 +20,7 @@ pub(super) struct Toolchain {
 }
 
 impl Toolchain {
-    pub(super) fn find(target: Platform) -> Result<Self> {
+    pub(super) fn find(target: Platform, tools: &[&'static str]) -> Result<Self> {
         let host = host()?;
         let [compiler, linker] = match target {
             _ if target == host => ["gcc", "ld"],
@@ -28,12 +28,13 @@ impl Toolchain {
             Platform::Arm64 => ["aarch64-linux-gnu-gcc", "aarch64-linux-gnu-ld"],
         };
         let mut programs = Vec::new();
-        for name in [compiler, linker, "gcc", "make"] {
+        for name in [compiler, linker, "gcc", "make"].into_iter().chain(tools.iter().copied()) {
             programs.push((name, find_tool(name).ok_or(Error::MissingTool(name))?));
         }
         programs.sort();
         programs.dedup();
-        Ok(Self { host, target, programs, version: format!("{}\n{}", version(compiler)?, version(linker)?) })
+        let versions = [compiler, linker].into_iter().chain(tools.iter().copied()).map(version);
+        Ok(Self { host, target, programs, version: versions.collect::<Result<Vec<_>>>()?.join("\n") })
     }
 
     /// What comes before `gcc`, `ar` and the like.

@@ -18,3 +18,11 @@ pub fn binary(arch: Arch) -> Result<&'static [u8], MissingAgent> {
     };
     if bytes.is_empty() { Err(MissingAgent(arch)) } else { Ok(bytes) }
 }
+
+/// It is there whenever the agent is.
+pub const fn bridge(arch: Arch) -> &'static [u8] {
+    match arch {
+        Arch::X86_64 => include_bytes!(concat!(env!("OUT_DIR"), "/bridge-x86_64")),
+        Arch::Aarch64 => include_bytes!(concat!(env!("OUT_DIR"), "/bridge-aarch64")),
+    }
+}

@@ -10,7 +10,7 @@ pub enum Fault {
     SilentSampler,
     /// The guest boots, but its agent's port leads nowhere.
     MuteGuest,
-    /// The job's blueprint has one wrong offset.
+    /// The job's blueprint has one wrong offset, and its patches have wrong relocations.
     WrongOffset,
     /// The sampler is loaded without its licence, so that the kernel's verifier refuses it.
     RefusedProgram,

@@ -6,6 +6,7 @@ pub mod cache;
 pub mod decode;
 pub mod diff;
 pub mod doctor;
+pub mod hooks;
 pub mod init;
 pub mod inspect;
 pub mod list;

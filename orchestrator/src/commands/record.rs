@@ -46,6 +46,9 @@ pub struct Args {
     /// Samples for each second of processor time
     #[arg(long, default_value_t = 99, value_parser = clap::value_parser!(u32).range(1..=10_000))]
     hertz: u32,
+    /// Also unwind the native frames, and put the interpreter's among them
+    #[arg(long)]
+    native: bool,
     /// A program to start and sample. It is ended with the recording
     #[arg(last = true)]
     command: Vec<OsString>,
@@ -103,7 +106,7 @@ async fn sample(args: &Args, pid: u32, profile: &mut Profile) -> Result<()> {
     profile.title =
         format!("{} {}, process {pid}", found.subject, found.version.as_deref().unwrap_or_default());
     warn(format!("sampling {}, in {}", profile.title, interpreter.module.display()));
-    let mut recorder = match Recorder::start(pid, &interpreter, args.hertz) {
+    let mut recorder = match Recorder::start(pid, &interpreter, args.hertz, args.native) {
         Err(_) if !process::is_alive(pid) => {
             bail!(Untested(format!("process {pid} ended before it could be sampled")))
         }

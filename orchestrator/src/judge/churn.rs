@@ -74,10 +74,7 @@ pub(super) fn judge(
     }
     let places: String = truth.places.iter().map(|place| format!("; some are in {place}")).collect();
     let leaves = calls.leaves.iter().map(|leaf| (leaf.clone(), shortest_path(&graph.paths, leaf)));
-    Ok((
-        leaves.collect(),
-        format!("{right} of {total} samples are on a path that the interpreter's tracer saw{places}"),
-    ))
+    Ok((leaves.collect(), format!("{right} of {total} samples are on a path that the tracer saw{places}")))
 }
 
 fn shortest_path(paths: &[Vec<Frame>], leaf: &str) -> Vec<String> {

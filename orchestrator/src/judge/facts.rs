@@ -61,7 +61,8 @@ fn differences(survey: &Survey, stripped: &Program) -> Vec<String> {
     let moved = names.into_iter().filter(|&name| value(whole, name) != value(bare, name));
     let moved = moved
         .map(|name| format!("{name} is {}, and {} when stripped", value(whole, name), value(bare, name)));
-    let plan = (survey.blueprint != stripped.blueprint).then(|| "the plan differs when stripped".into());
+    let plan = (survey.blueprint.as_ref() != Some(&stripped.blueprint))
+        .then(|| "the plan differs when stripped".into());
     moved.chain(plan).collect()
 }
 

@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
-use stackproof_guest::{Evidence, Job};
+use stackproof_guest::{Evidence, Job, Outcome, Workload};
 use stackproof_profiler::{Fact, Facts};
 
 use super::{Reach, View, facts, guest};
 use crate::{
     golden::{self, Golden},
+    native::{Scene, hooks},
     survey::{KernelSurvey, Survey},
     verdict::{Check, Confirmation},
     yaml,
@@ -46,6 +47,7 @@ pub struct GuestRun {
     /// None in a container, whose kernel is the host's.
     pub kernel: Option<KernelSurvey>,
     pub evidence: Evidence,
+    pub scenes: Vec<Scene>,
 }
 
 impl Findings {
@@ -67,16 +69,22 @@ impl Findings {
         let found = Check::new("extraction", true, format!("{} facts were found", survey.facts.len()));
         let mut findings = Self {
             checks: [vec![found], checks].concat(),
-            not_watched: survey.not_watched.clone(),
+            not_watched: [&survey.not_watched[..], &survey.hooks.absent].concat(),
             ..Self::unextracted(String::new())
         };
-        let facts: Facts = survey.facts.clone().into_iter().chain(survey.watched.clone()).collect();
+        let facts: Facts = survey
+            .facts
+            .clone()
+            .into_iter()
+            .chain(survey.watched.clone())
+            .chain(survey.hooks.facts.clone())
+            .collect();
         findings.add(&facts);
         findings.confirm(confirmed);
         let mut build = Golden { code: survey.code.clone(), ..Golden::default() };
 
         if let Some(run) = run {
-            let proof = guest::judge(&run.job, &survey.blueprint, &run.expected, &run.evidence);
+            let proof = run.proof(survey);
             run.kernel.iter().for_each(|kernel| findings.add(&kernel.facts));
             findings.confirm(proof.confirmed);
             findings.checks.extend(proof.checks);
@@ -84,7 +92,7 @@ impl Findings {
                 .kernel
                 .as_ref()
                 .map(|kernel| findings.golden(&kernel.release, &kernel.facts, Golden::default()));
-            findings.reach = run.reach(survey.blueprint.ways.len());
+            findings.reach = run.reach(survey.blueprint.as_ref().map_or(0, |blueprint| blueprint.ways.len()));
             findings.unsupported = proof.unsupported;
             findings.view = proof.view;
             build.ways = proof.ways;
@@ -122,8 +130,34 @@ impl Findings {
 }
 
 impl GuestRun {
+    fn proof(&self, survey: &Survey) -> guest::Proof {
+        let Self { job, expected, evidence, scenes, .. } = self;
+        let mut proof = guest::judge(job, survey.blueprint.as_ref(), expected, evidence);
+        scenes.iter().for_each(|scene| guest::judge_unwound(job.runtime, scene, &mut proof));
+        for run in &evidence.runs {
+            let is_unwound = job
+                .workloads
+                .iter()
+                .any(|workload| workload.name == run.workload && workload.is_unwound(job.runtime));
+            let is_sampled = matches!(run.outcome, Outcome::Sampled(_) | Outcome::Hooked(_));
+            if run.workload == Workload::HOOKS {
+                hooks::judge(&run.outcome, &mut proof);
+            } else if is_unwound && is_sampled && scenes.iter().all(|scene| scene.workload != run.workload) {
+                proof.record(format!("native.{}", run.workload), Err("it has no native samples".into()));
+            }
+        }
+        if survey.blueprint.is_none() && !scenes.is_empty() && proof.checks.iter().all(|check| check.ok) {
+            proof.confirm(expected.used_facts.iter().map(String::as_str), Confirmation::Stacks);
+        }
+        proof
+    }
+
     fn reach(&self, offered: usize) -> Reach {
-        let all_ways = self.job.workloads.iter().any(|workload| workload.ways_to_try(offered) == offered);
+        let all_ways = self
+            .job
+            .workloads
+            .iter()
+            .any(|workload| workload.name != Workload::HOOKS && workload.ways_to_try(offered) == offered);
         if self.all_workloads { Reach::Everything } else { Reach::SomeWorkloads { all_ways } }
     }
 }

@@ -16,7 +16,10 @@ use super::{
     parked::{self, ThreadSamples},
     view::{Graded, View},
 };
-use crate::verdict::{Check, Confirmation};
+use crate::{
+    native::Scene,
+    verdict::{Check, Confirmation},
+};
 
 /// What the host knows without asking the guest.
 #[derive(Clone, Debug)]
@@ -47,14 +50,52 @@ pub struct Proof {
     pub view: View,
 }
 
-pub fn judge(job: &Job, blueprint: &Blueprint, expected: &Expected, evidence: &Evidence) -> Proof {
+/// There is no blueprint of a native program.
+pub fn judge(job: &Job, blueprint: Option<&Blueprint>, expected: &Expected, evidence: &Evidence) -> Proof {
     let mut proof = Proof::default();
     proof.record("guest.identity", identity(expected, &evidence.guest));
-    Claims::of(job.runtime, blueprint, &job.workloads, SAMPLES_PER_THREAD).judge(
-        &evidence.runs,
-        &expected.used_facts,
-        proof,
-    )
+    let sampled: Vec<_> =
+        job.workloads.iter().filter(|workload| workload.name != Workload::HOOKS).cloned().collect();
+    if let Some(blueprint) = blueprint.filter(|_| !sampled.is_empty()) {
+        return Claims::of(job.runtime, blueprint, &sampled, SAMPLES_PER_THREAD).judge(
+            &evidence.runs,
+            &expected.used_facts,
+            proof,
+        );
+    }
+    for Run { workload, outcome } in evidence.runs.iter().filter(|run| run.workload != Workload::HOOKS) {
+        match outcome {
+            Outcome::Unsupported(reason) => proof.lacks(workload, reason),
+            Outcome::Failed(why) => _ = proof.record(format!("stacks.{workload}"), Err(why.clone())),
+            Outcome::Sampled(_) | Outcome::Hooked(_) => {}
+        }
+    }
+    proof
+}
+
+/// Holds an unwound workload to the rules of any other. Its stacks take the place of the interpreter's alone.
+pub fn judge_unwound(runtime: Runtime, scene: &Scene, proof: &mut Proof) {
+    let workload = Workload { name: scene.workload.clone(), source: String::new() };
+    let claims = Claims {
+        runtime,
+        workloads: &[],
+        ways: Vec::new(),
+        probes: Vec::new(),
+        gc_facts: &[],
+        samples_per_thread: SAMPLES_PER_THREAD,
+    };
+    let (kind, shown) = if runtime == Runtime::Native {
+        ("stacks", workload.name.clone())
+    } else {
+        ("native", format!("{}, with C", workload.name))
+    };
+    let detail = scene.sampled().and_then(|run| {
+        proof.view.add(&shown, &run.truth, &claims.grade(&run));
+        let (threads, detail) = claims.stacks(&workload, &run)?;
+        proof.stacks.insert(workload.name.clone(), threads);
+        Ok(detail)
+    });
+    proof.record(format!("{kind}.{}", workload.name), detail);
 }
 
 /// A capture has one sample of each thread.
@@ -94,11 +135,11 @@ impl<'a> Claims<'a> {
         for workload in self.workloads {
             let run = reported.iter().find(|run| run.workload == workload.name);
             match run.map(|run| &run.outcome) {
-                None => runs.push((workload, Err("it did not run".into()))),
+                None | Some(Outcome::Hooked(_)) => runs.push((workload, Err("it did not run".into()))),
                 Some(Outcome::Failed(why)) => runs.push((workload, Err(why.clone()))),
                 Some(Outcome::Sampled(run)) => runs.push((workload, self.complete(workload, run))),
                 Some(Outcome::Unsupported(reason)) => {
-                    proof.unsupported.insert(workload.name.clone(), printable(reason));
+                    proof.lacks(&workload.name, reason);
                     // So that a build which loses or gains a feature drifts.
                     proof.stacks.insert(workload.name.clone(), Threads::new());
                 }
@@ -207,7 +248,7 @@ impl<'a> Claims<'a> {
                 .or_insert_with(|| (thread.name.clone(), frames.collect()));
             total += samples.count();
         }
-        let detail = format!("{total} of {total} samples equal the interpreter's own backtrace");
+        let detail = format!("{total} of {total} samples equal the workload's own backtrace");
         Ok((by_name(threads.into_values().collect()), detail))
     }
 }
@@ -218,14 +259,18 @@ fn printable(text: &str) -> String {
 }
 
 impl Proof {
-    fn record(&mut self, name: impl Into<String>, outcome: Result<String, String>) -> bool {
+    pub fn lacks(&mut self, workload: &str, reason: &str) {
+        self.unsupported.insert(workload.into(), printable(reason));
+    }
+
+    pub fn record(&mut self, name: impl Into<String>, outcome: Result<String, String>) -> bool {
         let ok = outcome.is_ok();
         let (Ok(detail) | Err(detail)) = outcome;
         self.checks.push(Check::new(printable(&name.into()), ok, printable(&detail)));
         ok
     }
 
-    fn confirm<'a>(&mut self, facts: impl IntoIterator<Item = &'a str>, by: Confirmation) {
+    pub fn confirm<'a>(&mut self, facts: impl IntoIterator<Item = &'a str>, by: Confirmation) {
         for fact in facts {
             self.confirmed.entry(fact.into()).or_insert(by);
         }

@@ -4,11 +4,12 @@ use std::{collections::BTreeMap, path::PathBuf};
 
 use schemars::JsonSchema;
 use serde::Deserialize;
+use stackproof_guest::Workload;
 use stackproof_images::{Debian, Source, Suite, oci};
 use stackproof_profiler::{Arch, Runtime};
 
 use super::{Backend, Distro, Listed, Name, by_arch::ByArch, word::Keyword};
-use crate::nearest;
+use crate::{native::hooks::MAX_HOOKS, nearest};
 
 /// What a program from outside Debian expects of its system: glibc, and what was once a part of it.
 pub const LIBC: [&str; 2] = ["libc6", "libcrypt1"];
@@ -31,6 +32,11 @@ pub(super) struct Build {
     pub each: Option<Keyword<Each>>,
     #[serde(default)]
     watch: Vec<String>,
+    /// Functions whose prologue has to stay patchable.
+    #[serde(default)]
+    hooks: Vec<String>,
+    /// Of a native program of the user's: the arguments that it is started with, one at a time.
+    workloads: Option<Vec<Name>>,
     library: Option<PathBuf>,
     #[serde(default)]
     env: BTreeMap<String, String>,
@@ -59,6 +65,7 @@ pub struct Setup {
     pub library: Option<PathBuf>,
     pub env: BTreeMap<String, String>,
     pub watch: Vec<String>,
+    pub hooks: Vec<String>,
 }
 
 /// The key of a build that is wrong, or none if it is the build as a whole; and why.
@@ -89,14 +96,53 @@ impl Listed<'_> {
                 format!("{name:?} cannot be set; a name has no `=`, and nothing has a NUL"),
             ));
         }
+        self.check_native()?;
         Ok(Setup {
             source: self.source(arch)?,
             command: command.clone(),
             strip: *strip,
             library: library.clone(),
             env: env.clone(),
+            hooks: self.build.hooks.clone(),
             watch: [self.watch, &self.build.watch].concat(),
         })
+    }
+
+    fn check_native(&self) -> Result<(), Refusal> {
+        let Build { runtime, strip, hooks, workloads, .. } = self.build;
+        let is_native = runtime.0 == Runtime::Native;
+        let refusals = [
+            (
+                "strip",
+                is_native && *strip,
+                "a native program's frames are named by its symbols; remove it".into(),
+            ),
+            ("hooks", is_native && !hooks.is_empty(), "hooks are proven in an interpreter; remove it".into()),
+            ("hooks", hooks.len() > MAX_HOOKS, format!("name at most {MAX_HOOKS} functions")),
+            (
+                "workloads",
+                !is_native && workloads.is_some(),
+                "it is for a native program; files go under `workloads` at the top".into(),
+            ),
+            (
+                "workloads",
+                workloads
+                    .iter()
+                    .any(|names| names.is_empty() || names.iter().any(|name| **name == *Workload::HOOKS)),
+                "name at least one, and not `hooks`".into(),
+            ),
+        ];
+        refusals
+            .into_iter()
+            .find(|(_, applies, _)| *applies)
+            .map_or(Ok(()), |(key, _, why)| Err((Some(key), why)))
+    }
+
+    /// Of those that its runtime has. `hooked` is whether stackproof's own profiler runs.
+    pub(super) fn workloads(&self, mut all: Vec<Workload>, hooked: bool) -> Vec<Workload> {
+        all.retain(|workload| workload.name != Workload::HOOKS || hooked && !self.build.hooks.is_empty());
+        let named = |name: &Name| Workload { name: name.to_string(), source: String::new() };
+        self.build.workloads.as_ref().map_or(all, |names| names.iter().map(named).collect())
     }
 
     /// With `each: minor`, its name is followed by a version.

@@ -79,7 +79,7 @@ impl Selectors {
                     profilers: profilers.clone(),
                     unresolved: None,
                     source_key: listed.source_key(arch),
-                    workloads: matrix.workloads(runtime),
+                    workloads: listed.workloads(matrix.workloads(runtime), choice.own),
                     has_all_workloads: true,
                 };
                 whole.keep_workloads(|name| has(&profile.workloads, name));
@@ -110,6 +110,12 @@ impl Selectors {
     ) -> Result<Vec<(Venue, bool)>, Untested> {
         let backends = match (self.backend.as_slice(), &profile.backends) {
             ([], Some(backends)) => values(backends),
+            // Which cells a nightly or a qualification has must not depend on the machine.
+            ([], None) if profile.latest || profile.qualify => listed
+                .backends()
+                .into_iter()
+                .map(|own| if own == Backend::Auto { Backend::Qemu } else { own })
+                .collect(),
             ([], None) => listed.backends(),
             (asked, _) => asked.to_vec(),
         };

@@ -121,7 +121,11 @@ impl<'a> Names<'a> {
         Self {
             distros: matrix.distros.keys().map(|name| &**name).collect(),
             builds: matrix.builds().map(|listed| &**listed.name).collect(),
-            workloads: Runtime::ALL.into_iter().flat_map(|runtime| matrix.workloads(runtime)).collect(),
+            workloads: Runtime::ALL
+                .into_iter()
+                .flat_map(|runtime| matrix.workloads(runtime))
+                .chain(matrix.builds().flat_map(|listed| listed.workloads(Vec::new(), false)))
+                .collect(),
         }
     }
 

@@ -33,8 +33,10 @@ pub fn read(folder: &Path, files: &[PathBuf]) -> Result<Vec<(Runtime, Workload)>
 
 fn read_one(path: &Path) -> Result<(Runtime, Workload), String> {
     let has_extension = |runtime: &Runtime| path.extension() == Some(Workload::extension(*runtime).as_ref());
-    let runtime =
-        Runtime::ALL.into_iter().find(has_extension).ok_or("a workload's name ends in `.py` or `.rb`")?;
+    let runtime = Runtime::INTERPRETED
+        .into_iter()
+        .find(has_extension)
+        .ok_or("a workload's name ends in `.py` or `.rb`")?;
     let name = Name::from_str(&path.file_stem().unwrap_or_default().to_string_lossy())?;
     let bytes =
         read_file(path).map_err(|error| format!("{error}; the path starts at the matrix's folder"))?;

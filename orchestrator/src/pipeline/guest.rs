@@ -8,7 +8,7 @@ use std::{
 use anyhow::{Result, anyhow, bail};
 use stackproof_guest::{Evidence, Job, Outcome};
 use stackproof_images::{Cache, KernelSource, Rootfs, Tree, engine::Engine};
-use stackproof_profiler::Blueprint;
+use stackproof_profiler::{Blob, Blueprint, hooks::Patch};
 
 use super::attempt::{Attempt, ROOM_TO_SURVEY};
 use crate::{
@@ -21,6 +21,7 @@ use crate::{
     capture::Capture,
     judge::{GuestRun, guest::Expected},
     matrix::{Cell, Timeouts, Venue},
+    native::Scene,
     results::write_json,
     survey::{self, Build, KernelSurvey},
 };
@@ -74,6 +75,7 @@ impl Attempt<'_> {
             if files.is_empty() { Ok(rootfs.tree) } else { rootfs.tree.replacing(cache, &files) }
         };
         let tree = self.blocking("adding files to the root filesystem", add).await?;
+        let files = tree.clone();
         let (guest, kernel) = match site {
             Site::Container(engine) => (self.container(engine, tree).await?, None),
             Site::Vm(kernel) => {
@@ -90,10 +92,13 @@ impl Attempt<'_> {
         };
         job.workloads.truncate(evidence.runs.len());
         self.provenance.kernel_release = Some(evidence.guest.kernel_release.clone());
-        self.capture = job
-            .blueprint
-            .as_ref()
-            .and_then(|blueprint| Capture::take(self.cell.id(), job.runtime, blueprint, &mut evidence));
+        let mut scenes = Scene::take_all(&job, &mut evidence);
+        let complete = move |_: &Cache| {
+            scenes.iter_mut().for_each(|scene| scene.complete(&files, agents::bridge(arch)));
+            anyhow::Ok(scenes)
+        };
+        let scenes = self.blocking("unwinding", complete).await?;
+        self.capture = Capture::take(self.cell.id(), &job, &mut evidence, scenes.clone());
         write_json(&self.folder.evidence(), &evidence)?;
         let lacking = evidence.runs.iter().map(|run| match &run.outcome {
             Outcome::Unsupported(reason) => Some(reason.as_str()),
@@ -117,6 +122,7 @@ impl Attempt<'_> {
                 expected,
                 kernel,
                 evidence,
+                scenes,
             },
             ended,
         ))
@@ -189,11 +195,14 @@ impl Attempt<'_> {
     }
 
     fn job(&self, rootfs: &Rootfs, build: &Build) -> Job {
-        let blueprint =
-            build.survey.as_ref().ok().filter(|_| self.cell.own).map(|survey| survey.blueprint.clone());
+        let survey = build.survey.as_ref().ok().filter(|_| self.cell.own);
+        let blueprint = survey.and_then(|survey| survey.blueprint.clone());
         let mut job = Job {
             env: rootfs.env.iter().cloned().collect(),
             workloads: self.cell.workloads.clone(),
+            bridge: Blob(agents::bridge(self.cell.arch).into()),
+            unwinds: survey.is_some(),
+            patches: survey.map(|survey| survey.hooks.patches.clone()).unwrap_or_default(),
             terminal: self.pipeline.terminal,
             // The agent gives up first, because it can say why a workload did not park.
             patience: Duration::from_secs(self.pipeline.timeouts.workload.into()) / 3,
@@ -201,7 +210,10 @@ impl Attempt<'_> {
         };
         match self.pipeline.fault {
             Some(Fault::SilentSampler) => job.hertz = 0,
-            Some(Fault::WrongOffset) => job.blueprint = job.blueprint.map(Blueprint::skewed),
+            Some(Fault::WrongOffset) => {
+                job.blueprint = job.blueprint.map(Blueprint::skewed);
+                job.patches.iter_mut().for_each(Patch::skew);
+            }
             Some(Fault::RefusedProgram) => job.provoke_verifier = true,
             Some(Fault::MuteGuest) | None => {}
         }

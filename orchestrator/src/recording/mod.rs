@@ -1,13 +1,15 @@
 //! Samples a process of this host: with eBPF where that is allowed, else by stopping its threads.
 
+mod native;
 pub mod process;
 
 use std::{slice, time::Duration};
 
 use anyhow::{Context, Result};
+use native::Mixer;
 use process::Interpreter;
 use stackproof_profiler::{
-    kernel,
+    Frame, kernel,
     sampler::{EbpfSampler, SamplerError, Target, sample_by_stopping},
 };
 
@@ -23,17 +25,28 @@ pub struct Recorder<'a> {
     interpreter: &'a Interpreter,
     target: Target<'a>,
     ebpf: Option<EbpfSampler>,
+    mixer: Option<Mixer>,
     hertz: u32,
     ticks_without_stacks: u32,
 }
 
 impl<'a> Recorder<'a> {
-    pub fn start(pid: u32, interpreter: &'a Interpreter, hertz: u32) -> Result<Self> {
+    pub fn start(pid: u32, interpreter: &'a Interpreter, hertz: u32, is_native: bool) -> Result<Self> {
         let target = bind(pid, interpreter).context("run as the process's owner, or as root")?;
-        let ebpf = start_ebpf(&target, hertz).inspect_err(|error| {
-            warn(format!("{error:#}\nusing the walker in Rust, which stops a thread for each sample"));
-        });
-        Ok(Self { interpreter, target, ebpf: ebpf.ok(), hertz, ticks_without_stacks: 0 })
+        let ebpf = match start_ebpf(&target, hertz, is_native) {
+            Err(error) if is_native => return Err(error.context("--native needs eBPF; run as root")),
+            started => started.inspect_err(|error| {
+                warn(format!("{error:#}\nusing the walker in Rust, which stops a thread for each sample"))
+            }),
+        };
+        Ok(Self {
+            interpreter,
+            target,
+            ebpf: ebpf.ok(),
+            mixer: is_native.then(|| Mixer::new(pid)),
+            hertz,
+            ticks_without_stacks: 0,
+        })
     }
 
     /// How long to wait before each [`Self::tick`].
@@ -43,29 +56,41 @@ impl<'a> Recorder<'a> {
 
     /// Adds what has been sampled. It is false once the process has ended or has become another program.
     pub fn tick(&mut self, profile: &mut Profile) -> Result<bool> {
-        let samples = match &mut self.ebpf {
-            Some(ebpf) => Ok(ebpf.drain(slice::from_ref(&self.target))),
-            None => sample_by_stopping(&self.target),
-        };
+        let stacks = self.stacks();
         if !self.target.is_intact() {
             return Ok(false);
         }
-        let samples = samples.context("run as root, or start the program with `record -- COMMAND`")?;
-        let mut found = false;
-        for (sample, count) in samples.into_iter().filter(|(sample, _)| sample.stack.has_readable_frames()) {
-            *profile.stacks.entry(sample.stack.labelled()).or_default() += u64::from(count);
-            found = true;
-        }
+        let stacks = stacks.context("run as root, or start the program with `record -- COMMAND`")?;
+        let found = !stacks.is_empty();
+        stacks
+            .into_iter()
+            .for_each(|(frames, count)| *profile.stacks.entry(frames).or_default() += u64::from(count));
         self.ticks_without_stacks =
             if found { EARLY_TICKS + 1 } else { self.ticks_without_stacks.saturating_add(1) };
         if self.ticks_without_stacks <= EARLY_TICKS
             && let Ok(target) = bind(self.target.pid(), self.interpreter)
         {
-            self.ebpf.as_mut().map(|ebpf| ebpf.watch(&target)).transpose()?;
+            self.ebpf.as_mut().map(|ebpf| watch(ebpf, &target, self.mixer.is_some())).transpose()?;
             self.target = target;
         }
         Ok(true)
     }
+
+    fn stacks(&mut self) -> Result<Vec<(Vec<Frame>, u32)>> {
+        let samples = match (&mut self.ebpf, &mut self.mixer) {
+            (Some(ebpf), Some(mixer)) => {
+                return Ok(mixer.drain(ebpf, &self.target)?.into_iter().map(|frames| (frames, 1)).collect());
+            }
+            (Some(ebpf), None) => ebpf.drain(slice::from_ref(&self.target)),
+            (None, _) => sample_by_stopping(&self.target)?,
+        };
+        let readable = samples.into_iter().filter(|(sample, _)| sample.stack.has_readable_frames());
+        Ok(readable.map(|(sample, count)| (sample.stack.labelled(), count)).collect())
+    }
+}
+
+fn watch(ebpf: &mut EbpfSampler, target: &Target, is_native: bool) -> Result<(), SamplerError> {
+    if is_native { ebpf.watch_native(target.pid(), Some(target)) } else { ebpf.watch(target) }
 }
 
 fn bind(pid: u32, interpreter: &Interpreter) -> Result<Target<'_>, SamplerError> {
@@ -73,9 +98,9 @@ fn bind(pid: u32, interpreter: &Interpreter) -> Result<Target<'_>, SamplerError>
     Target::new(pid, &interpreter.module, blueprint, &blueprint.ways[0])
 }
 
-fn start_ebpf(target: &Target, hertz: u32) -> Result<EbpfSampler> {
+fn start_ebpf(target: &Target, hertz: u32, is_native: bool) -> Result<EbpfSampler> {
     let mut ebpf = EbpfSampler::load(target, kernel::running_tpbase()?)?;
-    ebpf.watch(target)?;
+    watch(&mut ebpf, target, is_native)?;
     ebpf.start(hertz)?;
     Ok(ebpf)
 }

@@ -18,7 +18,10 @@ use stackproof_profiler::{
     kernel::TPBASE,
 };
 
-use crate::matrix::Setup;
+use crate::{
+    matrix::Setup,
+    native::{self, hooks::Guarded},
+};
 use root::GuestRoot;
 
 /// A build as a guest will find it.
@@ -36,7 +39,7 @@ pub struct Build {
     pub survey: Result<Survey, SurveyError>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Survey {
     pub version: String,
     /// The interpreter's, and those of its libc that a way uses.
@@ -45,7 +48,9 @@ pub struct Survey {
     pub watched: Facts,
     pub not_watched: Vec<String>,
     pub code: CodeLayout,
-    pub blueprint: Blueprint,
+    /// Of an interpreter.
+    pub blueprint: Option<Blueprint>,
+    pub hooks: Guarded,
     /// The facts that a stack cannot be right without.
     pub shown_by_stacks: BTreeSet<String>,
     pub testimony: Testimony,
@@ -78,15 +83,54 @@ pub fn build(rootfs: &Rootfs, runtime: Runtime, arch: Arch, setup: &Setup) -> Re
             "the build has no command `{command}`; check its `command` and its packages"
         ))
     })?;
-    let blame = |error| blame(&command, error);
-    let mut files = inspect::loaded_files(&root, executable, setup.library.as_deref()).map_err(blame)?;
+    let (module, survey) = if runtime == Runtime::Native {
+        let files = native_files(&root, executable, setup)?;
+        (files[0].clone(), native::survey::program(&files, arch))
+    } else {
+        let files = inspect::loaded_files(&root, executable, setup.library.as_deref())
+            .map_err(|error| blame(&command, error))?;
+        interpreter(files, &root, setup, (runtime, arch))?
+    };
+    let os_release =
+        ["/etc/os-release", "/usr/lib/os-release"].iter().find_map(|path| root.load(path.as_ref()));
+    Ok(Build {
+        module: module.path.clone(),
+        module_hash: stackproof_guest::hash(&module.bytes),
+        os_release: os_release.map(|file| String::from_utf8_lossy(&file.bytes).into_owned()),
+        replaced: setup.strip.then_some((module.path, module.bytes)),
+        survey,
+        command,
+    })
+}
+
+/// The program, which is `library` if the command only starts it, and what it loads.
+fn native_files(root: &dyn Root, command: Loaded, setup: &Setup) -> Result<Vec<Loaded>, SurveyError> {
+    let load = |path: &PathBuf| {
+        root.load(path).ok_or_else(|| {
+            SurveyError::Mismatch(format!("the build has no {}; check its `library`", path.display()))
+        })
+    };
+    let program = setup.library.as_ref().map_or(Ok(command), load)?;
+    let loaded = inspect::dependencies(root, program.clone(), None);
+    Ok(loaded.map_or(vec![program], |loaded| loaded.files.into_iter().map(|(_, file)| file).collect()))
+}
+
+/// The file that holds it, as the guest will have it, and its survey.
+fn interpreter(
+    mut files: Vec<Loaded>,
+    root: &dyn Root,
+    setup: &Setup,
+    (runtime, arch): (Runtime, Arch),
+) -> Result<(Loaded, Result<Survey, SurveyError>), SurveyError> {
+    let command = files[0].path.clone();
     let module = files.iter().position(|file| inspect::holds_interpreter(&file.bytes)).unwrap_or(0);
     // What stripping takes away is still good as truth.
     let unstripped = setup.strip.then(|| files[module].clone());
     if setup.strip {
-        files[module].bytes = inspect::strip(&files[module].bytes).map_err(|error| blame(error.into()))?;
+        files[module].bytes =
+            inspect::strip(&files[module].bytes).map_err(|error| blame(&command, error.into()))?;
     }
-    let program = Program::of(&files).map_err(blame);
+    let program = Program::of(&files).map_err(|error| blame(&command, error));
     if let Ok(Program { runtime: is, inspection: Inspection { arch: on, .. }, .. }) = program
         && (is, on) != (runtime, arch)
     {
@@ -95,17 +139,10 @@ pub fn build(rootfs: &Rootfs, runtime: Runtime, arch: Arch, setup: &Setup) -> Re
             command.display()
         )));
     }
-    let os_release =
-        ["/etc/os-release", "/usr/lib/os-release"].iter().find_map(|path| root.load(path.as_ref()));
-    let Loaded { path, bytes } = &files[module];
-    Ok(Build {
-        module: path.clone(),
-        module_hash: stackproof_guest::hash(bytes),
-        os_release: os_release.map(|file| String::from_utf8_lossy(&file.bytes).into_owned()),
-        replaced: setup.strip.then(|| (path.clone(), bytes.clone())),
-        survey: program.map(|program| survey(program, files, unstripped.as_ref(), &root, &setup.watch)),
-        command,
-    })
+    Ok((
+        files[module].clone(),
+        program.map(|program| survey(program, files, unstripped.as_ref(), root, setup)),
+    ))
 }
 
 fn survey(
@@ -113,8 +150,9 @@ fn survey(
     mut files: Vec<Loaded>,
     unstripped: Option<&Loaded>,
     root: &dyn Root,
-    watch: &[String],
+    setup: &Setup,
 ) -> Survey {
+    let watch = &setup.watch;
     let fullest = unstripped.unwrap_or(&files[program.module]);
     let (testimony, watched) = (Testimony::on(&program, fullest, root), inspect::watch(watch, fullest, root));
     Survey {
@@ -123,7 +161,8 @@ fn survey(
         not_watched: watch.iter().filter(|name| !watched.contains_key(*name)).cloned().collect(),
         watched: watched.into_iter().map(|(name, fact)| (format!("watch.{name}"), fact)).collect(),
         code: program.inspection.code,
-        blueprint: program.blueprint,
+        blueprint: Some(program.blueprint),
+        hooks: native::hooks::guard(&setup.hooks, &fullest.bytes),
         shown_by_stacks: program.walked,
         stripped: (testimony.has_symbols && unstripped.is_none())
             .then(|| stripped(&mut files, program.module)),

@@ -87,7 +87,8 @@ fn walk(at: &mut Findings<'_>, position_is_int: bool) -> Result<Walk, InspectErr
     let code = at.offset("cpython.frame.code")?;
     let position = at.offset("cpython.frame.instruction")?;
     let owner = at.optional("cpython.frame.owner");
-    let last = previous.max(code).max(position).max(owner.unwrap_or(0));
+    let is_entry = at.optional("cpython.frame.is_entry").unwrap_or(0);
+    let last = previous.max(code).max(position).max(owner.unwrap_or(0)).max(is_entry);
     let record_size = (last & !7).saturating_add(8);
     if record_size > MAX_RECORD_SIZE {
         let why = format!("a field at {last} lies beyond the {MAX_RECORD_SIZE} bytes that the walker reads");
@@ -101,5 +102,6 @@ fn walk(at: &mut Findings<'_>, position_is_int: bool) -> Result<Walk, InspectErr
         position_is_int: position_is_int.into(),
         owner: owner.unwrap_or(0),
         shim_owner: owner.map_or(NO_SHIMS, |_| FIRST_SHIM_OWNER),
+        is_entry,
     })
 }

@@ -19,6 +19,7 @@ pub(super) const FIELDS: &[Field] = &[
         &[(3_08, 32), (3_12, 0)]),
     field("cpython.frame.instruction", &["_PyInterpreterFrame.instr_ptr", "_PyInterpreterFrame.prev_instr", "_frame.f_lasti"],
         &[(3_08, 104), (3_10, 96), (3_11, 56)]),
+    field("cpython.frame.is_entry", &["_PyInterpreterFrame.is_entry"], &[(3_11, 68), (3_12, NOT_LISTED)]),
     field("cpython.frame.owner", &["_PyInterpreterFrame.owner"], &[(3_12, 70)]),
 
     field("cpython.code.name", &["PyCodeObject.co_name"], &[(3_08, 112), (3_11, 120)]),

@@ -24,6 +24,9 @@ pub(crate) struct Walk {
     pub owner: u32,
     /// Frames with this owner or a higher one only mark an entry from C.
     pub shim_owner: u32,
+    /// Before those, 3.11 had a flag for it. With neither, every frame is an entry.
+    #[serde(default)]
+    pub is_entry: u32,
 }
 
 pub(crate) fn walk(at: &Walk, memory: &impl Memory, mut next: u64) -> Walked {
@@ -62,6 +65,7 @@ mod tests {
         position_is_int: 0,
         owner: 24,
         shim_owner: 3,
+        is_entry: 0,
     };
 
     fn frames(records: &[[u64; 4]]) -> Vec<u8> {

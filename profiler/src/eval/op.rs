@@ -33,7 +33,7 @@ pub(crate) struct Instruction {
 
 /// What an architecture's C ABI says of its registers.
 #[derive(Debug)]
-pub(super) struct Convention {
+pub(crate) struct Convention {
     pub arguments: [u8; 4],
     pub result: u8,
     pub stack: u8,
@@ -68,7 +68,7 @@ pub(crate) fn sweep(
     })
 }
 
-pub(super) const fn convention(arch: Arch) -> &'static Convention {
+pub(crate) const fn convention(arch: Arch) -> &'static Convention {
     match arch {
         Arch::X86_64 => &x86_64::CONVENTION,
         Arch::Aarch64 => &aarch64::CONVENTION,

@@ -1,8 +1,10 @@
 //! Lowers and prints x86_64 instructions.
 
+use std::cell::RefCell;
+
 use iced_x86::{
     Decoder, DecoderOptions, FlowControl, Formatter, Instruction as Decoded, InstructionInfoFactory,
-    IntelFormatter, Mnemonic, OpAccess, OpKind, Register,
+    InstructionInfoOptions, IntelFormatter, Mnemonic, OpAccess, OpKind, Register,
 };
 
 use super::{
@@ -92,11 +94,14 @@ fn write(decoded: &Decoded, value: Expr) -> Option<Op> {
 }
 
 fn forget_written(decoded: &Decoded) -> Vec<Op> {
-    let mut factory = InstructionInfoFactory::new();
-    let used = factory.info(decoded).used_registers().iter();
-    let written =
-        used.filter(|used| !matches!(used.access(), OpAccess::Read | OpAccess::CondRead | OpAccess::None));
-    written.filter_map(|used| number(used.register().full_register())).map(Op::Forget).collect()
+    thread_local!(static FACTORY: RefCell<InstructionInfoFactory> = RefCell::new(InstructionInfoFactory::new()));
+    FACTORY.with_borrow_mut(|factory| {
+        let used =
+            factory.info_options(decoded, InstructionInfoOptions::NO_MEMORY_USAGE).used_registers().iter();
+        let written = used
+            .filter(|used| !matches!(used.access(), OpAccess::Read | OpAccess::CondRead | OpAccess::None));
+        written.filter_map(|used| number(used.register().full_register())).map(Op::Forget).collect()
+    })
 }
 
 fn number(register: Register) -> Option<u8> {

@@ -57,7 +57,7 @@ pub fn inspect(bytes: &[u8]) -> Result<Inspection, InspectError> {
 
 /// An interpreter is known by what it exports, never by its name.
 fn runtime_of(binary: &Binary<'_>) -> Option<Runtime> {
-    Runtime::ALL.into_iter().find(|&runtime| binary.export(description(runtime).marker).is_some())
+    Runtime::INTERPRETED.into_iter().find(|&runtime| binary.export(description(runtime).marker).is_some())
 }
 
 /// What the inspection needs to know of a runtime.
@@ -73,10 +73,11 @@ pub(crate) struct Description {
     pub self_description: fn(&Binary<'_>) -> Vec<(&'static str, i64)>,
 }
 
-const fn description(runtime: Runtime) -> &'static Description {
+fn description(runtime: Runtime) -> &'static Description {
     match runtime {
         Runtime::Cpython => &cpython::facts::DESCRIPTION,
         Runtime::Ruby => &ruby::facts::DESCRIPTION,
+        Runtime::Native => unreachable!("`runtime_of` finds only interpreters"),
     }
 }
 

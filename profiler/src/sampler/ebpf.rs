@@ -1,6 +1,6 @@
 //! Loads the eBPF sampler, feeds it plans and collects its samples.
 
-use std::{collections::BTreeMap, error::Error, fmt, iter};
+use std::{collections::BTreeMap, error::Error, fmt, fs, iter, os::unix::fs::MetadataExt};
 
 use aya::{
     Ebpf, EbpfLoader,
@@ -14,6 +14,7 @@ use bytemuck::{Pod, Zeroable};
 
 use super::{RawSample, Sample, SamplerError, Target};
 use crate::{
+    Arch,
     frame::{Ending, Walked},
     plan::Plan,
 };
@@ -39,7 +40,7 @@ struct Header {
 pub struct EbpfSampler {
     programs: Ebpf,
     plans: HashMap<MapData, u32, [u8; size_of::<Plan>()]>,
-    samples: RingBuf<MapData>,
+    pub(super) samples: RingBuf<MapData>,
     /// The kernel empties a program array when its last descriptor closes.
     _walker: ProgramArray<MapData>,
     clocks: Vec<PerfEventLinkId>,
@@ -48,7 +49,12 @@ pub struct EbpfSampler {
 impl EbpfSampler {
     /// Loads the programs for processes like `target`. `tpbase` is the running kernel's.
     pub fn load(target: &Target, tpbase: u64) -> Result<Self, SamplerError> {
-        Self::load_object(OBJECT, target, tpbase)
+        Self::load_object(OBJECT, target.pid(), Some(target), tpbase)
+    }
+
+    /// The same for processes with no interpreter, in the pid namespace of this one.
+    pub fn load_native(pid: u32) -> Result<Self, SamplerError> {
+        Self::load_object(OBJECT, pid, None, 0)
     }
 
     /// The same without the licence that its helpers need, to show that a refusal is caught.
@@ -58,11 +64,20 @@ impl EbpfSampler {
         let licence =
             OBJECT.windows(4).position(|bytes| bytes == b"Dual").ok_or_else(|| missing("licence"))?;
         object[licence] = b'?';
-        Self::load_object(&object, target, tpbase)
+        Self::load_object(&object, target.pid(), Some(target), tpbase)
     }
 
-    fn load_object(object: &[u8], target: &Target, tpbase: u64) -> Result<Self, SamplerError> {
-        let (device, inode) = target.namespace;
+    fn load_object(
+        object: &[u8],
+        pid: u32,
+        target: Option<&Target>,
+        tpbase: u64,
+    ) -> Result<Self, SamplerError> {
+        let namespace = fs::metadata(format!("/proc/{pid}/ns/pid"))
+            .map_err(|source| SamplerError::Process { pid, source })?;
+        let (device, inode) = (namespace.dev(), namespace.ino());
+        let (is_aarch64, has_task_registers) =
+            (u64::from(Arch::HOST == Arch::Aarch64), u64::from(super::native::has_task_registers()));
         // The kernel's own device numbers are packed otherwise than those of `stat`.
         let device = u64::from(rustix::fs::major(device)) << 20 | u64::from(rustix::fs::minor(device));
         let mut programs = EbpfLoader::new()
@@ -70,11 +85,14 @@ impl EbpfSampler {
             .override_global("tpbase", &tpbase, true)
             .override_global("namespace_device", &device, true)
             .override_global("namespace_inode", &inode, true)
+            .override_global("is_aarch64", &is_aarch64, true)
+            .override_global("has_task_registers", &has_task_registers, true)
             .load(object)
             .map_err(unavailable)?;
         let mut walker: ProgramArray<_> = take_map(&mut programs, "walker")?;
-        let (name, _) = target.blueprint.layout.walker();
-        walker.set(0, verify(&mut programs, name)?.fd().map_err(unavailable)?, 0).map_err(unavailable)?;
+        if let Some((name, _)) = target.map(|target| target.blueprint.layout.walker()) {
+            walker.set(0, verify(&mut programs, name)?.fd().map_err(unavailable)?, 0).map_err(unavailable)?;
+        }
         verify(&mut programs, "sample")?;
         Ok(Self {
             plans: take_map(&mut programs, "plans")?,
@@ -86,9 +104,11 @@ impl EbpfSampler {
     }
 
     pub fn watch(&mut self, target: &Target) -> Result<(), SamplerError> {
-        self.plans
-            .insert(target.binding.pid, bytemuck::cast::<_, [u8; size_of::<Plan>()]>(target.plan()), 0)
-            .map_err(unavailable)
+        self.follow(target.binding.pid, target.plan())
+    }
+
+    pub(super) fn follow(&mut self, own_pid: u32, plan: Plan) -> Result<(), SamplerError> {
+        self.plans.insert(own_pid, bytemuck::cast::<_, [u8; size_of::<Plan>()]>(plan), 0).map_err(unavailable)
     }
 
     pub fn forget(&mut self, target: &Target) {
@@ -138,7 +158,7 @@ impl fmt::Debug for EbpfSampler {
 /// is not enough. They refuse before they look at the arguments, so a call with none tells.
 #[expect(unsafe_code, reason = "no wrapper makes a call that is meant to fail")]
 pub fn perf_needs_admin() -> bool {
-    let level = std::fs::read_to_string("/proc/sys/kernel/perf_event_paranoid").unwrap_or_default();
+    let level = fs::read_to_string("/proc/sys/kernel/perf_event_paranoid").unwrap_or_default();
     // SAFETY: the kernel is given no memory.
     let open = || unsafe { libc::syscall(libc::SYS_perf_event_open, 0, 0, -1, -1, 0) };
     level.trim().parse().is_ok_and(|level: i32| level > 2)
@@ -146,7 +166,7 @@ pub fn perf_needs_admin() -> bool {
         && std::io::Error::last_os_error().raw_os_error() == Some(libc::EACCES)
 }
 
-fn parse(record: &[u8]) -> Option<(u32, RawSample)> {
+pub(super) fn parse(record: &[u8]) -> Option<(u32, RawSample)> {
     let (header, frames) = record.split_at_checked(size_of::<Header>())?;
     let header: Header = bytemuck::pod_read_unaligned(header);
     let ending = *[Ending::Whole, Ending::Cut, Ending::Broken].get(usize::from(header.ending))?;

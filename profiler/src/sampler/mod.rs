@@ -4,6 +4,7 @@ mod bind;
 mod binding;
 mod ebpf;
 mod maps;
+mod native;
 mod snapshot;
 mod stopping;
 mod target;
@@ -42,6 +43,10 @@ pub enum Place {
     /// Executable memory that no file backs.
     Jit,
     Native,
+    /// Only an unwinder tells these three from other native code.
+    Plt,
+    Prologue,
+    Epilogue,
 }
 
 impl fmt::Display for Place {
@@ -52,6 +57,9 @@ impl fmt::Display for Place {
             Self::Vdso => "the vDSO",
             Self::Jit => "JIT code",
             Self::Native => "native code",
+            Self::Plt => "a PLT stub",
+            Self::Prologue => "a prologue",
+            Self::Epilogue => "an epilogue",
         })
     }
 }

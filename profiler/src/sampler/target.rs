@@ -1,6 +1,6 @@
 //! A process under the profiler: its plan, and the naming of its samples.
 
-use std::{collections::BTreeMap, fs, io, os::unix::fs::MetadataExt, path::Path};
+use std::{collections::BTreeMap, fs, io, path::Path};
 
 use super::{Mapping, Place, RawSample, Sample, SamplerError, bind::bind, binding::Binding, mappings};
 use crate::{Blueprint, Memory, ProcessMemory, Way, plan::Plan};
@@ -9,8 +9,6 @@ use crate::{Blueprint, Memory, ProcessMemory, Way, plan::Plan};
 pub struct Target<'a> {
     /// In our pid namespace.
     pid: u32,
-    /// The device and inode of its pid namespace.
-    pub(super) namespace: (u64, u64),
     pub(super) blueprint: &'a Blueprint,
     pub(super) binding: Binding,
     pub(super) memory: ProcessMemory,
@@ -33,10 +31,8 @@ impl<'a> Target<'a> {
             .ok_or_else(|| SamplerError::NotMapped { pid, module: module.display().to_string() })?;
         let bias = start.range.start.wrapping_sub(blueprint.link_base);
         let (way, thread_state) = bind(way, &memory, bias)?;
-        let namespace = fs::metadata(format!("/proc/{pid}/ns/pid")).map_err(unreadable)?;
         Ok(Self {
             pid,
-            namespace: (namespace.dev(), namespace.ino()),
             blueprint,
             binding: Binding { pid: own_id(pid).map_err(unreadable)?, bias, thread_state },
             memory,

@@ -35,8 +35,7 @@ fn sound_run() -> Sampled {
     Sampled {
         truth: Truth { threads: vec![thread], ..Truth::default() },
         profiles: vec![profile("static-tls"), profile("pthread-key")],
-        outputs: Vec::new(),
-        offsets: Vec::new(),
+        ..Sampled::default()
     }
 }
 

@@ -1,0 +1,2 @@
+# shellcheck shell=bash
+at_each_level clang with_clang
