@@ -20,13 +20,15 @@ profiles:
       - conda/python3.14-stripped/x86_64/*
       - conda/ruby4.0/x86_64/*
       - musl/ruby3.3-stripped/x86_64/*
+      - native/gcc-O2/aarch64/qemu-5.10
+      - native/musl-gcc-O2/x86_64/*
     fail_on: fact
   # Every cell, on what the archives have today. Any change of code layout fails it.
   nightly:
     latest: true
   # The qualification of a release: exactly the lock, and nothing that floats.
   release:
-    distros: [debian-bullseye, debian-bookworm, debian-trixie, conda, musl]
+    distros: [debian-bullseye, debian-bookworm, debian-trixie, conda, musl, native]
     cells: ["*/qemu-5.10", "*/qemu-6.*"]
     qualify: true
 
@@ -63,6 +65,13 @@ distros:
         packages: [python3.13]
         debug_packages: [python3.13-dbg]
         command: python3.13
+        # Those of the first two lines have a prologue that is relocated, on one architecture or on both.
+        hooks: [
+          PyComplex_FromDoubles, PyErr_GivenExceptionMatches, PyMem_Free, PyMem_Malloc, PyObject_Free,
+          PyObject_IsTrue, PyObject_Malloc, PyType_GenericAlloc, PyUnicode_FromString, PyCallable_Check, PyNumber_Divmod,
+          PyFloat_FromDouble, PyList_Append, PyNumber_Long, PyNumber_TrueDivide, PyObject_GetIter,
+          PyObject_Hash, PyObject_Repr, PyObject_Str, PyNumber_Absolute,
+        ]
         kernels: &every-kernel ["5.10", "6.1", "6.12", "6.12-16k", sid]
       ruby3.3: { runtime: ruby, packages: [ruby3.3], command: ruby3.3, kernels: *every-kernel }
       python3.13-debug: { runtime: cpython, packages: [python3.13-dbg], command: python3.13d }

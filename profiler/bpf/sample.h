@@ -89,6 +89,7 @@ INLINE enum step push(struct walk *walk, u64 code, u64 position)
 {
 	u64 count = walk->sample.count;
 
+	OPAQUE(count);
 	if (count >= MAX_FRAMES)
 		return stop(walk, CUT);
 	walk->sample.frames[count] = (struct frame){ code, position };

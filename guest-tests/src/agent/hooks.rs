@@ -13,7 +13,10 @@ use std::{
 use anyhow::{Context, Result};
 use rustix::process::{Pid, Signal, kill_process};
 use stackproof_guest::{Counted, Hooked, Job, Outcome, Workload};
-use stackproof_profiler::{hooks::Places, sampler::mappings};
+use stackproof_profiler::{
+    hooks::Places,
+    sampler::{mappings, while_traced},
+};
 
 use crate::process::Process;
 
@@ -65,8 +68,8 @@ pub fn compare(job: &Job, workload: &Workload) -> Result<Outcome> {
             let bytes = code
                 .link(address, places)
                 .with_context(|| format!("{} is out of its trampoline's reach", patch.function))?;
-            memory
-                .write_all_at(&bytes, address)
+            while_traced(process.id(), || memory.write_all_at(&bytes, address))
+                .flatten()
                 .with_context(|| format!("cannot patch {}", patch.function))?;
         }
     }

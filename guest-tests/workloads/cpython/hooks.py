@@ -16,8 +16,17 @@ def work() -> object:
         missing = lengths["cat"]
     except KeyError as error:
         missing = hash(error.args[0]) is None
-    parts = divmod(2**70, 3), complex(1, 2) ** 2, bytearray("-".join(words), "ascii")[2:9], frozenset(numbers[:1])
-    return lengths, list(zip(numbers, words)), missing, parts, abs(-1.5), any(map(callable, words)), id(None) > 0
+    parts = complex(1, 2) ** 2, bytearray("-".join(words), "ascii")[2:9], frozenset(numbers[:1])
+    # The compiler has inlined these wherever the interpreter calls them.
+    api, real, item = ctypes.pythonapi, ctypes.c_double, ctypes.py_object
+    api.PyComplex_FromDoubles.restype = api.PyNumber_Divmod.restype = api.PyNumber_Absolute.restype = item
+    called = [
+        api.PyComplex_FromDoubles(real(1), real(2)),
+        api.PyNumber_Divmod(item(2**70), item(3)),
+        api.PyNumber_Absolute(item(-1.5)),
+        api.PyCallable_Check(item(len)),
+    ]
+    return lengths, list(zip(numbers, words)), missing, parts, called
 
 
 bridge = ctypes.CDLL("/stackproof/bridge.so")

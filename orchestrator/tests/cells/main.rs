@@ -13,6 +13,7 @@ mod inspect;
 mod kernels;
 mod locks;
 mod mutations;
+mod native;
 mod profilers;
 mod record;
 mod reports;
@@ -48,6 +49,7 @@ const GROUPS: &[(&str, Trials)] = &[
     ("inspect", inspect::TRIALS),
     ("diff", diff::TRIALS),
     ("mutations", mutations::TRIALS),
+    ("native", native::TRIALS),
     ("profilers", profilers::TRIALS),
     ("record", record::TRIALS),
 ];

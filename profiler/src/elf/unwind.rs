@@ -26,8 +26,15 @@ impl<'a> Unwind<'a> {
         let frames = binary.file.section_by_name(".eh_frame")?;
         let index = binary.file.section_by_name(".eh_frame_hdr")?;
         let bases = BaseAddresses::default().set_eh_frame(frames.address()).set_eh_frame_hdr(index.address());
+        let mut frames = EhFrame::new(frames.data().ok()?, LittleEndian);
+        // Or else no entry can be read that signs its return address.
+        frames.set_vendor(if binary.arch == Arch::Aarch64 {
+            gimli::Vendor::AArch64
+        } else {
+            gimli::Vendor::Default
+        });
         Some(Self {
-            frames: EhFrame::new(frames.data().ok()?, LittleEndian),
+            frames,
             index: EhFrameHdr::new(index.data().ok()?, LittleEndian).parse(&bases, 8).ok()?,
             bases,
             at_entry: if binary.arch == Arch::X86_64 { (7, 8) } else { (31, 0) },

@@ -10,6 +10,8 @@ mod run_ahead;
 #[cfg(feature = "inspect")]
 mod signal;
 #[cfg(feature = "inspect")]
+mod signing;
+#[cfg(feature = "inspect")]
 mod splice;
 #[cfg(feature = "inspect")]
 mod table;

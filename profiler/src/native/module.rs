@@ -32,7 +32,7 @@ struct Section {
 }
 
 impl Module {
-    pub fn parse(bytes: Vec<u8>) -> Option<Self> {
+    pub fn parse(mut bytes: Vec<u8>) -> Option<Self> {
         let file = object::File::parse(&bytes[..]).ok()?;
         let arch = match file.architecture() {
             Architecture::X86_64 => Arch::X86_64,
@@ -58,7 +58,7 @@ impl Module {
                 is_code: section.kind() == SectionKind::Text,
             })
         });
-        let sections = sections.take(MAX_SECTIONS).collect();
+        let sections: Vec<_> = sections.take(MAX_SECTIONS).collect();
         let mut functions = BTreeMap::<_, (u64, Vec<_>)>::new();
         for symbol in file.dynamic_symbols().chain(file.symbols()).filter(|symbol| !symbol.is_undefined()) {
             // COFF gives no sizes, and no kind to what is written in assembly.
@@ -71,6 +71,11 @@ impl Module {
             {
                 functions.entry(symbol.address()).or_insert((end, Vec::new())).1.push(name.into());
             }
+        }
+        if let Some(table) =
+            sections.iter().find(|section| arch == Arch::Aarch64 && section.name == ".eh_frame")
+        {
+            super::signing::erase_marks(&mut bytes[table.in_file.clone()]);
         }
         Some(Self { arch, is_pe, range: start..end, sections, functions, bytes })
     }

@@ -6,7 +6,10 @@ use pe_unwind_info::x86_64::{
 };
 
 use super::Module;
-use crate::Arch;
+use crate::{
+    Arch,
+    eval::op::{Op, lower},
+};
 
 /// Of PE unwind records that refer to one another. framehop would follow a cycle for ever.
 const MAX_CHAINED: usize = 32;
@@ -18,9 +21,11 @@ pub(super) enum Rule {
     FramePointer,
     /// Another register, or an expression.
     Other,
+    /// The table has an entry that cannot be understood.
+    Unreadable,
     Prologue,
     Epilogue,
-    /// One that PE's rules would take for the end of an epilogue, wherever it leads.
+    /// One within a PE function, which framehop would take for a tail call.
     Jump,
 }
 
@@ -49,7 +54,9 @@ impl Module {
             None => frames.fde_for_address(&bases, address, EhFrame::cie_from_offset).ok()?,
         };
         let mut context = UnwindContext::new();
-        let row = entry.unwind_info_for_address(&frames, &bases, &mut context, address).ok()?;
+        let Ok(row) = entry.unwind_info_for_address(&frames, &bases, &mut context, address) else {
+            return Some((entry.initial_address(), Rule::Unreadable));
+        };
         let rule = match (self.arch, row.cfa()) {
             (Arch::X86_64, CfaRule::RegisterAndOffset { register: gimli::X86_64::RSP, .. })
             | (Arch::Aarch64, CfaRule::RegisterAndOffset { register: gimli::AArch64::SP, .. }) => {
@@ -77,9 +84,16 @@ impl Module {
         (chain.take(MAX_CHAINED).count() < MAX_CHAINED).then_some(())?;
         let code = self.code_at(address)?.get(..function.end_address.get().checked_sub(offset)? as usize)?;
         let into = offset.checked_sub(function.begin_address.get())?;
+        let stays = |target: u64| {
+            (function.begin_address.get().into()..u64::from(function.end_address.get()))
+                .contains(&target.wrapping_sub(base))
+        };
+        let jumps_within = lower(self.arch, code, address).is_some_and(
+            |first| matches!(&first.ops[..], [Op::Jump(target)] if target.as_constant().is_some_and(stays)),
+        );
         let rule = match FunctionEpilogInstruction::parse_sequence(code, info.frame_register()) {
             _ if into < info.prolog_size.into() => Rule::Prologue,
-            Ok(steps) if steps.is_empty() && !code.starts_with(&[0xc3]) => Rule::Jump,
+            Ok(_) if jumps_within => Rule::Jump,
             Ok(_) => Rule::Epilogue,
             Err(_) => Rule::StackPointer,
         };

@@ -138,7 +138,14 @@ impl<L: FnMut(&Path) -> Option<Vec<u8>>> Unwinder<L> {
         };
         match module.rule(pc.wrapping_sub((!state.is_interrupted).into())).map(|(_, rule)| rule) {
             None | Some(Rule::Other) => by_code(),
-            Some(Rule::Epilogue | Rule::Jump) if state.is_interrupted => by_code(),
+            Some(Rule::Unreadable) => Err(()),
+            Some(Rule::Epilogue) if state.is_interrupted => by_code(),
+            Some(Rule::Jump) if state.is_interrupted => hop.borrow_mut().step(
+                &State { is_interrupted: false, ..state.clone() },
+                pc + 1,
+                module.is_pe,
+                stack,
+            ),
             // framehop gives up if the caller used x29 for anything but a frame pointer.
             Some(Rule::FramePointer) if arch == Arch::Aarch64 => {
                 by_table().ok().flatten().map_or_else(by_code, |caller| Ok(Some(caller)))

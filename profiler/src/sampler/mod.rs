@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 pub use ebpf::{EbpfSampler, perf_needs_admin};
 pub use maps::{Mapping, mappings};
 pub use snapshot::Snapshot;
-pub use stopping::sample_by_stopping;
+pub use stopping::{sample_by_stopping, while_traced};
 pub use target::Target;
 
 use crate::{Stack, frame::Walked};

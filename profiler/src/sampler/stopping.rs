@@ -24,6 +24,11 @@ pub fn sample_by_stopping(target: &Target) -> Result<Vec<(Sample, u32)>, Sampler
     Ok(target.symbolize(batch))
 }
 
+/// Some kernels let only a tracer write to a process's code.
+pub fn while_traced<T>(pid: u32, work: impl FnOnce() -> T) -> io::Result<T> {
+    Stopped::new(pid).map(|_tracing| work())
+}
+
 pub(super) fn thread_ids(pid: u32) -> Result<Vec<u32>, SamplerError> {
     let threads =
         fs::read_dir(format!("/proc/{pid}/task")).map_err(|source| SamplerError::Process { pid, source })?;
