@@ -33,7 +33,7 @@ def warm_cell(bench: Bench) -> None:
     virtme += ["--disable-kvm"] * (result["accelerator"] == "tcg")
     virtme += ["-r", f"{kernel}/boot/vmlinuz-{release}", "--", "/usr/bin/python3 -c 'print(6 * 7, 6 * 7)'"]
 
-    def pair() -> "tuple[float, float]":
+    def pair() -> tuple[float, float]:
         # It exits 255 after it has printed the answer.
         times = bench.run(cell), bench.run(virtme, allowed=(0, 255))
         if "42 42" not in bench.printed():
@@ -86,7 +86,7 @@ def scale(bench: Bench) -> None:
         results["cells"] = [{**cell, "build": name, "id": id} for name, id in zip(names, results["selected"])]
         (bench.folder / f"{count}/results.json").write_text(json.dumps(results))
 
-    def commands(count: int) -> "list[list[str]]":
+    def commands(count: int) -> list[list[str]]:
         both = [f"list --matrix {count}/matrix.yaml", f"report {count}"]
         return [[str(bench.stackproof), *words.split()] for words in both]
 

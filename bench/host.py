@@ -71,13 +71,13 @@ def _cost(bench: Bench, words: Words) -> float:
 def _nanoseconds(pid: int) -> int:
     process = Path(f"/proc/{pid}")
     threads = sum(int(file.read_text().split()[0]) for file in process.glob("task/*/schedstat"))
-    programs = {}
+    programs: dict[str, str] = {}
     for file in process.glob("fdinfo/*"):
         try:
             programs.update(re.findall(r"prog_id:\s+(\d+)\nrun_time_ns:\s+(\d+)", file.read_text()))
         except FileNotFoundError:
             continue
-    return threads + sum(map(int, programs.values()))
+    return threads + sum(int(spent) for spent in programs.values())
 
 
 def _count_ebpf_time() -> int:

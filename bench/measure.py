@@ -14,7 +14,7 @@ CHECKOUT = Path(__file__).resolve().parent.parent
 _CACHES = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
 CACHE = Path(os.environ.get("STACKPROOF_CACHE") or _CACHES / "stackproof")
 
-Words = Sequence["str | Path"]
+Words = Sequence[str | Path]
 
 
 @dataclass
@@ -33,7 +33,7 @@ class Bench:
             raise SystemExit(f"{words} exited {code}:\n{self.printed()[-4000:]}")
         return time.perf_counter() - start
 
-    def start(self, words: Words, log: str = "log") -> "subprocess.Popen[bytes]":
+    def start(self, words: Words, log: str = "log") -> subprocess.Popen[bytes]:
         with (self.folder / log).open("wb") as file:
             return subprocess.Popen(words, cwd=self.folder, stdin=subprocess.DEVNULL, stdout=file, stderr=file)
 
@@ -59,13 +59,13 @@ class Bench:
             raise SystemExit(self.printed())
         return peak / 1024
 
-    def compare(self, what: str, unit: str, target: str, pair: Callable[[], "tuple[float, float]"]) -> None:
+    def compare(self, what: str, unit: str, target: str, pair: Callable[[], tuple[float, float]]) -> None:
         """The first round only warms the caches."""
         pairs = [pair() for _ in range(self.rounds + 1)][1:]
         row(what, unit, target, pairs)
 
 
-def row(what: str, unit: str, target: str, pairs: Sequence["tuple[float, float]"]) -> None:
+def row(what: str, unit: str, target: str, pairs: Sequence[tuple[float, float]]) -> None:
     ours, theirs = (median(side) for side in zip(*pairs))
     ratios = [ours / theirs for ours, theirs in pairs]
     spread = f"{median(ratios):.3g} ({min(ratios):.3g} to {max(ratios):.3g})"

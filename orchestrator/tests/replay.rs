@@ -12,10 +12,11 @@ use sandbox::{Ended, Sandbox, in_checkout};
 use serde_json::Value;
 
 const MUSL: &str = "guest-tests/captures/musl-ruby3.3-stripped-aarch64/capture.json.gz";
+const WINDOWS: &str = "guest-tests/captures/native-mingw-O2-x86_64/capture.json.gz";
 
-fn edited(edit: impl FnOnce(&mut Value)) -> Ended {
+fn edited(file: &str, edit: impl FnOnce(&mut Value)) -> Ended {
     let mut capture = serde_json::from_reader(std::io::BufReader::new(GzDecoder::new(
-        File::open(in_checkout(MUSL)).expect("a capture"),
+        File::open(in_checkout(file)).expect("a capture"),
     )))
     .expect("JSON");
     edit(&mut capture);
@@ -37,18 +38,38 @@ fn every_committed_capture_agrees_with_its_truth() {
 
 #[test]
 fn a_wrong_offset_in_the_plan_fails_again() {
-    edited(|capture| capture["blueprint"]["layout"]["ruby"]["iseq"]["label"] = 72.into())
+    edited(MUSL, |capture| capture["blueprint"]["layout"]["ruby"]["iseq"]["label"] = 72.into())
         .exits(1)
         .says("expected block in");
 }
 
 #[test]
 fn a_newer_damaged_or_missing_capture_says_so() {
-    edited(|capture| *capture = serde_json::json!({ "schema": 2 }))
+    edited(MUSL, |capture| *capture = serde_json::json!({ "schema": 2 }))
         .exits(2)
         .says("format version 2 is newer");
     let sandbox = Sandbox::new();
     sandbox.run("replay .").exits(4).says("there is no capture");
     sandbox.write("capture.json.gz", "text");
     sandbox.run("replay .").exits(2).says("cannot read the capture");
+}
+
+#[test]
+fn the_windows_program_unwinds_by_its_own_table_and_by_nothing_else() {
+    use base64::{Engine, prelude::BASE64_STANDARD};
+    use object::{Object, ObjectSection};
+
+    edited(WINDOWS, |_| {}).exits(0).says("some are in a prologue; some are in an epilogue");
+    let ended = edited(WINDOWS, |capture| {
+        let file = &mut capture["native"][1]["recording"]["Ok"]["files"]["/usr/local/bin/mingw-O2.exe"];
+        let mut bytes = BASE64_STANDARD.decode(file.as_str().unwrap()).unwrap();
+        let (start, size) =
+            object::File::parse(&bytes[..]).unwrap().section_by_name(".xdata").unwrap().file_range().unwrap();
+        // Records of version 1 that say that no function has a frame.
+        bytes[start as usize..][..size as usize]
+            .chunks_exact_mut(4)
+            .for_each(|record| record.copy_from_slice(&[1, 0, 0, 0]));
+        *file = BASE64_STANDARD.encode(bytes).into();
+    });
+    ended.exits(1).says("FAILED stacks.calls");
 }

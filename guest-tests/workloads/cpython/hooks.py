@@ -9,7 +9,7 @@ SIGSTOP = 19
 
 
 def work() -> object:
-    words = "the quick brown fox jumps over the lazy dog".split()
+    words = ["the", "quick", "brown", "fox", "jumps", "over", "the", "lazy", "dog"]
     lengths = {word.upper(): float(len(word)) / 3 for word in words}
     numbers = sorted({int(str(7**power)) % 1009 for power in range(30)}, reverse=True)
     try:

@@ -36,7 +36,10 @@ pub fn run(args: &Args) -> Result<Exit> {
     }
     let mut out = BufWriter::new(io::stdout().lock());
     if args.json {
-        let functions = functions.iter().map(|(name, patch)| json!({ "name": name, "hookable": patch.is_ok(), "reason": patch.as_ref().err().map(ToString::to_string) }));
+        let functions = functions.iter().map(|(name, patch)| {
+            let reason = patch.as_ref().err().map(ToString::to_string);
+            json!({ "name": name, "hookable": patch.is_ok(), "reason": reason })
+        });
         writeln!(
             out,
             "{:#}",

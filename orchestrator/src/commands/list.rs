@@ -33,7 +33,13 @@ pub fn run(args: Args, places: &Places) -> anyhow::Result<Exit> {
     cells.retain(|cell| args.shard.is_none_or(|shard| shard.has(cell)));
     let mut stdout = io::stdout().lock();
     if args.json {
-        let describe = |cell: &Cell| json!({ "id": cell.id(), "distro": cell.distro, "build": cell.build, "arch": cell.arch, "backend": cell.venue.label(), "runtime": cell.runtime });
+        let describe = |cell: &Cell| {
+            let Cell { distro, build, arch, venue, runtime, .. } = cell;
+            json!({
+                "id": cell.id(), "distro": distro, "build": build, "arch": arch,
+                "backend": venue.label(), "runtime": runtime,
+            })
+        };
         writeln!(
             stdout,
             "{}",

@@ -52,7 +52,10 @@ pub fn run(args: &Args, places: &Places) -> Result<Exit> {
     let ended = runtime.block_on(async {
         let (mut interrupts, phase) = (Interrupts::listen()?, Phase::hidden());
         tokio::select! {
-            ended = pipeline.open(cell, &phase) => ended.map(|()| Exit::Success).map_err(|error| Untested(format!("{error:#}")).into()),
+            ended = pipeline.open(cell, &phase) => match ended {
+                Ok(()) => Ok(Exit::Success),
+                Err(error) => bail!(Untested(format!("{error:#}"))),
+            },
             () = interrupts.next() => Ok(Exit::Interrupted),
         }
     });

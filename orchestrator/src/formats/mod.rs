@@ -162,10 +162,14 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 2000, failure_persistence: None, ..ProptestConfig::default() })]
+        #![proptest_config(ProptestConfig {
+            rng_seed: RngSeed::Fixed(1), cases: 2000, failure_persistence: None, ..ProptestConfig::default()
+        })]
 
         #[test]
-        fn damaged_output_gives_an_error_or_few_samples(edits in prop::collection::vec((any::<prop::sample::Index>(), any::<u8>()), 1..4)) {
+        fn damaged_output_gives_an_error_or_few_samples(
+            edits in prop::collection::vec((any::<prop::sample::Index>(), any::<u8>()), 1..4),
+        ) {
             for (format, input) in PAIRS.into_iter().chain([(Format::Collapsed, Input::Austin)]) {
                 let mut bytes = pprof::gunzip(&format.write(&example()).unwrap()).unwrap();
                 edits.iter().for_each(|(index, byte)| *index.get_mut(&mut bytes) = *byte);

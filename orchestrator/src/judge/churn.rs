@@ -103,6 +103,7 @@ mod tests {
         let paths = ["main:3 work:7 add:1", "main:4 sweep:9 [gc]"].map(stack).into();
         let calls = Calls { paths, leaves: leaves.iter().map(|&leaf| leaf.into()).collect() };
         let truth = Truth {
+            crossings: Vec::new(),
             threads: Vec::new(),
             calls: Some(calls.clone()),
             places: places.iter().copied().collect(),

@@ -6,49 +6,21 @@ mod tests;
 use std::collections::{BTreeMap, BTreeSet};
 
 use stackproof_guest::{
-    Evidence, Guest, Job, Outcome, Profile, Run, SAMPLES_PER_THREAD, Sampled, Tally, Thread, Workload,
+    Evidence, Job, Outcome, Profile, Run, SAMPLES_PER_THREAD, Sampled, Tally, Thread, Workload,
 };
-use stackproof_profiler::{Arch, Blueprint, Runtime, Stack, Way, kernel::TPBASE};
+use stackproof_profiler::{Blueprint, Runtime, Stack, Way, kernel::TPBASE};
 
 use super::{
     churn::{self, Graph},
     frames::golden_frame,
     parked::{self, ThreadSamples},
-    view::{Graded, View},
+    view::Graded,
 };
-use crate::{
-    native::Scene,
-    verdict::{Check, Confirmation},
+pub use super::{
+    identity::{Expected, identity},
+    proof::{Proof, Threads},
 };
-
-/// What the host knows without asking the guest.
-#[derive(Clone, Debug)]
-pub struct Expected {
-    pub arch: Arch,
-    /// `None` where the backend does not choose the kernel.
-    pub kernel_release: Option<String>,
-    /// The text of the root filesystem's `/etc/os-release`, or else `/usr/lib/os-release`.
-    pub os_release: Option<String>,
-    pub module_hash: u64,
-    /// The facts that the blueprint was made of. Stacks confirm those that no way or probe tests.
-    pub used_facts: Vec<String>,
-}
-
-/// Frames, outermost first, by the name of their thread, or in a churning workload of their leaf.
-pub type Threads = BTreeMap<String, Vec<String>>;
-
-#[derive(Clone, Debug, Default)]
-pub struct Proof {
-    pub checks: Vec<Check>,
-    /// The ways that arrived.
-    pub ways: Vec<String>,
-    pub confirmed: BTreeMap<String, Confirmation>,
-    /// By workload; only those that agreed with truth.
-    pub stacks: BTreeMap<String, Threads>,
-    /// The workloads that need what the build lacks, each with what that is.
-    pub unsupported: BTreeMap<String, String>,
-    pub view: View,
-}
+use crate::{native::Scene, verdict::Confirmation};
 
 /// There is no blueprint of a native program.
 pub fn judge(job: &Job, blueprint: Option<&Blueprint>, expected: &Expected, evidence: &Evidence) -> Proof {
@@ -250,50 +222,6 @@ impl<'a> Claims<'a> {
         }
         let detail = format!("{total} of {total} samples equal the workload's own backtrace");
         Ok((by_name(threads.into_values().collect()), detail))
-    }
-}
-
-/// Details quote the guest, which must not drive the user's terminal.
-fn printable(text: &str) -> String {
-    text.replace(|c: char| c.is_control() && c != '\n', " ")
-}
-
-impl Proof {
-    pub fn lacks(&mut self, workload: &str, reason: &str) {
-        self.unsupported.insert(workload.into(), printable(reason));
-    }
-
-    pub fn record(&mut self, name: impl Into<String>, outcome: Result<String, String>) -> bool {
-        let ok = outcome.is_ok();
-        let (Ok(detail) | Err(detail)) = outcome;
-        self.checks.push(Check::new(printable(&name.into()), ok, printable(&detail)));
-        ok
-    }
-
-    pub fn confirm<'a>(&mut self, facts: impl IntoIterator<Item = &'a str>, by: Confirmation) {
-        for fact in facts {
-            self.confirmed.entry(fact.into()).or_insert(by);
-        }
-    }
-}
-
-pub fn identity(expected: &Expected, guest: &Guest) -> Result<String, String> {
-    let Guest { machine, kernel_release, os_release, module_hash, .. } = guest;
-    let hash = |hash: Option<u64>| hash.map_or("unreadable".into(), |hash| format!("{hash:016x}"));
-    let system = |text: &Option<String>| text.as_deref().map_or("absent".into(), |text| format!("{text:?}"));
-    let pairs = [
-        ("the architecture", expected.arch.to_string(), machine.clone()),
-        (
-            "the kernel",
-            expected.kernel_release.as_ref().unwrap_or(kernel_release).clone(),
-            kernel_release.clone(),
-        ),
-        ("os-release", system(&expected.os_release), system(os_release)),
-        ("the interpreter's hash", hash(Some(expected.module_hash)), hash(*module_hash)),
-    ];
-    match pairs.into_iter().find(|(_, asked, seen)| asked != seen) {
-        Some((what, asked, seen)) => Err(format!("{what} is {seen}, expected {asked}")),
-        None => Ok(format!("Linux {kernel_release} on {machine}, with the interpreter that was inspected")),
     }
 }
 

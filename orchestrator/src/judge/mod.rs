@@ -8,8 +8,10 @@ mod findings;
 mod frames;
 mod golden;
 pub mod guest;
+mod identity;
 pub mod known;
 mod parked;
+mod proof;
 mod view;
 
 pub use findings::{Findings, GuestRun, ProvenFact};

@@ -9,6 +9,7 @@ mod profiler;
 mod schema;
 mod select;
 mod shard;
+mod source;
 mod validate;
 mod word;
 mod workloads;
@@ -19,7 +20,7 @@ use std::{
 };
 
 use build::Build;
-pub use build::{LIBC, Setup};
+pub use build::Setup;
 pub use cell::{Cell, Venue};
 use indexmap::IndexMap;
 use kernel::Kernel;
@@ -27,7 +28,9 @@ pub use profiler::{Lack, Profiler};
 use schemars::JsonSchema;
 pub use select::{Minors, Selection, Selectors};
 use serde::{Deserialize, de::IgnoredAny};
+use serde_json::json;
 pub use shard::Shard;
+pub use source::LIBC;
 use stackproof_guest::Workload;
 use stackproof_images::Source;
 use stackproof_profiler::{Arch, Runtime};
@@ -202,9 +205,10 @@ impl Matrix {
     /// The same profilers, workloads and timeouts, on one build: `history/NAME`, on Debian's stable kernel.
     pub fn with_only(self, name: &str, source: Source, command: &str) -> anyhow::Result<Self> {
         let runtime = if command.contains("ruby") { Runtime::Ruby } else { Runtime::Cpython };
-        let builds =
-            serde_json::json!({ name: { "runtime": runtime, "command": command, "kernels": ["stable"] } });
-        let text = serde_json::json!({ "version": 1, "kernels": { "stable": { "debian": "trixie" } }, "distros": { "history": { "builds": builds } } });
+        let builds = json!({ name: { "runtime": runtime, "command": command, "kernels": ["stable"] } });
+        let (kernels, distros) =
+            (json!({ "stable": { "debian": "trixie" } }), json!({ "history": { "builds": builds } }));
+        let text = json!({ "version": 1, "kernels": kernels, "distros": distros });
         let Self { kernels, mut distros, defaults, .. } = serde_json::from_value(text)?;
         distros
             .values_mut()

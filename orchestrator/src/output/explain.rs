@@ -39,10 +39,9 @@ pub fn explain(cell: &CellResult, out: &Path) -> String {
         }
         lines.push(match cell.workloads.as_slice() {
             [] => format!("  all {} checks of the files agree with truth; no guest ran", truth.len()),
-            _ => format!(
-                "  all {} checks agree with truth, and stacks match the interpreter's own",
-                truth.len()
-            ),
+            _ => {
+                format!("  all {} checks agree with truth, and stacks match the workloads' own", truth.len())
+            }
         });
         lines.push(format!("  accept: {}", cell.accept));
     }

@@ -63,7 +63,8 @@ fn check(shards: &[(&PathBuf, Results)]) -> Result<Pins> {
         for (request, packages) in lock::read(&Results::lock_path(folder))? {
             ensure!(
                 pins.get(&request).is_none_or(|known| *known == packages),
-                "{b} has other packages than an earlier shard for `{request}`; resolve once with `update`, and run the shards with --locked"
+                "{b} has other packages than an earlier shard for `{request}`; \
+                 resolve once with `update`, and run the shards with --locked"
             );
             pins.insert(request, packages);
         }

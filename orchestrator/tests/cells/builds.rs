@@ -10,7 +10,8 @@ pub fn cache() -> Cache {
 
 pub fn in_trixie(platform: Platform, path: &str) -> PathBuf {
     let package = Debian::of("trixie", &[if path.contains("python") { "python3.13" } else { "ruby3.3" }]);
-    let rootfs = stackproof_images::rootfs(&cache(), &Source::Debian(package), platform).expect("its packages");
+    let rootfs =
+        stackproof_images::rootfs(&cache(), &Source::Debian(package), platform).expect("its packages");
     rootfs.tree.host_path(path.as_ref()).expect("a file of the package")
 }
 

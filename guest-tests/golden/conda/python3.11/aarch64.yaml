@@ -12,6 +12,7 @@ facts:
   cpython.code.name: 120
   cpython.frame.code: 32
   cpython.frame.instruction: 56
+  cpython.frame.is_entry: 68
   cpython.frame.previous: 48
   cpython.interpreter.gc_collecting: 848
   cpython.object.size: 16
@@ -36,6 +37,7 @@ confirmed:
   cpython.code.name: stacks
   cpython.frame.code: stacks
   cpython.frame.instruction: stacks
+  cpython.frame.is_entry: stacks
   cpython.frame.previous: stacks
   cpython.interpreter.gc_collecting: stacks
   cpython.object.size: stacks
@@ -161,6 +163,18 @@ stacks:
     store:
     - life
     - store
+  mixed:
+    MainThread:
+    - <module> (mixed.py:37)
+    - main (mixed.py:34)
+    - cross
+    - relay
+    - outer (mixed.py:30)
+    - again (mixed.py:25)
+    - cross
+    - relay
+    - inner (mixed.py:21)
+    - park (stackproof.py)
   overflow:
     MainThread:
     - '[cut]'

@@ -12,6 +12,7 @@ facts:
   cpython.code.name: 120
   cpython.frame.code: 32
   cpython.frame.instruction: 56
+  cpython.frame.is_entry: 68
   cpython.frame.previous: 48
   cpython.interpreter.gc_collecting: 848
   cpython.object.size: 16
@@ -37,6 +38,7 @@ confirmed:
   cpython.code.name: dwarf
   cpython.frame.code: dwarf
   cpython.frame.instruction: dwarf
+  cpython.frame.is_entry: dwarf
   cpython.frame.previous: dwarf
   cpython.interpreter.gc_collecting: dwarf
   cpython.object.size: dwarf
@@ -163,6 +165,18 @@ stacks:
     store:
     - life
     - store
+  mixed:
+    MainThread:
+    - <module> (mixed.py:37)
+    - main (mixed.py:34)
+    - cross
+    - relay
+    - outer (mixed.py:30)
+    - again (mixed.py:25)
+    - cross
+    - relay
+    - inner (mixed.py:21)
+    - park (stackproof.py)
   overflow:
     MainThread:
     - '[cut]'

@@ -173,6 +173,18 @@ stacks:
     store:
     - life
     - store
+  mixed:
+    MainThread:
+    - <module> (mixed.py:37)
+    - main (mixed.py:34)
+    - cross
+    - relay
+    - outer (mixed.py:30)
+    - again (mixed.py:25)
+    - cross
+    - relay
+    - inner (mixed.py:21)
+    - park (stackproof.py)
   overflow:
     MainThread:
     - '[cut]'

@@ -26,6 +26,26 @@ facts:
   cpython.thread_state.interpreter: 16
   cpython.thread_state.tls_model: static
   cpython.thread_state.tls_offset: 8
+  hook.PyCallable_Check: hookable
+  hook.PyComplex_FromDoubles: hookable
+  hook.PyErr_GivenExceptionMatches: hookable
+  hook.PyFloat_FromDouble: hookable
+  hook.PyList_Append: hookable
+  hook.PyMem_Free: hookable
+  hook.PyMem_Malloc: hookable
+  hook.PyNumber_Absolute: hookable
+  hook.PyNumber_Divmod: hookable
+  hook.PyNumber_Long: hookable
+  hook.PyNumber_TrueDivide: hookable
+  hook.PyObject_Free: hookable
+  hook.PyObject_GetIter: hookable
+  hook.PyObject_Hash: hookable
+  hook.PyObject_IsTrue: hookable
+  hook.PyObject_Malloc: hookable
+  hook.PyObject_Repr: hookable
+  hook.PyObject_Str: hookable
+  hook.PyType_GenericAlloc: hookable
+  hook.PyUnicode_FromString: hookable
   libc.dtv.pointer: 0
   libc.dtv.stride: 16
   libc.tsd.offset: -1544
@@ -55,6 +75,26 @@ confirmed:
   cpython.thread_state.interpreter: dwarf
   cpython.thread_state.tls_model: probe
   cpython.thread_state.tls_offset: symbol
+  hook.PyCallable_Check: probe
+  hook.PyComplex_FromDoubles: probe
+  hook.PyErr_GivenExceptionMatches: probe
+  hook.PyFloat_FromDouble: probe
+  hook.PyList_Append: probe
+  hook.PyMem_Free: probe
+  hook.PyMem_Malloc: probe
+  hook.PyNumber_Absolute: probe
+  hook.PyNumber_Divmod: probe
+  hook.PyNumber_Long: probe
+  hook.PyNumber_TrueDivide: probe
+  hook.PyObject_Free: probe
+  hook.PyObject_GetIter: probe
+  hook.PyObject_Hash: probe
+  hook.PyObject_IsTrue: probe
+  hook.PyObject_Malloc: probe
+  hook.PyObject_Repr: probe
+  hook.PyObject_Str: probe
+  hook.PyType_GenericAlloc: probe
+  hook.PyUnicode_FromString: probe
   libc.dtv.pointer: probe
   libc.dtv.stride: probe
   libc.tsd.offset: probe
@@ -173,6 +213,18 @@ stacks:
     store:
     - life
     - store
+  mixed:
+    MainThread:
+    - <module> (mixed.py:37)
+    - main (mixed.py:34)
+    - cross
+    - relay
+    - outer (mixed.py:30)
+    - again (mixed.py:25)
+    - cross
+    - relay
+    - inner (mixed.py:21)
+    - park (stackproof.py)
   overflow:
     MainThread:
     - '[cut]'

@@ -193,6 +193,20 @@ stacks:
     store:
     - block (2 levels) in <main>
     - store
+  mixed:
+    main:
+    - <main> (mixed.rb:27)
+    - main (mixed.rb:21)
+    - cross
+    - cross_from_ruby
+    - relay
+    - block in main (mixed.rb:23)
+    - again (mixed.rb:14)
+    - cross
+    - cross_from_ruby
+    - relay
+    - block in again (mixed.rb:16)
+    - park (stackproof.rb)
   overflow:
     main:
     - '[cut]'

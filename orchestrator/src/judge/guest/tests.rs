@@ -3,6 +3,9 @@
 use stackproof_guest::{Samples, Truth};
 use stackproof_profiler::{Frame, sampler::Place};
 
+use stackproof_guest::Guest;
+use stackproof_profiler::Arch;
+
 use super::*;
 
 const MODULES: &str = "cpython.interpreter.imports_modules";

@@ -18,7 +18,10 @@ pub(super) fn is_trampoline(module: &Module, address: u64) -> bool {
     let (call, wanted, number) = if module.arch == Arch::X86_64 { X86_64 } else { AARCH64 };
     let code = module.code_at(address).unwrap_or_default();
     lower(module.arch, code, address).is_some_and(|first| {
-        let sets = |op: &Op| matches!(op, Op::Set { register, value, .. } if *register == wanted && value.as_constant() == Some(number));
+        let sets = |op: &Op| match op {
+            Op::Set { register, value, .. } => *register == wanted && value.as_constant() == Some(number),
+            _ => false,
+        };
         first.ops.iter().any(sets) && code[first.length..].starts_with(call)
     })
 }
