@@ -8,7 +8,7 @@ use sandbox::{Ended, Sandbox};
 
 fn empty() -> Sandbox {
     let sandbox = Sandbox::new();
-    fs::remove_file(sandbox.path("matrix.yaml")).unwrap();
+    fs::remove_file(sandbox.path("matrix.yaml")).expect("the matrix of a new sandbox");
     sandbox
 }
 

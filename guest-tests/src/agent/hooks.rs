@@ -112,10 +112,9 @@ fn uprobe(job: &Job, pid: u32, offset: u64) -> io::Result<File> {
     // SAFETY: the kernel only reads the attributes and the path, which outlive the call.
     let descriptor =
         unsafe { libc::syscall(libc::SYS_perf_event_open, attributes.as_ptr(), pid, -1, -1, CLOSE_ON_EXEC) };
-    // SAFETY: the descriptor is new, and so is nobody else's.
     if descriptor < 0 {
-        Err(io::Error::last_os_error())
-    } else {
-        Ok(unsafe { File::from_raw_fd(descriptor as i32) })
+        return Err(io::Error::last_os_error());
     }
+    // SAFETY: the descriptor is new, and so is nobody else's.
+    Ok(unsafe { File::from_raw_fd(descriptor as i32) })
 }

@@ -1,6 +1,11 @@
 //! `summary.md`, for a CI job's page, a pull request or an issue.
 
-use super::{CellChange, grid::Grid, scoreboard::Scoreboard, troubles, waivers};
+use super::{
+    CellChange,
+    grid::Grid,
+    scoreboard::{Score, Scoreboard},
+    troubles, waivers,
+};
 use crate::{
     output::{count, printable},
     results::Results,
@@ -44,7 +49,7 @@ pub(super) fn summary(results: &Results, changes: Option<&[CellChange]>) -> Stri
         )
     }));
     parts.extend(Scoreboard::of(&results.cells).map(|Scoreboard { profilers, rows }| {
-        let score = |score: Option<(Verdict, String)>| {
+        let score = |score: Option<Score>| {
             score.map_or(String::new(), |(verdict, share)| format!("{verdict}, {share}"))
         };
         let rows = rows.into_iter().map(|(build, scores)| (build, scores.into_iter().map(score).collect()));

@@ -8,11 +8,14 @@ use crate::{
     verdict::Verdict,
 };
 
+/// A profiler's worst verdict on a build, and its share of exact samples.
+pub(super) type Score = (Verdict, String);
+
 #[derive(Debug, Serialize)]
 pub(super) struct Scoreboard {
     pub profilers: Vec<String>,
-    /// Each build, and for each profiler that ran on it the worst verdict and the share.
-    pub rows: Vec<(String, Vec<Option<(Verdict, String)>>)>,
+    /// Each build, with a score for each profiler that ran on it.
+    pub rows: Vec<(String, Vec<Option<Score>>)>,
 }
 
 impl Scoreboard {

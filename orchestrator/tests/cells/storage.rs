@@ -136,7 +136,7 @@ fn odd_paths() {
     });
     children.map(Ended::after).iter().for_each(|ended| _ = ended.exits(0).says("1 new in"));
     assert_eq!(found(&odd.join("cache/disks"), 2, ".ext4").len(), 1);
-    assert_eq!(leftovers(&sandbox), [Path::new(""); 0]);
+    assert_eq!(leftovers(&sandbox), Vec::<PathBuf>::new());
 }
 
 fn spoil(file: &Path) {
@@ -203,7 +203,7 @@ fn bad_downloads() {
     {
         archive.misbehave(fault);
         Ended::of(&mut command()).exits(4).says("python_3.14.5").says(cause);
-        assert_eq!(leftovers(&sandbox), [Path::new(""); 0]);
+        assert_eq!(leftovers(&sandbox), Vec::<PathBuf>::new());
     }
     archive.misbehave("");
     let small = |folder| {
@@ -237,5 +237,5 @@ fn killed_while_writing() {
         sandbox.run("bless --from results").exits(0);
         assert_eq!(sandbox.read(file), new);
     }
-    assert_eq!(leftovers(&sandbox), [Path::new(""); 0]);
+    assert_eq!(leftovers(&sandbox), Vec::<PathBuf>::new());
 }
