@@ -48,7 +48,8 @@ pub(super) fn fetch(
     job.run(|command| {
         // `extract` runs no maintainer script, which is the danger that the chrootless check is for.
         command.args(["--variant=extract", "--mode=chrootless", "--skip=cleanup", "--skip=check/chrootless"]);
-        command.args(["--format=directory", "--include=base-files"]);
+        // No package is asked for: an old suite's updates name files that have been removed.
+        command.arg("--format=directory");
         command.arg(format!("--architectures={platform}")).arg("--aptopt").arg(&settings);
         command.args(of_sources.then_some(ADD_SOURCE_LISTS));
         // apt trusts one file and one folder. With both named, none of the host's keys counts.
