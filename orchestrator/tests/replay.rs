@@ -59,7 +59,7 @@ fn the_windows_program_unwinds_by_its_own_table_and_by_nothing_else() {
     use base64::{Engine, prelude::BASE64_STANDARD};
     use object::{Object, ObjectSection};
 
-    edited(WINDOWS, |_| {}).exits(0).says("some are in a prologue; some are in an epilogue");
+    edited(WINDOWS, |_| {}).exits(0).says(" in a prologue, ").says(" in an epilogue");
     let ended = edited(WINDOWS, |capture| {
         let file = &mut capture["native"][1]["recording"]["Ok"]["files"]["/usr/local/bin/mingw-O2.exe"];
         let mut bytes = BASE64_STANDARD.decode(file.as_str().unwrap()).unwrap();

@@ -106,8 +106,20 @@ TRACED void read_clock(void)
 TRACED void call_stubs(void)
 {
 	FRAME;
-	for (int i = 0; i < 40; i++)
+#ifdef __x86_64__
+	// Here a stub is one jump. Some processors stop on it only after a call that they mispredicted.
+	static unsigned long coin;
+	register long (*stub)(long);
+
+	for (int i = 0; i < 40; i++) {
+		coin = coin * 6364136223846793005 + 1;
+		__asm__("lea labs@PLT(%%rip), %0; test %1, %1; js 1f; lea llabs@PLT(%%rip), %0; 1:" : "=&r"(stub) : "r"(coin));
+		stub(1);
+	}
+#else
+	for (int i = 0; i < 160; i++)
 		sink = labs(sink);
+#endif
 }
 
 TRACED void library(void)

@@ -72,7 +72,9 @@ pub(super) fn judge(
     if let Some(unseen) = truth.unseen(&traced) {
         return Err(unseen);
     }
-    let places: String = truth.places.iter().map(|place| format!("; some are in {place}")).collect();
+    let landed = |place| Tally::sum(traced.iter().copied().filter(|tally| tally.place == place));
+    let places: String =
+        truth.places.iter().map(|&place| format!(", {} in {place}", landed(place))).collect();
     let leaves = calls.leaves.iter().map(|leaf| (leaf.clone(), shortest_path(&graph.paths, leaf)));
     Ok((leaves.collect(), format!("{right} of {total} samples are on a path that the tracer saw{places}")))
 }
