@@ -22,6 +22,16 @@ jobs:
         with:
           name: lock
           path: nightly.lock
+  slow-tests:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 90
+    steps:
+      - uses: actions/checkout@v4
+      - uses: mamba-org/setup-micromamba@v2
+      - uses: ./.github/actions/prepare
+        with:
+          cache: test
+      - run: ./dev test --all
   shard:
     needs: resolve
     runs-on: ubuntu-24.04

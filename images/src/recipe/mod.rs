@@ -35,6 +35,8 @@ pub fn names() -> impl Iterator<Item = &'static str> {
 pub(crate) fn rootfs(cache: &Cache, suite: &Suite, name: &str, platform: Platform) -> Result<Rootfs> {
     let recipe = RECIPES.iter().find(|recipe| recipe.name == name);
     let recipe = recipe.ok_or_else(|| RecipeError::Unknown(name.to_owned()))?;
+    // A wrong suite is reported first, since no tool would mend it.
+    Archive::new(cache, suite, platform)?;
     let toolchain = Toolchain::find(platform, recipe.tools)?;
     let fetch = |platform, selection, names: &[&str]| match names {
         [] => Ok(Vec::new()),

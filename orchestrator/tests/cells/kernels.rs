@@ -12,20 +12,26 @@ use crate::{
 };
 
 pub const TRIALS: &[(&str, fn())] = &[
-    ("each_kernel_of_the_matrix_proves_its_tpbase", each_kernel),
+    ("the_oldest_and_the_one_with_large_pages_prove_their_tpbase", || {
+        prove_tpbase("*/x86_64/qemu-5.10,*/qemu-6.12-16k", 2)
+    }),
     ("the_users_own_boots_by_path", by_path),
     ("a_refusal_by_the_verifier_fails_with_its_log", refusal),
 ];
 
-fn each_kernel() {
+pub const SLOW: &[(&str, fn())] = &[("each_of_the_matrix_proves_its_tpbase", || prove_tpbase("*", 9))];
+
+fn prove_tpbase(pattern: &str, count: usize) {
     let sandbox = Sandbox::new();
-    let mut command = sandbox.command("--distro debian-trixie --build ruby3.3 --workload chain --golden");
+    let mut command = sandbox.command(&format!(
+        "--distro debian-trixie --build ruby3.3 --cell {pattern} --workload chain --golden"
+    ));
     // A new kernel in sid may have moved the field, which is drift.
     let ended = Ended::of(command.arg(in_checkout("guest-tests/golden")));
     assert!(matches!(ended.code, Some(0 | 3)), "{}", ended.text);
     let results = sandbox.results();
     let cells = results["cells"].as_array().expect("a list");
-    assert_eq!(cells.len(), 9);
+    assert_eq!(cells.len(), count);
     for cell in cells {
         assert_eq!(cell["facts"]["kernel.tpbase"]["confirmed"], "probe");
         let name = cell["backend"].as_str().expect("a name").trim_start_matches("qemu-");

@@ -54,6 +54,10 @@ const GROUPS: &[(&str, Trials)] = &[
     ("record", record::TRIALS),
 ];
 
+/// Ignored unless they are asked for, as `./dev test --all` does.
+const SLOW_GROUPS: &[(&str, Trials)] =
+    &[("kernels", kernels::SLOW), ("images", images::SLOW), ("profilers", profilers::SLOW)];
+
 fn main() -> std::process::ExitCode {
     let cells = Sandbox::new().run("list --profile ci");
     let mut trials = Vec::new();
@@ -61,14 +65,12 @@ fn main() -> std::process::ExitCode {
         let arch = id.split('/').nth(2).expect("an id has four parts").to_owned();
         trials.push(trial(format!("cell::{id}"), arch, move || agrees_with_its_golden(&id)));
     }
-    for (group, tests) in GROUPS {
-        trials.extend(
-            tests.iter().map(|&(name, test)| trial(format!("{group}::{name}"), "x86_64".into(), test)),
-        );
+    for (groups, is_slow) in [(GROUPS, false), (SLOW_GROUPS, true)] {
+        for (group, tests) in groups {
+            let named = |&(name, test): &(_, fn())| trial(format!("{group}::{name}"), "x86_64".into(), test);
+            trials.extend(tests.iter().map(named).map(|trial| trial.with_ignored_flag(is_slow)));
+        }
     }
-    let slow =
-        images::SLOW.iter().map(|&(name, test)| trial(format!("images::{name}"), "x86_64".into(), test));
-    trials.extend(slow.map(|trial| trial.with_ignored_flag(true)));
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
 }
 
@@ -128,7 +130,8 @@ fn agrees_with_its_golden(id: &str) {
     for name in ["guest.identity", "stacks.chain", "stacks.calls", "golden.facts", "golden.kernel"] {
         assert_eq!(check(cell, name)["ok"], true, "{name}");
     }
-    assert!(sandbox.read(&format!("results/cells/{id}/evidence.json")).contains("/stackproof/chain."));
+    let own_frame = if id.starts_with("native/") { "descend" } else { "/stackproof/chain." };
+    assert!(sandbox.read(&format!("results/cells/{id}/evidence.json")).contains(own_frame));
 }
 
 #[track_caller]

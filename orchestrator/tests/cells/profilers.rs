@@ -19,15 +19,22 @@ pub const TRIALS: &[(&str, fn())] = &[
         regression("rbspy", "0.45.0", "conda/ruby4.0/x86_64/*", "chain", Some("rbspy: stacks.chain"))
     }),
     ("rbspy_is_right_on_ruby_3_4_in_each_format", rbspy_in_each_format),
-    ("rbspy_0_55_fails_on_a_stripped_ruby", || {
-        regression("rbspy", "0.55.0", RUBY, "chain", Some("Couldn't find Ruby VM address"))
-    }),
     ("several_run_in_one_guest_and_change_no_golden", several_in_one_guest),
     ("one_is_judged_on_a_build_that_ours_cannot_read", unreadable_build),
     ("a_dynamic_one_runs_on_musl", dynamic_on_musl),
     ("a_daemon_gets_its_steps_and_its_machine", daemon),
     ("each_way_of_breaking_is_a_fail_with_its_output", broken),
     ("a_shell_has_the_workloads_and_the_profiler", shell),
+];
+
+/// rbspy 0.55 has no package, and takes minutes to compile.
+pub const SLOW: &[(&str, fn())] = &[
+    ("rbspy_0_55_is_right_on_ruby_3_4", || {
+        regression("rbspy", "0.55.0", "conda/ruby3.4/x86_64/*", "chain", None)
+    }),
+    ("rbspy_0_55_fails_on_a_stripped_ruby", || {
+        regression("rbspy", "0.55.0", RUBY, "chain", Some("Couldn't find Ruby VM address"))
+    }),
 ];
 
 const PYTHON_3_14_5: &str = "conda/python3.14/x86_64/*";
@@ -82,7 +89,7 @@ fn rbspy_in_each_format() {
         )
     };
     let sandbox = Sandbox::with_keys(&format!("{SLOW_RBSPY}{}{}", entry("pprof"), entry("speedscope")));
-    let profilers = format!("{} --profiler pprof,speedscope", flag("rbspy", "0.55.0"));
+    let profilers = format!("{} --profiler pprof,speedscope", flag("rbspy", "0.45.0"));
     sandbox.run(&format!("{profilers} --cell conda/ruby3.4/x86_64/* --workload chain")).exits(0);
     assert_eq!(sandbox.only_cell("pass")["profilers"].as_array().map(Vec::len), Some(3));
 }
