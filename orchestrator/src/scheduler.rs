@@ -7,7 +7,11 @@ use stackproof_images::{Pins, Source};
 use tokio::runtime;
 
 use crate::{
-    interrupts::Interrupts, matrix::Cell, output::Progress, pipeline::Pipeline, results::CellResult,
+    interrupts::Interrupts,
+    matrix::Cell,
+    output::Progress,
+    pipeline::Pipeline,
+    results::{Checkpoints, Results},
 };
 
 #[derive(Debug)]
@@ -18,22 +22,26 @@ pub struct Scheduled {
 }
 
 /// `results` has one entry for each cell. Those of cells that did not finish stay as they were.
-pub fn run(pipeline: &Pipeline, cells: &[Cell], results: &mut [CellResult]) -> io::Result<Scheduled> {
+pub fn run(pipeline: &Pipeline, cells: &[Cell], results: &mut Results) -> io::Result<Scheduled> {
     let runtime = runtime::Builder::new_current_thread().enable_all().build()?;
-    let progress = Progress::new(results);
-    let pins = RefCell::new(Pins::new());
+    let progress = Progress::new(&results.cells);
+    let so_far = RefCell::new((results, Pins::new(), Checkpoints::new(&pipeline.out, cells.len())));
 
-    let mut work: Vec<_> = cells.iter().zip(results).collect();
-    work.sort_by_key(|(cell, _)| Reverse(effort(cell)));
+    let mut work: Vec<_> = cells.iter().enumerate().collect();
+    work.sort_by_key(|(_, cell)| Reverse(effort(cell)));
     // One more than can have a guest, so that the next cell's files are ready when its turn comes.
     let all = stream::iter(work).for_each_concurrent(
         pipeline.turns.available_permits() + 1,
-        async |(cell, result)| {
+        async |(index, cell)| {
+            let mut result = so_far.borrow().0.cells[index].clone();
             let phase = progress.start(&result.id);
-            let resolved = pipeline.run(cell, result, &phase).await;
-            pins.borrow_mut().extend(resolved);
+            let resolved = pipeline.run(cell, &mut result, &phase).await;
             drop(phase);
-            progress.finish(result);
+            progress.finish(&result);
+            let (results, pins, checkpoints) = &mut *so_far.borrow_mut();
+            results.cells[index] = result;
+            pins.extend(resolved);
+            checkpoints.after_a_cell(results);
         },
     );
     let interrupted = runtime.block_on(async {
@@ -47,7 +55,7 @@ pub fn run(pipeline: &Pipeline, cells: &[Cell], results: &mut [CellResult]) -> i
     })?;
     // A download cannot be cancelled, and the cache ignores what it leaves half done.
     runtime.shutdown_background();
-    Ok(Scheduled { pins: pins.into_inner(), interrupted })
+    Ok(Scheduled { pins: so_far.into_inner().1, interrupted })
 }
 
 /// The longest cells start first, so that no core is idle at the end. A recipe may have to be compiled.

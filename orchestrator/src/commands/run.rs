@@ -116,7 +116,7 @@ pub(super) fn execute(args: &Args, places: &Places, plan: Plan) -> Result<Finish
     };
     say(format!("running {}, {jobs} at a time", count(cells.len(), "cell")));
     let scheduler::Scheduled { pins, interrupted } =
-        scheduler::run(&pipeline, &cells, &mut results.cells).map_err(|error| untested(error.into()))?;
+        scheduler::run(&pipeline, &cells, &mut results).map_err(|error| untested(error.into()))?;
     lock::write(&Results::lock_path(places.out()), &pins).and_then(|()| save(&results)).map_err(untested)?;
     Ok(Finished { results, interrupted, elapsed: started.elapsed() })
 }

@@ -1,5 +1,6 @@
 //! What a run leaves behind: `results.json`, and a folder for each cell.
 
+mod checkpoints;
 mod folder;
 mod merge;
 mod qualification;
@@ -10,6 +11,7 @@ use std::{
 };
 
 use anyhow::{Context, ensure};
+pub use checkpoints::Checkpoints;
 pub use folder::{CellFolder, write, write_json};
 pub use merge::merge;
 use serde::{Deserialize, Serialize};

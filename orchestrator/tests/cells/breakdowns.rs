@@ -26,6 +26,7 @@ pub const TRIALS: &[(&str, fn())] = &[
     ("a_workload_that_floods_and_never_parks_fails", a_flood),
     ("a_killed_qemu_is_retried_once", || is_retried(Signal::KILL, "ended with signal: 9")),
     ("a_hung_qemu_is_retried_once", || is_retried(Signal::STOP, "did not answer within its deadline")),
+    ("a_killed_run_keeps_the_cell_that_had_finished", a_killed_run),
     ("a_missing_qemu_is_an_error", a_missing_qemu),
 ];
 
@@ -103,6 +104,17 @@ fn is_retried(signal: Signal, cause: &str) {
     Ended::after(child).exits(0);
     retried_after(&sandbox.only_cell("new"), cause);
     assert!(!is_alive(qemu));
+}
+
+fn a_killed_run() {
+    let sandbox = with_workload("import time\ntime.sleep(600)", "timeouts: { workload: 1800 }");
+    let mut child = sandbox.spawn(&format!("--cell {PYTHON},{RUBY} --workload chain,harm -j 2"));
+    wait_for("Ruby's verdict", Duration::from_secs(600), || {
+        let is_written = sandbox.path("results/results.json").exists();
+        (is_written && sandbox.results()["cells"][1]["verdict"] == "new").then_some(())
+    });
+    child.kill().and_then(|()| child.wait()).expect("our own child");
+    sandbox.run("report results").exits(4).says("1 new, 1 error");
 }
 
 fn a_missing_qemu() {
