@@ -23,6 +23,9 @@ const KERNEL_OPTIONS: &str = "panic=-1 oops=panic quiet mitigations=off cryptomg
                               initcall_blacklist=jent_mod_init";
 /// Ruby reserves more for the stacks of Ractors than a guest has, and touches little of it.
 const OVERCOMMIT: &str = "sysctl.vm.overcommit_memory=1";
+/// Hides `cmpxchg16b` from the kernel alone. Emulated by QEMU 7.2, it can leave an operand in the
+/// flags, and the allocator then panics if an interrupt comes next.
+const NO_CMPXCHG16B: &str = "clearcpuid=141";
 
 pub fn emulator(arch: Arch) -> String {
     format!("qemu-system-{arch}")
@@ -37,11 +40,16 @@ pub(super) fn boot(
     mebibytes: u32,
 ) -> Command {
     let (board, emulated_cpu, console) = match arch {
-        // Without `rdrand`, Python waits for the kernel to gather randomness.
-        Arch::X86_64 => ("q35", "qemu64,+rdrand", "ttyS0"),
+        // Without `rdrand`, Python waits for the kernel to gather randomness. The rest make it
+        // x86-64-v2, which some distros' libc demands.
+        Arch::X86_64 => ("q35", "qemu64,+rdrand,+ssse3,+sse4.1,+sse4.2,+popcnt", "ttyS0"),
         // `max` is three times slower, and older models have no 16 KiB pages.
         Arch::Aarch64 => ("virt,gic-version=max", "neoverse-n1", "ttyAMA0"),
     };
+    let mut options = format!("console={console} {KERNEL_OPTIONS} {OVERCOMMIT}");
+    if (arch, accelerator) == (Arch::X86_64, Accelerator::Tcg) {
+        options = format!("{options} {NO_CMPXCHG16B}");
+    }
     let (accelerator, cpu) = match accelerator {
         Accelerator::Kvm => ("kvm", "host"),
         Accelerator::Tcg => ("tcg", emulated_cpu),
@@ -63,7 +71,7 @@ pub(super) fn boot(
         .args(["-chardev", "file,id=console,path=/dev/stderr,append=on", "-serial", "chardev:console"])
         // So that a guest which was saved while stopped runs when it is restored.
         .args(["-global", "migration.store-global-state=off"])
-        .args(["-append", &format!("console={console} {KERNEL_OPTIONS} {OVERCOMMIT}")])
+        .args(["-append", &options])
         .arg("-kernel")
         .arg(kernel)
         .arg("-initrd")
