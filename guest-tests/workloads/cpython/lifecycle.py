@@ -4,15 +4,13 @@ from __future__ import annotations
 
 import _thread
 import sys
+import time
 
 from stackproof import churn
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
-
-# Long beside a thread's start and end, during which it has no thread state.
-TURNS = 1_500_000
 
 
 def load(turns: int) -> None:
@@ -23,6 +21,17 @@ def load(turns: int) -> None:
 def store(turns: int) -> None:
     for _ in range(turns):
         pass
+
+
+def within_a_second(turns: int) -> int:
+    """On a slow build, the first thread would otherwise outlast the sampling."""
+    start = time.process_time()
+    load(turns // 100)
+    return int(turns / max(100 * (time.process_time() - start), 1))
+
+
+# Long beside a thread's start and end, during which it has no thread state.
+TURNS = within_a_second(1_500_000)
 
 
 def live(work: Callable[[int], None]) -> None:
