@@ -17,7 +17,8 @@ pub(super) struct Grid<'a> {
 #[derive(Debug, Serialize)]
 pub(super) struct Row<'a> {
     pub build: String,
-    pub release: &'a str,
+    /// Architectures can have different ones, and a cell that never ran has none.
+    pub releases: BTreeSet<&'a str>,
     /// For each column, the cell's id and verdict.
     pub cells: Vec<Option<(&'a str, Verdict)>>,
 }
@@ -29,12 +30,12 @@ impl<'a> Grid<'a> {
         let mut rows = IndexMap::new();
         for cell in cells {
             let build = format!("{}/{}", cell.distro, cell.build);
-            let release = cell.provenance.version.as_deref().unwrap_or_default();
             let row = rows.entry(build.clone()).or_insert_with(|| Row {
                 build,
-                release,
+                releases: BTreeSet::new(),
                 cells: vec![None; columns.len()],
             });
+            row.releases.extend(cell.provenance.version.as_deref());
             row.cells[columns.partition_point(|other| *other < column(cell))] =
                 Some((cell.id.as_str(), cell.verdict));
         }

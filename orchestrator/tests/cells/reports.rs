@@ -41,6 +41,12 @@ fn shards() {
         ids(&sandbox.run(&format!("list --json {cells}")).json()["cells"])
     );
 
+    let mut first_never_ran = sandbox.results();
+    first_never_ran["cells"][0]["version"].take().as_str().expect("a release");
+    sandbox.write("results/results.json", &first_never_ran.to_string());
+    sandbox.run("report results").exits(0);
+    assert!(sandbox.read("results/report.html").contains(r#"python3.13</th><td class="quiet">3.13."#));
+
     sandbox.run("report 1").exits(2).says("shard 2/2 is missing");
     sandbox.run("report 1 2 1").exits(2).says("shard 1/2 is there twice");
     sandbox.run("report 1 2 --out 2").exits(2).says("is one of the shards");
