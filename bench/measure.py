@@ -26,6 +26,8 @@ class Bench:
 
     def run(self, words: Words, allowed: Sequence[int] = (0,)) -> float:
         """Give the seconds that it took."""
+        # Freeing the last command's output is not this one's time, and objdump's is large.
+        (self.folder / "log").unlink(missing_ok=True)
         start = time.perf_counter()
         with self.start(words) as process:
             code = process.wait()
