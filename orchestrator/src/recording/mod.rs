@@ -16,10 +16,7 @@ use stackproof_profiler::{
 use crate::{formats::Profile, output::warn};
 
 /// Frames are named from the process's memory, so a sample is lost if the process ends within this.
-/// Waking up is most of what sampling costs.
-const DRAIN_EVERY: Duration = Duration::from_millis(100);
-/// While the process starts, and for native samples, which fill the ring sooner.
-const DRAIN_SOONER: Duration = Duration::from_millis(50);
+const DRAIN_EVERY: Duration = Duration::from_millis(50);
 /// The loader and the interpreter set up what a way depends on only as the process starts.
 const EARLY_TICKS: u32 = 100;
 
@@ -54,11 +51,7 @@ impl<'a> Recorder<'a> {
 
     /// How long to wait before each [`Self::tick`].
     pub fn interval(&self) -> Duration {
-        match (&self.ebpf, &self.mixer) {
-            (None, _) => Duration::from_secs(1) / self.hertz,
-            (_, None) if self.ticks_without_stacks > EARLY_TICKS => DRAIN_EVERY,
-            _ => DRAIN_SOONER,
-        }
+        if self.ebpf.is_some() { DRAIN_EVERY } else { Duration::from_secs(1) / self.hertz }
     }
 
     /// Adds what has been sampled. It is false once the process has ended or has become another program.
