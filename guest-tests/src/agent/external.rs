@@ -13,14 +13,28 @@ use std::{
 use anyhow::{Context, Result, bail, ensure};
 use rustix::process::{Pid, Signal, kill_process};
 use stackproof_guest::{External, Job, Output, Truth};
-use stackproof_profiler::Blob;
+use stackproof_profiler::{Blob, Runtime};
 
 use crate::child::{Child, POLL, end_of};
 
 /// What profilers are commonly run at.
 const HERTZ: u32 = 100;
+/// From 3.3 Ruby switches threads only when its timer has slept for 10 ms on end, and each stop by
+/// ptrace wakes it. Sampled at [`HERTZ`], some threads would never run.
+const RUBY_THREADS_HERTZ: u32 = 25;
 /// A quarter of what a message may hold.
 const MAX_OUTPUT_BYTES: u64 = 8 << 20;
+/// Above the sizes and flags that libc keeps for a thread.
+const FIRST_PID: u32 = 5000;
+
+/// A new guest's process ids are smaller than any real machine's. A profiler that searches memory for
+/// one would find some other number: Austin does, for process 128.
+pub fn skip_small_pids() {
+    // A container may not set it, but its threads are cheap.
+    if fs::write("/proc/sys/kernel/ns_last_pid", FIRST_PID.to_string()).is_err() {
+        (0..FIRST_PID).for_each(|_| drop(thread::Builder::new().spawn(|| ()).map(thread::JoinHandle::join)));
+    }
+}
 
 pub struct Runner<'a> {
     job: &'a Job,
@@ -53,10 +67,10 @@ impl<'a> Runner<'a> {
     }
 
     pub fn profile(&mut self, truth: &Truth, pid: u32) -> Output {
-        let (seconds, hertz) = (
-            self.external.seconds * if truth.calls.is_some() || truth.threads.len() > 1 { 2 } else { 1 },
-            truth.bearable(HERTZ),
-        );
+        let seconds =
+            self.external.seconds * if truth.calls.is_some() || truth.threads.len() > 1 { 2 } else { 1 };
+        let has_ruby_threads = self.job.runtime == Runtime::Ruby && truth.threads.len() > truth.pids().len();
+        let hertz = truth.bearable(if has_ruby_threads { RUBY_THREADS_HERTZ } else { HERTZ });
         let numbers =
             [("pid", pid), ("seconds", seconds), ("hertz", hertz), ("microseconds", 1_000_000 / hertz)];
         self.values.extend(numbers.map(|(name, number)| (name, number.to_string())));

@@ -79,6 +79,9 @@ fn serve(job: &Job, input: &File, port: &mut File) -> Result<()> {
         job.tpbase.or(job.blueprint.is_none().then_some(0)).map_or_else(kernel::running_tpbase, Ok)?;
     install(job)?;
     note("entered the root filesystem");
+    if !job.externals.is_empty() {
+        external::skip_small_pids();
+    }
     let mut externals: Vec<_> = job.externals.iter().map(|external| Runner::new(job, external)).collect();
     wire::send(port, &Message::Guest(describe(job, &mut externals)))?;
     if let Some(size) = job.terminal {

@@ -201,10 +201,11 @@ fn shell() {
         let mut command = sandbox.command(&format!("shell {cell} {}", flag("py-spy", "0.4.3")));
         let mut child =
             command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().expect("stackproof starts");
-        let keys = b"python3.13 chain.py &\nuntil case $(py-spy dump --pid $! 2>&1) in *park*) ;; *) false;; esac; do :; done\nx=$(py-spy dump --pid $!); echo $x; exit\n";
+        let keys = b"python3.13 chain.py &\nuntil case $(py-spy dump --pid $! 2>&1) in *park*) ;; *) false;; esac; do :; done\nx=$(py-spy dump --pid $!); echo $x large=$(($! > 5000)); exit\n";
         child.stdin.as_mut().expect("a pipe").write_all(keys).expect("a pipe");
         Ended::from(child.wait_with_output().expect("stackproof ends"))
             .exits(0)
-            .says("arrange (chain.py:10)");
+            .says("arrange (chain.py:10)")
+            .says("large=1");
     }
 }
