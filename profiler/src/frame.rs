@@ -73,10 +73,10 @@ impl Stack {
     }
 
     /// The frames with the two marks as frames of their own, as a profile shows them.
-    pub fn labelled(&self) -> Vec<Frame> {
+    pub fn labelled(self) -> Vec<Frame> {
         let cut = self.cut.then(|| Frame::named(Self::CUT));
         let gc = self.gc.then(|| Frame::named(Self::GC));
-        cut.into_iter().chain(self.frames.iter().cloned()).chain(gc).collect()
+        cut.into_iter().chain(self.frames).chain(gc).collect()
     }
 }
 

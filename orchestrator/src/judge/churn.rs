@@ -29,7 +29,7 @@ impl Graph {
     pub(super) fn grade(&self, all: &[Tally]) -> Vec<Graded> {
         let grade = |tally: &Tally| Graded {
             thread: None,
-            frames: tally.stack.labelled(),
+            frames: tally.stack.clone().labelled(),
             count: tally.count.into(),
             exact: self.has(&tally.stack),
         };

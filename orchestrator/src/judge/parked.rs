@@ -60,7 +60,7 @@ impl<'a> ThreadSamples<'a> {
         let name = &self.thread.name;
         let (rules, expected) = expectation(runtime, self.thread, &self.tallies);
         let differing = self.tallies.iter().filter_map(|&tally| {
-            let seen = tally.stack.labelled();
+            let seen = tally.stack.clone().labelled();
             Some((tally, rules.first_difference(&expected, &seen)?, seen))
         });
         let differing: Vec<_> = differing.collect();
@@ -75,7 +75,7 @@ impl<'a> ThreadSamples<'a> {
                 show(seen),
             ));
         }
-        let frames = self.tallies.first().map(|tally| tally.stack.labelled());
+        let frames = self.tallies.first().map(|tally| tally.stack.clone().labelled());
         frames.filter(|frames| !frames.is_empty()).ok_or(format!("thread {name}: the backtrace is empty"))
     }
 }
@@ -91,7 +91,7 @@ pub(super) fn grade(runtime: Runtime, threads: &[Thread], all: &[Tally]) -> Vec<
         let own: Vec<_> = all.iter().filter(|tally| thread.gave(tally) && tally.identity.is_some()).collect();
         let (rules, expected) = expectation(runtime, thread, &own);
         own.into_iter().map(move |tally| {
-            let frames = tally.stack.labelled();
+            let frames = tally.stack.clone().labelled();
             Graded {
                 thread: Some(index),
                 count: tally.count.into(),

@@ -2,6 +2,7 @@
 
 mod bind;
 mod binding;
+mod cached;
 mod ebpf;
 mod maps;
 mod native;

@@ -2,7 +2,9 @@
 
 use std::{collections::BTreeMap, fs, io, path::Path};
 
-use super::{Mapping, Place, RawSample, Sample, SamplerError, bind::bind, binding::Binding, mappings};
+use super::{
+    Mapping, Place, RawSample, Sample, SamplerError, bind::bind, binding::Binding, cached::Cached, mappings,
+};
 use crate::{Blueprint, Memory, ProcessMemory, Way, plan::Plan};
 
 #[derive(Debug)]
@@ -66,7 +68,11 @@ impl<'a> Target<'a> {
 
     pub(super) fn symbolize(&self, batch: Vec<RawSample>) -> Vec<(Sample, u32)> {
         let placed = batch.into_iter().map(|raw| (self.place(raw.user_ip, raw.in_kernel), raw));
-        self.binding.symbolize(self.blueprint, &self.memory, placed.map(|(place, raw)| (raw, place)))
+        self.binding.symbolize(
+            self.blueprint,
+            &Cached::new(&self.memory),
+            placed.map(|(place, raw)| (raw, place)),
+        )
     }
 
     pub(super) fn place(&self, user_ip: u64, in_kernel: bool) -> Place {
