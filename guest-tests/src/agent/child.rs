@@ -9,12 +9,14 @@ use std::{
     path::Path,
     process::{Command, ExitStatus, Stdio},
     thread,
-    time::{Duration, Instant},
+    time::Duration,
 };
 
 use anyhow::{Context, Result};
 use rustix::process::{Pid, Signal, WaitOptions, kill_process, kill_process_group, waitpgid};
 use stackproof_guest::Workload;
+
+use crate::patience::Patience;
 
 pub const POLL: Duration = Duration::from_millis(20);
 const QUOTED_BYTES: u64 = 4 << 10;
@@ -69,8 +71,8 @@ impl Child {
 
     /// `None` if it still runs at the deadline.
     pub fn wait(&mut self, deadline: Duration) -> io::Result<Option<ExitStatus>> {
-        let start = Instant::now();
-        while self.ended()?.is_none() && start.elapsed() < deadline {
+        let mut patience = Patience::of(deadline);
+        while self.ended()?.is_none() && patience.lasts() {
             thread::sleep(POLL);
         }
         self.ended()

@@ -7,7 +7,7 @@ use std::{
     path::{Path, PathBuf},
     process::ExitStatus,
     thread,
-    time::{Duration, Instant},
+    time::Duration,
 };
 
 use anyhow::{Context, Result, bail, ensure};
@@ -15,7 +15,10 @@ use rustix::process::{Pid, Signal, kill_process};
 use stackproof_guest::{External, Job, Output, Truth};
 use stackproof_profiler::{Blob, Runtime};
 
-use crate::child::{Child, POLL, end_of};
+use crate::{
+    child::{Child, POLL, end_of},
+    patience::Patience,
+};
 
 /// What profilers are commonly run at.
 const HERTZ: u32 = 100;
@@ -104,14 +107,14 @@ impl<'a> Runner<'a> {
     /// Waits until a daemon is ready, lets it sample and tells it to stop. True if that was by a signal.
     fn attend(&mut self, daemon: &mut Child, sampling: Duration) -> Result<bool> {
         self.values.insert("daemon", daemon.id().to_string());
-        let start = Instant::now();
+        let mut patience = Patience::of(self.job.patience);
         while let Some(ready) = &self.external.ready
             && !self.step(ready)?.success()
         {
             if let Some(status) = daemon.ended()? {
                 bail!("it ended with {status} before it was ready");
             }
-            self.has_hung = start.elapsed() > self.job.patience;
+            self.has_hung = !patience.lasts();
             ensure!(!self.has_hung, "it was not ready after {:?}", self.job.patience);
             thread::sleep(5 * POLL);
         }

@@ -4,6 +4,7 @@ mod child;
 mod external;
 mod hooks;
 mod native;
+mod patience;
 mod process;
 mod profile;
 mod terminal;

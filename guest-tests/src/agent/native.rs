@@ -1,6 +1,6 @@
 //! Takes samples with registers and stack memory. The host unwinds them, so here they are only counted.
 
-use std::{fs, thread, time::Instant};
+use std::{fs, thread};
 
 use stackproof_guest::{SAMPLES_PER_CHURN, SAMPLES_PER_THREAD, Truth};
 use stackproof_profiler::{
@@ -8,7 +8,7 @@ use stackproof_profiler::{
     sampler::{EbpfSampler, SamplerError, Target},
 };
 
-use crate::{child::POLL, note, profile::Profiler};
+use crate::{child::POLL, note, patience::Patience, profile::Profiler};
 
 impl Profiler<'_> {
     pub fn record(&mut self, truth: &Truth) -> Result<Recording, SamplerError> {
@@ -37,8 +37,8 @@ impl Profiler<'_> {
         note("sampling native stacks");
         sampler.watch_native(pid, target.as_ref())?;
         sampler.start(job.hertz)?;
-        let start = Instant::now();
-        while !is_enough(&recording) && start.elapsed() < job.patience {
+        let mut patience = Patience::of(job.patience);
+        while !is_enough(&recording) && patience.lasts() {
             thread::sleep(2 * POLL);
             sampler.drain_native(target.as_ref(), &mut recording);
         }

@@ -4,7 +4,7 @@ use std::{
     fs::{self, File},
     path::PathBuf,
     thread,
-    time::{Duration, Instant},
+    time::Duration,
 };
 
 use anyhow::{Context, Result, anyhow};
@@ -12,7 +12,10 @@ use serde::Deserialize;
 use stackproof_guest::{Calls, Crossing, Job, Thread, Truth, Workload};
 use stackproof_profiler::{Memory, ProcessMemory, Runtime, sampler::Place};
 
-use crate::child::{Child, POLL, end_of};
+use crate::{
+    child::{Child, POLL, end_of},
+    patience::Patience,
+};
 
 /// Names the file that the workload's library writes to.
 pub const REPORTS: &str = "STACKPROOF_REPORTS";
@@ -61,8 +64,8 @@ impl Process {
         Ok(Self { child, reports, output })
     }
 
-    pub fn wait_until_ready(&mut self, patience: Duration) -> Result<Readiness> {
-        let start = Instant::now();
+    pub fn wait_until_ready(&mut self, deadline: Duration) -> Result<Readiness> {
+        let mut patience = Patience::of(deadline);
         loop {
             // Asked first, so that the reports of a workload that has ended are complete.
             let running = self.ensure_running();
@@ -85,8 +88,8 @@ impl Process {
             if ready >= wanted.max(truth.threads.len()) {
                 return Ok(Readiness::Ready(truth));
             }
-            if start.elapsed() > patience {
-                return Err(self.failure(&format!("parked {ready} of {wanted} threads in {patience:?}")));
+            if !patience.lasts() {
+                return Err(self.failure(&format!("parked {ready} of {wanted} threads in {deadline:?}")));
             }
             thread::sleep(POLL);
         }
@@ -97,12 +100,12 @@ impl Process {
     }
 
     /// Gives what it has printed by then.
-    pub fn wait_until_stopped(&mut self, patience: Duration) -> Result<String> {
-        let start = Instant::now();
+    pub fn wait_until_stopped(&mut self, deadline: Duration) -> Result<String> {
+        let mut patience = Patience::of(deadline);
         while !fields(self.id()).is_some_and(|fields| fields.starts_with(" T")) {
             self.ensure_running()?;
-            if start.elapsed() > patience {
-                return Err(self.failure(&format!("did not stop in {patience:?}")));
+            if !patience.lasts() {
+                return Err(self.failure(&format!("did not stop in {deadline:?}")));
             }
             thread::sleep(POLL);
         }

@@ -1,10 +1,6 @@
 //! Samples a workload by one way, until it has given enough.
 
-use std::{
-    collections::BTreeMap,
-    fs, thread,
-    time::{Duration, Instant},
-};
+use std::{collections::BTreeMap, fs, thread, time::Duration};
 
 use stackproof_guest::{Job, Profile, SAMPLES_PER_CHURN, SAMPLES_PER_THREAD, Samples, Tally, Thread, Truth};
 use stackproof_profiler::{
@@ -12,7 +8,7 @@ use stackproof_profiler::{
     sampler::{EbpfSampler, Sample, SamplerError, Snapshot, Target},
 };
 
-use crate::{child::POLL, note, process::cpu_time};
+use crate::{child::POLL, note, patience::Patience, process::cpu_time};
 
 /// A workload that has run this long without giving its samples never will. The time is its own
 /// rather than the wall's, because it may wait long for its turn.
@@ -60,16 +56,16 @@ impl<'a> Profiler<'a> {
         let mut sampler = self.sampler.take().map_or_else(|| load(&targets[0], self.tpbase), Ok)?;
         let mut seen = Seen::default();
         let spent = || truth.pids().into_iter().map(cpu_time).sum::<Option<Duration>>();
-        let limit = spent().unwrap_or_default() + cpu_allowance(truth);
-        let start = Instant::now();
+        let (before, mut allowance) = (spent().unwrap_or_default(), Patience::of(cpu_allowance(truth)));
+        let mut patience = Patience::of(self.job.patience);
 
         note(format_args!("sampling by {}", targets[0].way()));
         targets.iter().try_for_each(|target| sampler.watch(target))?;
         sampler.start(truth.bearable(self.job.hertz))?;
         // The wall clock is for a workload that has stopped running.
         while !seen.is_enough(truth)
-            && spent().is_some_and(|spent| spent < limit)
-            && start.elapsed() < self.job.patience
+            && spent().is_some_and(|spent| allowance.lasts_at(spent.saturating_sub(before)))
+            && patience.lasts()
         {
             thread::sleep(if truth.calls.is_some() { 10 * POLL } else { 3 * POLL });
             seen.add(sampler.drain(targets));

@@ -8,7 +8,7 @@ use std::{
     os::unix::fs::symlink,
     path::Path,
     thread,
-    time::{Duration, Instant},
+    time::Duration,
 };
 
 use anyhow::{Context, Result};
@@ -17,6 +17,8 @@ use rustix::{
     mount::{self, MountFlags},
 };
 use stackproof_guest::{Job, wire};
+
+use crate::patience::Patience;
 
 const DISK: &str = "/dev/vda";
 const DISK_DRIVER: &str = "/sys/bus/virtio/drivers/virtio_blk";
@@ -139,10 +141,10 @@ fn open_port() -> io::Result<File> {
 
 /// A device appears some time after its driver, and may refuse to open at first.
 fn await_device<T>(attempt: impl Fn() -> io::Result<T>) -> io::Result<T> {
-    let start = Instant::now();
+    let mut patience = Patience::of(DEVICE_DEADLINE);
     loop {
         match attempt() {
-            Err(_) if start.elapsed() < DEVICE_DEADLINE => thread::sleep(Duration::from_millis(5)),
+            Err(_) if patience.lasts() => thread::sleep(Duration::from_millis(5)),
             result => return result,
         }
     }

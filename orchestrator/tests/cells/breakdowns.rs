@@ -1,6 +1,6 @@
 //! Guests that break down, each for real: by a workload that does the harm as root, or by a signal to QEMU.
 
-use std::{fs, time::Duration};
+use std::{fs, process::Child, thread, time::Duration};
 
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
@@ -26,6 +26,7 @@ pub const TRIALS: &[(&str, fn())] = &[
     ("a_workload_that_floods_and_never_parks_fails", a_flood),
     ("a_killed_qemu_is_retried_once", || is_retried(Signal::KILL, "ended with signal: 9")),
     ("a_hung_qemu_is_retried_once", || is_retried(Signal::STOP, "did not answer within its deadline")),
+    ("a_paused_guest_keeps_its_verdict", a_pause),
     ("a_killed_run_keeps_the_cell_that_had_finished", a_killed_run),
     ("a_missing_qemu_is_an_error", a_missing_qemu),
 ];
@@ -90,17 +91,37 @@ fn a_flood() {
     assert!(log.contains("noise") && log.len() < 1_100_000, "{} bytes", log.len());
 }
 
-fn is_retried(signal: Signal, cause: &str) {
-    let sandbox = Sandbox::with_keys("timeouts: { workload: 24 }");
+/// Starts a run, and signals its QEMU once the agent has logged `moment`.
+fn signalled(sandbox: &Sandbox, moment: &str, signal: Signal) -> (Child, u32) {
     let child = sandbox.spawn(&format!("--cell {PYTHON} --workload chain"));
     let console = sandbox.path(&format!("results/cells/{PYTHON}/console.log"));
     let qemu = wait_for("the workload", Duration::from_secs(600), || {
         fs::read_to_string(&console)
             .ok()
-            .filter(|log| log.contains("starting chain"))
+            .filter(|log| log.contains(moment))
             .and_then(|_| qemu_under(child.id()))
     });
+    send(qemu, signal);
+    (child, qemu)
+}
+
+fn send(qemu: u32, signal: Signal) {
     kill_process(Pid::from_raw(qemu.cast_signed()).expect("a pid"), signal).expect("our own grandchild");
+}
+
+/// The pause is longer than the agent's patience, which is a third of the timeout.
+fn a_pause() {
+    let sandbox = Sandbox::with_keys("timeouts: { workload: 45 }");
+    let (child, qemu) = signalled(&sandbox, "sampling by", Signal::STOP);
+    thread::sleep(Duration::from_secs(16));
+    send(qemu, Signal::CONT);
+    Ended::after(child).exits(0);
+    sandbox.only_cell("new");
+}
+
+fn is_retried(signal: Signal, cause: &str) {
+    let sandbox = Sandbox::with_keys("timeouts: { workload: 24 }");
+    let (child, qemu) = signalled(&sandbox, "starting chain", signal);
     Ended::after(child).exits(0);
     retried_after(&sandbox.only_cell("new"), cause);
     assert!(!is_alive(qemu));
