@@ -16,6 +16,7 @@ use crate::ending::Unfinished;
 
 const LABEL: &str = "stackproof.owner";
 const REMOVAL: Duration = Duration::from_secs(15);
+const MAX_SWEEPS: u32 = 5;
 /// Whether a process of another machine lives cannot be known, and no cell takes this long.
 const FOREIGN_AGE: Duration = Duration::from_hours(24);
 
@@ -85,12 +86,29 @@ impl Engine {
         .await
     }
 
+    /// Another run may be pruning too. Of what that one has just taken, Docker 20.10 says no more than
+    /// "internal error", so only a fault that a further sweep meets again counts.
     async fn remove(&self, is_wanted: impl Fn(&str, i64) -> bool) -> Result<usize, EngineError> {
+        let (mut removed, mut sweeps) = (0, 0);
+        loop {
+            let outcomes = self.sweep(&is_wanted).await.unwrap_or_else(|error| vec![Err(error)]);
+            removed += outcomes.iter().flatten().sum::<usize>();
+            sweeps += 1;
+            match outcomes.into_iter().find_map(Result::err) {
+                None => return Ok(removed),
+                Some(error) if sweeps == MAX_SWEEPS => return Err(error),
+                Some(_) => {}
+            }
+        }
+    }
+
+    /// Tries each container and image once.
+    async fn sweep(&self, is_wanted: &impl Fn(&str, i64) -> bool) -> Result<Vec<Removal>, EngineError> {
         let filters = Some(HashMap::from([("label".to_owned(), vec![LABEL.to_owned()])]));
         let matches = |labels: &HashMap<String, String>, created| {
             labels.get(LABEL).is_some_and(|owner| is_wanted(owner, created))
         };
-        let mut removed = 0;
+        let mut outcomes = Vec::new();
         let options = ListContainersOptions { all: true, filters: filters.clone(), ..Default::default() };
         for container in
             self.docker.list_containers(Some(options)).await.map_err(refused("list containers"))?
@@ -99,26 +117,27 @@ impl Engine {
                 && matches(labels, container.created.unwrap_or(0))
             {
                 let options = RemoveContainerOptions { force: true, v: true, link: false };
-                removed += unless_gone(self.docker.remove_container(id, Some(options)).await)?;
+                outcomes.push(unless_gone(self.docker.remove_container(id, Some(options)).await));
             }
         }
         let options = ListImagesOptions { filters, ..Default::default() };
         for image in self.docker.list_images(Some(options)).await.map_err(refused("list images"))? {
             if matches(&image.labels, image.created) {
                 let options = RemoveImageOptions { force: true, ..Default::default() };
-                removed +=
-                    unless_gone(self.docker.remove_image(&image.id, Some(options), None).await.map(drop))?;
+                outcomes.push(unless_gone(self.docker.remove_image(&image.id, Some(options), None).await));
             }
         }
-        Ok(removed)
+        Ok(outcomes)
     }
 }
 
-/// Another run may be pruning too.
-fn unless_gone(removal: Result<(), bollard::errors::Error>) -> Result<usize, EngineError> {
-    match removal {
+/// 1, or 0 for what was gone or on its way.
+type Removal = Result<usize, EngineError>;
+
+fn unless_gone<T>(answer: Result<T, bollard::errors::Error>) -> Removal {
+    match answer {
         Err(bollard::errors::Error::DockerResponseServerError { status_code: 404 | 409, .. }) => Ok(0),
-        other => other.map(|()| 1).map_err(refused("remove what stackproof made")),
+        other => other.map(|_| 1).map_err(refused("remove what stackproof made")),
     }
 }
 

@@ -112,13 +112,26 @@ fn a_container_is_confined_and_goes_with_an_interrupt() {
 
 fn cache_removes_what_a_killed_run_left() {
     let sandbox = Sandbox::new();
-    let (mut child, _) = start_idle_container(&sandbox);
+    let (mut child, container) = start_idle_container(&sandbox);
     sandbox.run("cache").exits(0).says("trees");
     assert_eq!(owned_by(child.id()).len(), 2, "what a live run owns has to stay");
+    // So many that runs which prune at once are sure to meet.
+    let owner = container["Config"]["Labels"]["stackproof.owner"].as_str().expect("a label");
+    sandbox.write("empty.tar", &"\0".repeat(1024));
+    for number in 0..20 {
+        let mut import = Command::new("docker");
+        import.args(["import", "--change", &format!("LABEL stackproof.owner={owner}")]);
+        Ended::of(import.arg(sandbox.path("empty.tar")).arg(format!("more-{owner}-{number}"))).exits(0);
+    }
     child.kill().and_then(|()| child.wait()).expect("our own child");
-    // Another run may have begun to remove them.
+    // With an empty cache to measure, they all reach the engine together.
+    let prune = || {
+        sandbox.command("cache").env("XDG_CACHE_HOME", sandbox.path("cache")).stdout(Stdio::piped()).spawn()
+    };
     wait_for("the engine to be clear", Duration::from_secs(60), || {
-        sandbox.run("cache").exits(0).says("that a crash left");
+        for run in [(); 8].map(|()| prune()) {
+            Ended::after(run.expect("stackproof starts")).exits(0).says("that a crash left");
+        }
         owned_by(child.id()).is_empty().then_some(())
     });
 }
