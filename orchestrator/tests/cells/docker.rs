@@ -150,7 +150,9 @@ fn an_engine_that_goes_away_is_an_error() {
     let (sandbox, folder) = (Sandbox::new(), tempfile::tempdir().expect("a folder"));
     let socket = folder.path().join("engine");
     let mut relay = Command::new("socat");
-    relay.args(["UNIX-LISTEN:engine,fork", "UNIX-CONNECT:/var/run/docker.sock"]).current_dir(&folder);
+    let engine = std::env::var("DOCKER_HOST").unwrap_or_else(|_| "unix:///var/run/docker.sock".into());
+    let engine = engine.replace("unix://", "UNIX-CONNECT:").replace("tcp://", "TCP:");
+    relay.args(["UNIX-LISTEN:engine,fork", &engine]).current_dir(&folder);
     let mut relay = std::os::unix::process::CommandExt::process_group(&mut relay, 0).spawn().expect("socat");
     wait_for("the relay", Duration::from_secs(10), || socket.exists().then_some(()));
     let mut command = sandbox.command(PYTHON);
