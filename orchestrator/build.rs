@@ -43,7 +43,9 @@ fn main() {
                     env::var_os("STACKPROOF_REQUIRE_AGENTS").is_none(),
                     "no {arch} agent: {missing} is missing"
                 );
-                println!("cargo::warning=no {arch} agent: {missing} is missing; `./dev setup` installs it");
+                println!(
+                    "cargo::warning=no {arch} agent: {missing} is missing; `./dev setup` installs it"
+                );
                 Vec::new()
             }
         };
@@ -54,8 +56,18 @@ fn main() {
 /// For reports. There is none in a source archive, even one that is unpacked in another repository.
 fn commit(workspace: &Path) -> Option<String> {
     let git = |words: &[&str]| {
-        let output = Command::new("git").args(words).current_dir(workspace).output().ok()?;
-        Some(String::from_utf8(output.stdout).ok().filter(|_| output.status.success())?.trim_end().to_owned())
+        let output = Command::new("git")
+            .args(words)
+            .current_dir(workspace)
+            .output()
+            .ok()?;
+        Some(
+            String::from_utf8(output.stdout)
+                .ok()
+                .filter(|_| output.status.success())?
+                .trim_end()
+                .to_owned(),
+        )
     };
     workspace.join(".git").exists().then_some(())?;
     let log = workspace.join(git(&["rev-parse", "--git-path", "logs/HEAD"])?);
@@ -73,26 +85,47 @@ impl Toolchain {
     /// The error names what is missing. Cargo then reruns this script once that appears.
     fn find(arch: &str) -> Result<Self, String> {
         let target = format!("{arch}-unknown-linux-gnu");
-        let compilers = [Some(variable("RUSTC")), data_folder().map(|data| data.join("rust/bin/rustc"))];
-        let rustc =
-            compilers.iter().flatten().find(|rustc| library_of(rustc, &target).is_some_and(|at| at.is_dir()));
+        let compilers = [
+            Some(variable("RUSTC")),
+            data_folder().map(|data| data.join("rust/bin/rustc")),
+        ];
+        let rustc = compilers
+            .iter()
+            .flatten()
+            .find(|rustc| library_of(rustc, &target).is_some_and(|at| at.is_dir()));
         let Some(rustc) = rustc.cloned() else {
             // rustup adds a target beside the others: rustlib/TARGET/lib.
             let library = library_of(&variable("RUSTC"), &target);
-            library.as_deref().and_then(|library| library.ancestors().nth(2)).into_iter().for_each(watch);
+            library
+                .as_deref()
+                .and_then(|library| library.ancestors().nth(2))
+                .into_iter()
+                .for_each(watch);
             // Cargo reruns the script on every build while a watched path does not exist.
-            data_folder().filter(|data| fs::create_dir_all(data).is_ok()).inspect(|data| watch(data));
+            data_folder()
+                .filter(|data| fs::create_dir_all(data).is_ok())
+                .inspect(|data| watch(data));
             return Err(format!("Rust's standard library for {target}"));
         };
-        let name = if arch == env::consts::ARCH { "cc".into() } else { format!("{arch}-linux-gnu-gcc") };
+        let name = if arch == env::consts::ARCH {
+            "cc".into()
+        } else {
+            format!("{arch}-linux-gnu-gcc")
+        };
         let path = env::var_os("PATH").unwrap_or_default();
-        let Some(linker) = env::split_paths(&path).map(|folder| folder.join(&name)).find(|at| at.is_file())
+        let Some(linker) = env::split_paths(&path)
+            .map(|folder| folder.join(&name))
+            .find(|at| at.is_file())
         else {
             println!("cargo::rerun-if-env-changed=PATH");
             watch(&Path::new("/usr/bin").join(&name));
             return Err(format!("the linker {name}"));
         };
-        Ok(Self { target, rustc, linker })
+        Ok(Self {
+            target,
+            rustc,
+            linker,
+        })
     }
 
     fn build_bridge(&self, workspace: &Path, output: &Path) {
@@ -113,8 +146,10 @@ impl Toolchain {
             "-Wl,--eh-frame-hdr,-z,norelro",
             "-o",
         ]);
-        let status =
-            compiler.arg(output).arg(workspace.join("guest-tests/workloads/native/bridge.c")).status();
+        let status = compiler
+            .arg(output)
+            .arg(workspace.join("guest-tests/workloads/native/bridge.c"))
+            .status();
         assert!(
             status.is_ok_and(|status| status.success()),
             "the bridge for {} does not compile",
@@ -124,31 +159,53 @@ impl Toolchain {
 
     fn build(&self, workspace: &Path, folder: &Path) -> Vec<u8> {
         // Two compilers in one folder would rebuild each other's procedural macros.
-        let folder = folder.join(if self.rustc == variable("RUSTC") { "host" } else { "installed" });
+        let folder = folder.join(if self.rustc == variable("RUSTC") {
+            "host"
+        } else {
+            "installed"
+        });
         let mut cargo = Command::new(variable("CARGO"));
         for (name, _) in env::vars_os() {
             if name.to_str().is_some_and(configures_the_outer_build) {
                 cargo.env_remove(name);
             }
         }
-        let linker_variable = format!("CARGO_TARGET_{}_LINKER", self.target.to_uppercase().replace('-', "_"));
+        let linker_variable = format!(
+            "CARGO_TARGET_{}_LINKER",
+            self.target.to_uppercase().replace('-', "_")
+        );
         cargo
             .current_dir(workspace)
             .args(["build", "--release", "--locked", "--target", &self.target])
-            .args(["--package", "stackproof-guest", "--features", "agent", "--bin", "stackproof-agent"])
+            .args([
+                "--package",
+                "stackproof-guest",
+                "--features",
+                "agent",
+                "--bin",
+                "stackproof-agent",
+            ])
             // The outer cargo holds the locks of its own folders until this script ends.
             .env("CARGO_TARGET_DIR", &folder)
             .env("CARGO_BUILD_BUILD_DIR", &folder)
             .env("RUSTC", &self.rustc)
             .env(linker_variable, &self.linker)
-            .env("CARGO_ENCODED_RUSTFLAGS", "-Ctarget-feature=+crt-static\x1f-Crelocation-model=static")
+            .env(
+                "CARGO_ENCODED_RUSTFLAGS",
+                "-Ctarget-feature=+crt-static\x1f-Crelocation-model=static",
+            )
             // A newcomer waits for this build, and the agent spends its time in the kernel.
             .env("CARGO_PROFILE_RELEASE_OPT_LEVEL", "1")
             .env("CARGO_PROFILE_RELEASE_LTO", "off")
             .env("CARGO_PROFILE_RELEASE_PANIC", "abort");
         let status = cargo.status().expect("cannot start cargo");
-        assert!(status.success(), "the agent for {} does not compile", self.target);
-        fs::read(folder.join(&self.target).join("release/stackproof-agent")).expect("cargo built no agent")
+        assert!(
+            status.success(),
+            "the agent for {} does not compile",
+            self.target
+        );
+        fs::read(folder.join(&self.target).join("release/stackproof-agent"))
+            .expect("cargo built no agent")
     }
 }
 
@@ -167,24 +224,46 @@ fn configures_the_outer_build(variable: &str) -> bool {
 
 /// Where a compiler would keep a target's standard library.
 fn library_of(rustc: &Path, target: &str) -> Option<PathBuf> {
-    let output = Command::new(rustc).args(["--print", "target-libdir", "--target", target]).output().ok()?;
-    Some(String::from_utf8(output.stdout).ok().filter(|_| output.status.success())?.trim_end().into())
+    let output = Command::new(rustc)
+        .args(["--print", "target-libdir", "--target", target])
+        .output()
+        .ok()?;
+    Some(
+        String::from_utf8(output.stdout)
+            .ok()
+            .filter(|_| output.status.success())?
+            .trim_end()
+            .into(),
+    )
 }
 
 /// Where `./dev setup` puts a toolchain.
 fn data_folder() -> Option<PathBuf> {
-    let set = |name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
-    Some(set("XDG_DATA_HOME").or_else(|| Some(set("HOME")?.join(".local/share")))?.join("stackproof"))
+    let set = |name| {
+        env::var_os(name)
+            .filter(|value| !value.is_empty())
+            .map(PathBuf::from)
+    };
+    Some(
+        set("XDG_DATA_HOME")
+            .or_else(|| Some(set("HOME")?.join(".local/share")))?
+            .join("stackproof"),
+    )
 }
 
 /// One folder for all profiles: `out` is `target/PROFILE/build/PACKAGE/out`.
 fn agents_folder(out: &Path) -> PathBuf {
     let build = out.ancestors().find(|folder| folder.ends_with("build"));
-    build.and_then(|build| build.ancestors().nth(2)).unwrap_or(out).join("agents")
+    build
+        .and_then(|build| build.ancestors().nth(2))
+        .unwrap_or(out)
+        .join("agents")
 }
 
 fn variable(name: &str) -> PathBuf {
-    env::var_os(name).unwrap_or_else(|| panic!("cargo did not set {name}")).into()
+    env::var_os(name)
+        .unwrap_or_else(|| panic!("cargo did not set {name}"))
+        .into()
 }
 
 fn watch(path: &Path) {

@@ -109,8 +109,23 @@ pub struct Tally {
 }
 
 impl Tally {
-    pub fn of(Sample { tid, identity, place, stack, .. }: Sample, count: u32) -> Self {
-        Self { count, tid, identity, place, stack }
+    pub fn of(
+        Sample {
+            tid,
+            identity,
+            place,
+            stack,
+            ..
+        }: Sample,
+        count: u32,
+    ) -> Self {
+        Self {
+            count,
+            tid,
+            identity,
+            place,
+            stack,
+        }
     }
 
     /// A thread has none before it starts to interpret, and after it is done.
@@ -119,6 +134,9 @@ impl Tally {
     }
 
     pub fn sum<'a>(tallies: impl IntoIterator<Item = &'a Self>) -> u64 {
-        tallies.into_iter().map(|tally| u64::from(tally.count)).sum()
+        tallies
+            .into_iter()
+            .map(|tally| u64::from(tally.count))
+            .sum()
     }
 }

@@ -20,8 +20,16 @@ pub struct External {
 }
 
 impl External {
-    pub const PLACEHOLDERS: [&str; 8] =
-        ["profiler", "pid", "output", "seconds", "hertz", "microseconds", "module", "daemon"];
+    pub const PLACEHOLDERS: [&str; 8] = [
+        "profiler",
+        "pid",
+        "output",
+        "seconds",
+        "hertz",
+        "microseconds",
+        "module",
+        "daemon",
+    ];
     /// In the guest.
     pub const FOLDER: &str = "/stackproof/profilers";
 }

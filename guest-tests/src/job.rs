@@ -38,7 +38,12 @@ pub struct Job {
 
 impl Job {
     /// A job that runs every built-in workload, in an empty environment.
-    pub fn new(runtime: Runtime, command: PathBuf, module: PathBuf, blueprint: Option<Blueprint>) -> Self {
+    pub fn new(
+        runtime: Runtime,
+        command: PathBuf,
+        module: PathBuf,
+        blueprint: Option<Blueprint>,
+    ) -> Self {
         Self {
             command,
             env: BTreeMap::new(),

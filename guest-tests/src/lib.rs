@@ -7,7 +7,9 @@ mod truth;
 pub mod wire;
 mod workload;
 
-pub use evidence::{Counted, Evidence, Guest, Hooked, Outcome, Profile, Run, Sampled, Samples, Tally};
+pub use evidence::{
+    Counted, Evidence, Guest, Hooked, Outcome, Profile, Run, Sampled, Samples, Tally,
+};
 pub use external::{External, Output};
 pub use job::Job;
 pub use truth::{Calls, Crossing, SAMPLES_PER_CHURN, SAMPLES_PER_THREAD, Thread, Truth};

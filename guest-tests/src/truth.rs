@@ -64,25 +64,45 @@ impl Truth {
     /// Under emulation, walking many frames takes up much of a tick, so deep stacks get a slower clock.
     pub fn bearable(&self, hertz: u32) -> u32 {
         const FRAMES_PER_TICK: usize = 150;
-        let depth = self.threads.iter().map(|thread| thread.frames.len()).max().unwrap_or(0);
+        let depth = self
+            .threads
+            .iter()
+            .map(|thread| thread.frames.len())
+            .max()
+            .unwrap_or(0);
         hertz.div_ceil((1 + depth / FRAMES_PER_TICK) as u32)
     }
 
     /// The first place or leaf that has too few of these samples.
     pub fn unseen(&self, tallies: &[&Tally]) -> Option<String> {
         let place = self.places.iter().find_map(|place| {
-            let there = Tally::sum(tallies.iter().copied().filter(|tally| tally.place == *place));
-            (there < SAMPLES_PER_PLACE)
-                .then(|| format!("{there} samples landed in {place}, and {SAMPLES_PER_PLACE} are needed"))
+            let there = Tally::sum(
+                tallies
+                    .iter()
+                    .copied()
+                    .filter(|tally| tally.place == *place),
+            );
+            (there < SAMPLES_PER_PLACE).then(|| {
+                format!("{there} samples landed in {place}, and {SAMPLES_PER_PLACE} are needed")
+            })
         });
         let is_seen = |leaf: &&String| tallies.iter().any(|tally| tally.stack.shows(leaf));
-        let leaf = || self.calls.as_ref()?.leaves.iter().find(|leaf| !is_seen(leaf));
+        let leaf = || {
+            self.calls
+                .as_ref()?
+                .leaves
+                .iter()
+                .find(|leaf| !is_seen(leaf))
+        };
         place.or_else(|| leaf().map(|leaf| format!("no sample shows {leaf}")))
     }
 }
 
 impl Thread {
     pub fn gave(&self, tally: &Tally) -> bool {
-        self.tid.map_or(tally.identity == Some(self.identity), |tid| tally.tid == tid)
+        self.tid
+            .map_or(tally.identity == Some(self.identity), |tid| {
+                tally.tid == tid
+            })
     }
 }

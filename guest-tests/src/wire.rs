@@ -88,7 +88,11 @@ pub fn receive<T: DeserializeOwned>(from: &mut impl Read) -> Result<T, WireError
 }
 
 fn within_limit(length: usize) -> Result<usize, WireError> {
-    if length <= MAX_BYTES { Ok(length) } else { Err(WireError::TooLong(length)) }
+    if length <= MAX_BYTES {
+        Ok(length)
+    } else {
+        Err(WireError::TooLong(length))
+    }
 }
 
 #[cfg(test)]
@@ -108,30 +112,45 @@ mod tests {
     fn messages_are_read_one_at_a_time() {
         let mut stream: &[u8] = b"\x07\0\0\0\"ready\"\x0f\0\0\0{\"failed\":\"no\"}";
         assert_eq!(receive::<Message>(&mut stream).unwrap(), Message::Ready);
-        assert_eq!(receive::<Message>(&mut stream).unwrap(), Message::Failed("no".into()));
+        assert_eq!(
+            receive::<Message>(&mut stream).unwrap(),
+            Message::Failed("no".into())
+        );
     }
 
     #[test]
     fn a_message_torn_anywhere_is_an_error() {
         let whole = b"\x07\0\0\0\"ready\"";
         for end in 0..whole.len() {
-            assert!(matches!(read(&whole[..end]), Err(WireError::Io(_))), "cut at {end}");
+            assert!(
+                matches!(read(&whole[..end]), Err(WireError::Io(_))),
+                "cut at {end}"
+            );
         }
     }
 
     #[test]
     fn console_text_is_refused_before_room_is_made_for_it() {
-        assert!(matches!(read(b"Kernel panic"), Err(WireError::TooLong(0x6e72_654b))));
+        assert!(matches!(
+            read(b"Kernel panic"),
+            Err(WireError::TooLong(0x6e72_654b))
+        ));
     }
 
     #[test]
     fn the_limit_is_32_mebibytes() {
         assert_eq!(body_length([0, 0, 0, 2]).unwrap(), 33_554_432);
-        assert!(matches!(body_length([1, 0, 0, 2]), Err(WireError::TooLong(33_554_433))));
+        assert!(matches!(
+            body_length([1, 0, 0, 2]),
+            Err(WireError::TooLong(33_554_433))
+        ));
     }
 
     #[test]
     fn a_body_that_is_no_message_is_an_error() {
-        assert!(matches!(read(b"\x02\0\0\0{}"), Err(WireError::Malformed(_))));
+        assert!(matches!(
+            read(b"\x02\0\0\0{}"),
+            Err(WireError::Malformed(_))
+        ));
     }
 }

@@ -31,7 +31,12 @@ const RUBY: &[(&str, &str)] = embedded! {
 };
 
 /// A native workload is an argument of its program.
-const NATIVE: &[(&str, &str)] = &[("chain", ""), ("calls", ""), ("library", ""), ("signals", "")];
+const NATIVE: &[(&str, &str)] = &[
+    ("chain", ""),
+    ("calls", ""),
+    ("library", ""),
+    ("signals", ""),
+];
 
 impl Workload {
     /// The same in every guest, because the paths show in stacks.
@@ -49,7 +54,9 @@ impl Workload {
     }
 
     pub fn built_in(runtime: Runtime) -> Vec<Self> {
-        Self::embedded(runtime).filter(|workload| workload.name != Self::SUPPORT).collect()
+        Self::embedded(runtime)
+            .filter(|workload| workload.name != Self::SUPPORT)
+            .collect()
     }
 
     pub fn support(runtime: Runtime) -> impl Iterator<Item = Self> {
@@ -67,12 +74,22 @@ impl Workload {
     /// How many of a blueprint's ways this workload is sampled by. Only `chain` takes them
     /// all, because some ways know of just one thread.
     pub fn ways_to_try(&self, offered: usize) -> usize {
-        if self.name == "chain" { offered } else { offered.min(1) }
+        if self.name == "chain" {
+            offered
+        } else {
+            offered.min(1)
+        }
     }
 
     /// Its file in the guest.
     pub fn path(&self, runtime: Runtime) -> PathBuf {
-        format!("{}/{}.{}", Self::FOLDER, self.name, Self::extension(runtime)).into()
+        format!(
+            "{}/{}.{}",
+            Self::FOLDER,
+            self.name,
+            Self::extension(runtime)
+        )
+        .into()
     }
 
     fn embedded(runtime: Runtime) -> impl Iterator<Item = Self> {
@@ -81,6 +98,9 @@ impl Workload {
             Runtime::Ruby => RUBY,
             Runtime::Native => NATIVE,
         };
-        files.iter().map(|&(name, source)| Self { name: name.into(), source: source.into() })
+        files.iter().map(|&(name, source)| Self {
+            name: name.into(),
+            source: source.into(),
+        })
     }
 }

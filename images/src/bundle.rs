@@ -14,14 +14,26 @@ use crate::{Cache, Pins, digest, oci};
 const LOCK: &str = "matrix.lock";
 const MAX_LOCK_BYTES: u64 = 64 << 20;
 /// The entries that are named by their one file's SHA-256: the kind, and that file's name.
-const DOWNLOADS: [(&str, &str); 4] =
-    [("debs", "package.deb"), ("debs", "upstream.tar"), ("conda", "package"), ("blobs", "blob")];
+const DOWNLOADS: [(&str, &str); 4] = [
+    ("debs", "package.deb"),
+    ("debs", "upstream.tar"),
+    ("conda", "package"),
+    ("blobs", "blob"),
+];
 
 /// Writes the files of `pins`, which are in the cache, and the text of their lock. Tells how many files.
 pub fn export(cache: &Cache, pins: &Pins, lock: &str, path: &Path) -> Result<usize> {
-    let mut digests: BTreeSet<_> = pins.values().flatten().map(|package| package.sha256.clone()).collect();
+    let mut digests: BTreeSet<_> = pins
+        .values()
+        .flatten()
+        .map(|package| package.sha256.clone())
+        .collect();
     digests.remove(digest::NONE);
-    digests.extend(Vec::from_iter(digests.iter().flat_map(|manifest| oci::parts(cache, manifest))));
+    digests.extend(Vec::from_iter(
+        digests
+            .iter()
+            .flat_map(|manifest| oci::parts(cache, manifest)),
+    ));
     let folder = std::path::absolute(path).doing("create", path)?;
     let draft = tempfile::Builder::new()
         .permissions(Permissions::from_mode(0o666))
@@ -32,21 +44,35 @@ pub fn export(cache: &Cache, pins: &Pins, lock: &str, path: &Path) -> Result<usi
     let mut header = tar::Header::new_gnu();
     header.set_mode(0o644);
     header.set_size(lock.len() as u64);
-    tar.append_data(&mut header, LOCK, lock.as_bytes()).doing("write", path)?;
+    tar.append_data(&mut header, LOCK, lock.as_bytes())
+        .doing("write", path)?;
     for sha256 in &digests {
-        let mut names = DOWNLOADS.iter().map(|(kind, file)| format!("{kind}/{sha256}/{file}"));
-        let missing = || Error::Offline { what: format!("the file with the SHA-256 {sha256}") };
-        let name = names.find(|name| cache.root().join(name).exists()).ok_or_else(missing)?;
-        tar.append_path_with_name(cache.root().join(&name), name).doing("write", path)?;
+        let mut names = DOWNLOADS
+            .iter()
+            .map(|(kind, file)| format!("{kind}/{sha256}/{file}"));
+        let missing = || Error::Offline {
+            what: format!("the file with the SHA-256 {sha256}"),
+        };
+        let name = names
+            .find(|name| cache.root().join(name).exists())
+            .ok_or_else(missing)?;
+        tar.append_path_with_name(cache.root().join(&name), name)
+            .doing("write", path)?;
     }
-    let draft = tar.into_inner().and_then(|writer| Ok(writer.into_inner()?)).doing("write", path)?;
+    let draft = tar
+        .into_inner()
+        .and_then(|writer| Ok(writer.into_inner()?))
+        .doing("write", path)?;
     draft.persist(path).doing("write", path)?;
     Ok(digests.len())
 }
 
 /// Takes each file whose digest is its name. Gives the lock's text, and how many files there were.
 pub fn import(cache: &Cache, path: &Path) -> Result<(String, usize)> {
-    let bad = |why: String| Error::Bundle { path: path.to_owned(), why };
+    let bad = |why: String| Error::Bundle {
+        path: path.to_owned(),
+        why,
+    };
     let mut archive = tar::Archive::new(BufReader::new(File::open(path).doing("read", path)?));
     let (mut lock, mut files) = (None, 0);
     for member in archive.entries().doing("read", path)? {
@@ -54,7 +80,8 @@ pub fn import(cache: &Cache, path: &Path) -> Result<(String, usize)> {
         let name = String::from_utf8_lossy(&member.path_bytes()).into_owned();
         if name == LOCK {
             lock = Some(
-                io::read_to_string(member.take(MAX_LOCK_BYTES)).map_err(|error| bad(error.to_string()))?,
+                io::read_to_string(member.take(MAX_LOCK_BYTES))
+                    .map_err(|error| bad(error.to_string()))?,
             );
             continue;
         }
@@ -64,8 +91,14 @@ pub fn import(cache: &Cache, path: &Path) -> Result<(String, usize)> {
         };
         cache.entry(kind, sha256, |folder| {
             let file = folder.join(file);
-            File::create(&file).and_then(|mut to| io::copy(&mut member, &mut to)).doing("write", &file)?;
-            if digest::of_file(&file)? == sha256 { Ok(()) } else { Err(bad(format!("{name} is damaged"))) }
+            File::create(&file)
+                .and_then(|mut to| io::copy(&mut member, &mut to))
+                .doing("write", &file)?;
+            if digest::of_file(&file)? == sha256 {
+                Ok(())
+            } else {
+                Err(bad(format!("{name} is damaged")))
+            }
         })?;
         files += 1;
     }

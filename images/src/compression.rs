@@ -54,12 +54,18 @@ pub(crate) fn decompress(bytes: &[u8]) -> io::Result<Vec<u8>> {
 
 fn read_bounded(input: impl Read) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    input.take(MAX_IN_MEMORY as u64 + 1).read_to_end(&mut bytes)?;
+    input
+        .take(MAX_IN_MEMORY as u64 + 1)
+        .read_to_end(&mut bytes)?;
     within_bound(&bytes).map(|()| bytes)
 }
 
 fn within_bound(bytes: &[u8]) -> io::Result<()> {
-    if bytes.len() > MAX_IN_MEMORY { Err(io::Error::other("it expands to more than 1 GiB")) } else { Ok(()) }
+    if bytes.len() > MAX_IN_MEMORY {
+        Err(io::Error::other("it expands to more than 1 GiB"))
+    } else {
+        Ok(())
+    }
 }
 
 /// The magic number, then blocks that each start with their length.
@@ -71,7 +77,8 @@ fn lz4_legacy(stream: &[u8]) -> io::Result<Vec<u8>> {
             .split_first_chunk()
             .and_then(|(length, tail)| tail.split_at_checked(u32::from_le_bytes(*length) as usize))
             .ok_or(io::ErrorKind::UnexpectedEof)?;
-        let length = lz4_flex::block::decompress_into(block, &mut buffer).map_err(io::Error::other)?;
+        let length =
+            lz4_flex::block::decompress_into(block, &mut buffer).map_err(io::Error::other)?;
         output.extend_from_slice(&buffer[..length]);
         within_bound(&output)?;
         rest = tail;

@@ -23,6 +23,8 @@ pub(crate) fn key(parts: impl IntoIterator<Item = impl AsRef<[u8]>>) -> String {
 
 pub(crate) fn of_file(path: &Path) -> Result<String> {
     let mut hasher = Sha256::new();
-    File::open(path).and_then(|mut file| io::copy(&mut file, &mut hasher)).doing("read", path)?;
+    File::open(path)
+        .and_then(|mut file| io::copy(&mut file, &mut hasher))
+        .doing("read", path)?;
     Ok(hex::encode(hasher.finalize()))
 }

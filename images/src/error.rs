@@ -8,7 +8,11 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error("cannot {action} {path}: {cause}; check the path, its permissions and the free space")]
-    Io { action: &'static str, path: PathBuf, cause: io::Error },
+    Io {
+        action: &'static str,
+        path: PathBuf,
+        cause: io::Error,
+    },
 
     #[error("there is no home folder to keep the cache in; set STACKPROOF_CACHE")]
     NoCacheRoot,
@@ -25,17 +29,27 @@ pub enum Error {
     #[error("the lock has nothing for `{0}`; run `stackproof update` for this cell")]
     NotLocked(String),
 
-    #[error("{name:?} is not a valid {kind}; use lower-case letters, digits and `+-.` as Debian does")]
+    #[error(
+        "{name:?} is not a valid {kind}; use lower-case letters, digits and `+-.` as Debian does"
+    )]
     BadName { kind: &'static str, name: String },
 
-    #[error("apt cannot use the path {0:?}; set STACKPROOF_CACHE to one in UTF-8 without quotes or newlines")]
+    #[error(
+        "apt cannot use the path {0:?}; set STACKPROOF_CACHE to one in UTF-8 without quotes or newlines"
+    )]
     PathUnfitForApt(PathBuf),
 
     #[error("{0} is not installed; run `./dev setup --all`, or install it")]
     MissingTool(&'static str),
 
     #[error("{tool} could not {task}; {advice}. It ended with {outcome}:\n{output}")]
-    Tool { tool: &'static str, task: String, advice: &'static str, outcome: String, output: String },
+    Tool {
+        tool: &'static str,
+        task: String,
+        advice: &'static str,
+        outcome: String,
+        output: String,
+    },
 
     #[error("{tool} gave an answer that stackproof cannot read: {answer:?}; please report this")]
     ToolAnswer { tool: &'static str, answer: String },
@@ -43,9 +57,15 @@ pub enum Error {
     #[error(
         "the download of {name} {version} does not have the SHA-256 {sha256}; check your proxy and retry"
     )]
-    Digest { name: String, version: String, sha256: String },
+    Digest {
+        name: String,
+        version: String,
+        sha256: String,
+    },
 
-    #[error("cannot unpack {path}: {cause}; check the free space, or delete its folder to fetch it again")]
+    #[error(
+        "cannot unpack {path}: {cause}; check the free space, or delete its folder to fetch it again"
+    )]
     Unpack { path: PathBuf, cause: io::Error },
 
     #[error("cannot import {path}: {why}; give a whole file that `stackproof cache export` wrote")]
@@ -96,7 +116,11 @@ pub(crate) trait IoContext<T> {
 
 impl<T, E: Into<io::Error>> IoContext<T> for Result<T, E> {
     fn doing(self, action: &'static str, path: &Path) -> Result<T> {
-        self.map_err(|cause| Error::Io { action, path: path.to_owned(), cause: cause.into() })
+        self.map_err(|cause| Error::Io {
+            action,
+            path: path.to_owned(),
+            cause: cause.into(),
+        })
     }
 }
 

@@ -15,7 +15,9 @@ pub fn minors(cache: &Cache, source: &Source, platform: Platform) -> Result<Vec<
     };
     match source {
         Source::Conda { base, specs } => {
-            let [range, ..] = specs.as_slice() else { return Ok(Vec::new()) };
+            let [range, ..] = specs.as_slice() else {
+                return Ok(Vec::new());
+            };
             let name = conda::name_in(range)?;
             let list = || {
                 Ok(conda::history(cache, range, platform)?
@@ -25,23 +27,44 @@ pub fn minors(cache: &Cache, source: &Source, platform: Platform) -> Result<Vec<
             };
             let narrowed = |Package { version: minor, .. }| {
                 let specs = [&specs[..], &[format!("{name}={minor}")]].concat();
-                (minor, Source::Conda { base: base.clone(), specs })
+                (
+                    minor,
+                    Source::Conda {
+                        base: base.clone(),
+                        specs,
+                    },
+                )
             };
-            Ok(listed(cache, &format!("minors of conda {platform}: {range}"), list)?
-                .into_iter()
-                .map(narrowed)
-                .collect())
+            Ok(
+                listed(cache, &format!("minors of conda {platform}: {range}"), list)?
+                    .into_iter()
+                    .map(narrowed)
+                    .collect(),
+            )
         }
         Source::Image(pattern) => {
-            let with_tag = |image: String| (image.rsplit(':').next().unwrap_or_default().to_owned(), image);
-            let list = || Ok(oci::matching(cache, pattern)?.into_iter().map(with_tag).collect());
+            let with_tag = |image: String| {
+                (
+                    image.rsplit(':').next().unwrap_or_default().to_owned(),
+                    image,
+                )
+            };
+            let list = || {
+                Ok(oci::matching(cache, pattern)?
+                    .into_iter()
+                    .map(with_tag)
+                    .collect())
+            };
             let narrowed = |Package { name, version, .. }| (version, Source::Image(name));
             Ok(listed(cache, &format!("minors of image: {pattern}"), list)?
                 .into_iter()
                 .map(narrowed)
                 .collect())
         }
-        Source::Run { base, steps } => within(base, &|base| Source::Run { base, steps: steps.clone() }),
+        Source::Run { base, steps } => within(base, &|base| Source::Run {
+            base,
+            steps: steps.clone(),
+        }),
         _ => Ok(Vec::new()),
     }
 }
@@ -54,8 +77,10 @@ fn listed(
     list: impl Fn() -> Result<Vec<(String, String)>>,
 ) -> Result<Vec<Package>> {
     let resolve = || {
-        let by_minor: BTreeMap<_, _> =
-            list()?.into_iter().filter_map(|(version, name)| Some((minor_of(&version)?, name))).collect();
+        let by_minor: BTreeMap<_, _> = list()?
+            .into_iter()
+            .filter_map(|(version, name)| Some((minor_of(&version)?, name)))
+            .collect();
         let package = |((major, minor), name): ((u32, u32), String)| Package {
             name,
             version: format!("{major}.{minor}"),
@@ -67,7 +92,8 @@ fn listed(
 }
 
 fn minor_of(version: &str) -> Option<(u32, u32)> {
-    let mut numbers =
-        version.split(|letter: char| !letter.is_ascii_digit()).filter_map(|digits| digits.parse().ok());
+    let mut numbers = version
+        .split(|letter: char| !letter.is_ascii_digit())
+        .filter_map(|digits| digits.parse().ok());
     numbers.next().zip(numbers.next())
 }

@@ -50,7 +50,11 @@ pub(crate) fn held<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 impl Cache {
     #[must_use]
     pub fn pinned(mut self, policy: Policy, lock: Pins) -> Self {
-        self.resolver = Resolver { policy, lock: Arc::new(lock), ..Resolver::default() };
+        self.resolver = Resolver {
+            policy,
+            lock: Arc::new(lock),
+            ..Resolver::default()
+        };
         self
     }
 
@@ -91,26 +95,44 @@ impl Cache {
         let packages = match self.known(request)?.map(|known| (fetch(&known), known)) {
             None => anew()?,
             Some((Ok(()), known)) => known,
-            Some((Err(error), known)) if self.policy() != Policy::Locked && error.may_mean_gone() => {
-                let Some(successors) = anew().ok() else { return Err(error) };
+            Some((Err(error), known))
+                if self.policy() != Policy::Locked && error.may_mean_gone() =>
+            {
+                let Some(successors) = anew().ok() else {
+                    return Err(error);
+                };
                 for change in changes(&known, &successors) {
-                    self.note(format!("the archive no longer has what was pinned: {change}"));
+                    self.note(format!(
+                        "the archive no longer has what was pinned: {change}"
+                    ));
                 }
                 successors
             }
             Some((Err(error), _)) => return Err(error),
         };
-        held(&self.resolver.journal).pins.insert(request.into(), packages.clone());
+        held(&self.resolver.journal)
+            .pins
+            .insert(request.into(), packages.clone());
         Ok(packages)
     }
 
     fn known(&self, request: &str) -> Result<Option<Vec<Package>>> {
-        let Resolver { policy, lock, fresh, .. } = &self.resolver;
-        let (fresh, locked) = (held(fresh).get(request).cloned(), lock.get(request).cloned());
+        let Resolver {
+            policy,
+            lock,
+            fresh,
+            ..
+        } = &self.resolver;
+        let (fresh, locked) = (
+            held(fresh).get(request).cloned(),
+            lock.get(request).cloned(),
+        );
         match policy {
             Policy::Latest => Ok(fresh),
             Policy::Pinned => Ok(locked.or(fresh).or_else(|| self.remembered(request))),
-            Policy::Locked => locked.map(Some).ok_or_else(|| Error::NotLocked(request.into())),
+            Policy::Locked => locked
+                .map(Some)
+                .ok_or_else(|| Error::NotLocked(request.into())),
         }
     }
 
@@ -122,7 +144,11 @@ impl Cache {
     pub(crate) fn remember(&self, request: &str, packages: &[Package]) -> Result<()> {
         self.lock(RESOLUTIONS, request)?.fill(|folder| {
             let path = folder.join(FILE);
-            fs::write(&path, serde_json::to_vec_pretty(packages).doing("write", &path)?).doing("write", &path)
+            fs::write(
+                &path,
+                serde_json::to_vec_pretty(packages).doing("write", &path)?,
+            )
+            .doing("write", &path)
         })
     }
 }
@@ -131,7 +157,9 @@ impl Cache {
 pub fn changes(old: &[Package], new: &[Package]) -> Vec<String> {
     let mut by_name: BTreeMap<&str, [Option<&Package>; 2]> = BTreeMap::new();
     for (side, packages) in [old, new].into_iter().enumerate() {
-        packages.iter().for_each(|package| by_name.entry(&package.name).or_default()[side] = Some(package));
+        packages
+            .iter()
+            .for_each(|package| by_name.entry(&package.name).or_default()[side] = Some(package));
     }
     let line = |(name, [old, new]): (&str, [Option<&Package>; 2])| {
         let same_version = old.map(|old| &old.version) == new.map(|new| &new.version);

@@ -38,7 +38,10 @@ pub fn rootfs(cache: &Cache, source: &Source, platform: Platform) -> Result<Root
             engine::sources::after_steps(cache, rootfs(cache, base, platform)?, steps, platform)
         }
         Source::Path { base, folder, at } => {
-            let base = base.as_ref().map(|base| rootfs(cache, base, platform)).transpose()?;
+            let base = base
+                .as_ref()
+                .map(|base| rootfs(cache, base, platform))
+                .transpose()?;
             of_folder(cache, base, folder, at.as_deref())
         }
     }
@@ -52,26 +55,50 @@ pub fn fetch(cache: &Cache, source: &Source, platform: Platform) -> Result<()> {
 }
 
 pub(crate) fn of_debian(cache: &Cache, source: &Debian, platform: Platform) -> Result<Rootfs> {
-    let Debian { suite, packages, debug_packages } = source;
+    let Debian {
+        suite,
+        packages,
+        debug_packages,
+    } = source;
     let archive = Archive::new(cache, suite, platform)?;
     let wanted = packages.iter().map(String::as_str).chain(DEBIAN_BASE);
     let packages = archive.fetch(Selection::WithDependencies, wanted)?;
     let debug = if debug_packages.is_empty() {
         None
     } else {
-        let packages = archive.fetch(Selection::Alone, debug_packages.iter().map(String::as_str))?;
+        let packages =
+            archive.fetch(Selection::Alone, debug_packages.iter().map(String::as_str))?;
         Some(debian::tree(cache, &packages)?)
     };
-    Ok(Rootfs { tree: debian::tree(cache, &packages)?, debug, packages, env: plain_env() })
+    Ok(Rootfs {
+        tree: debian::tree(cache, &packages)?,
+        debug,
+        packages,
+        env: plain_env(),
+    })
 }
 
 fn plain_env() -> Vec<(String, String)> {
-    [("PATH", DEBIAN_PATH), ("LANG", "C.UTF-8")].map(|(name, value)| (name.into(), value.into())).into()
+    [("PATH", DEBIAN_PATH), ("LANG", "C.UTF-8")]
+        .map(|(name, value)| (name.into(), value.into()))
+        .into()
 }
 
-fn of_folder(cache: &Cache, base: Option<Rootfs>, folder: &Path, at: Option<&Path>) -> Result<Rootfs> {
-    let folder = folder.read_dir().and_then(|_| folder.canonicalize()).doing("read the folder", folder)?;
-    let at = at.unwrap_or(if folder.join("usr").is_dir() { Path::new("/") } else { &folder });
+fn of_folder(
+    cache: &Cache,
+    base: Option<Rootfs>,
+    folder: &Path,
+    at: Option<&Path>,
+) -> Result<Rootfs> {
+    let folder = folder
+        .read_dir()
+        .and_then(|_| folder.canonicalize())
+        .doing("read the folder", folder)?;
+    let at = at.unwrap_or(if folder.join("usr").is_dir() {
+        Path::new("/")
+    } else {
+        &folder
+    });
     let empty = || {
         Tree::cached(cache, "empty".into(), |_| Ok(())).map(|tree| Rootfs {
             tree,
@@ -82,14 +109,19 @@ fn of_folder(cache: &Cache, base: Option<Rootfs>, folder: &Path, at: Option<&Pat
     };
     let mut rootfs = base.map_or_else(empty, Ok)?;
     rootfs.tree = rootfs.tree.overlaid(cache, &Tree::at(&folder), at)?;
-    for (variable, part) in
-        [("PATH", "bin"), ("LD_LIBRARY_PATH", "lib")].into_iter().filter(|_| at != Path::new("/"))
+    for (variable, part) in [("PATH", "bin"), ("LD_LIBRARY_PATH", "lib")]
+        .into_iter()
+        .filter(|_| at != Path::new("/"))
     {
-        let others =
-            rootfs.env.iter().rfind(|(name, _)| name == variable).map(|(_, list)| format!(":{list}"));
-        rootfs
+        let others = rootfs
             .env
-            .push((variable.into(), format!("{}{}", at.join(part).display(), others.unwrap_or_default())));
+            .iter()
+            .rfind(|(name, _)| name == variable)
+            .map(|(_, list)| format!(":{list}"));
+        rootfs.env.push((
+            variable.into(),
+            format!("{}{}", at.join(part).display(), others.unwrap_or_default()),
+        ));
     }
     Ok(rootfs)
 }

@@ -66,7 +66,11 @@ pub struct Suite {
 
 impl From<&str> for Suite {
     fn from(name: &str) -> Self {
-        Self { name: name.into(), mirror: None, keyring: None }
+        Self {
+            name: name.into(),
+            mirror: None,
+            keyring: None,
+        }
     }
 }
 
@@ -81,7 +85,11 @@ pub struct Debian {
 impl Debian {
     pub fn of(suite: &str, packages: &[&str]) -> Self {
         let packages = packages.iter().map(|&name| name.into()).collect();
-        Self { suite: suite.into(), packages, debug_packages: Vec::new() }
+        Self {
+            suite: suite.into(),
+            packages,
+            debug_packages: Vec::new(),
+        }
     }
 }
 
@@ -89,9 +97,15 @@ impl Debian {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum KernelSource {
     /// `flavour` is `cloud` (the default), `generic`, `rt`, `16k`, or whatever follows `linux-image-`.
-    Debian { suite: Suite, flavour: Option<String> },
+    Debian {
+        suite: Suite,
+        flavour: Option<String>,
+    },
     /// `modules` is its `lib/modules/RELEASE`. Without them, all that a guest needs has to be built in.
-    Path { image: PathBuf, modules: Option<PathBuf> },
+    Path {
+        image: PathBuf,
+        modules: Option<PathBuf>,
+    },
 }
 
 /// One file of an archive. It names no host, so it means the same behind every mirror.

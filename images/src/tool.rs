@@ -23,7 +23,8 @@ pub fn find_tool(name: &str) -> Option<PathBuf> {
         .chain(["/usr/local/sbin", "/usr/sbin", "/sbin"].map(PathBuf::from))
         .filter_map(|folder| std::path::absolute(folder.join(name)).ok())
         .find(|path| {
-            path.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
+            path.metadata()
+                .is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
         })
 }
 
@@ -38,7 +39,10 @@ pub(crate) struct Job {
 
 impl Job {
     /// Returns the standard output.
-    pub(crate) fn run(self, configure: impl FnOnce(&mut Command) -> &mut Command) -> Result<String> {
+    pub(crate) fn run(
+        self,
+        configure: impl FnOnce(&mut Command) -> &mut Command,
+    ) -> Result<String> {
         let program = find_tool(self.tool).ok_or(Error::MissingTool(self.tool))?;
         let mut command = Command::new(&program);
         configure(command.env("LC_ALL", "C"));
@@ -48,18 +52,34 @@ impl Job {
             Some(status) => status.to_string(),
             None => format!("a timeout after {:?}", self.deadline),
         };
-        let lines: Vec<_> = stdout.lines().chain(stderr.lines()).map(|line| format!("  {line}")).collect();
+        let lines: Vec<_> = stdout
+            .lines()
+            .chain(stderr.lines())
+            .map(|line| format!("  {line}"))
+            .collect();
         let output = lines[lines.len().saturating_sub(QUOTED_LINES)..].join("\n");
-        Err(Error::Tool { tool: self.tool, task: self.task, advice: self.advice, outcome, output })
+        Err(Error::Tool {
+            tool: self.tool,
+            task: self.task,
+            advice: self.advice,
+            outcome,
+            output,
+        })
     }
 }
 
 /// Output goes to files, which unlike pipes neither fill up nor wait for a grandchild to close them.
-fn capture(mut command: Command, deadline: Duration) -> io::Result<(Option<ExitStatus>, String, String)> {
+fn capture(
+    mut command: Command,
+    deadline: Duration,
+) -> io::Result<(Option<ExitStatus>, String, String)> {
     let (stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
     let group = Group::new()?;
     let leader = Pid::from_child(&group.0);
-    command.stdin(Stdio::null()).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
+    command
+        .stdin(Stdio::null())
+        .stdout(stdout.try_clone()?)
+        .stderr(stderr.try_clone()?);
     let mut child = command.process_group(group.0.id().cast_signed()).spawn()?;
     let unfinished = Unfinished::new(move || _ = kill_process_group(leader, Signal::KILL));
     let status = child.wait_timeout(deadline);
@@ -83,8 +103,15 @@ struct Group(Child);
 impl Group {
     fn new() -> io::Result<Self> {
         let mut leader = Command::new("/bin/sh");
-        leader.args(["-c", "read -r _; kill -s KILL 0"]).process_group(0);
-        leader.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().map(Self)
+        leader
+            .args(["-c", "read -r _; kill -s KILL 0"])
+            .process_group(0);
+        leader
+            .stdin(Stdio::piped())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn()
+            .map(Self)
     }
 }
 
@@ -103,22 +130,30 @@ mod tests {
     use super::*;
 
     fn shell(script: &str, deadline: Duration) -> Result<String> {
-        let job = Job { tool: "sh", task: "work".into(), advice: "try again", deadline };
+        let job = Job {
+            tool: "sh",
+            task: "work".into(),
+            advice: "try again",
+            deadline,
+        };
         job.run(|command| command.args(["-c", script]))
     }
 
     #[test]
     fn a_failure_quotes_the_tool() {
         assert_eq!(
-            shell("echo broken >&2; exit 7", Duration::from_mins(1)).unwrap_err().to_string(),
+            shell("echo broken >&2; exit 7", Duration::from_mins(1))
+                .unwrap_err()
+                .to_string(),
             "sh could not work; try again. It ended with exit status: 7:\n  broken"
         );
     }
 
     #[test]
     fn the_deadline_ends_grandchildren_too() {
-        let Err(Error::Tool { outcome, output, .. }) =
-            shell("sleep 60 & echo $!; wait", Duration::from_secs(1))
+        let Err(Error::Tool {
+            outcome, output, ..
+        }) = shell("sleep 60 & echo $!; wait", Duration::from_secs(1))
         else {
             panic!("the job did not time out");
         };
@@ -126,7 +161,10 @@ mod tests {
         let status = format!("/proc/{}/status", output.trim().parse::<u32>().unwrap());
         let start = Instant::now();
         while fs::read_to_string(&status).is_ok_and(|status| !status.contains("zombie")) {
-            assert!(start.elapsed() < Duration::from_secs(10), "sleep is still running");
+            assert!(
+                start.elapsed() < Duration::from_secs(10),
+                "sleep is still running"
+            );
             thread::sleep(Duration::from_millis(10));
         }
     }

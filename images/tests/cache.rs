@@ -72,8 +72,20 @@ fn opening_clears_dead_builds_and_spares_live_ones() {
 fn no_key_names_a_path_outside_its_kind() {
     let root = tempfile::tempdir().unwrap();
     let cache = Cache::open(root.path(), false).unwrap();
-    for key in ["", "..", "../up", "/absolute", "a/b", ".key.lock", &"long".repeat(100)] {
+    for key in [
+        "",
+        "..",
+        "../up",
+        "/absolute",
+        "a/b",
+        ".key.lock",
+        &"long".repeat(100),
+    ] {
         let entry = cache.entry("kind", key, |_| Ok(())).unwrap();
-        assert_eq!(entry.canonicalize().unwrap().parent().unwrap(), cache.root().join("kind"), "{key}");
+        assert_eq!(
+            entry.canonicalize().unwrap().parent().unwrap(),
+            cache.root().join("kind"),
+            "{key}"
+        );
     }
 }

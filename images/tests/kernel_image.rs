@@ -7,7 +7,10 @@ use stackproof_images::unpack_kernel;
 const ELF: &[u8] = b"\x7fELF kernel";
 
 fn gzip(bytes: &[u8]) -> io::Result<Vec<u8>> {
-    all(flate2::read::GzEncoder::new(bytes, flate2::Compression::fast()))
+    all(flate2::read::GzEncoder::new(
+        bytes,
+        flate2::Compression::fast(),
+    ))
 }
 
 fn all(mut reader: impl Read) -> io::Result<Vec<u8>> {
@@ -54,7 +57,14 @@ fn unpacks_an_arm64_image_from_gzip_and_from_zboot() {
     assert_eq!(unpack_kernel(&gzip(&image).unwrap()).unwrap(), image);
     let payload = zstd::encode_all(&image[..], 1).unwrap();
     let length = (payload.len() as u32).to_le_bytes();
-    let zboot = [&b"MZ\0\0zimg\x40\0\0\0"[..], &length, &[0; 0x30], &payload, b"signature"].concat();
+    let zboot = [
+        &b"MZ\0\0zimg\x40\0\0\0"[..],
+        &length,
+        &[0; 0x30],
+        &payload,
+        b"signature",
+    ]
+    .concat();
     assert_eq!(unpack_kernel(&zboot).unwrap(), image);
 }
 
@@ -74,11 +84,16 @@ fn refuses_a_bzimage_cut_anywhere_before_its_payload_ends() {
 
 #[test]
 fn says_why_a_file_is_no_kernel() {
-    let nested = (0..5).try_fold(ELF.to_vec(), |bytes, _| gzip(&bytes)).unwrap();
+    let nested = (0..5)
+        .try_fold(ELF.to_vec(), |bytes, _| gzip(&bytes))
+        .unwrap();
     let cases = [
         (b"#!/bin/sh\n".to_vec(), "it is no ELF file"),
         (bzimage(b"BZh91AY&SY"), "its compression is not"),
-        (bzimage(&with_size(b"\x02\x21\x4c\x18\xff\xff\xff\xff")), "it does not decompress"),
+        (
+            bzimage(&with_size(b"\x02\x21\x4c\x18\xff\xff\xff\xff")),
+            "it does not decompress",
+        ),
         (nested, "over and over"),
     ];
     for (bytes, reason) in cases {

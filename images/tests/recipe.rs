@@ -2,13 +2,22 @@
 
 use stackproof_images::{Cache, Platform, Source, recipe, rootfs};
 
-const HOST: Platform = if cfg!(target_arch = "aarch64") { Platform::Arm64 } else { Platform::Amd64 };
+const HOST: Platform = if cfg!(target_arch = "aarch64") {
+    Platform::Arm64
+} else {
+    Platform::Amd64
+};
 
 #[expect(clippy::unwrap_used, reason = "this is a test")]
 fn offline_error(suite: &str, name: &str) -> String {
     let root = tempfile::tempdir().unwrap();
-    let source = Source::Recipe { suite: suite.into(), name: name.into() };
-    rootfs(&Cache::open(root.path(), true).unwrap(), &source, HOST).unwrap_err().to_string()
+    let source = Source::Recipe {
+        suite: suite.into(),
+        name: name.into(),
+    };
+    rootfs(&Cache::open(root.path(), true).unwrap(), &source, HOST)
+        .unwrap_err()
+        .to_string()
 }
 
 #[test]
@@ -32,6 +41,9 @@ fn offline_names_the_sources_that_are_missing() {
 fn every_recipe_refuses_a_suite_that_is_a_path() {
     for name in recipe::names() {
         let message = offline_error("../trixie", name);
-        assert!(message.starts_with("\"../trixie\" is not a valid Debian suite"), "{message}");
+        assert!(
+            message.starts_with("\"../trixie\" is not a valid Debian suite"),
+            "{message}"
+        );
     }
 }

@@ -42,19 +42,34 @@ struct Parked {
 
 impl Capture {
     /// Takes the snapshots out of `evidence`. There are none if no workload parked.
-    pub fn take(id: String, job: &Job, evidence: &mut Evidence, native: Vec<Scene>) -> Option<Self> {
-        let parked = evidence.runs.iter_mut().filter_map(|Run { workload, outcome }| {
-            let Outcome::Sampled(Sampled { truth, profiles, .. }) = outcome else { return None };
-            let ways: Vec<_> = profiles
-                .iter_mut()
-                .map(|profile| (profile.way.clone(), std::mem::take(&mut profile.snapshots)))
-                .collect();
-            ways.iter().any(|(_, snapshots)| !snapshots.is_empty()).then(|| Parked {
-                name: workload.clone(),
-                truth: truth.clone(),
-                ways,
-            })
-        });
+    pub fn take(
+        id: String,
+        job: &Job,
+        evidence: &mut Evidence,
+        native: Vec<Scene>,
+    ) -> Option<Self> {
+        let parked = evidence
+            .runs
+            .iter_mut()
+            .filter_map(|Run { workload, outcome }| {
+                let Outcome::Sampled(Sampled {
+                    truth, profiles, ..
+                }) = outcome
+                else {
+                    return None;
+                };
+                let ways: Vec<_> = profiles
+                    .iter_mut()
+                    .map(|profile| (profile.way.clone(), std::mem::take(&mut profile.snapshots)))
+                    .collect();
+                ways.iter()
+                    .any(|(_, snapshots)| !snapshots.is_empty())
+                    .then(|| Parked {
+                        name: workload.clone(),
+                        truth: truth.clone(),
+                        ways,
+                    })
+            });
         let workloads: Vec<_> = parked.collect();
         let (runtime, blueprint) = (job.runtime, job.blueprint.clone());
         (!workloads.is_empty() || !native.is_empty()).then_some(Self {
@@ -80,8 +95,14 @@ impl Capture {
         }
         let read = || {
             let mut json = Vec::new();
-            GzDecoder::new(BufReader::new(File::open(path)?)).take(MAX_BYTES + 1).read_to_end(&mut json)?;
-            ensure!(json.len() as u64 <= MAX_BYTES, "it holds more than {} MiB", MAX_BYTES >> 20);
+            GzDecoder::new(BufReader::new(File::open(path)?))
+                .take(MAX_BYTES + 1)
+                .read_to_end(&mut json)?;
+            ensure!(
+                json.len() as u64 <= MAX_BYTES,
+                "it holds more than {} MiB",
+                MAX_BYTES >> 20
+            );
             let capture = serde_json::from_slice::<Self>(&json);
             let schema = capture.as_ref().map_or_else(
                 |_| serde_json::from_slice::<Header>(&json).map_or(0, |header| header.schema),
@@ -98,8 +119,14 @@ impl Capture {
 
     /// Walks every snapshot again, and judges what that gives.
     pub fn replay(&self) -> Proof {
-        let mut proof = self.blueprint.as_ref().map(|blueprint| self.walk(blueprint)).unwrap_or_default();
-        self.native.iter().for_each(|scene| guest::judge_unwound(self.runtime, scene, &mut proof));
+        let mut proof = self
+            .blueprint
+            .as_ref()
+            .map(|blueprint| self.walk(blueprint))
+            .unwrap_or_default();
+        self.native
+            .iter()
+            .for_each(|scene| guest::judge_unwound(self.runtime, scene, &mut proof));
         if proof.checks.is_empty() {
             proof.record("stacks", Err("it holds nothing to judge".into()));
         }
@@ -109,17 +136,26 @@ impl Capture {
     fn walk(&self, blueprint: &Blueprint) -> Proof {
         let runs = self.workloads.iter().map(|Parked { name, truth, ways }| {
             let profiles = ways.iter().map(|(way, snapshots)| {
-                let samples = snapshots.iter().flat_map(|snapshot| snapshot.samples(blueprint));
+                let samples = snapshots
+                    .iter()
+                    .flat_map(|snapshot| snapshot.samples(blueprint));
                 let probed = truth.threads.iter().take(1).flat_map(|first| {
                     snapshots
                         .iter()
                         .filter(|snapshot| snapshot.pid() == first.pid)
                         .map(|snapshot| (snapshot, first.identity))
                 });
-                let probes =
-                    probed.flat_map(|(snapshot, identity)| snapshot.probes(blueprint, identity)).collect();
-                let tallies = samples.map(|(sample, count)| Tally::of(sample, count)).collect();
-                Profile { way: way.clone(), outcome: Ok(Samples { tallies, probes }), snapshots: Vec::new() }
+                let probes = probed
+                    .flat_map(|(snapshot, identity)| snapshot.probes(blueprint, identity))
+                    .collect();
+                let tallies = samples
+                    .map(|(sample, count)| Tally::of(sample, count))
+                    .collect();
+                Profile {
+                    way: way.clone(),
+                    outcome: Ok(Samples { tallies, probes }),
+                    snapshots: Vec::new(),
+                }
             });
             Run {
                 workload: name.clone(),

@@ -14,8 +14,14 @@ pub fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     replace_with(path, |file| file.write_all(bytes))
 }
 
-pub fn replace_with(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+pub fn replace_with(
+    path: &Path,
+    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> io::Result<()> {
+    let folder = path
+        .parent()
+        .filter(|folder| !folder.as_os_str().is_empty())
+        .unwrap_or(Path::new("."));
     fs::create_dir_all(folder)?;
     clear_drafts(folder);
     stackproof_images::ending::uninterrupted(|| {
@@ -38,12 +44,15 @@ fn clear_drafts(folder: &Path) {
     let is_abandoned = |path: &Path| {
         let file = File::open(path)?;
         let stat = file.metadata()?;
-        let is_fresh =
-            stat.len() == 0 && stat.modified()?.elapsed().unwrap_or_default() < Duration::from_mins(1);
+        let is_fresh = stat.len() == 0
+            && stat.modified()?.elapsed().unwrap_or_default() < Duration::from_mins(1);
         io::Result::Ok(!is_fresh && file.try_lock().is_ok())
     };
     for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
-        if entry.file_name().as_encoded_bytes().starts_with(DRAFT.as_bytes())
+        if entry
+            .file_name()
+            .as_encoded_bytes()
+            .starts_with(DRAFT.as_bytes())
             && is_abandoned(&entry.path()).unwrap_or(false)
         {
             let _ = fs::remove_file(entry.path());

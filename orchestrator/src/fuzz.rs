@@ -26,7 +26,12 @@ pub fn binary(bytes: &[u8]) {
 
 /// Other profilers' output, and the agent's messages.
 pub fn output(bytes: &[u8]) {
-    for format in [Input::Collapsed, Input::Austin, Input::Speedscope, Input::Pprof] {
+    for format in [
+        Input::Collapsed,
+        Input::Austin,
+        Input::Speedscope,
+        Input::Pprof,
+    ] {
         let _ = format.read(bytes);
     }
     let _ = stackproof_guest::wire::receive::<stackproof_guest::wire::Message>(&mut { bytes });
@@ -48,8 +53,10 @@ pub fn capture(bytes: &[u8]) {
 /// A `docker save` file: its manifests, and the flattening of its layers.
 pub fn image(bytes: &[u8]) {
     let folder = tempfile::tempdir().expect("a folder");
-    let (file, cache) =
-        (folder.path().join("image.tar"), Cache::open(&folder.path().join("cache"), true).expect("a cache"));
+    let (file, cache) = (
+        folder.path().join("image.tar"),
+        Cache::open(&folder.path().join("cache"), true).expect("a cache"),
+    );
     fs::write(&file, bytes).expect("a file");
     let _ = stackproof_images::rootfs(&cache, &Source::ImageFile(file), Platform::Amd64);
     assert_eq!(

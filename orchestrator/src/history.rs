@@ -37,29 +37,60 @@ pub fn releases(cache: &Cache, specs: &[String], arch: Arch) -> Result<Vec<Relea
 
 fn releases_of(cache: &Cache, spec: &str, arch: Arch) -> Result<Vec<Release>> {
     let untested = |error: stackproof_images::Error| match error {
-        stackproof_images::Error::Conda(bad @ conda::CondaError::BadSpec { .. }) => anyhow::Error::from(bad),
+        stackproof_images::Error::Conda(bad @ conda::CondaError::BadSpec { .. }) => {
+            anyhow::Error::from(bad)
+        }
         other => Untested(other.to_string()).into(),
     };
     let found: Vec<_> = match spec.split_once(':') {
         Some(("conda", range)) => {
-            let history = conda::history(cache, range, platform(arch)).map_err(untested)?.into_iter();
+            let history = conda::history(cache, range, platform(arch))
+                .map_err(untested)?
+                .into_iter();
             history
-                .map(|release| Release { label: release.version, origin: Origin::Conda(release.package) })
+                .map(|release| Release {
+                    label: release.version,
+                    origin: Origin::Conda(release.package),
+                })
                 .collect()
         }
         Some(("debian", rest)) => {
-            let (package, suites) =
-                rest.split_once('@').with_context(|| format!("`{spec}` names no suite\n{SPECS}"))?;
-            let origin = |suite| Origin::Tree(Source::Debian(Debian::of(suite, &[package])), package.into());
-            suites.split(',').map(|suite| Release { label: suite.into(), origin: origin(suite) }).collect()
+            let (package, suites) = rest
+                .split_once('@')
+                .with_context(|| format!("`{spec}` names no suite\n{SPECS}"))?;
+            let origin = |suite| {
+                Origin::Tree(
+                    Source::Debian(Debian::of(suite, &[package])),
+                    package.into(),
+                )
+            };
+            suites
+                .split(',')
+                .map(|suite| Release {
+                    label: suite.into(),
+                    origin: origin(suite),
+                })
+                .collect()
         }
         Some(("image", rest)) => {
-            let (repository, tags) =
-                rest.rsplit_once(':').with_context(|| format!("`{spec}` names no tag\n{SPECS}"))?;
-            let named = || tags.split(',').map(|tag| format!("{repository}:{tag}")).collect();
-            let images =
-                if tags.contains('*') { oci::matching(cache, rest).map_err(untested)? } else { named() };
-            let command = if repository.contains("ruby") { "ruby" } else { "python3" };
+            let (repository, tags) = rest
+                .rsplit_once(':')
+                .with_context(|| format!("`{spec}` names no tag\n{SPECS}"))?;
+            let named = || {
+                tags.split(',')
+                    .map(|tag| format!("{repository}:{tag}"))
+                    .collect()
+            };
+            let images = if tags.contains('*') {
+                oci::matching(cache, rest).map_err(untested)?
+            } else {
+                named()
+            };
+            let command = if repository.contains("ruby") {
+                "ruby"
+            } else {
+                "python3"
+            };
             let release = |image: String| Release {
                 label: image[repository.len() + 1..].into(),
                 origin: Origin::Tree(Source::Image(image), command.into()),
@@ -67,11 +98,17 @@ fn releases_of(cache: &Cache, spec: &str, arch: Arch) -> Result<Vec<Release>> {
             images.into_iter().map(release).collect()
         }
         _ if Path::new(spec).exists() => {
-            vec![Release { label: spec.into(), origin: Origin::File(spec.into()) }]
+            vec![Release {
+                label: spec.into(),
+                origin: Origin::File(spec.into()),
+            }]
         }
         _ => bail!("`{spec}` is neither a file nor a spec\n{SPECS}"),
     };
-    ensure!(!found.is_empty(), Untested(format!("no release matches `{spec}` on {arch}")));
+    ensure!(
+        !found.is_empty(),
+        Untested(format!("no release matches `{spec}` on {arch}"))
+    );
     Ok(found)
 }
 
@@ -83,7 +120,13 @@ impl Release {
             Origin::Tree(source, command) => Some((source.clone(), command.clone())),
             Origin::Conda(Package { name, version, .. }) => {
                 let base = Debian::of("trixie", &crate::matrix::LIBC);
-                Some((Source::Conda { base, specs: vec![format!("{name}={version}")] }, name.clone()))
+                Some((
+                    Source::Conda {
+                        base,
+                        specs: vec![format!("{name}={version}")],
+                    },
+                    name.clone(),
+                ))
             }
         }
     }
@@ -98,7 +141,8 @@ impl Release {
                 tree.host_path(&Path::new("/bin").join(&package.name))?
             }
             Origin::Tree(source, command) => {
-                let rootfs = stackproof_images::rootfs(cache, source, platform(arch)).map_err(untested)?;
+                let rootfs =
+                    stackproof_images::rootfs(cache, source, platform(arch)).map_err(untested)?;
                 survey::command_on_host(&rootfs, command)
                     .with_context(|| format!("it has no command `{command}`"))?
             }

@@ -52,13 +52,19 @@ pub fn end_cleanly_by_default() {
         }
     };
     thread::spawn(|| -> io::Result<()> {
-        tokio::runtime::Builder::new_current_thread().enable_io().build()?.block_on(watch)
+        tokio::runtime::Builder::new_current_thread()
+            .enable_io()
+            .build()?
+            .block_on(watch)
     });
     let _ = until_armed.recv();
 }
 
 fn signals() -> io::Result<[Signal; 2]> {
-    Ok([signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?])
+    Ok([
+        signal(SignalKind::interrupt())?,
+        signal(SignalKind::terminate())?,
+    ])
 }
 
 async fn either([interrupt, terminate]: &mut [Signal; 2]) {

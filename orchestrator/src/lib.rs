@@ -29,8 +29,8 @@ use std::io::{self, Write};
 
 use clap::{CommandFactory, Parser, Subcommand, error::ErrorKind};
 use commands::{
-    Places, bisect, bless, cache, decode, diff, doctor, hooks, init, inspect, list, record, replay, run,
-    shell, sweep, update,
+    Places, bisect, bless, cache, decode, diff, doctor, hooks, init, inspect, list, record, replay,
+    run, shell, sweep, update,
 };
 use survey::file::Uninspectable;
 use verdict::{Exit, Untested};
@@ -102,10 +102,17 @@ enum Command {
 }
 
 pub fn main() -> ! {
-    let Cli { command, run, places } = Cli::parse();
+    let Cli {
+        command,
+        run,
+        places,
+    } = Cli::parse();
     if command.is_some() && run != run::Args::default() {
-        let message = "selectors and run options go after the command, as in `stackproof list --arch x86_64`";
-        Cli::command().error(ErrorKind::ArgumentConflict, message).exit();
+        let message =
+            "selectors and run options go after the command, as in `stackproof list --arch x86_64`";
+        Cli::command()
+            .error(ErrorKind::ArgumentConflict, message)
+            .exit();
     }
     start_logging();
     give_back_large_buffers();
@@ -146,7 +153,10 @@ fn print(bytes: &[u8]) -> anyhow::Result<Exit> {
 }
 
 /// Left to itself, glibc keeps a freed binary's worth of memory for each thread that once held one.
-#[expect(unsafe_code, reason = "there is no other way to tune the allocator from inside")]
+#[expect(
+    unsafe_code,
+    reason = "there is no other way to tune the allocator from inside"
+)]
 fn give_back_large_buffers() {
     // SAFETY: this sets a number, and no other thread has started.
     #[cfg(target_env = "gnu")]
@@ -156,7 +166,9 @@ fn give_back_large_buffers() {
 }
 
 fn start_logging() {
-    let level = std::env::var("STACKPROOF_LOG").ok().and_then(|level| level.parse().ok());
+    let level = std::env::var("STACKPROOF_LOG")
+        .ok()
+        .and_then(|level| level.parse().ok());
     tracing_subscriber::fmt()
         .with_max_level(level.unwrap_or(tracing::Level::WARN))
         .with_writer(io::stderr)
@@ -165,11 +177,18 @@ fn start_logging() {
 
 fn tell(error: &anyhow::Error) -> Exit {
     // The reader has all that it wanted, as in `stackproof list | head`.
-    if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
+    if error
+        .downcast_ref::<io::Error>()
+        .is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+    {
         return Exit::Success;
     }
     let label = console::style("error:").for_stderr().red().bold();
-    let _ = writeln!(io::stderr(), "{label} {}", output::printable(&format!("{error:#}")));
+    let _ = writeln!(
+        io::stderr(),
+        "{label} {}",
+        output::printable(&format!("{error:#}"))
+    );
     match error.downcast_ref::<Uninspectable>() {
         Some(file) if !file.error.is_wrong_file() => Exit::Failed,
         _ if error.is::<Untested>() => Exit::Untested,

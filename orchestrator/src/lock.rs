@@ -31,14 +31,24 @@ pub fn read(path: &Path) -> Result<Pins, yaml::Error> {
         document => document?.parse()?,
     };
     let packages = |lines: Vec<Line>| lines.into_iter().map(|line| line.0).collect();
-    Ok(lock.requests.into_iter().map(|(request, lines)| (request, packages(lines))).collect())
+    Ok(lock
+        .requests
+        .into_iter()
+        .map(|(request, lines)| (request, packages(lines)))
+        .collect())
 }
 
 pub fn text(pins: &Pins) -> io::Result<String> {
-    let requests = pins
-        .iter()
-        .map(|(request, packages)| (request.clone(), packages.iter().cloned().map(Line).collect()));
-    let lock = Lock { version: yaml::VERSION, requests: requests.collect() };
+    let requests = pins.iter().map(|(request, packages)| {
+        (
+            request.clone(),
+            packages.iter().cloned().map(Line).collect(),
+        )
+    });
+    let lock = Lock {
+        version: yaml::VERSION,
+        requests: requests.collect(),
+    };
     Ok(HEADING.to_owned() + &serde_yaml::to_string(&lock).map_err(io::Error::other)?)
 }
 
@@ -52,9 +62,13 @@ pub fn changes(old: &Pins, new: &Pins) -> Vec<String> {
     let of_request = |(request, packages): (&String, &Vec<Package>)| match old.get(request) {
         Some(known) if known == packages => Vec::new(),
         Some(known) => {
-            let lines =
-                stackproof_images::changes(known, packages).into_iter().map(|line| format!("  {line}"));
-            [format!("moved  {request}")].into_iter().chain(lines).collect()
+            let lines = stackproof_images::changes(known, packages)
+                .into_iter()
+                .map(|line| format!("  {line}"));
+            [format!("moved  {request}")]
+                .into_iter()
+                .chain(lines)
+                .collect()
         }
         None => vec![format!("added  {request}")],
     };
@@ -62,7 +76,13 @@ pub fn changes(old: &Pins, new: &Pins) -> Vec<String> {
 }
 
 impl From<Line> for String {
-    fn from(Line(Package { name, version, sha256 }): Line) -> Self {
+    fn from(
+        Line(Package {
+            name,
+            version,
+            sha256,
+        }): Line,
+    ) -> Self {
         format!("{name} {version} {sha256}")
     }
 }
@@ -80,14 +100,17 @@ impl FromStr for Line {
 
     fn from_str(text: &str) -> Result<Self, String> {
         // These words become arguments of apt, and names in the cache.
-        let is_plain = |word: &str| word.starts_with(|c: char| c.is_ascii_alphanumeric() || c == '_');
+        let is_plain =
+            |word: &str| word.starts_with(|c: char| c.is_ascii_alphanumeric() || c == '_');
         let is_digest = |word: &str| {
             word == "-" || word.len() == 64 && word.bytes().all(|digit| digit.is_ascii_hexdigit())
         };
         match text.split_whitespace().collect::<Vec<_>>()[..] {
-            [name, version, sha256] if is_plain(name) && is_digest(sha256) => {
-                Ok(Self(Package { name: name.into(), version: version.into(), sha256: sha256.into() }))
-            }
+            [name, version, sha256] if is_plain(name) && is_digest(sha256) => Ok(Self(Package {
+                name: name.into(),
+                version: version.into(),
+                sha256: sha256.into(),
+            })),
             _ => Err(format!(
                 "{text:?} is not `NAME VERSION SHA256`; take the lock from git, or delete it and run `stackproof update`"
             )),

@@ -6,9 +6,16 @@ const ALIKE: f64 = 0.7;
 
 /// The candidates without repeats, the most alike first.
 fn ranked<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Vec<(f64, &'a str)> {
-    let word: String = word.chars().take(200).flat_map(char::to_lowercase).collect();
+    let word: String = word
+        .chars()
+        .take(200)
+        .flat_map(char::to_lowercase)
+        .collect();
     let likeness = |candidate: &str| strsim::jaro_winkler(&word, &candidate.to_lowercase());
-    let mut ranked: Vec<_> = candidates.into_iter().map(|name| (likeness(name), name)).collect();
+    let mut ranked: Vec<_> = candidates
+        .into_iter()
+        .map(|name| (likeness(name), name))
+        .collect();
     ranked.sort_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(b.1)));
     ranked.dedup_by_key(|(_, name)| *name);
     ranked
@@ -18,9 +25,16 @@ fn ranked<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Vec<
 pub fn advice<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> String {
     let ranked = ranked(word, candidates);
     let list = |names: &[(f64, &str)]| {
-        let quoted: Vec<_> = names.iter().take(SHOWN).map(|(_, name)| format!("`{name}`")).collect();
-        let more =
-            if names.len() > SHOWN { format!(" and {} more", names.len() - SHOWN) } else { String::new() };
+        let quoted: Vec<_> = names
+            .iter()
+            .take(SHOWN)
+            .map(|(_, name)| format!("`{name}`"))
+            .collect();
+        let more = if names.len() > SHOWN {
+            format!(" and {} more", names.len() - SHOWN)
+        } else {
+            String::new()
+        };
         quoted.join(", ") + &more
     };
     match ranked.as_slice() {
@@ -39,8 +53,14 @@ mod tests {
 
     #[test]
     fn a_slip_gets_its_word_and_a_stranger_gets_the_list() {
-        assert_eq!(advice("pakages", ["command", "packages"]), "did you mean `packages`? Others: `command`");
-        assert_eq!(advice("zzz", ["ruby", "cpython", "ruby"]), "choose from `cpython`, `ruby`");
+        assert_eq!(
+            advice("pakages", ["command", "packages"]),
+            "did you mean `packages`? Others: `command`"
+        );
+        assert_eq!(
+            advice("zzz", ["ruby", "cpython", "ruby"]),
+            "choose from `cpython`, `ruby`"
+        );
         assert_eq!(advice("zzz", []), "there are none to choose from");
     }
 }

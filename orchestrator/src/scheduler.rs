@@ -23,9 +23,15 @@ pub struct Scheduled {
 
 /// `results` has one entry for each cell. Those of cells that did not finish stay as they were.
 pub fn run(pipeline: &Pipeline, cells: &[Cell], results: &mut Results) -> io::Result<Scheduled> {
-    let runtime = runtime::Builder::new_current_thread().enable_all().build()?;
+    let runtime = runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()?;
     let progress = Progress::new(&results.cells);
-    let so_far = RefCell::new((results, Pins::new(), Checkpoints::new(&pipeline.out, cells.len())));
+    let so_far = RefCell::new((
+        results,
+        Pins::new(),
+        Checkpoints::new(&pipeline.out, cells.len()),
+    ));
 
     let mut work: Vec<_> = cells.iter().enumerate().collect();
     work.sort_by_key(|(_, cell)| Reverse(effort(cell)));
@@ -55,11 +61,18 @@ pub fn run(pipeline: &Pipeline, cells: &[Cell], results: &mut Results) -> io::Re
     })?;
     // A download cannot be cancelled, and the cache ignores what it leaves half done.
     runtime.shutdown_background();
-    Ok(Scheduled { pins: so_far.into_inner().1, interrupted })
+    Ok(Scheduled {
+        pins: so_far.into_inner().1,
+        interrupted,
+    })
 }
 
 /// The longest cells start first, so that no core is idle at the end. A recipe may have to be compiled.
 fn effort(cell: &Cell) -> impl Ord + use<> {
     let runs = cell.workloads.len() * (1 + cell.profilers.len());
-    (matches!(cell.setup.source, Source::Recipe { .. }), runs, cell.arch != stackproof_profiler::Arch::HOST)
+    (
+        matches!(cell.setup.source, Source::Recipe { .. }),
+        runs,
+        cell.arch != stackproof_profiler::Arch::HOST,
+    )
 }

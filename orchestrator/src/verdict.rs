@@ -67,7 +67,9 @@ impl Verdict {
     pub const fn exit(self, fail_on: FailOn, needs_golden: bool) -> Exit {
         match (self, fail_on) {
             (Self::New, _) if needs_golden => Exit::Changed,
-            (Self::Pass | Self::Known | Self::New, _) | (Self::Rebuilt, FailOn::Fact) => Exit::Success,
+            (Self::Pass | Self::Known | Self::New, _) | (Self::Rebuilt, FailOn::Fact) => {
+                Exit::Success
+            }
             (Self::Rebuilt | Self::Drift, _) => Exit::Changed,
             (Self::Error, _) => Exit::Untested,
             (Self::Fail, _) => Exit::Failed,
@@ -119,7 +121,12 @@ pub struct Check {
 
 impl Check {
     pub fn new(name: impl Into<String>, ok: bool, detail: impl Into<String>) -> Self {
-        Self { name: name.into(), ok, detail: detail.into(), known: None }
+        Self {
+            name: name.into(),
+            ok,
+            detail: detail.into(),
+            known: None,
+        }
     }
 }
 
@@ -153,7 +160,11 @@ mod tests {
     use super::{Verdict::*, *};
 
     fn code(verdicts: &[Verdict], fail_on: FailOn) -> Option<u8> {
-        verdicts.iter().map(|verdict| verdict.exit(fail_on, false)).max().map(Exit::code)
+        verdicts
+            .iter()
+            .map(|verdict| verdict.exit(fail_on, false))
+            .max()
+            .map(Exit::code)
     }
 
     #[test]

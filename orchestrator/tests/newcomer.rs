@@ -25,7 +25,11 @@ fn with_no_matrix_the_built_in_one_is_used() {
 fn init_writes_a_matrix_that_loads_and_overwrites_nothing() {
     let sandbox = empty();
     sandbox.write(".github/workflows/stackproof.yml", "mine");
-    sandbox.run("init").exits(0).says("wrote  matrix.yaml").says("kept   .github/workflows/stackproof.yml");
+    sandbox
+        .run("init")
+        .exits(0)
+        .says("wrote  matrix.yaml")
+        .says("kept   .github/workflows/stackproof.yml");
     assert_eq!(sandbox.read(".github/workflows/stackproof.yml"), "mine");
     let cells = sandbox.run("list --profile smoke --backend static --profiler mine=/bin/sh");
     assert_eq!(cells.exits(0).text, "debian/python3.13/x86_64/static\n");
@@ -34,7 +38,10 @@ fn init_writes_a_matrix_that_loads_and_overwrites_nothing() {
 #[test]
 fn the_schema_has_the_keys_and_the_keywords() {
     let schema = Sandbox::new().run("schema").json();
-    assert_eq!(schema["required"], serde_json::json!(["version", "distros"]));
+    assert_eq!(
+        schema["required"],
+        serde_json::json!(["version", "distros"])
+    );
     assert_eq!(schema["$defs"]["Build"]["additionalProperties"], false);
     assert!(
         schema["$defs"]["Entry"]["properties"]["lacks"]
@@ -47,15 +54,30 @@ fn the_schema_has_the_keys_and_the_keywords() {
 fn bash_completes_a_command() {
     let script = Sandbox::new().run("completions bash").text
         + "\nCOMP_WORDS=(stackproof bis); COMP_CWORD=1; _stackproof stackproof bis stackproof; echo \"${COMPREPLY[@]}\"";
-    assert_eq!(Ended::of(Command::new("bash").args(["-c", &script])).exits(0).text, "bisect\n");
+    assert_eq!(
+        Ended::of(Command::new("bash").args(["-c", &script]))
+            .exits(0)
+            .text,
+        "bisect\n"
+    );
 }
 
 #[test]
 fn a_profiler_that_is_described_wrongly_is_named_with_its_line() {
-    let refusal =
-        |entry: &str| Sandbox::with_keys(&format!("profilers:\n  mine: {{ {entry} }}\n")).run("list");
-    refusal("adapter: pyspy").exits(2).says("did you mean `py-spy`");
-    refusal("runtimes: [ruby], format: pprof").exits(2).says("it needs `command`");
-    refusal("adapter: rbspy, command: 'x {pids}'").exits(2).says("did you mean `pid`");
-    Sandbox::new().run("list --profiler py-spy=absent").exits(4).says("cannot read the profiler absent");
+    let refusal = |entry: &str| {
+        Sandbox::with_keys(&format!("profilers:\n  mine: {{ {entry} }}\n")).run("list")
+    };
+    refusal("adapter: pyspy")
+        .exits(2)
+        .says("did you mean `py-spy`");
+    refusal("runtimes: [ruby], format: pprof")
+        .exits(2)
+        .says("it needs `command`");
+    refusal("adapter: rbspy, command: 'x {pids}'")
+        .exits(2)
+        .says("did you mean `pid`");
+    Sandbox::new()
+        .run("list --profiler py-spy=absent")
+        .exits(4)
+        .says("cannot read the profiler absent");
 }

@@ -21,9 +21,13 @@ fn edited(file: &str, edit: impl FnOnce(&mut Value)) -> Ended {
     .expect("JSON");
     edit(&mut capture);
     let sandbox = Sandbox::new();
-    let mut file =
-        GzEncoder::new(File::create(sandbox.path("capture.json.gz")).expect("a file"), Compression::fast());
-    file.write_all(capture.to_string().as_bytes()).and_then(|()| file.finish()).expect("a file");
+    let mut file = GzEncoder::new(
+        File::create(sandbox.path("capture.json.gz")).expect("a file"),
+        Compression::fast(),
+    );
+    file.write_all(capture.to_string().as_bytes())
+        .and_then(|()| file.finish())
+        .expect("a file");
     sandbox.run("replay .")
 }
 
@@ -32,26 +36,36 @@ fn every_committed_capture_agrees_with_its_truth() {
     let folder = in_checkout("guest-tests/captures");
     let ended = Ended::of(Sandbox::new().command("replay").arg(&folder));
     let captures = fs::read_dir(folder).unwrap().count();
-    assert_eq!(ended.exits(0).text.matches("ok     stacks.chain").count(), captures);
+    assert_eq!(
+        ended.exits(0).text.matches("ok     stacks.chain").count(),
+        captures
+    );
     ended.says("pass    musl/ruby3.3-stripped/aarch64/");
 }
 
 #[test]
 fn a_wrong_offset_in_the_plan_fails_again() {
-    edited(MUSL, |capture| capture["blueprint"]["layout"]["ruby"]["iseq"]["label"] = 72.into())
-        .exits(1)
-        .says("expected block in");
+    edited(MUSL, |capture| {
+        capture["blueprint"]["layout"]["ruby"]["iseq"]["label"] = 72.into()
+    })
+    .exits(1)
+    .says("expected block in");
 }
 
 #[test]
 fn a_newer_damaged_or_missing_capture_says_so() {
-    edited(MUSL, |capture| *capture = serde_json::json!({ "schema": 2 }))
-        .exits(2)
-        .says("format version 2 is newer");
+    edited(MUSL, |capture| {
+        *capture = serde_json::json!({ "schema": 2 })
+    })
+    .exits(2)
+    .says("format version 2 is newer");
     let sandbox = Sandbox::new();
     sandbox.run("replay .").exits(4).says("there is no capture");
     sandbox.write("capture.json.gz", "text");
-    sandbox.run("replay .").exits(2).says("cannot read the capture");
+    sandbox
+        .run("replay .")
+        .exits(2)
+        .says("cannot read the capture");
 }
 
 #[test]
@@ -59,12 +73,20 @@ fn the_windows_program_unwinds_by_its_own_table_and_by_nothing_else() {
     use base64::{Engine, prelude::BASE64_STANDARD};
     use object::{Object, ObjectSection};
 
-    edited(WINDOWS, |_| {}).exits(0).says(" in a prologue, ").says(" in an epilogue");
+    edited(WINDOWS, |_| {})
+        .exits(0)
+        .says(" in a prologue, ")
+        .says(" in an epilogue");
     let ended = edited(WINDOWS, |capture| {
-        let file = &mut capture["native"][1]["recording"]["Ok"]["files"]["/usr/local/bin/mingw-O2.exe"];
+        let file =
+            &mut capture["native"][1]["recording"]["Ok"]["files"]["/usr/local/bin/mingw-O2.exe"];
         let mut bytes = BASE64_STANDARD.decode(file.as_str().unwrap()).unwrap();
-        let (start, size) =
-            object::File::parse(&bytes[..]).unwrap().section_by_name(".xdata").unwrap().file_range().unwrap();
+        let (start, size) = object::File::parse(&bytes[..])
+            .unwrap()
+            .section_by_name(".xdata")
+            .unwrap()
+            .file_range()
+            .unwrap();
         // Records of version 1 that say that no function has a frame.
         bytes[start as usize..][..size as usize]
             .chunks_exact_mut(4)

@@ -15,7 +15,11 @@ pub enum Arch {
 
 impl Arch {
     pub const ALL: [Self; 2] = [Self::X86_64, Self::Aarch64];
-    pub const HOST: Self = if cfg!(target_arch = "aarch64") { Self::Aarch64 } else { Self::X86_64 };
+    pub const HOST: Self = if cfg!(target_arch = "aarch64") {
+        Self::Aarch64
+    } else {
+        Self::X86_64
+    };
 
     /// The name that `uname -m` prints.
     pub const fn name(self) -> &'static str {
@@ -39,7 +43,9 @@ impl FromStr for Arch {
         match name.to_ascii_lowercase().as_str() {
             "x86_64" | "amd64" => Ok(Self::X86_64),
             "aarch64" | "arm64" => Ok(Self::Aarch64),
-            _ => Err(format!("unknown architecture `{name}`, expected `x86_64` or `aarch64`")),
+            _ => Err(format!(
+                "unknown architecture `{name}`, expected `x86_64` or `aarch64`"
+            )),
         }
     }
 }

@@ -35,7 +35,11 @@ pub enum Source {
 
 impl Fact {
     pub fn number(value: i64, source: Source, from: impl Into<String>) -> Self {
-        Self { value: Value::Number(value), source, from: from.into() }
+        Self {
+            value: Value::Number(value),
+            source,
+            from: from.into(),
+        }
     }
 }
 

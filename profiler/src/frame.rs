@@ -25,12 +25,18 @@ pub struct Frame {
 
 impl Frame {
     pub fn named(function: impl Into<String>) -> Self {
-        Self { function: function.into(), file: None, line: 0 }
+        Self {
+            function: function.into(),
+            file: None,
+            line: 0,
+        }
     }
 
     /// One of Ruby's built-in methods that is written in Ruby.
     pub fn is_internal(&self) -> bool {
-        self.file.as_ref().is_some_and(|file| file.starts_with("<internal:"))
+        self.file
+            .as_ref()
+            .is_some_and(|file| file.starts_with("<internal:"))
     }
 
     pub(crate) fn unreadable() -> Self {
@@ -69,7 +75,8 @@ impl Stack {
 
     /// Whether one of its frames or marks has this name.
     pub fn shows(&self, function: &str) -> bool {
-        self.gc && function == Self::GC || self.frames.iter().any(|frame| frame.function == function)
+        self.gc && function == Self::GC
+            || self.frames.iter().any(|frame| frame.function == function)
     }
 
     /// The frames with the two marks as frames of their own, as a profile shows them.
@@ -119,13 +126,26 @@ impl Walked {
         let mut frames = Vec::new();
         for _ in 0..MAX_STEPS {
             match step() {
-                None => return Self { frames, ending: Ending::Broken },
-                Some(Step::End) => return Self { frames, ending: Ending::Whole },
+                None => {
+                    return Self {
+                        frames,
+                        ending: Ending::Broken,
+                    };
+                }
+                Some(Step::End) => {
+                    return Self {
+                        frames,
+                        ending: Ending::Whole,
+                    };
+                }
                 Some(Step::Frame(_)) if frames.len() == MAX_FRAMES => break,
                 Some(Step::Frame(frame)) => frames.push(frame),
                 Some(Step::Skip) => {}
             }
         }
-        Self { frames, ending: Ending::Cut }
+        Self {
+            frames,
+            ending: Ending::Cut,
+        }
     }
 }

@@ -16,7 +16,11 @@ pub enum KernelError {
 
 /// `btf` is a kernel's BTF.
 pub fn tpbase(btf: &[u8], arch: Arch) -> Result<Fact, KernelError> {
-    Ok(Fact::number(tpbase_offset(btf, arch)?, Source::Btf, field(arch)))
+    Ok(Fact::number(
+        tpbase_offset(btf, arch)?,
+        Source::Btf,
+        field(arch),
+    ))
 }
 
 /// The same of the kernel that this runs on.
@@ -37,13 +41,20 @@ fn tpbase_offset(btf: &[u8], arch: Arch) -> Result<i64, KernelError> {
     let path: Vec<_> = field(arch).split('.').collect();
     let btf = Btf::from_bytes(btf).map_err(|error| KernelError::NoBtf(error.to_string()))?;
     let mut candidates = btf.resolve_types_by_name(path[0]).into_iter().flatten();
-    candidates.find_map(|task| offset_of(&btf, &task, &path[1..])).ok_or(KernelError::NoField(field(arch)))
+    candidates
+        .find_map(|task| offset_of(&btf, &task, &path[1..]))
+        .ok_or(KernelError::NoField(field(arch)))
 }
 
 fn offset_of(btf: &Btf, outer: &Type, path: &[&str]) -> Option<i64> {
-    let Some((name, rest)) = path.split_first() else { return Some(0) };
-    let Type::Struct(outer) = outer else { return None };
-    let named = |member: &&btf_rs::Member| btf.resolve_name(*member).is_ok_and(|found| found == *name);
+    let Some((name, rest)) = path.split_first() else {
+        return Some(0);
+    };
+    let Type::Struct(outer) = outer else {
+        return None;
+    };
+    let named =
+        |member: &&btf_rs::Member| btf.resolve_name(*member).is_ok_and(|found| found == *name);
     let member = outer.members.iter().find(named)?;
     let inner = offset_of(btf, &btf.resolve_chained_type(member).ok()?, rest)?;
     Some(i64::from(member.bit_offset() / 8) + inner)
@@ -82,14 +93,24 @@ pub(crate) fn btf_of(image: &[u8]) -> Result<&[u8], KernelError> {
         (plausible && memchr::memmem::find(names, b"\0task_struct\0").is_some()).then_some(blob)
     };
     let mut headers = memchr::memmem::find_iter(image, MAGIC_AND_VERSION).take(1000);
-    headers.find_map(blob_at).ok_or_else(|| KernelError::NoBtf("none in the image".into()))
+    headers
+        .find_map(blob_at)
+        .ok_or_else(|| KernelError::NoBtf("none in the image".into()))
 }
 
 /// What `uname -r` prints, from an uncompressed kernel's banner.
 #[cfg(feature = "inspect")]
 pub(crate) fn release_of(image: &[u8]) -> Option<String> {
     const BANNER: &[u8] = b"Linux version ";
-    let rests = memchr::memmem::find_iter(image, BANNER).map(|start| &image[start + BANNER.len()..]);
+    let rests =
+        memchr::memmem::find_iter(image, BANNER).map(|start| &image[start + BANNER.len()..]);
     let rest = { rests }.find(|rest| rest.first().is_some_and(u8::is_ascii_digit))?;
-    Some(rest.iter().take(64).take_while(|byte| byte.is_ascii_graphic()).copied().map(char::from).collect())
+    Some(
+        rest.iter()
+            .take(64)
+            .take_while(|byte| byte.is_ascii_graphic())
+            .copied()
+            .map(char::from)
+            .collect(),
+    )
 }

@@ -19,7 +19,9 @@ pub trait Memory {
 
     /// `length` comes from the memory itself, so it is not believed beyond `limit`.
     fn bytes(&self, address: u64, length: u64, limit: usize) -> Option<Vec<u8>> {
-        let length = usize::try_from(length).ok().filter(|&length| length <= limit)?;
+        let length = usize::try_from(length)
+            .ok()
+            .filter(|&length| length <= limit)?;
         let mut bytes = vec![0; length];
         self.read(address, &mut bytes)?;
         Some(bytes)

@@ -124,16 +124,29 @@ impl Route {
 
     /// Starts at the thread pointer or the thread state, whichever its user has in hand.
     pub(crate) fn from_thread(offsets: &[i64]) -> Self {
-        Self { start: Self::THREAD, ..Self::zeroed() }.then(offsets)
+        Self {
+            start: Self::THREAD,
+            ..Self::zeroed()
+        }
+        .then(offsets)
     }
 
     /// Starts with the word at an address of the interpreter's file.
     pub(crate) fn from_global(address: u64) -> Self {
-        Self { start: Self::MODULE, ..Self::zeroed() }.then(&[address.cast_signed()])
+        Self {
+            start: Self::MODULE,
+            ..Self::zeroed()
+        }
+        .then(&[address.cast_signed()])
     }
 
     pub(crate) fn then(mut self, offsets: &[i64]) -> Self {
-        for (slot, offset) in self.offsets.iter_mut().skip(self.length as usize).zip(offsets) {
+        for (slot, offset) in self
+            .offsets
+            .iter_mut()
+            .skip(self.length as usize)
+            .zip(offsets)
+        {
             *slot = *offset;
             self.length += 1;
         }
@@ -141,9 +154,15 @@ impl Route {
     }
 
     pub(crate) fn follow(&self, memory: &impl Memory, thread: u64, bias: u64) -> Option<u64> {
-        let start = if self.start == Self::MODULE { bias } else { thread };
+        let start = if self.start == Self::MODULE {
+            bias
+        } else {
+            thread
+        };
         let mut offsets = self.offsets.iter().take(self.length as usize);
-        offsets.try_fold(start, |value, &offset| memory.word(value.wrapping_add_signed(offset), 0))
+        offsets.try_fold(start, |value, &offset| {
+            memory.word(value.wrapping_add_signed(offset), 0)
+        })
     }
 }
 
@@ -165,14 +184,33 @@ pub(crate) struct Plan {
 impl Plan {
     /// For a process with no interpreter: it leads to no thread state.
     pub(crate) fn bare() -> Self {
-        Self { thread_state: Route { start: Route::MODULE, ..Route::zeroed() }, ..Self::zeroed() }
+        Self {
+            thread_state: Route {
+                start: Route::MODULE,
+                ..Route::zeroed()
+            },
+            ..Self::zeroed()
+        }
     }
 
     pub(crate) fn new(blueprint: &Blueprint, bias: u64, thread_state: Route) -> Self {
         let mut walk = [0; 48];
         let (_, offsets) = blueprint.layout.walker();
         walk[..offsets.len()].copy_from_slice(offsets);
-        let Blueprint { innermost, gc, gc_mask, .. } = *blueprint;
-        Self { bias, thread_state, innermost, gc, gc_mask, is_native: 0, walk }
+        let Blueprint {
+            innermost,
+            gc,
+            gc_mask,
+            ..
+        } = *blueprint;
+        Self {
+            bias,
+            thread_state,
+            innermost,
+            gc,
+            gc_mask,
+            is_native: 0,
+            walk,
+        }
     }
 }

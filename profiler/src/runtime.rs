@@ -89,6 +89,10 @@ impl<'a, M: Memory> Symbolizer<'a, M> {
         };
         frames.extend((walked.ending == Ending::Broken).then(Frame::unreadable));
         frames.reverse();
-        Stack { frames, cut: walked.ending == Ending::Cut, gc }
+        Stack {
+            frames,
+            cut: walked.ending == Ending::Cut,
+            gc,
+        }
     }
 }

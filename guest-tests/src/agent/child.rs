@@ -58,7 +58,10 @@ impl Child {
             .stdout(append(stdout)?)
             .stderr(append(stderr)?)
             .process_group(0);
-        command.spawn().map(Self).with_context(|| format!("cannot start {}", program.as_ref().display()))
+        command
+            .spawn()
+            .map(Self)
+            .with_context(|| format!("cannot start {}", program.as_ref().display()))
     }
 
     pub fn id(&self) -> u32 {
@@ -87,7 +90,11 @@ impl Drop for Child {
     fn drop(&mut self) {
         let group = Pid::from_child(&self.0);
         // Each of these fails only if what it removes is already gone.
-        let _ = (kill_process_group(group, Signal::KILL), self.0.kill(), self.0.wait());
+        let _ = (
+            kill_process_group(group, Signal::KILL),
+            self.0.kill(),
+            self.0.wait(),
+        );
         // What it forked has become ours, as the guest's init.
         while let Ok(Some(_)) = waitpgid(group, WaitOptions::empty()) {}
     }
@@ -97,8 +104,12 @@ impl Drop for Child {
 pub fn end_of(path: &Path) -> String {
     let read = || {
         let (mut file, mut end) = (File::open(path)?, Vec::new());
-        file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(QUOTED_BYTES)))?;
+        file.seek(SeekFrom::Start(
+            file.metadata()?.len().saturating_sub(QUOTED_BYTES),
+        ))?;
         file.take(QUOTED_BYTES).read_to_end(&mut end).map(|_| end)
     };
-    String::from_utf8_lossy(&read().unwrap_or_default()).trim_end().to_owned()
+    String::from_utf8_lossy(&read().unwrap_or_default())
+        .trim_end()
+        .to_owned()
 }

@@ -35,7 +35,13 @@ const FIRST_PID: u32 = 5000;
 pub fn skip_small_pids() {
     // A container may not set it, but its threads are cheap.
     if fs::write("/proc/sys/kernel/ns_last_pid", FIRST_PID.to_string()).is_err() {
-        (0..FIRST_PID).for_each(|_| drop(thread::Builder::new().spawn(|| ()).map(thread::JoinHandle::join)));
+        (0..FIRST_PID).for_each(|_| {
+            drop(
+                thread::Builder::new()
+                    .spawn(|| ())
+                    .map(thread::JoinHandle::join),
+            )
+        });
     }
 }
 
@@ -49,7 +55,12 @@ pub struct Runner<'a> {
 
 impl<'a> Runner<'a> {
     pub fn new(job: &'a Job, external: &'a External) -> Self {
-        let mut runner = Self { job, external, has_hung: false, values: BTreeMap::new() };
+        let mut runner = Self {
+            job,
+            external,
+            has_hung: false,
+            values: BTreeMap::new(),
+        };
         runner.values = [
             ("module", job.module.display().to_string()),
             ("output", runner.file("output").display().to_string()),
@@ -70,15 +81,33 @@ impl<'a> Runner<'a> {
     }
 
     pub fn profile(&mut self, truth: &Truth, pid: u32) -> Output {
-        let seconds =
-            self.external.seconds * if truth.calls.is_some() || truth.threads.len() > 1 { 2 } else { 1 };
-        let has_ruby_threads = self.job.runtime == Runtime::Ruby && truth.threads.len() > truth.pids().len();
-        let hertz = truth.bearable(if has_ruby_threads { RUBY_THREADS_HERTZ } else { HERTZ });
-        let numbers =
-            [("pid", pid), ("seconds", seconds), ("hertz", hertz), ("microseconds", 1_000_000 / hertz)];
-        self.values.extend(numbers.map(|(name, number)| (name, number.to_string())));
+        let seconds = self.external.seconds
+            * if truth.calls.is_some() || truth.threads.len() > 1 {
+                2
+            } else {
+                1
+            };
+        let has_ruby_threads =
+            self.job.runtime == Runtime::Ruby && truth.threads.len() > truth.pids().len();
+        let hertz = truth.bearable(if has_ruby_threads {
+            RUBY_THREADS_HERTZ
+        } else {
+            HERTZ
+        });
+        let numbers = [
+            ("pid", pid),
+            ("seconds", seconds),
+            ("hertz", hertz),
+            ("microseconds", 1_000_000 / hertz),
+        ];
+        self.values
+            .extend(numbers.map(|(name, number)| (name, number.to_string())));
         let is_daemon = self.external.ready.is_some() || self.external.stop.is_some();
-        let output = self.output(&self.external.command, Duration::from_secs(seconds.into()), is_daemon);
+        let output = self.output(
+            &self.external.command,
+            Duration::from_secs(seconds.into()),
+            is_daemon,
+        );
         // It may have ended while it had the workload stopped.
         let _ = Pid::from_raw(pid.cast_signed()).map(|pid| kill_process(pid, Signal::CONT));
         output
@@ -96,12 +125,22 @@ impl<'a> Runner<'a> {
             let mut child = self.start(words, if names_output { &log } else { &output })?;
             let was_interrupted = is_daemon && self.attend(&mut child, sampling)?;
             let status = self.finish(&mut child, sampling)?;
-            ensure!(status.success() || was_interrupted && is_interrupt(status), "it ended with {status}");
+            ensure!(
+                status.success() || was_interrupted && is_interrupt(status),
+                "it ended with {status}"
+            );
             read(&output)
         };
-        let (bytes, failure) =
-            run().map_or_else(|error| (Vec::new(), Some(format!("{error:#}"))), |bytes| (bytes, None));
-        Output { profiler: self.external.name.clone(), bytes: Blob(bytes), log: end_of(&log), failure }
+        let (bytes, failure) = run().map_or_else(
+            |error| (Vec::new(), Some(format!("{error:#}"))),
+            |bytes| (bytes, None),
+        );
+        Output {
+            profiler: self.external.name.clone(),
+            bytes: Blob(bytes),
+            log: end_of(&log),
+            failure,
+        }
     }
 
     /// Waits until a daemon is ready, lets it sample and tells it to stop. True if that was by a signal.
@@ -115,11 +154,17 @@ impl<'a> Runner<'a> {
                 bail!("it ended with {status} before it was ready");
             }
             self.has_hung = !patience.lasts();
-            ensure!(!self.has_hung, "it was not ready after {:?}", self.job.patience);
+            ensure!(
+                !self.has_hung,
+                "it was not ready after {:?}",
+                self.job.patience
+            );
             thread::sleep(5 * POLL);
         }
         thread::sleep(sampling);
-        let Some(stop) = &self.external.stop else { return daemon.interrupt().map(|()| true) };
+        let Some(stop) = &self.external.stop else {
+            return daemon.interrupt().map(|()| true);
+        };
         let status = self.step(stop)?;
         ensure!(status.success(), "its `stop` step ended with {status}");
         Ok(true)
@@ -142,11 +187,9 @@ impl<'a> Runner<'a> {
             "{profiler}" => self.external.program.clone(),
             _ => {
                 let word = word.replace("{profiler}", &self.external.program.join(" "));
-                vec![
-                    self.values
-                        .iter()
-                        .fold(word, |word, (name, value)| word.replace(&format!("{{{name}}}"), value)),
-                ]
+                vec![self.values.iter().fold(word, |word, (name, value)| {
+                    word.replace(&format!("{{{name}}}"), value)
+                })]
             }
         };
         Child::start(
@@ -158,21 +201,27 @@ impl<'a> Runner<'a> {
     }
 
     fn file(&self, ending: &str) -> PathBuf {
-        Path::new(External::FOLDER).join(&self.external.name).join(ending)
+        Path::new(External::FOLDER)
+            .join(&self.external.name)
+            .join(ending)
     }
 }
 
 /// As a program that does not catch SIGINT or SIGTERM ends, or a shell around one.
 fn is_interrupt(status: ExitStatus) -> bool {
-    let signal =
-        std::os::unix::process::ExitStatusExt::signal(&status).or(status.code().map(|code| code - 128));
-    [Signal::INT, Signal::TERM].iter().any(|ours| signal == Some(ours.as_raw()))
+    let signal = std::os::unix::process::ExitStatusExt::signal(&status)
+        .or(status.code().map(|code| code - 128));
+    [Signal::INT, Signal::TERM]
+        .iter()
+        .any(|ours| signal == Some(ours.as_raw()))
 }
 
 fn read(path: &Path) -> Result<Vec<u8>> {
     ensure!(path.is_file(), "it wrote no output file");
     let mut bytes = Vec::new();
-    File::open(path)?.take(MAX_OUTPUT_BYTES + 1).read_to_end(&mut bytes)?;
+    File::open(path)?
+        .take(MAX_OUTPUT_BYTES + 1)
+        .read_to_end(&mut bytes)?;
     ensure!(
         bytes.len() as u64 <= MAX_OUTPUT_BYTES,
         "its output is over the limit of {} MiB",

@@ -26,7 +26,9 @@ const TRAMPOLINE_BYTES: u64 = 128;
 
 pub fn compare(job: &Job, workload: &Workload) -> Result<Outcome> {
     if job.patches.is_empty() {
-        return Ok(Outcome::Unsupported("none of the functions under `hooks` can be hooked".into()));
+        return Ok(Outcome::Unsupported(
+            "none of the functions under `hooks` can be hooked".into(),
+        ));
     }
     let mut process = stopped(job, workload)?;
     let probes = match job
@@ -35,20 +37,30 @@ pub fn compare(job: &Job, workload: &Workload) -> Result<Outcome> {
         .map(|patch| uprobe(job, process.id(), patch.file_offset))
         .collect::<io::Result<Vec<_>>>()
     {
-        Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::PermissionDenied) => {
+        Err(error)
+            if matches!(
+                error.kind(),
+                io::ErrorKind::NotFound | io::ErrorKind::PermissionDenied
+            ) =>
+        {
             return Ok(Outcome::Unsupported(format!(
                 "this kernel gives no uprobes to count calls with: {error}"
             )));
         }
         probes => probes.context("cannot set a uprobe")?,
     };
-    let plain = resume(job, &mut process, |index, count| (&probes[index]).read_exact(count))?;
+    let plain = resume(job, &mut process, |index, count| {
+        (&probes[index]).read_exact(count)
+    })?;
     drop((probes, process));
 
     let mut process = stopped(job, workload)?;
     let (arena, memory) = (
         process.arena()?,
-        File::options().read(true).write(true).open(format!("/proc/{}/mem", process.id()))?,
+        File::options()
+            .read(true)
+            .write(true)
+            .open(format!("/proc/{}/mem", process.id()))?,
     );
     let module = fs::canonicalize(&job.module)?;
     let module = mappings(process.id())?
@@ -64,7 +76,10 @@ pub fn compare(job: &Job, workload: &Workload) -> Result<Outcome> {
             trampoline: arena + COUNTERS_BYTES + TRAMPOLINE_BYTES * index as u64,
             counter: counter(index),
         };
-        for (code, address) in [(&patch.trampoline, places.trampoline), (&patch.jump, module + patch.site)] {
+        for (code, address) in [
+            (&patch.trampoline, places.trampoline),
+            (&patch.jump, module + patch.site),
+        ] {
             let bytes = code
                 .link(address, places)
                 .with_context(|| format!("{} is out of its trampoline's reach", patch.function))?;
@@ -73,8 +88,10 @@ pub fn compare(job: &Job, workload: &Workload) -> Result<Outcome> {
                 .with_context(|| format!("cannot patch {}", patch.function))?;
         }
     }
-    let patched = resume(job, &mut process, |index, count| memory.read_exact_at(count, counter(index)))
-        .context("with its functions patched")?;
+    let patched = resume(job, &mut process, |index, count| {
+        memory.read_exact_at(count, counter(index))
+    })
+    .context("with its functions patched")?;
     Ok(Outcome::Hooked(Hooked { plain, patched }))
 }
 
@@ -89,13 +106,19 @@ fn resume(
     process: &mut Process,
     read: impl Fn(usize, &mut [u8]) -> io::Result<()>,
 ) -> Result<Counted> {
-    kill_process(Pid::from_raw(process.id().cast_signed()).context("it has no pid")?, Signal::CONT)?;
+    kill_process(
+        Pid::from_raw(process.id().cast_signed()).context("it has no pid")?,
+        Signal::CONT,
+    )?;
     let output = process.wait_until_stopped(job.patience)?;
     let calls = job.patches.iter().enumerate().map(|(index, patch)| {
         let mut count = [0; 8];
         read(index, &mut count).map(|()| (patch.function.clone(), u64::from_le_bytes(count)))
     });
-    Ok(Counted { output, calls: calls.collect::<io::Result<_>>()? })
+    Ok(Counted {
+        output,
+        calls: calls.collect::<io::Result<_>>()?,
+    })
 }
 
 /// A perf event that counts how often the process runs the instruction at an offset of the module.
@@ -108,10 +131,28 @@ fn uprobe(job: &Job, pid: u32, offset: u64) -> io::Result<File> {
         .map_err(io::Error::other)?;
     let path = CString::new(job.module.as_os_str().as_bytes())?;
     // `struct perf_event_attr`: its type and size, and in `config1` and `config2` the path and the offset.
-    let attributes: [u64; 9] = [kind | 72 << 32, 0, 0, 0, 0, 0, 0, path.as_ptr() as u64, offset];
+    let attributes: [u64; 9] = [
+        kind | 72 << 32,
+        0,
+        0,
+        0,
+        0,
+        0,
+        0,
+        path.as_ptr() as u64,
+        offset,
+    ];
     // SAFETY: the kernel only reads the attributes and the path, which outlive the call.
-    let descriptor =
-        unsafe { libc::syscall(libc::SYS_perf_event_open, attributes.as_ptr(), pid, -1, -1, CLOSE_ON_EXEC) };
+    let descriptor = unsafe {
+        libc::syscall(
+            libc::SYS_perf_event_open,
+            attributes.as_ptr(),
+            pid,
+            -1,
+            -1,
+            CLOSE_ON_EXEC,
+        )
+    };
     if descriptor < 0 {
         return Err(io::Error::last_os_error());
     }

@@ -33,18 +33,31 @@ use crate::{
 };
 
 fn main() -> ExitCode {
-    let Err(error) = run() else { return ExitCode::SUCCESS };
+    let Err(error) = run() else {
+        return ExitCode::SUCCESS;
+    };
     note(format_args!("{error:#}"));
     ExitCode::FAILURE
 }
 
 fn run() -> Result<()> {
-    ensure!(std::process::id() == 1, "this is a guest's init, which only `stackproof` should start");
+    ensure!(
+        std::process::id() == 1,
+        "this is a guest's init, which only `stackproof` should start"
+    );
     if env::args().nth(1).as_deref() == Some(wire::IN_CONTAINER) {
-        let hello = if sampler::perf_needs_admin() { Message::NeedsAdmin } else { Message::Ready };
-        let (input, output) =
-            (io::stdin().as_fd().try_clone_to_owned()?, io::stdout().as_fd().try_clone_to_owned()?);
-        return converse(input.into(), output.into(), &hello, |_| Ok(fs::create_dir_all("/tmp")?));
+        let hello = if sampler::perf_needs_admin() {
+            Message::NeedsAdmin
+        } else {
+            Message::Ready
+        };
+        let (input, output) = (
+            io::stdin().as_fd().try_clone_to_owned()?,
+            io::stdout().as_fd().try_clone_to_owned()?,
+        );
+        return converse(input.into(), output.into(), &hello, |_| {
+            Ok(fs::create_dir_all("/tmp")?)
+        });
     }
     let port = vm::boot()?;
     converse(port.try_clone()?, port, &Message::Ready, vm::enter_root)
@@ -67,7 +80,9 @@ fn converse(
             Err(error) => break Err(error),
         }
     };
-    if let Err(error) = job.and_then(|job| enter_root(&job).and_then(|()| serve(&job, &input, &mut output))) {
+    if let Err(error) =
+        job.and_then(|job| enter_root(&job).and_then(|()| serve(&job, &input, &mut output)))
+    {
         wire::send(&mut output, &Message::Failed(format!("{error:#}")))?;
     }
     // The guest ends with this process, and would take what is not yet delivered with it.
@@ -76,14 +91,20 @@ fn converse(
 }
 
 fn serve(job: &Job, input: &File, port: &mut File) -> Result<()> {
-    let tpbase =
-        job.tpbase.or(job.blueprint.is_none().then_some(0)).map_or_else(kernel::running_tpbase, Ok)?;
+    let tpbase = job
+        .tpbase
+        .or(job.blueprint.is_none().then_some(0))
+        .map_or_else(kernel::running_tpbase, Ok)?;
     install(job)?;
     note("entered the root filesystem");
     if !job.externals.is_empty() {
         external::skip_small_pids();
     }
-    let mut externals: Vec<_> = job.externals.iter().map(|external| Runner::new(job, external)).collect();
+    let mut externals: Vec<_> = job
+        .externals
+        .iter()
+        .map(|external| Runner::new(job, external))
+        .collect();
     wire::send(port, &Message::Guest(describe(job, &mut externals)))?;
     if let Some(size) = job.terminal {
         return terminal::run(job, size, input, port);
@@ -93,33 +114,59 @@ fn serve(job: &Job, input: &File, port: &mut File) -> Result<()> {
     let mut asks_offsets = true;
     for workload in &job.workloads {
         let killed_before = vm::killed_for_memory();
-        let outcome = profile(job, workload, &mut profiler, &mut externals, &mut asks_offsets);
+        let outcome = profile(
+            job,
+            workload,
+            &mut profiler,
+            &mut externals,
+            &mut asks_offsets,
+        );
         // A container counts the whole host's.
-        let was_starved = outcome.is_err() && job.tpbase.is_some() && vm::killed_for_memory() > killed_before;
-        ensure!(!was_starved, "it ran out of memory; raise `memory` in the matrix");
+        let was_starved =
+            outcome.is_err() && job.tpbase.is_some() && vm::killed_for_memory() > killed_before;
+        ensure!(
+            !was_starved,
+            "it ran out of memory; raise `memory` in the matrix"
+        );
         let outcome = outcome.unwrap_or_else(|error| Outcome::Failed(format!("{error:#}")));
-        wire::send(port, &Message::Run(Run { workload: workload.name.clone(), outcome }))?;
+        wire::send(
+            port,
+            &Message::Run(Run {
+                workload: workload.name.clone(),
+                outcome,
+            }),
+        )?;
     }
     Ok(())
 }
 
 fn install(job: &Job) -> Result<()> {
     fs::create_dir_all(Workload::FOLDER).context(Workload::FOLDER)?;
-    for workload in job.workloads.iter().cloned().chain(Workload::support(job.runtime)) {
+    for workload in job
+        .workloads
+        .iter()
+        .cloned()
+        .chain(Workload::support(job.runtime))
+    {
         let path = workload.path(job.runtime);
-        fs::write(&path, &workload.source).with_context(|| format!("cannot write {}", path.display()))?;
+        fs::write(&path, &workload.source)
+            .with_context(|| format!("cannot write {}", path.display()))?;
     }
     fs::write(Workload::BRIDGE, &job.bridge.0).context(Workload::BRIDGE)
 }
 
 fn describe(job: &Job, externals: &mut [Runner]) -> Guest {
     let uname = rustix::system::uname();
-    let os_release = ["/etc/os-release", "/usr/lib/os-release"].iter().find_map(|path| fs::read(path).ok());
+    let os_release = ["/etc/os-release", "/usr/lib/os-release"]
+        .iter()
+        .find_map(|path| fs::read(path).ok());
     Guest {
         machine: uname.machine().to_string_lossy().into(),
         kernel_release: uname.release().to_string_lossy().into(),
         os_release: os_release.map(|text| String::from_utf8_lossy(&text).into()),
-        module_hash: fs::read(&job.module).ok().map(|module| stackproof_guest::hash(&module)),
+        module_hash: fs::read(&job.module)
+            .ok()
+            .map(|module| stackproof_guest::hash(&module)),
         versions: externals.iter_mut().map(Runner::version).collect(),
     }
 }
@@ -144,19 +191,39 @@ fn profile(
         (Readiness::Unsupported(reason), _) => return Ok(Outcome::Unsupported(reason)),
     };
     note("ready");
-    let mut run = Sampled { truth: live.clone(), ..Sampled::default() };
+    let mut run = Sampled {
+        truth: live.clone(),
+        ..Sampled::default()
+    };
     if let Some(blueprint) = &job.blueprint {
-        let ways = blueprint.ways.iter().take(workload.ways_to_try(blueprint.ways.len()));
-        run.profiles.extend(ways.map(|way| profiler.profile(&live, blueprint, way)));
+        let ways = blueprint
+            .ways
+            .iter()
+            .take(workload.ways_to_try(blueprint.ways.len()));
+        run.profiles
+            .extend(ways.map(|way| profiler.profile(&live, blueprint, way)));
     }
     if job.unwinds && workload.is_unwound(job.runtime) {
-        run.native = Some(profiler.record(&live).map(Box::new).map_err(|error| error.to_string()));
+        run.native = Some(
+            profiler
+                .record(&live)
+                .map(Box::new)
+                .map_err(|error| error.to_string()),
+        );
     }
     process.ensure_running()?;
     let with_offsets = std::mem::take(asks_offsets);
     for external in externals {
-        run.offsets.extend(with_offsets.then(|| external.offsets(live.threads[0].pid)).flatten());
-        run.outputs.extend(live.pids().into_iter().map(|pid| external.profile(&live, pid)));
+        run.offsets.extend(
+            with_offsets
+                .then(|| external.offsets(live.threads[0].pid))
+                .flatten(),
+        );
+        run.outputs.extend(
+            live.pids()
+                .into_iter()
+                .map(|pid| external.profile(&live, pid)),
+        );
         // The profiler is to blame, and the next one gets a workload of its own.
         if let (Err(death), Some(output)) = (process.ensure_running(), run.outputs.last_mut()) {
             output.failure = Some(format!("under it {death}"));
@@ -171,7 +238,10 @@ fn profile(
 /// Leaves a trail on the console, with the guest's uptime, for when a guest is slow or hangs.
 fn note(text: impl Display) {
     let uptime = fs::read_to_string("/proc/uptime").unwrap_or_default();
-    let line = format!("[{:>8}] stackproof-agent: {text}\n", uptime.split(' ').next().unwrap_or_default());
+    let line = format!(
+        "[{:>8}] stackproof-agent: {text}\n",
+        uptime.split(' ').next().unwrap_or_default()
+    );
     // A kernel may have no console.
     let _ = io::stderr().write_all(line.as_bytes());
 }

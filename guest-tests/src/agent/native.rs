@@ -14,10 +14,14 @@ impl Profiler<'_> {
     pub fn record(&mut self, truth: &Truth) -> Result<Recording, SamplerError> {
         let (job, pid) = (self.job, truth.threads[0].pid);
         let module = fs::canonicalize(&job.module).unwrap_or_else(|_| job.module.clone());
-        let bound = job
-            .blueprint
-            .as_ref()
-            .and_then(|blueprint| Some(Target::new(pid, &module, blueprint, blueprint.ways.first()?)));
+        let bound = job.blueprint.as_ref().and_then(|blueprint| {
+            Some(Target::new(
+                pid,
+                &module,
+                blueprint,
+                blueprint.ways.first()?,
+            ))
+        });
         let target = bound.transpose()?;
         let load = || {
             target.as_ref().map_or_else(
@@ -28,9 +32,17 @@ impl Profiler<'_> {
         let mut sampler = self.sampler.take().map_or_else(load, Ok)?;
         let mut recording = Recording::of(pid, target.as_ref())?;
         // Enough for a function or a place that has a few in a hundred to be sure of its ten.
-        let wanted = if truth.calls.is_some() { 3 * SAMPLES_PER_CHURN } else { SAMPLES_PER_THREAD };
+        let wanted = if truth.calls.is_some() {
+            3 * SAMPLES_PER_CHURN
+        } else {
+            SAMPLES_PER_THREAD
+        };
         let is_enough = |recording: &Recording| {
-            recording.samples.iter().filter(|sample| Some(sample.tid) == truth.threads[0].tid).count() as u64
+            recording
+                .samples
+                .iter()
+                .filter(|sample| Some(sample.tid) == truth.threads[0].tid)
+                .count() as u64
                 >= wanted
         };
 

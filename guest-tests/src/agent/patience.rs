@@ -13,7 +13,12 @@ pub struct Patience {
 
 impl Patience {
     pub fn of(limit: Duration) -> Self {
-        Self { limit, start: Instant::now(), last_look: Duration::ZERO, longest_gap: Duration::ZERO }
+        Self {
+            limit,
+            start: Instant::now(),
+            last_look: Duration::ZERO,
+            longest_gap: Duration::ZERO,
+        }
     }
 
     /// To be asked once at each look.

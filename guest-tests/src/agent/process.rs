@@ -54,14 +54,25 @@ pub struct Process {
 impl Process {
     pub fn start(job: &Job, workload: &Workload) -> Result<Self> {
         let script = workload.path(job.runtime);
-        let (reports, output) = (script.with_extension("reports"), script.with_extension("output"));
+        let (reports, output) = (
+            script.with_extension("reports"),
+            script.with_extension("output"),
+        );
         File::create(&reports)?;
         File::create(&output)?;
         let mut env = job.env.clone();
         env.insert(REPORTS.into(), reports.display().to_string());
-        let argument = if job.runtime == Runtime::Native { workload.name.clone().into() } else { script };
+        let argument = if job.runtime == Runtime::Native {
+            workload.name.clone().into()
+        } else {
+            script
+        };
         let child = Child::start(&[&job.command, &argument], &env, &output, &output)?;
-        Ok(Self { child, reports, output })
+        Ok(Self {
+            child,
+            reports,
+            output,
+        })
     }
 
     pub fn wait_until_ready(&mut self, deadline: Duration) -> Result<Readiness> {
@@ -76,7 +87,12 @@ impl Process {
                     Report::Calls(calls) => truth.calls = Some(calls),
                     Report::Crossing(crossing) => truth.crossings.push(crossing),
                     Report::Arena(_) => {}
-                    Report::Ready { threads, flag, places, thread } => {
+                    Report::Ready {
+                        threads,
+                        flag,
+                        places,
+                        thread,
+                    } => {
                         wanted = wanted.max(threads);
                         ready += usize::from(flag.is_none_or(|flag| is_set(thread.pid, flag)));
                         truth.places.extend(places);
@@ -89,7 +105,9 @@ impl Process {
                 return Ok(Readiness::Ready(truth));
             }
             if !patience.lasts() {
-                return Err(self.failure(&format!("parked {ready} of {wanted} threads in {deadline:?}")));
+                return Err(self.failure(&format!(
+                    "parked {ready} of {wanted} threads in {deadline:?}"
+                )));
             }
             thread::sleep(POLL);
         }
@@ -113,20 +131,27 @@ impl Process {
     }
 
     pub fn arena(&self) -> Result<u64> {
-        let arena = self
-            .reports()?
-            .into_iter()
-            .find_map(|report| if let Report::Arena(address @ 1..) = report { Some(address) } else { None });
+        let arena = self.reports()?.into_iter().find_map(|report| {
+            if let Report::Arena(address @ 1..) = report {
+                Some(address)
+            } else {
+                None
+            }
+        });
         arena.context("the workload found no room for trampolines")
     }
 
     pub fn ensure_running(&mut self) -> Result<()> {
-        self.child.ended()?.map_or(Ok(()), |status| Err(self.failure(&format!("ended with {status}"))))
+        self.child.ended()?.map_or(Ok(()), |status| {
+            Err(self.failure(&format!("ended with {status}")))
+        })
     }
 
     fn reports(&self) -> Result<Vec<Report>> {
         let text = fs::read(&self.reports)?;
-        let whole_lines = text.split_inclusive(|&byte| byte == b'\n').filter(|line| line.ends_with(b"\n"));
+        let whole_lines = text
+            .split_inclusive(|&byte| byte == b'\n')
+            .filter(|line| line.ends_with(b"\n"));
         whole_lines
             .map(|line| serde_json::from_slice(line).context("the workload's report is malformed"))
             .collect()
@@ -141,7 +166,8 @@ impl Process {
 }
 
 fn is_set(pid: u32, flag: u64) -> bool {
-    ProcessMemory::open(pid).is_ok_and(|memory| memory.field::<1>(flag, 0).is_some_and(|byte| byte != 0))
+    ProcessMemory::open(pid)
+        .is_ok_and(|memory| memory.field::<1>(flag, 0).is_some_and(|byte| byte != 0))
 }
 
 /// The processor time that all threads of a process have had; `None` once it has ended.
@@ -149,9 +175,14 @@ pub fn cpu_time(pid: u32) -> Option<Duration> {
     const USER_TIME: usize = 11;
     let fields = fields(pid).filter(|fields| !fields.starts_with(" Z"))?;
     let fields = fields.split_whitespace();
-    let ticks: u64 =
-        fields.skip(USER_TIME).take(2).map(|ticks| ticks.parse::<u64>().ok()).sum::<Option<_>>()?;
-    Some(Duration::from_millis(1000 * ticks / rustix::param::clock_ticks_per_second()))
+    let ticks: u64 = fields
+        .skip(USER_TIME)
+        .take(2)
+        .map(|ticks| ticks.parse::<u64>().ok())
+        .sum::<Option<_>>()?;
+    Some(Duration::from_millis(
+        1000 * ticks / rustix::param::clock_ticks_per_second(),
+    ))
 }
 
 /// Those of `/proc/PID/stat` that follow the process's name, which may itself hold brackets.

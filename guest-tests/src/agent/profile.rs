@@ -2,7 +2,9 @@
 
 use std::{collections::BTreeMap, fs, thread, time::Duration};
 
-use stackproof_guest::{Job, Profile, SAMPLES_PER_CHURN, SAMPLES_PER_THREAD, Samples, Tally, Thread, Truth};
+use stackproof_guest::{
+    Job, Profile, SAMPLES_PER_CHURN, SAMPLES_PER_THREAD, Samples, Tally, Thread, Truth,
+};
 use stackproof_profiler::{
     Blueprint, Way,
     sampler::{EbpfSampler, Sample, SamplerError, Snapshot, Target},
@@ -24,20 +26,28 @@ pub struct Profiler<'a> {
 
 impl<'a> Profiler<'a> {
     pub fn new(job: &'a Job, tpbase: u64) -> Self {
-        Self { job, tpbase, sampler: None }
+        Self {
+            job,
+            tpbase,
+            sampler: None,
+        }
     }
 
     pub fn profile(&mut self, truth: &Truth, blueprint: &Blueprint, way: &Way) -> Profile {
         // A process's maps name the file with every link resolved.
         let module = fs::canonicalize(&self.job.module).unwrap_or_else(|_| self.job.module.clone());
-        let targets = truth.pids().into_iter().map(|pid| Target::new(pid, &module, blueprint, way));
+        let targets = truth
+            .pids()
+            .into_iter()
+            .map(|pid| Target::new(pid, &module, blueprint, way));
         let mut snapshots = Vec::new();
         let (name, outcome) = match targets.collect::<Result<Vec<_>, _>>() {
             Ok(targets) => {
                 let outcome = self.sample(truth, &targets);
                 let parked = targets.iter().filter(|_| truth.calls.is_none());
                 let taken = parked.map(|target| Snapshot::take(target, truth.threads[0].identity));
-                snapshots.extend(taken.filter_map(|taken| taken.inspect_err(|error| note(error)).ok()));
+                snapshots
+                    .extend(taken.filter_map(|taken| taken.inspect_err(|error| note(error)).ok()));
                 (targets[0].way(), outcome)
             }
             Err(error @ SamplerError::Way { way, .. }) => (way, Err(error)),
@@ -51,23 +61,45 @@ impl<'a> Profiler<'a> {
     }
 
     fn sample(&mut self, truth: &Truth, targets: &[Target]) -> Result<Samples, SamplerError> {
-        let load = if self.job.provoke_verifier { EbpfSampler::load_unlicensed } else { EbpfSampler::load };
+        let load = if self.job.provoke_verifier {
+            EbpfSampler::load_unlicensed
+        } else {
+            EbpfSampler::load
+        };
         // After an error the sampler is dropped, so that the next way inherits nothing.
-        let mut sampler = self.sampler.take().map_or_else(|| load(&targets[0], self.tpbase), Ok)?;
+        let mut sampler = self
+            .sampler
+            .take()
+            .map_or_else(|| load(&targets[0], self.tpbase), Ok)?;
         let mut seen = Seen::default();
-        let spent = || truth.pids().into_iter().map(cpu_time).sum::<Option<Duration>>();
-        let (before, mut allowance) = (spent().unwrap_or_default(), Patience::of(cpu_allowance(truth)));
+        let spent = || {
+            truth
+                .pids()
+                .into_iter()
+                .map(cpu_time)
+                .sum::<Option<Duration>>()
+        };
+        let (before, mut allowance) = (
+            spent().unwrap_or_default(),
+            Patience::of(cpu_allowance(truth)),
+        );
         let mut patience = Patience::of(self.job.patience);
 
         note(format_args!("sampling by {}", targets[0].way()));
-        targets.iter().try_for_each(|target| sampler.watch(target))?;
+        targets
+            .iter()
+            .try_for_each(|target| sampler.watch(target))?;
         sampler.start(truth.bearable(self.job.hertz))?;
         // The wall clock is for a workload that has stopped running.
         while !seen.is_enough(truth)
             && spent().is_some_and(|spent| allowance.lasts_at(spent.saturating_sub(before)))
             && patience.lasts()
         {
-            thread::sleep(if truth.calls.is_some() { 10 * POLL } else { 3 * POLL });
+            thread::sleep(if truth.calls.is_some() {
+                10 * POLL
+            } else {
+                3 * POLL
+            });
             seen.add(sampler.drain(targets));
         }
         sampler.stop()?;
@@ -78,12 +110,19 @@ impl<'a> Profiler<'a> {
         let first = &truth.threads[0];
         let probed = targets.iter().filter(|target| target.pid() == first.pid);
         let probes = probed.flat_map(|target| target.probes(first.identity));
-        Ok(Samples { tallies: seen.tallies, probes: probes.collect() })
+        Ok(Samples {
+            tallies: seen.tallies,
+            probes: probes.collect(),
+        })
     }
 }
 
 fn cpu_allowance(truth: &Truth) -> Duration {
-    if truth.calls.is_some() { CPU_TIME_PER_CHURN } else { CPU_TIME_PER_THREAD * truth.threads.len() as u32 }
+    if truth.calls.is_some() {
+        CPU_TIME_PER_CHURN
+    } else {
+        CPU_TIME_PER_THREAD * truth.threads.len() as u32
+    }
 }
 
 #[derive(Default)]
@@ -105,13 +144,23 @@ impl Seen {
 
     /// Enough with a thread state to pass, or enough without one to fail.
     fn is_enough(&self, truth: &Truth) -> bool {
-        let (found, lost): (Vec<_>, Vec<_>) = self.tallies.iter().partition(|tally| tally.has_frames());
+        let (found, lost): (Vec<_>, Vec<_>) =
+            self.tallies.iter().partition(|tally| tally.has_frames());
         let each_gave = |tallies: &[&Tally]| {
-            let gave =
-                |thread| Tally::sum(tallies.iter().copied().filter(|tally| Thread::gave(thread, tally)));
+            let gave = |thread| {
+                Tally::sum(
+                    tallies
+                        .iter()
+                        .copied()
+                        .filter(|tally| Thread::gave(thread, tally)),
+                )
+            };
             match truth.calls {
                 Some(_) => Tally::sum(tallies.iter().copied()) >= SAMPLES_PER_CHURN,
-                None => truth.threads.iter().all(|thread| gave(thread) >= SAMPLES_PER_THREAD),
+                None => truth
+                    .threads
+                    .iter()
+                    .all(|thread| gave(thread) >= SAMPLES_PER_THREAD),
             }
         };
         each_gave(&found) && truth.unseen(&found).is_none() || each_gave(&lost)

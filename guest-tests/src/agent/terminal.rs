@@ -25,17 +25,38 @@ use crate::{child, process::REPORTS};
 pub fn run(job: &Job, [ws_row, ws_col]: [u16; 2], keys: &File, port: &mut File) -> Result<()> {
     let master = pty::openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY | OpenptFlags::CLOEXEC)?;
     pty::unlockpt(&master)?;
-    termios::tcsetwinsize(&master, Winsize { ws_row, ws_col, ws_xpixel: 0, ws_ypixel: 0 })?;
+    termios::tcsetwinsize(
+        &master,
+        Winsize {
+            ws_row,
+            ws_col,
+            ws_xpixel: 0,
+            ws_ypixel: 0,
+        },
+    )?;
     // The leader of a session gains the first terminal that it opens. In a container we are one already.
     let _ = rustix::process::setsid();
     let slave = File::options()
         .read(true)
         .write(true)
         .open(OsStr::from_bytes(pty::ptsname(&master, [])?.as_bytes()))?;
-    let path = format!("{}:{}", install_commands(job)?, job.env.get("PATH").map_or("", String::as_str));
+    let path = format!(
+        "{}:{}",
+        install_commands(job)?,
+        job.env.get("PATH").map_or("", String::as_str)
+    );
     let mut shell = child::command("/bin/sh".as_ref(), &job.env);
-    shell.envs([(REPORTS, "/dev/null"), ("PATH", &path), ("TERM", "xterm"), ("PS1", "guest# ")]);
-    let started = shell.stdin(slave.try_clone()?).stdout(slave.try_clone()?).stderr(slave).spawn();
+    shell.envs([
+        (REPORTS, "/dev/null"),
+        ("PATH", &path),
+        ("TERM", "xterm"),
+        ("PS1", "guest# "),
+    ]);
+    let started = shell
+        .stdin(slave.try_clone()?)
+        .stdout(slave.try_clone()?)
+        .stderr(slave)
+        .spawn();
     let mut running = started.context("cannot start /bin/sh, which the build needs for a shell")?;
     drop(shell);
 
@@ -49,7 +70,10 @@ pub fn run(job: &Job, [ws_row, ws_col]: [u16; 2], keys: &File, port: &mut File) 
     // A job in the background would keep the terminal open. To kill(2), the group of pid 1 is every process.
     thread::spawn(move || {
         running.wait().map(|_| {
-            rustix::process::kill_process_group(rustix::process::Pid::INIT, rustix::process::Signal::KILL)
+            rustix::process::kill_process_group(
+                rustix::process::Pid::INIT,
+                rustix::process::Signal::KILL,
+            )
         })
     });
     let mut buffer = [0; 4096];
@@ -65,7 +89,10 @@ fn install_commands(job: &Job) -> Result<String> {
     fs::create_dir_all(&folder)?;
     for external in &job.externals {
         let path = Path::new(&folder).join(&external.name);
-        fs::write(&path, format!("#!/bin/sh\nexec {} \"$@\"\n", external.program.join(" ")))?;
+        fs::write(
+            &path,
+            format!("#!/bin/sh\nexec {} \"$@\"\n", external.program.join(" ")),
+        )?;
         fs::set_permissions(path, Permissions::from_mode(0o755))?;
     }
     Ok(folder)

@@ -28,19 +28,33 @@ const DEVICE_DEADLINE: Duration = Duration::from_secs(60);
 pub fn boot() -> Result<File> {
     mount_kernel_filesystems()?;
     // A kernel may have every driver built in.
-    let mut modules: Vec<_> =
-        fs::read_dir("/modules").into_iter().flatten().flatten().map(|at| at.path()).collect();
+    let mut modules: Vec<_> = fs::read_dir("/modules")
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|at| at.path())
+        .collect();
     modules.sort();
     for module in modules {
         match rustix::system::finit_module(File::open(&module)?, c"", 0) {
             // A driver may be for hardware that this machine lacks, beside one that does without.
             Ok(()) | Err(Errno::EXIST | Errno::NODEV) => {}
-            Err(error) => return Err(error).with_context(|| format!("cannot load {}", module.display())),
+            Err(error) => {
+                return Err(error).with_context(|| format!("cannot load {}", module.display()));
+            }
         }
     }
     // The guest may be saved now, and restored with another disk.
-    for disk in fs::read_dir(DISK_DRIVER).into_iter().flatten().flatten().filter(is_virtio_device) {
-        fs::write(Path::new(DISK_DRIVER).join("unbind"), disk.file_name().as_encoded_bytes())?;
+    for disk in fs::read_dir(DISK_DRIVER)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .filter(is_virtio_device)
+    {
+        fs::write(
+            Path::new(DISK_DRIVER).join("unbind"),
+            disk.file_name().as_encoded_bytes(),
+        )?;
     }
     await_device(open_port).context("cannot open the virtio-serial port")
 }
@@ -50,7 +64,10 @@ fn is_virtio_device(entry: &fs::DirEntry) -> bool {
 }
 
 pub fn set_clock(since_1970: Duration) -> Result<()> {
-    Ok(rustix::time::clock_settime(rustix::time::ClockId::Realtime, since_1970.try_into()?)?)
+    Ok(rustix::time::clock_settime(
+        rustix::time::ClockId::Realtime,
+        since_1970.try_into()?,
+    )?)
 }
 
 /// How many processes the kernel has ended for want of memory.
@@ -65,7 +82,10 @@ pub fn killed_for_memory() -> Option<u64> {
 pub fn enter_root(job: &Job) -> Result<()> {
     for device in fs::read_dir("/sys/bus/virtio/devices")?.flatten() {
         // The driver refuses all but the disk.
-        let _ = fs::write(Path::new(DISK_DRIVER).join("bind"), device.file_name().as_encoded_bytes());
+        let _ = fs::write(
+            Path::new(DISK_DRIVER).join("bind"),
+            device.file_name().as_encoded_bytes(),
+        );
     }
     await_device(|| fs::metadata(DISK)).context(DISK)?;
     mount(DISK, "/lower", "ext4", MountFlags::RDONLY, c"")?;
@@ -78,7 +98,11 @@ pub fn enter_root(job: &Job) -> Result<()> {
     mount::mount_move(".", "/").context("cannot move the root")?;
     rustix::process::chroot(".")?;
     mount_kernel_filesystems()?;
-    if job.externals.is_empty() { hide_btf() } else { serve_daemons() }?;
+    if job.externals.is_empty() {
+        hide_btf()
+    } else {
+        serve_daemons()
+    }?;
     if job.terminal.is_some() {
         mount("devpts", "/dev/pts", "devpts", MountFlags::empty(), c"")?;
     }
@@ -90,27 +114,39 @@ pub fn enter_root(job: &Job) -> Result<()> {
 /// emulation that takes longer than a workload.
 fn hide_btf() -> Result<()> {
     const BTF: &str = "/sys/kernel/btf";
-    if Path::new(BTF).exists() { mount("tmpfs", BTF, "tmpfs", MountFlags::RDONLY, c"") } else { Ok(()) }
+    if Path::new(BTF).exists() {
+        mount("tmpfs", BTF, "tmpfs", MountFlags::RDONLY, c"")
+    } else {
+        Ok(())
+    }
 }
 
 /// What profilers that run as daemons expect of a machine.
 #[expect(unsafe_code, reason = "no safe wrapper sets an interface's flags")]
 fn serve_daemons() -> Result<()> {
-    for (kind, at) in
-        [("tracefs", "/sys/kernel/tracing"), ("debugfs", "/sys/kernel/debug"), ("bpf", "/sys/fs/bpf")]
-    {
+    for (kind, at) in [
+        ("tracefs", "/sys/kernel/tracing"),
+        ("debugfs", "/sys/kernel/debug"),
+        ("bpf", "/sys/fs/bpf"),
+    ] {
         // A kernel of the user's may have none of them.
         let _ = mount(kind, at, kind, MountFlags::empty(), c"");
     }
     let socket = std::os::unix::net::UnixDatagram::unbound()?;
     let mut request = libc::ifreq {
         ifr_name: [0; 16],
-        ifr_ifru: libc::__c_anonymous_ifr_ifru { ifru_flags: libc::IFF_UP as _ },
+        ifr_ifru: libc::__c_anonymous_ifr_ifru {
+            ifru_flags: libc::IFF_UP as _,
+        },
     };
     request.ifr_name[..2].copy_from_slice(&[b'l' as _, b'o' as _]);
     // SAFETY: this request reads one `ifreq`.
     let failed = unsafe {
-        libc::ioctl(std::os::fd::AsRawFd::as_raw_fd(&socket), libc::SIOCSIFFLAGS, &raw const request)
+        libc::ioctl(
+            std::os::fd::AsRawFd::as_raw_fd(&socket),
+            libc::SIOCSIFFLAGS,
+            &raw const request,
+        )
     } < 0;
     if failed {
         Err(io::Error::last_os_error()).context("cannot bring up the loopback interface")
@@ -126,7 +162,8 @@ fn mount_kernel_filesystems() -> Result<()> {
 }
 
 fn mount(source: &str, at: &str, kind: &str, flags: MountFlags, options: &CStr) -> Result<()> {
-    let mounted = fs::create_dir_all(at).and_then(|()| Ok(mount::mount(source, at, kind, flags, options)?));
+    let mounted =
+        fs::create_dir_all(at).and_then(|()| Ok(mount::mount(source, at, kind, flags, options)?));
     mounted.with_context(|| format!("cannot mount {source} at {at}"))
 }
 
@@ -134,9 +171,14 @@ fn open_port() -> io::Result<File> {
     let is_ours = |port: &fs::DirEntry| {
         fs::read_to_string(port.path().join("name")).is_ok_and(|name| name.trim_end() == wire::PORT)
     };
-    let port =
-        fs::read_dir("/sys/class/virtio-ports")?.flatten().find(is_ours).ok_or(io::ErrorKind::NotFound)?;
-    File::options().read(true).write(true).open(Path::new("/dev").join(port.file_name()))
+    let port = fs::read_dir("/sys/class/virtio-ports")?
+        .flatten()
+        .find(is_ours)
+        .ok_or(io::ErrorKind::NotFound)?;
+    File::options()
+        .read(true)
+        .write(true)
+        .open(Path::new("/dev").join(port.file_name()))
 }
 
 /// A device appears some time after its driver, and may refuse to open at first.

@@ -39,7 +39,11 @@ pub struct Cache {
 impl Cache {
     /// `STACKPROOF_CACHE`, or else `stackproof` in the user's cache folder.
     pub fn default_root() -> Result<PathBuf> {
-        let variable = |name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
+        let variable = |name| {
+            env::var_os(name)
+                .filter(|value| !value.is_empty())
+                .map(PathBuf::from)
+        };
         if let Some(root) = variable("STACKPROOF_CACHE") {
             return Ok(root);
         }
@@ -56,7 +60,9 @@ impl Cache {
         let cache = Self {
             root: root.canonicalize().doing("open the cache at", root)?,
             offline,
-            presence: File::open(root).and_then(|root| root.lock_shared().map(|()| root.into())).ok(),
+            presence: File::open(root)
+                .and_then(|root| root.lock_shared().map(|()| root.into()))
+                .ok(),
             fetch_only: false,
             resolver: Resolver::default(),
             fresh_lists: Arc::default(),
@@ -72,14 +78,22 @@ impl Cache {
 
     /// The folder for `key`, which `build` fills if nobody has yet. `key` must cover all that
     /// `build` depends on, and `build` must not ask for the entry that it is building.
-    pub fn entry(&self, kind: &str, key: &str, build: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
+    pub fn entry(
+        &self,
+        kind: &str,
+        key: &str,
+        build: impl FnOnce(&Path) -> Result<()>,
+    ) -> Result<PathBuf> {
         if let Some(path) = self.existing(kind, key) {
             return Ok(path);
         }
         let slot = self.lock(kind, key)?;
         if !seal::holds(&slot.path) {
             if slot.path.exists() {
-                self.note(format!("{} was damaged, and is built again", slot.path.display()));
+                self.note(format!(
+                    "{} was damaged, and is built again",
+                    slot.path.display()
+                ));
             }
             slot.fill(build)?;
             seal::renew(&slot.path);
@@ -108,7 +122,8 @@ impl Cache {
     /// An entry's path, with a record that it was wanted now.
     pub(crate) fn used(&self, kind: &str, key: &str) -> PathBuf {
         let path = self.path(kind, key);
-        let _ = File::open(beside(&path, "lock")).and_then(|lock| lock.set_modified(SystemTime::now()));
+        let _ =
+            File::open(beside(&path, "lock")).and_then(|lock| lock.set_modified(SystemTime::now()));
         path
     }
 
@@ -134,12 +149,21 @@ impl Cache {
             }
             other => other.doing("lock", &lock_path)?,
         }
-        Ok(Slot { partial: beside(&path, "partial"), path, _lock: lock })
+        Ok(Slot {
+            partial: beside(&path, "partial"),
+            path,
+            _lock: lock,
+        })
     }
 
     /// Best effort: a leftover only wastes space, and a warm cache may be read-only.
     fn clear_abandoned(&self) {
-        for entry in WalkDir::new(&self.root).min_depth(2).max_depth(2).into_iter().flatten() {
+        for entry in WalkDir::new(&self.root)
+            .min_depth(2)
+            .max_depth(2)
+            .into_iter()
+            .flatten()
+        {
             let name = entry.file_name().to_string_lossy();
             if name.starts_with('.')
                 && name.ends_with(".partial")
@@ -204,7 +228,10 @@ impl Slot {
 }
 
 fn beside(entry: &Path, suffix: &str) -> PathBuf {
-    entry.with_file_name(format!(".{}.{suffix}", entry.file_name().unwrap_or_default().display()))
+    entry.with_file_name(format!(
+        ".{}.{suffix}",
+        entry.file_name().unwrap_or_default().display()
+    ))
 }
 
 pub(crate) fn remove_folder(path: &Path) -> Result<()> {
@@ -218,6 +245,12 @@ pub(crate) fn remove_folder(path: &Path) -> Result<()> {
 fn file_name(name: &str) -> String {
     let plain = name.len() <= 128
         && name.starts_with(|first: char| first.is_ascii_alphanumeric())
-        && name.chars().all(|letter| letter.is_ascii_alphanumeric() || "-_.".contains(letter));
-    if plain { name.to_owned() } else { digest::key([name]) }
+        && name
+            .chars()
+            .all(|letter| letter.is_ascii_alphanumeric() || "-_.".contains(letter));
+    if plain {
+        name.to_owned()
+    } else {
+        digest::key([name])
+    }
 }

@@ -21,8 +21,11 @@ pub(super) fn holds(entry: &Path) -> bool {
         return false;
     }
     let seal = fs::read_to_string(beside(entry, "seal")).unwrap_or_default();
-    let (sealed, stamp) =
-        (seal.strip_suffix('\n').and_then(|seal| seal.split_once('\n')), fold(entry, metadata));
+    let (sealed, stamp) = (
+        seal.strip_suffix('\n')
+            .and_then(|seal| seal.split_once('\n')),
+        fold(entry, metadata),
+    );
     if sealed.is_some_and(|(sealed, _)| sealed == stamp) {
         return true;
     }
@@ -40,7 +43,12 @@ pub(super) fn renew(entry: &Path) {
 
 fn fold(root: &Path, add: fn(&DirEntry, &mut XxHash64) -> io::Result<()>) -> String {
     let mut hasher = XxHash64::default();
-    for entry in WalkDir::new(root).min_depth(1).sort_by_file_name().into_iter().flatten() {
+    for entry in WalkDir::new(root)
+        .min_depth(1)
+        .sort_by_file_name()
+        .into_iter()
+        .flatten()
+    {
         hasher.write(&entry.path().as_os_str().as_bytes()[root.as_os_str().len()..]);
         let is_readable = add(&entry, &mut hasher).is_ok();
         hasher.write_u8(is_readable.into());
@@ -50,9 +58,14 @@ fn fold(root: &Path, add: fn(&DirEntry, &mut XxHash64) -> io::Result<()>) -> Str
 
 fn metadata(entry: &DirEntry, hasher: &mut XxHash64) -> io::Result<()> {
     let file = entry.metadata()?;
-    [file.ino(), file.len(), file.ctime().cast_unsigned(), file.ctime_nsec().cast_unsigned()]
-        .into_iter()
-        .for_each(|number| hasher.write_u64(number));
+    [
+        file.ino(),
+        file.len(),
+        file.ctime().cast_unsigned(),
+        file.ctime_nsec().cast_unsigned(),
+    ]
+    .into_iter()
+    .for_each(|number| hasher.write_u64(number));
     Ok(())
 }
 

@@ -24,33 +24,61 @@ pub(super) fn path(cache: &Cache, package: &Package) -> PathBuf {
 
 /// Sees that each package is in the cache.
 pub(super) fn fetch(channel: &Channel, cache: &Cache, packages: &[Package]) -> Result<()> {
-    let missing = Vec::from_iter(packages.iter().filter(|package| !path(cache, package).exists()));
-    let Some(Package { name, version, .. }) = missing.first() else { return Ok(()) };
+    let missing = Vec::from_iter(
+        packages
+            .iter()
+            .filter(|package| !path(cache, package).exists()),
+    );
+    let Some(Package { name, version, .. }) = missing.first() else {
+        return Ok(());
+    };
     if cache.is_offline() {
-        return Err(Error::Offline { what: format!("{name}={version} from conda-forge {}", channel.subdir) });
+        return Err(Error::Offline {
+            what: format!("{name}={version} from conda-forge {}", channel.subdir),
+        });
     }
-    tracing::info!("downloading {} packages from conda-forge {}", missing.len(), channel.subdir);
+    tracing::info!(
+        "downloading {} packages from conda-forge {}",
+        missing.len(),
+        channel.subdir
+    );
     let store = |package: &&Package| {
         let stem = stem(package)?;
-        cache.entry(KIND, &package.sha256, |folder| download(channel, package, &stem, &folder.join(FILE)))?;
+        cache.entry(KIND, &package.sha256, |folder| {
+            download(channel, package, &stem, &folder.join(FILE))
+        })?;
         Ok(())
     };
     thread::scope(|scope| {
         let shares = missing.chunks(missing.len().div_ceil(PARALLEL_DOWNLOADS));
-        let workers = Vec::from_iter(shares.map(|share| scope.spawn(|| share.iter().try_for_each(store))));
-        workers
-            .into_iter()
-            .try_for_each(|worker| worker.join().unwrap_or_else(|why| panic::resume_unwind(why)))
+        let workers =
+            Vec::from_iter(shares.map(|share| scope.spawn(|| share.iter().try_for_each(store))));
+        workers.into_iter().try_for_each(|worker| {
+            worker
+                .join()
+                .unwrap_or_else(|why| panic::resume_unwind(why))
+        })
     })
 }
 
 /// `NAME-VERSION-BUILD`. The parts can come from a lock file, and must not lead out of the channel.
-fn stem(Package { name, version, sha256 }: &Package) -> Result<String, CondaError> {
+fn stem(
+    Package {
+        name,
+        version,
+        sha256,
+    }: &Package,
+) -> Result<String, CondaError> {
     let plain = |letter: char| letter.is_ascii_alphanumeric() || "._-+!".contains(letter);
     let is_digest = sha256.len() == 64 && sha256.bytes().all(|digit| digit.is_ascii_hexdigit());
-    let stem = version.split_once('=').map(|(version, build)| format!("{name}-{version}-{build}"));
+    let stem = version
+        .split_once('=')
+        .map(|(version, build)| format!("{name}-{version}-{build}"));
     stem.filter(|stem| is_digest && stem.chars().all(plain))
-        .ok_or_else(|| CondaError::BadPackage { name: name.clone(), version: version.clone() })
+        .ok_or_else(|| CondaError::BadPackage {
+            name: name.clone(),
+            version: version.clone(),
+        })
 }
 
 /// A package does not say which subdir and format it has, so its digest decides among them.
@@ -66,11 +94,24 @@ fn download(channel: &Channel, package: &Package, stem: &str, path: &Path) -> Re
             }
         }
     }
-    let Package { name, version, sha256 } = package.clone();
+    let Package {
+        name,
+        version,
+        sha256,
+    } = package.clone();
     Err(if served {
-        Error::Digest { name, version, sha256 }
+        Error::Digest {
+            name,
+            version,
+            sha256,
+        }
     } else {
-        CondaError::Gone { name, version, subdir: channel.subdir }.into()
+        CondaError::Gone {
+            name,
+            version,
+            subdir: channel.subdir,
+        }
+        .into()
     })
 }
 
@@ -87,9 +128,16 @@ fn unpack_file(path: &Path, prefix: &Path) -> io::Result<()> {
     }
     let mut zip = zip::ZipArchive::new(file)?;
     for part in ["pkg-", "info-"] {
-        let name = zip.file_names().find(|name| name.starts_with(part) && name.ends_with(".tar.zst"));
-        let name = name.ok_or_else(|| io::Error::other(format!("it has no {part}*.tar.zst")))?.to_owned();
-        unpack_tar(compression::reader(BufReader::with_capacity(1 << 16, zip.by_name(&name)?))?, prefix)?;
+        let name = zip
+            .file_names()
+            .find(|name| name.starts_with(part) && name.ends_with(".tar.zst"));
+        let name = name
+            .ok_or_else(|| io::Error::other(format!("it has no {part}*.tar.zst")))?
+            .to_owned();
+        unpack_tar(
+            compression::reader(BufReader::with_capacity(1 << 16, zip.by_name(&name)?))?,
+            prefix,
+        )?;
     }
     Ok(())
 }

@@ -46,13 +46,21 @@ impl Channel {
             Platform::Amd64 => "linux-64",
             Platform::Arm64 => "linux-aarch64",
         };
-        Self { url: channel.base_url.into(), subdir, client: OnceLock::new() }
+        Self {
+            url: channel.base_url.into(),
+            subdir,
+            client: OnceLock::new(),
+        }
     }
 
     #[cfg(test)]
     pub(super) fn local(url: &str) -> Self {
         let client = OnceLock::from(Ok(client().no_proxy().build().unwrap()));
-        Self { url: url.parse().unwrap(), subdir: "linux-64", client }
+        Self {
+            url: url.parse().unwrap(),
+            subdir: "linux-64",
+            client,
+        }
     }
 
     pub(super) fn subdirs(&self) -> [&'static str; 2] {
@@ -61,16 +69,30 @@ impl Channel {
 
     /// Saves `SUBDIR/NAME` at `path`. False means that the channel has no such file.
     pub(super) fn download(&self, file: &str, path: &Path) -> Result<bool> {
-        let unreachable = |cause| CondaError::Unreachable { file: file.to_owned(), cause }.into();
-        let client = self.client.get_or_init(|| client().build().map_err(|error| causes(&error)));
-        let client = client.as_ref().map_err(|cause| unreachable(cause.clone()))?;
+        let unreachable = |cause| {
+            CondaError::Unreachable {
+                file: file.to_owned(),
+                cause,
+            }
+            .into()
+        };
+        let client = self
+            .client
+            .get_or_init(|| client().build().map_err(|error| causes(&error)));
+        let client = client
+            .as_ref()
+            .map_err(|cause| unreachable(cause.clone()))?;
         let mut attempt = 1;
         loop {
             match save(client, &format!("{}{file}", self.url), path)? {
                 Outcome::Saved => return Ok(true),
                 Outcome::Missing => return Ok(false),
-                Outcome::Refused(status) => return Err(unreachable(format!("the answer was {status}"))),
-                Outcome::Interrupted(cause) if attempt == ATTEMPTS => return Err(unreachable(cause)),
+                Outcome::Refused(status) => {
+                    return Err(unreachable(format!("the answer was {status}")));
+                }
+                Outcome::Interrupted(cause) if attempt == ATTEMPTS => {
+                    return Err(unreachable(cause));
+                }
                 Outcome::Interrupted(cause) => tracing::warn!("fetching {file} again: {cause}"),
             }
             thread::sleep(PAUSE * attempt);
@@ -82,7 +104,10 @@ impl Channel {
 fn client() -> reqwest::blocking::ClientBuilder {
     crate::tls::install();
     let agent = concat!("stackproof/", env!("CARGO_PKG_VERSION"));
-    Client::builder().user_agent(agent).connect_timeout(CONNECT).timeout(STALL)
+    Client::builder()
+        .user_agent(agent)
+        .connect_timeout(CONNECT)
+        .timeout(STALL)
 }
 
 /// An error is the disk's; the network's are outcomes.

@@ -2,7 +2,9 @@
 
 #[derive(Debug, thiserror::Error)]
 pub enum CondaError {
-    #[error("{spec:?} is not a valid conda spec: {cause}; write NAME, NAME=VERSION or NAME=VERSION=BUILD")]
+    #[error(
+        "{spec:?} is not a valid conda spec: {cause}; write NAME, NAME=VERSION or NAME=VERSION=BUILD"
+    )]
     BadSpec { spec: String, cause: String },
 
     #[error("the list of conda specs is empty; name a package, such as `python=3.14`")]
@@ -20,10 +22,18 @@ pub enum CondaError {
         "nothing in conda-forge matches `{spec}` for {subdir}; change the spec, or leave that \
          architecture out. The nearest are {nearest}"
     )]
-    NoMatch { spec: String, subdir: &'static str, nearest: String },
+    NoMatch {
+        spec: String,
+        subdir: &'static str,
+        nearest: String,
+    },
 
     #[error("cannot solve `{specs}` for {subdir}; loosen a spec, or pick another build. {cause}")]
-    Unsolvable { specs: String, subdir: &'static str, cause: String },
+    Unsolvable {
+        specs: String,
+        subdir: &'static str,
+        cause: String,
+    },
 
     #[error(
         "cannot fetch {file} from conda-forge: {cause}; check the network, HTTPS_PROXY and the \
@@ -44,5 +54,9 @@ pub enum CondaError {
         "conda-forge does not serve {name} {version} for {subdir}; pick another build, or run \
          `stackproof update`"
     )]
-    Gone { name: String, version: String, subdir: &'static str },
+    Gone {
+        name: String,
+        version: String,
+        subdir: &'static str,
+    },
 }

@@ -23,7 +23,9 @@ struct Marked {
 pub(super) fn all(cache: &Cache, packages: &[Package], root: &Path) -> Result<()> {
     tracing::info!("unpacking {} conda packages", packages.len());
     let prefix = create_prefix(root).doing("create the conda prefix in", root)?;
-    packages.iter().try_for_each(|package| one(cache, package, &prefix))?;
+    packages
+        .iter()
+        .try_for_each(|package| one(cache, package, &prefix))?;
     expose_pure_python(&prefix).doing("set up site-packages in", &prefix)
 }
 
@@ -33,7 +35,10 @@ pub(super) fn one(cache: &Cache, package: &Package, prefix: &Path) -> Result<()>
     let tree = Tree::at(prefix);
     marked_files(&tree)
         .and_then(|files| files.iter().try_for_each(|file| relocate(&tree, file)))
-        .map_err(|cause| Error::Unpack { path: archive::path(cache, package), cause })?;
+        .map_err(|cause| Error::Unpack {
+            path: archive::path(cache, package),
+            cause,
+        })?;
     remove_folder(&prefix.join("info"))
 }
 
@@ -54,12 +59,18 @@ fn marked_files(tree: &Tree) -> io::Result<Vec<Marked>> {
     if let Some(PathsJson { paths, .. }) = metadata(tree)? {
         let marked = paths.into_iter().filter_map(|entry| {
             let mark = entry.prefix_placeholder?;
-            Some(Marked { path: entry.relative_path, placeholder: mark.placeholder, mode: mark.file_mode })
+            Some(Marked {
+                path: entry.relative_path,
+                placeholder: mark.placeholder,
+                mode: mark.file_mode,
+            })
         });
         return Ok(marked.collect());
     }
     // The oldest packages have only this list.
-    let files = metadata::<HasPrefix>(tree)?.map(|list| list.files).unwrap_or_default();
+    let files = metadata::<HasPrefix>(tree)?
+        .map(|list| list.files)
+        .unwrap_or_default();
     Ok(Vec::from_iter(files.into_iter().map(|file| Marked {
         path: file.relative_path,
         placeholder: file.prefix.into_owned(),
@@ -90,16 +101,26 @@ fn relocate(tree: &Tree, file: &Marked) -> io::Result<()> {
 /// `noarch: python` packages unpack to `site-packages` at the top, where Python does not look.
 fn expose_pure_python(prefix: &Path) -> io::Result<()> {
     let tree = Tree::at(prefix);
-    let (Ok(_), Ok(lib)) = (tree.host_path("site-packages".as_ref()), tree.host_path("lib".as_ref())) else {
+    let (Ok(_), Ok(lib)) = (
+        tree.host_path("site-packages".as_ref()),
+        tree.host_path("lib".as_ref()),
+    ) else {
         return Ok(());
     };
     for entry in fs::read_dir(lib)? {
         let entry = entry?;
         // Links such as `python3.1` lead to the same folder again.
         if entry.file_type()?.is_dir()
-            && let Ok(site) = tree.host_path(&Path::new("lib").join(entry.file_name()).join("site-packages"))
+            && let Ok(site) = tree.host_path(
+                &Path::new("lib")
+                    .join(entry.file_name())
+                    .join("site-packages"),
+            )
         {
-            writeln!(File::create_new(site.join("conda-noarch.pth"))?, "{PREFIX}/site-packages")?;
+            writeln!(
+                File::create_new(site.join("conda-noarch.pth"))?,
+                "{PREFIX}/site-packages"
+            )?;
         }
     }
     Ok(())

@@ -39,7 +39,12 @@ pub struct Release {
     pub pre_release: bool,
 }
 
-pub(crate) fn add(cache: &Cache, base: Rootfs, specs: &[String], platform: Platform) -> Result<Rootfs> {
+pub(crate) fn add(
+    cache: &Cache,
+    base: Rootfs,
+    specs: &[String],
+    platform: Platform,
+) -> Result<Rootfs> {
     add_from(&Channel::conda_forge(platform), cache, base, specs)
 }
 
@@ -57,7 +62,9 @@ pub fn history(cache: &Cache, spec: &str, platform: Platform) -> Result<Vec<Rele
         (names_pre_release || !release.pre_release)
             && (parsed.matcher.build.is_some() || is_ordinary(&release.build))
     });
-    let versions = wanted.chunk_by(|a, b| a.version == b.version).filter_map(<[Release]>::last);
+    let versions = wanted
+        .chunk_by(|a, b| a.version == b.version)
+        .filter_map(<[Release]>::last);
     Ok(versions.cloned().collect())
 }
 
@@ -82,16 +89,27 @@ pub(crate) fn name_in(spec: &str) -> Result<String> {
 
 /// The package's own files as a guest would have them, with the prefix as the tree's root.
 pub fn alone(cache: &Cache, package: &Package, platform: Platform) -> Result<Tree> {
-    archive::fetch(&Channel::conda_forge(platform), cache, slice::from_ref(package))?;
+    archive::fetch(
+        &Channel::conda_forge(platform),
+        cache,
+        slice::from_ref(package),
+    )?;
     let key = digest::key(["conda alone", PREFIX, &package.sha256]);
     Tree::cached(cache, key, |root| install::one(cache, package, root))
 }
 
-fn add_from(channel: &Channel, cache: &Cache, mut base: Rootfs, specs: &[String]) -> Result<Rootfs> {
+fn add_from(
+    channel: &Channel,
+    cache: &Cache,
+    mut base: Rootfs,
+    specs: &[String],
+) -> Result<Rootfs> {
     let packages = resolve(channel, cache, &glibc(&base.packages)?, specs)?;
     let digests = packages.iter().map(|package| package.sha256.as_str());
     let key = digest::key(["conda", PREFIX].into_iter().chain(digests));
-    base.tree = base.tree.extended(cache, &key, |root| install::all(cache, &packages, root))?;
+    base.tree = base
+        .tree
+        .extended(cache, &key, |root| install::all(cache, &packages, root))?;
     base.packages.extend(packages);
     match base.env.iter_mut().find(|(name, _)| name == "PATH") {
         Some((_, path)) => *path = format!("{PREFIX}/bin:{path}"),
@@ -100,9 +118,17 @@ fn add_from(channel: &Channel, cache: &Cache, mut base: Rootfs, specs: &[String]
     Ok(base)
 }
 
-fn resolve(channel: &Channel, cache: &Cache, glibc: &Version, specs: &[String]) -> Result<Vec<Package>> {
+fn resolve(
+    channel: &Channel,
+    cache: &Cache,
+    glibc: &Version,
+    specs: &[String],
+) -> Result<Vec<Package>> {
     let texts = Vec::from_iter(BTreeSet::from_iter(specs.iter().map(|spec| spec.trim())));
-    let specs = texts.iter().map(|text| Spec::parse(text)).collect::<Result<Vec<_>, _>>()?;
+    let specs = texts
+        .iter()
+        .map(|text| Spec::parse(text))
+        .collect::<Result<Vec<_>, _>>()?;
     if specs.is_empty() {
         return Err(CondaError::NoSpecs.into());
     }
@@ -115,7 +141,9 @@ fn resolve(channel: &Channel, cache: &Cache, glibc: &Version, specs: &[String]) 
         packages.sort();
         Ok(packages)
     };
-    cache.resolved(&request, solve, |packages| archive::fetch(channel, cache, packages))
+    cache.resolved(&request, solve, |packages| {
+        archive::fetch(channel, cache, packages)
+    })
 }
 
 fn releases_of(channel: &Channel, cache: &Cache, spec: &str) -> Result<Vec<Release>> {
@@ -137,18 +165,36 @@ fn package_of(record: &RepoDataRecord) -> Package {
     Package {
         name: file.name.clone(),
         version: format!("{}={}", file.version, file.build_string),
-        sha256: record.package_record.sha256.map(hex::encode).unwrap_or_default(),
+        sha256: record
+            .package_record
+            .sha256
+            .map(hex::encode)
+            .unwrap_or_default(),
     }
 }
 
 fn is_pre_release(version: &Version) -> bool {
-    let is_tag = |part: &Component| part.as_iden().is_some_and(|tag| PRE_RELEASE_TAGS.contains(&tag));
-    version.is_dev() || version.segments().any(|segment| segment.components().any(is_tag))
+    let is_tag = |part: &Component| {
+        part.as_iden()
+            .is_some_and(|tag| PRE_RELEASE_TAGS.contains(&tag))
+    };
+    version.is_dev()
+        || version
+            .segments()
+            .any(|segment| segment.components().any(is_tag))
 }
 
 /// The upstream part of `libc6`'s version, which Debian writes as `[EPOCH:]2.41-REVISION`.
 fn glibc(base: &[Package]) -> Result<Version, CondaError> {
     let libc = base.iter().find(|package| package.name == "libc6");
-    libc.and_then(|libc| libc.version.rsplit(':').next()?.split(['-', '+', '~']).next()?.parse().ok())
-        .ok_or(CondaError::NoGlibc)
+    libc.and_then(|libc| {
+        libc.version
+            .rsplit(':')
+            .next()?
+            .split(['-', '+', '~'])
+            .next()?
+            .parse()
+            .ok()
+    })
+    .ok_or(CondaError::NoGlibc)
 }

@@ -11,7 +11,9 @@ pub(super) fn replace(
 ) -> Result<Vec<u8>, &'static str> {
     let (placeholder, prefix) = (placeholder.as_bytes(), prefix.as_bytes());
     match mode {
-        _ if placeholder.is_empty() || placeholder.contains(&0) => Err("its placeholder is not a path"),
+        _ if placeholder.is_empty() || placeholder.contains(&0) => {
+            Err("its placeholder is not a path")
+        }
         FileMode::Text => Ok(in_text(bytes, placeholder, prefix)),
         FileMode::Binary if placeholder.len() < prefix.len() => Err("its placeholder is too short"),
         FileMode::Binary => Ok(in_c_strings(bytes, placeholder, prefix)),
@@ -49,13 +51,23 @@ mod tests {
 
     #[test]
     fn text_changes_its_length() {
-        let text = replace(b"#!/build/bin/ruby -I/build", "/build", "/opt/conda", FileMode::Text);
+        let text = replace(
+            b"#!/build/bin/ruby -I/build",
+            "/build",
+            "/opt/conda",
+            FileMode::Text,
+        );
         assert_eq!(text.unwrap(), b"#!/opt/conda/bin/ruby -I/opt/conda");
     }
 
     #[test]
     fn a_c_string_is_padded_at_its_end() {
-        let bytes = replace(b"a\0/build/x:/build/y\0b\0-L/build", "/build", "/opt", FileMode::Binary);
+        let bytes = replace(
+            b"a\0/build/x:/build/y\0b\0-L/build",
+            "/build",
+            "/opt",
+            FileMode::Binary,
+        );
         assert_eq!(bytes.unwrap(), b"a\0/opt/x:/opt/y\0\0\0\0\0b\0-L/opt\0\0");
     }
 

@@ -47,16 +47,29 @@ impl<'a> Repodata<'a> {
     pub(super) fn open(channel: &'a Channel, cache: &Cache, wanted: &str) -> Result<Self> {
         let open = |subdir| {
             let slot = cache.lock(KIND, subdir)?;
-            let age = slot.path().metadata().and_then(|folder| folder.modified()).map(|time| time.elapsed());
+            let age = slot
+                .path()
+                .metadata()
+                .and_then(|folder| folder.modified())
+                .map(|time| time.elapsed());
             if cache.is_offline() && age.is_err() {
-                return Err(Error::Offline { what: format!("{wanted} from conda-forge {}", channel.subdir) });
+                return Err(Error::Offline {
+                    what: format!("{wanted} from conda-forge {}", channel.subdir),
+                });
             }
             if !cache.is_offline() && !matches!(age, Ok(Ok(age)) if age < MAX_AGE) {
                 slot.fill(|folder| fetch(channel, subdir, folder))?;
             }
             Ok((subdir, slot))
         };
-        Ok(Self { channel, subdirs: channel.subdirs().into_iter().map(open).collect::<Result<_>>()? })
+        Ok(Self {
+            channel,
+            subdirs: channel
+                .subdirs()
+                .into_iter()
+                .map(open)
+                .collect::<Result<_>>()?,
+        })
     }
 
     /// Each build once, by version and then by build number.
@@ -72,29 +85,56 @@ impl<'a> Repodata<'a> {
             // `.conda` sorts before `.tar.bz2`, so it wins where a build has both.
             for (file, json) in shard.iter().filter(|(file, _)| name_of(file) == name) {
                 match self.record(subdir, file, json) {
-                    Some(record) => _ = builds.entry(record.identifier.identifier.clone()).or_insert(record),
-                    None => tracing::debug!("skipping {subdir}/{file}: it is malformed or has no SHA-256"),
+                    Some(record) => {
+                        _ = builds
+                            .entry(record.identifier.identifier.clone())
+                            .or_insert(record)
+                    }
+                    None => tracing::debug!(
+                        "skipping {subdir}/{file}: it is malformed or has no SHA-256"
+                    ),
                 }
             }
         }
         let mut records = Vec::from_iter(builds.into_values());
-        records.sort_by_cached_key(|RepoDataRecord { package_record: record, url, .. }| {
-            (record.version.version().clone(), record.build_number, url.clone())
-        });
+        records.sort_by_cached_key(
+            |RepoDataRecord {
+                 package_record: record,
+                 url,
+                 ..
+             }| {
+                (
+                    record.version.version().clone(),
+                    record.build_number,
+                    url.clone(),
+                )
+            },
+        );
         Ok(records)
     }
 
     /// In the order of [`Self::named`], and never empty.
     pub(super) fn matching(&self, spec: &Spec) -> Result<Vec<RepoDataRecord>> {
         let subdir = self.channel.subdir;
-        let (matching, others): (Vec<_>, Vec<_>) =
-            self.named(&spec.name)?.into_iter().partition(|record| spec.matcher.matches(record));
+        let (matching, others): (Vec<_>, Vec<_>) = self
+            .named(&spec.name)?
+            .into_iter()
+            .partition(|record| spec.matcher.matches(record));
         match (matching.is_empty(), others.is_empty()) {
             (false, _) => Ok(matching),
-            (true, true) => Err(CondaError::NoPackage { name: spec.name.clone(), subdir }.into()),
+            (true, true) => Err(CondaError::NoPackage {
+                name: spec.name.clone(),
+                subdir,
+            }
+            .into()),
             (true, false) => {
                 let nearest = nearest(spec, &others);
-                Err(CondaError::NoMatch { spec: spec.text.clone(), subdir, nearest }.into())
+                Err(CondaError::NoMatch {
+                    spec: spec.text.clone(),
+                    subdir,
+                    nearest,
+                }
+                .into())
             }
         }
     }
@@ -113,8 +153,14 @@ impl<'a> Repodata<'a> {
 /// The newest of the pins that share the longest start with the spec.
 fn nearest(spec: &Spec, records: &[RepoDataRecord]) -> String {
     let packages = records.iter().map(super::package_of);
-    let mut pins = Vec::from_iter(packages.map(|package| format!("{}={}", package.name, package.version)));
-    pins.sort_by_key(|pin| pin.bytes().zip(spec.text.bytes()).take_while(|(a, b)| a == b).count());
+    let mut pins =
+        Vec::from_iter(packages.map(|package| format!("{}={}", package.name, package.version)));
+    pins.sort_by_key(|pin| {
+        pin.bytes()
+            .zip(spec.text.bytes())
+            .take_while(|(a, b)| a == b)
+            .count()
+    });
     pins.reverse();
     pins.truncate(SUGGESTIONS);
     pins.join(", ")
@@ -134,7 +180,10 @@ fn fetch(channel: &Channel, subdir: &'static str, folder: &Path) -> Result<()> {
 
     let mut shards = HashMap::<_, Records<'_>>::new();
     for (file, record) in index.packages.into_iter().chain(index.conda_packages) {
-        shards.entry(shard_of(name_of(&file))).or_default().insert(file, record);
+        shards
+            .entry(shard_of(name_of(&file)))
+            .or_default()
+            .insert(file, record);
     }
     shards.iter().try_for_each(|(shard, records)| {
         let path = folder.join(shard);

@@ -17,9 +17,15 @@ const DEADLINE: Duration = Duration::from_mins(2);
 /// The oldest kernel that guests boot.
 const LINUX: &str = "5.10";
 
-pub(super) fn solve(repodata: &Repodata<'_>, specs: &[Spec], glibc: &Version) -> Result<Vec<RepoDataRecord>> {
+pub(super) fn solve(
+    repodata: &Repodata<'_>,
+    specs: &[Spec],
+    glibc: &Version,
+) -> Result<Vec<RepoDataRecord>> {
     // The solver would say so too, but without naming what the channel does have.
-    specs.iter().try_for_each(|spec| repodata.matching(spec).map(drop))?;
+    specs
+        .iter()
+        .try_for_each(|spec| repodata.matching(spec).map(drop))?;
     let candidates = candidates(repodata, specs)?;
     let task = SolverTask {
         specs: specs.iter().map(|spec| spec.matcher.clone()).collect(),
@@ -31,7 +37,9 @@ pub(super) fn solve(repodata: &Repodata<'_>, specs: &[Spec], glibc: &Version) ->
         specs: Vec::from_iter(specs.iter().map(|spec| spec.text.as_str())).join("; "),
         subdir: repodata.channel.subdir,
         cause: match error {
-            SolveError::Unsolvable(reasons) => format!("The solver says:\n{}", reasons.join("\n").trim_end()),
+            SolveError::Unsolvable(reasons) => {
+                format!("The solver says:\n{}", reasons.join("\n").trim_end())
+            }
             SolveError::Cancelled => format!("The solver gave up after {DEADLINE:?}"),
             other => other.to_string(),
         },
@@ -64,15 +72,28 @@ fn candidates(repodata: &Repodata<'_>, specs: &[Spec]) -> Result<Vec<RepoDataRec
 
 /// conda-forge names compilers, linkers and sysroots after their target, as in `gcc_impl_linux-64`.
 fn is_build_tool(name: &str, subdir: &str) -> bool {
-    name == "pip" || name.strip_suffix(subdir).is_some_and(|tool| tool.ends_with('_'))
+    name == "pip"
+        || name
+            .strip_suffix(subdir)
+            .is_some_and(|tool| tool.ends_with('_'))
 }
 
 fn virtual_packages(glibc: &Version) -> Vec<GenericVirtualPackage> {
     let package = |(name, version): (&str, Option<Version>)| {
-        let (name, build_string) = (PackageName::new_unchecked(name), BuildString::new_unchecked("0"));
-        Some(GenericVirtualPackage { name, version: version?, build_string })
+        let (name, build_string) = (
+            PackageName::new_unchecked(name),
+            BuildString::new_unchecked("0"),
+        );
+        Some(GenericVirtualPackage {
+            name,
+            version: version?,
+            build_string,
+        })
     };
-    let guest =
-        [("__glibc", Some(glibc.clone())), ("__linux", LINUX.parse().ok()), ("__unix", "0".parse().ok())];
+    let guest = [
+        ("__glibc", Some(glibc.clone())),
+        ("__linux", LINUX.parse().ok()),
+        ("__unix", "0".parse().ok()),
+    ];
     guest.into_iter().filter_map(package).collect()
 }

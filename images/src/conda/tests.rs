@@ -34,10 +34,14 @@ struct Fixture {
 fn archive(name: &str, version: &str, listed_as: &str) -> Vec<u8> {
     let entry = json!({"_path": listed_as, "path_type": "hardlink", "file_mode": "text", "prefix_placeholder": BUILT_IN});
     let paths = json!({"paths_version": 1, "paths": [entry]}).to_string();
-    let mut tar = tar::Builder::new(bzip2::write::BzEncoder::new(Vec::new(), bzip2::Compression::fast()));
-    for (path, text) in
-        [(&*format!("bin/{name}"), format!("{BUILT_IN} {version}")), ("info/paths.json", paths)]
-    {
+    let mut tar = tar::Builder::new(bzip2::write::BzEncoder::new(
+        Vec::new(),
+        bzip2::Compression::fast(),
+    ));
+    for (path, text) in [
+        (&*format!("bin/{name}"), format!("{BUILT_IN} {version}")),
+        ("info/paths.json", paths),
+    ] {
         let mut header = tar::Header::new_gnu();
         header.set_size(text.len() as u64);
         header.set_mode(0o555);
@@ -48,7 +52,12 @@ fn archive(name: &str, version: &str, listed_as: &str) -> Vec<u8> {
 
 fn files() -> HashMap<String, Vec<u8>> {
     let packages: [(_, _, _, &[&str]); 6] = [
-        ("linux-64", "ruby", "3.9", &["data", "gcc_impl_linux-64 >=14", "pip", "__glibc >=2.17"]),
+        (
+            "linux-64",
+            "ruby",
+            "3.9",
+            &["data", "gcc_impl_linux-64 >=14", "pip", "__glibc >=2.17"],
+        ),
         ("linux-64", "ruby", "3.10rc1", &["__glibc >=2.42"]),
         ("linux-64", "ruby", "3.10", &["__glibc >=2.42"]),
         ("linux-64", "gcc_impl_linux-64", "14", &[]),
@@ -57,15 +66,23 @@ fn files() -> HashMap<String, Vec<u8>> {
     ];
     let (mut files, mut indexes) = (HashMap::new(), HashMap::<_, Map<String, Value>>::new());
     for (subdir, name, version, depends) in packages {
-        let listed_as = if name == "climber" { "../".repeat(6) + "outside" } else { format!("bin/{name}") };
-        let (file, bytes) = (format!("{name}-{version}-h0_0.tar.bz2"), archive(name, version, &listed_as));
+        let listed_as = if name == "climber" {
+            "../".repeat(6) + "outside"
+        } else {
+            format!("bin/{name}")
+        };
+        let (file, bytes) = (
+            format!("{name}-{version}-h0_0.tar.bz2"),
+            archive(name, version, &listed_as),
+        );
         let record = json!({"name": name, "version": version, "build": "h0_0", "build_number": 0,
             "depends": depends, "subdir": subdir, "sha256": hex::encode(Sha256::digest(&bytes))});
         files.insert(format!("/{subdir}/{file}"), bytes);
         indexes.entry(subdir).or_default().insert(file, record);
     }
     for (subdir, records) in indexes {
-        let index = zstd::encode_all(json!({"packages": records}).to_string().as_bytes(), 0).unwrap();
+        let index =
+            zstd::encode_all(json!({"packages": records}).to_string().as_bytes(), 0).unwrap();
         files.insert(format!("/{subdir}/repodata.json.zst"), index);
     }
     files
@@ -73,7 +90,10 @@ fn files() -> HashMap<String, Vec<u8>> {
 
 fn serve(listener: &TcpListener, server: &Mutex<Server>) {
     for mut stream in listener.incoming().flatten() {
-        let head = BufReader::new(&stream).lines().map_while(Result::ok).take_while(|line| !line.is_empty());
+        let head = BufReader::new(&stream)
+            .lines()
+            .map_while(Result::ok)
+            .take_while(|line| !line.is_empty());
         let head = Vec::from_iter(head);
         let mut server = server.lock().unwrap();
         server.requests += 1;
@@ -83,8 +103,11 @@ fn serve(listener: &TcpListener, server: &Mutex<Server>) {
             None => (404, &[][..]),
         };
         let length = body.len();
-        write!(stream, "HTTP/1.1 {status} -\r\nconnection: close\r\ncontent-length: {length}\r\n\r\n")
-            .unwrap();
+        write!(
+            stream,
+            "HTTP/1.1 {status} -\r\nconnection: close\r\ncontent-length: {length}\r\n\r\n"
+        )
+        .unwrap();
         stream.write_all(body).unwrap();
     }
 }
@@ -93,12 +116,19 @@ impl Fixture {
     fn new() -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let channel = Channel::local(&format!("http://{}/", listener.local_addr().unwrap()));
-        let server = Arc::new(Mutex::new(Server { files: files(), ..Server::default() }));
+        let server = Arc::new(Mutex::new(Server {
+            files: files(),
+            ..Server::default()
+        }));
         let shared = Arc::clone(&server);
         thread::spawn(move || serve(&listener, &shared));
         let folder = tempfile::tempdir().unwrap();
         fs::create_dir(folder.path().join("base")).unwrap();
-        Self { server, channel, folder }
+        Self {
+            server,
+            channel,
+            folder,
+        }
     }
 
     fn cache(&self, offline: bool) -> Cache {
@@ -106,10 +136,27 @@ impl Fixture {
     }
 
     fn add(&self, spec: &str, offline: bool) -> Result<Rootfs> {
-        let libc = Package { name: "libc6".into(), version: "2.41-12+deb13u1".into(), sha256: String::new() };
-        let (tree, env) = (Tree::at(self.folder.path().join("base")), vec![("PATH".into(), "/bin".into())]);
-        let base = Rootfs { tree, debug: None, packages: vec![libc], env };
-        add_from(&self.channel, &self.cache(offline), base, &[spec.to_owned()])
+        let libc = Package {
+            name: "libc6".into(),
+            version: "2.41-12+deb13u1".into(),
+            sha256: String::new(),
+        };
+        let (tree, env) = (
+            Tree::at(self.folder.path().join("base")),
+            vec![("PATH".into(), "/bin".into())],
+        );
+        let base = Rootfs {
+            tree,
+            debug: None,
+            packages: vec![libc],
+            env,
+        };
+        add_from(
+            &self.channel,
+            &self.cache(offline),
+            base,
+            &[spec.to_owned()],
+        )
     }
 
     fn error(&self, spec: &str) -> String {
@@ -129,21 +176,41 @@ impl Fixture {
 fn installs_what_the_guests_glibc_allows_without_build_tools() {
     let fixture = Fixture::new();
     let rootfs = fixture.add("ruby", false).unwrap();
-    let packages = Vec::from_iter(rootfs.packages.iter().map(|p| format!("{} {}", p.name, p.version)));
-    assert_eq!(packages, ["libc6 2.41-12+deb13u1", "data 1=h0_0", "ruby 3.9=h0_0"]);
+    let packages = Vec::from_iter(
+        rootfs
+            .packages
+            .iter()
+            .map(|p| format!("{} {}", p.name, p.version)),
+    );
+    assert_eq!(
+        packages,
+        ["libc6 2.41-12+deb13u1", "data 1=h0_0", "ruby 3.9=h0_0"]
+    );
     assert_eq!(rootfs.env, [("PATH".into(), "/opt/conda/bin:/bin".into())]);
     let prefix = rootfs.tree.root().join("opt/conda");
-    assert_eq!(fs::read_to_string(prefix.join("bin/ruby")).unwrap(), "/opt/conda 3.9");
+    assert_eq!(
+        fs::read_to_string(prefix.join("bin/ruby")).unwrap(),
+        "/opt/conda 3.9"
+    );
     assert!(!prefix.join("info").exists());
 }
 
 #[test]
 fn a_resolution_alone_is_enough_to_install_again() {
     let fixture = Fixture::new();
-    assert!(matches!(fixture.add("ruby", true), Err(Error::Offline { .. })));
+    assert!(matches!(
+        fixture.add("ruby", true),
+        Err(Error::Offline { .. })
+    ));
     assert_eq!(fixture.requests(), 0);
     let packages = fixture.add("ruby", false).unwrap().packages;
-    assert_eq!(fixture.cache(true).remembered("conda linux-64 glibc 2.41: ruby").unwrap(), packages[1..]);
+    assert_eq!(
+        fixture
+            .cache(true)
+            .remembered("conda linux-64 glibc 2.41: ruby")
+            .unwrap(),
+        packages[1..]
+    );
 
     let requests = fixture.requests();
     fixture.delete("repodata");
@@ -152,7 +219,10 @@ fn a_resolution_alone_is_enough_to_install_again() {
 
     fixture.delete("conda");
     fixture.delete("trees");
-    assert!(matches!(fixture.add("ruby", true), Err(Error::Offline { .. })));
+    assert!(matches!(
+        fixture.add("ruby", true),
+        Err(Error::Offline { .. })
+    ));
     assert_eq!(fixture.add("ruby", false).unwrap().packages, packages);
     assert!(!fixture.cache(true).root().join("repodata").exists());
 }
@@ -161,7 +231,9 @@ fn a_resolution_alone_is_enough_to_install_again() {
 fn threads_share_each_download() {
     let (alone, shared) = (Fixture::new(), Fixture::new());
     alone.add("ruby", false).unwrap();
-    thread::scope(|scope| (0..4).for_each(|_| _ = scope.spawn(|| shared.add("ruby", false).unwrap())));
+    thread::scope(|scope| {
+        (0..4).for_each(|_| _ = scope.spawn(|| shared.add("ruby", false).unwrap()))
+    });
     assert_eq!(shared.requests(), alone.requests());
 }
 
@@ -169,8 +241,15 @@ fn threads_share_each_download() {
 fn releases_sort_as_versions() {
     let fixture = Fixture::new();
     let releases = releases_of(&fixture.channel, &fixture.cache(false), "ruby>=3").unwrap();
-    let versions = Vec::from_iter(releases.iter().map(|release| (&*release.version, release.pre_release)));
-    assert_eq!(versions, [("3.9", false), ("3.10rc1", true), ("3.10", false)]);
+    let versions = Vec::from_iter(
+        releases
+            .iter()
+            .map(|release| (&*release.version, release.pre_release)),
+    );
+    assert_eq!(
+        versions,
+        [("3.9", false), ("3.10rc1", true), ("3.10", false)]
+    );
 }
 
 #[test]
@@ -178,7 +257,10 @@ fn says_why_a_spec_cannot_be_met() {
     let fixture = Fixture::new();
     for (spec, reason) in [
         ("perl", "no package `perl` for linux-64"),
-        ("ruby=3.9=other", "The nearest are ruby=3.9=h0_0, ruby=3.10=h0_0"),
+        (
+            "ruby=3.9=other",
+            "The nearest are ruby=3.9=h0_0, ruby=3.10=h0_0",
+        ),
         ("ruby=3.10", "__glibc >=2.42"),
     ] {
         let error = fixture.error(spec);
@@ -189,11 +271,25 @@ fn says_why_a_spec_cannot_be_met() {
 #[test]
 fn keeps_no_download_with_a_wrong_digest() {
     let (fixture, file) = (Fixture::new(), "/noarch/data-1-h0_0.tar.bz2");
-    let good = fixture.server.lock().unwrap().files.insert(file.into(), b"other".into()).unwrap();
-    assert!(matches!(fixture.add("data", false), Err(Error::Digest { .. })));
+    let good = fixture
+        .server
+        .lock()
+        .unwrap()
+        .files
+        .insert(file.into(), b"other".into())
+        .unwrap();
+    assert!(matches!(
+        fixture.add("data", false),
+        Err(Error::Digest { .. })
+    ));
     fixture.server.lock().unwrap().files.remove(file);
     assert!(fixture.error("data").contains("does not serve data 1=h0_0"));
-    fixture.server.lock().unwrap().files.insert(file.into(), good);
+    fixture
+        .server
+        .lock()
+        .unwrap()
+        .files
+        .insert(file.into(), good);
     fixture.add("data", false).unwrap();
 }
 
@@ -201,7 +297,11 @@ fn keeps_no_download_with_a_wrong_digest() {
 fn tries_three_times() {
     let fixture = Fixture::new();
     fixture.server.lock().unwrap().outages = 5;
-    assert!(fixture.error("data").contains("from conda-forge: the answer was 503"));
+    assert!(
+        fixture
+            .error("data")
+            .contains("from conda-forge: the answer was 503")
+    );
     assert_eq!(fixture.requests(), 3);
     fixture.add("data", false).unwrap();
 }
@@ -211,15 +311,25 @@ fn a_listed_path_does_not_lead_out_of_the_tree() {
     let fixture = Fixture::new();
     let outside = fixture.folder.path().join("outside");
     fs::write(&outside, BUILT_IN).unwrap();
-    assert!(matches!(fixture.add("climber", false), Err(Error::Unpack { .. })));
+    assert!(matches!(
+        fixture.add("climber", false),
+        Err(Error::Unpack { .. })
+    ));
     assert_eq!(fs::read_to_string(outside).unwrap(), BUILT_IN);
 }
 
 #[test]
 fn a_locked_package_does_not_lead_out_of_the_channel() {
     let fixture = Fixture::new();
-    let package = Package { name: "../other/a".into(), version: "1=0".into(), sha256: "0".repeat(64) };
-    fixture.cache(true).remember("conda linux-64 glibc 2.41: a", &[package]).unwrap();
+    let package = Package {
+        name: "../other/a".into(),
+        version: "1=0".into(),
+        sha256: "0".repeat(64),
+    };
+    fixture
+        .cache(true)
+        .remember("conda linux-64 glibc 2.41: a", &[package])
+        .unwrap();
     assert!(fixture.error("a").contains("is not a conda package"));
     assert_eq!(fixture.requests(), 0);
 }

@@ -12,9 +12,18 @@ use crate::source::{Package, Platform};
 use crate::tool::Job;
 
 /// sid keeps the image, the modules and the list of built-in ones in packages of their own.
-const KERNEL_PREFIXES: [&str; 4] = ["linux-base-", "linux-image-", "linux-binary-", "linux-modules-"];
+const KERNEL_PREFIXES: [&str; 4] = [
+    "linux-base-",
+    "linux-image-",
+    "linux-binary-",
+    "linux-modules-",
+];
 /// Not inherited: extra indexes cost time, and `Allow…` would accept an unsigned archive.
-const HOST_ONLY_SETTINGS: [&str; 3] = ["acquire::indextargets", "acquire::languages", "acquire::allow"];
+const HOST_ONLY_SETTINGS: [&str; 3] = [
+    "acquire::indextargets",
+    "acquire::languages",
+    "acquire::allow",
+];
 /// Without `--only-source`, apt would take the name for a binary package's first.
 const GET_UPSTREAM: [&str; 4] = ["source", "--only-source", "--download-only", "--tar-only"];
 
@@ -26,7 +35,12 @@ pub(super) struct Apt {
 }
 
 impl Apt {
-    pub(super) fn new(lists: &Path, scratch: &Path, archive: String, platform: Platform) -> Result<Self> {
+    pub(super) fn new(
+        lists: &Path,
+        scratch: &Path,
+        archive: String,
+        platform: Platform,
+    ) -> Result<Self> {
         let (config, downloads) = (scratch.join("apt.conf"), scratch.join("downloads"));
         let (host, lists) = (host_settings()?, quoted(lists)?);
         // apt adds Essential packages to every install unless the list is forced to be empty.
@@ -46,7 +60,11 @@ impl Apt {
         );
         write_private(&config, &settings)?;
         fs::create_dir(&downloads).doing("create", &downloads)?;
-        Ok(Self { config, downloads, archive })
+        Ok(Self {
+            config,
+            downloads,
+            archive,
+        })
     }
 
     /// Sorted by name.
@@ -68,14 +86,24 @@ impl Apt {
             .filter(|line| line.starts_with('\''))
             .filter(|line| selection != Selection::Upstream || is_upstream_tarball(line))
             .map(|line| {
-                parse_uri(line).ok_or_else(|| Error::ToolAnswer { tool: "apt-get", answer: line.into() })
+                parse_uri(line).ok_or_else(|| Error::ToolAnswer {
+                    tool: "apt-get",
+                    answer: line.into(),
+                })
             })
             .collect::<Result<Vec<_>>>()?;
         if selection == Selection::KernelFiles {
-            packages.retain(|package| KERNEL_PREFIXES.iter().any(|prefix| package.name.starts_with(prefix)));
+            packages.retain(|package| {
+                KERNEL_PREFIXES
+                    .iter()
+                    .any(|prefix| package.name.starts_with(prefix))
+            });
         }
         if packages.is_empty() {
-            return Err(Error::ToolAnswer { tool: "apt-get", answer });
+            return Err(Error::ToolAnswer {
+                tool: "apt-get",
+                answer,
+            });
         }
         packages.sort();
         Ok(packages)
@@ -94,7 +122,11 @@ impl Apt {
             Some(name) => name.to_owned(),
             None => format!("{}={}", package.name, package.version),
         };
-        let verb: &[&str] = if selection == Selection::Upstream { &GET_UPSTREAM } else { &["download"] };
+        let verb: &[&str] = if selection == Selection::Upstream {
+            &GET_UPSTREAM
+        } else {
+            &["download"]
+        };
         let pins: Vec<_> = packages.iter().map(pin).collect();
         self.run(job, &[verb, &["-oAcquire::Retries=3"]].concat(), &pins)?;
         Ok(self.downloads.clone())
@@ -102,8 +134,14 @@ impl Apt {
 
     fn run(&self, job: Job, action: &[&str], names: &[impl AsRef<str>]) -> Result<String> {
         job.run(|command| {
-            command.env("APT_CONFIG", &self.config).current_dir(&self.downloads);
-            command.args(["--quiet", "--yes"]).args(action).arg("--").args(names.iter().map(AsRef::as_ref))
+            command
+                .env("APT_CONFIG", &self.config)
+                .current_dir(&self.downloads);
+            command
+                .args(["--quiet", "--yes"])
+                .args(action)
+                .arg("--")
+                .args(names.iter().map(AsRef::as_ref))
         })
     }
 }
@@ -116,33 +154,48 @@ pub(super) fn host_settings() -> Result<String> {
         advice: "mend the files in /etc/apt",
         deadline: Duration::from_mins(1),
     };
-    Ok(inherited(&job.run(|command| command.args(["dump", "--no-empty"]))?))
+    Ok(inherited(
+        &job.run(|command| command.args(["dump", "--no-empty"]))?,
+    ))
 }
 
 fn inherited(dump: &str) -> String {
     let passed_on = |line: &&str| {
         let line = line.to_ascii_lowercase();
-        line.starts_with("acquire::") && !HOST_ONLY_SETTINGS.iter().any(|prefix| line.starts_with(prefix))
+        line.starts_with("acquire::")
+            && !HOST_ONLY_SETTINGS
+                .iter()
+                .any(|prefix| line.starts_with(prefix))
     };
-    dump.lines().filter(passed_on).flat_map(|line| [line, "\n"]).collect()
+    dump.lines()
+        .filter(passed_on)
+        .flat_map(|line| [line, "\n"])
+        .collect()
 }
 
 /// Settings can hold a proxy's password.
 pub(super) fn write_private(path: &Path, settings: &str) -> Result<()> {
-    let file = fs::File::options().write(true).create_new(true).mode(0o600).open(path);
-    file.and_then(|mut file| file.write_all(settings.as_bytes())).doing("write", path)
+    let file = fs::File::options()
+        .write(true)
+        .create_new(true)
+        .mode(0o600)
+        .open(path);
+    file.and_then(|mut file| file.write_all(settings.as_bytes()))
+        .doing("write", path)
 }
 
 /// apt's configuration has no escapes.
 pub(super) fn quoted(path: &Path) -> Result<String> {
     let text = path.to_str().filter(|text| !text.contains(['"', '\n']));
-    text.map(|text| format!("\"{text}\"")).ok_or_else(|| Error::PathUnfitForApt(path.to_owned()))
+    text.map(|text| format!("\"{text}\""))
+        .ok_or_else(|| Error::PathUnfitForApt(path.to_owned()))
 }
 
 /// Not its signature, and not Debian's own tarball.
 fn is_upstream_tarball(line: &str) -> bool {
     let file = line.split_whitespace().nth_back(2).unwrap_or_default();
-    file.rsplit_once('.').is_some_and(|(stem, _compression)| stem.ends_with(".orig.tar"))
+    file.rsplit_once('.')
+        .is_some_and(|(stem, _compression)| stem.ends_with(".orig.tar"))
 }
 
 /// `'URI' FILE SIZE SHA256:DIGEST`, of `NAME_VERSION_ARCH.deb` or `NAME_VERSION.orig.tar.*`
@@ -168,21 +221,40 @@ mod tests {
     #[test]
     fn reads_a_version_with_an_epoch() {
         let sha256 = "0f".repeat(32);
-        let line =
-            format!("'http://mirror.invalid/z.deb' zlib1g_1%3a1.3.dfsg-1+b1_arm64.deb 85100 SHA256:{sha256}");
-        let expected = Package { name: "zlib1g".into(), version: "1:1.3.dfsg-1+b1".into(), sha256 };
+        let line = format!(
+            "'http://mirror.invalid/z.deb' zlib1g_1%3a1.3.dfsg-1+b1_arm64.deb 85100 SHA256:{sha256}"
+        );
+        let expected = Package {
+            name: "zlib1g".into(),
+            version: "1:1.3.dfsg-1+b1".into(),
+            sha256,
+        };
         assert_eq!(parse_uri(&line), Some(expected));
-        assert_eq!(parse_uri("'http://mirror.invalid/z.deb' z_1_all.deb 1 MD5Sum:00"), None);
+        assert_eq!(
+            parse_uri("'http://mirror.invalid/z.deb' z_1_all.deb 1 MD5Sum:00"),
+            None
+        );
     }
 
     #[test]
     fn takes_only_the_upstream_tarball_of_a_source_package() {
         let sha256 = "0f".repeat(32);
-        let lines =
-            ["3.13.5-2.dsc", "3.13.5.orig.tar.xz", "3.13.5.orig.tar.xz.asc", "3.13.5-2.debian.tar.xz"]
-                .map(|file| format!("'http://mirror.invalid/p' python3.13_{file} 963 SHA256:{sha256}"));
-        assert_eq!(lines.each_ref().map(|line| is_upstream_tarball(line)), [false, true, false, false]);
-        let expected = Package { name: "src:python3.13".into(), version: "3.13.5".into(), sha256 };
+        let lines = [
+            "3.13.5-2.dsc",
+            "3.13.5.orig.tar.xz",
+            "3.13.5.orig.tar.xz.asc",
+            "3.13.5-2.debian.tar.xz",
+        ]
+        .map(|file| format!("'http://mirror.invalid/p' python3.13_{file} 963 SHA256:{sha256}"));
+        assert_eq!(
+            lines.each_ref().map(|line| is_upstream_tarball(line)),
+            [false, true, false, false]
+        );
+        let expected = Package {
+            name: "src:python3.13".into(),
+            version: "3.13.5".into(),
+            sha256,
+        };
         assert_eq!(parse_uri(&lines[1]), Some(expected));
     }
 
@@ -192,6 +264,9 @@ mod tests {
                     Acquire::AllowInsecureRepositories \"1\";\n\
                     Acquire::http::Proxy \"http://proxy.invalid\";\n\
                     Acquire::IndexTargets::deb::DEP-11::KeepCompressed \"true\";\n";
-        assert_eq!(inherited(dump), "Acquire::http::Proxy \"http://proxy.invalid\";\n");
+        assert_eq!(
+            inherited(dump),
+            "Acquire::http::Proxy \"http://proxy.invalid\";\n"
+        );
     }
 }

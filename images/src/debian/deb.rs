@@ -20,7 +20,11 @@ fn is_source(package: &Package) -> bool {
 }
 
 fn file_name(package: &Package) -> &'static str {
-    if is_source(package) { "upstream.tar" } else { "package.deb" }
+    if is_source(package) {
+        "upstream.tar"
+    } else {
+        "package.deb"
+    }
 }
 
 fn path(cache: &Cache, package: &Package) -> PathBuf {
@@ -28,7 +32,10 @@ fn path(cache: &Cache, package: &Package) -> PathBuf {
 }
 
 pub(super) fn missing<'a>(cache: &Cache, packages: &'a [Package]) -> Vec<&'a Package> {
-    packages.iter().filter(|package| !path(cache, package).exists()).collect()
+    packages
+        .iter()
+        .filter(|package| !path(cache, package).exists())
+        .collect()
 }
 
 /// Moves each package from `downloads` into the cache, if a file there has its digest.
@@ -40,12 +47,22 @@ pub(super) fn store(cache: &Cache, downloads: &Path, packages: &[&Package]) -> R
     }
     for package in packages {
         let Some(file) = by_digest.get(&package.sha256) else {
-            let Package { name, version, sha256 } = (*package).clone();
-            return Err(Error::Digest { name, version, sha256 });
+            let Package {
+                name,
+                version,
+                sha256,
+            } = (*package).clone();
+            return Err(Error::Digest {
+                name,
+                version,
+                sha256,
+            });
         };
         let slot = cache.lock(DEBS, &package.sha256)?;
         if !path(cache, package).exists() {
-            slot.fill(|folder| fs::rename(file, folder.join(file_name(package))).doing("move", file))?;
+            slot.fill(|folder| {
+                fs::rename(file, folder.join(file_name(package))).doing("move", file)
+            })?;
         }
     }
     Ok(())
@@ -68,14 +85,21 @@ pub(crate) fn unpack(cache: &Cache, packages: &[Package], root: &Path) -> Result
     packages.sort_by_key(|package| package.name != BASE_FILES);
     for package in packages {
         let path = cache.checked(DEBS, &package.sha256, file_name(package))?;
-        let unpack = if is_source(package) { unpack_tarball } else { unpack_data };
+        let unpack = if is_source(package) {
+            unpack_tarball
+        } else {
+            unpack_data
+        };
         unpack(&path, root).map_err(|cause| Error::Unpack { path, cause })?;
     }
     Ok(())
 }
 
 fn unpack_tarball(tarball: &Path, root: &Path) -> io::Result<()> {
-    unpack_tar(compression::reader(BufReader::with_capacity(1 << 16, File::open(tarball)?))?, root)
+    unpack_tar(
+        compression::reader(BufReader::with_capacity(1 << 16, File::open(tarball)?))?,
+        root,
+    )
 }
 
 fn unpack_data(deb: &Path, root: &Path) -> io::Result<()> {
@@ -83,7 +107,10 @@ fn unpack_data(deb: &Path, root: &Path) -> io::Result<()> {
     while let Some(member) = archive.next_entry() {
         let member = member?;
         if member.header().identifier().starts_with(b"data.tar") {
-            return unpack_tar(compression::reader(BufReader::with_capacity(1 << 16, member))?, root);
+            return unpack_tar(
+                compression::reader(BufReader::with_capacity(1 << 16, member))?,
+                root,
+            );
         }
     }
     Err(io::Error::other("it has no data.tar"))

@@ -28,7 +28,11 @@ pub(super) fn fetch(
     selection: Selection,
     scope: Scope,
 ) -> Result<()> {
-    let Suite { name: suite, mirror, keyring } = suite;
+    let Suite {
+        name: suite,
+        mirror,
+        keyring,
+    } = suite;
     let of_sources = selection == Selection::Upstream;
     // The host's settings can hold a proxy's password, so they stay in the part that is removed.
     let work = folder.join("work");
@@ -37,8 +41,12 @@ pub(super) fn fetch(
     fs::create_dir(&work).doing("create", &work)?;
     apt::write_private(&settings, &apt::host_settings()?)?;
     let keys = keyring.as_deref().map(readable_copy).transpose()?;
-    let _unfinished = keys.as_ref().map(|(folder, _)| Unfinished::at(folder.path()));
-    let source = mirror.as_ref().map(|mirror| format!("deb {mirror} {suite} main"));
+    let _unfinished = keys
+        .as_ref()
+        .map(|(folder, _)| Unfinished::at(folder.path()));
+    let source = mirror
+        .as_ref()
+        .map(|mirror| format!("deb {mirror} {suite} main"));
     let job = Job {
         tool: "mmdebstrap",
         task: format!("fetch the package lists of Debian {suite} for {platform}"),
@@ -47,24 +55,40 @@ pub(super) fn fetch(
     };
     job.run(|command| {
         // `extract` runs no maintainer script, which is the danger that the chrootless check is for.
-        command.args(["--variant=extract", "--mode=chrootless", "--skip=cleanup", "--skip=check/chrootless"]);
+        command.args([
+            "--variant=extract",
+            "--mode=chrootless",
+            "--skip=cleanup",
+            "--skip=check/chrootless",
+        ]);
         // No package is asked for: an old suite's updates name files that have been removed.
         command.arg("--format=directory");
-        command.arg(format!("--architectures={platform}")).arg("--aptopt").arg(&settings);
+        command
+            .arg(format!("--architectures={platform}"))
+            .arg("--aptopt")
+            .arg(&settings);
         command.args(of_sources.then_some(ADD_SOURCE_LISTS));
         // apt trusts one file and one folder. With both named, none of the host's keys counts.
-        let trusted = keys.iter().flat_map(|(folder, file)| [file.as_path(), folder.path()]);
+        let trusted = keys
+            .iter()
+            .flat_map(|(folder, file)| [file.as_path(), folder.path()]);
         command.args(trusted.flat_map(|path| [Path::new("--keyring"), path]));
         command.arg("--").arg(suite).arg(&bootstrap).args(source)
     })?;
 
-    for needed in ["etc/apt/preferences.d", "var/lib/apt", "var/cache/apt/archives/partial"] {
+    for needed in [
+        "etc/apt/preferences.d",
+        "var/lib/apt",
+        "var/cache/apt/archives/partial",
+    ] {
         fs::create_dir_all(folder.join(needed)).doing("create a folder in", folder)?;
     }
     fs::rename(bootstrap.join(LISTS), folder.join(LISTS)).doing("move the lists into", folder)?;
-    let sources = fs::read_to_string(bootstrap.join(SOURCES)).doing("read", &bootstrap.join(SOURCES))?;
+    let sources =
+        fs::read_to_string(bootstrap.join(SOURCES)).doing("read", &bootstrap.join(SOURCES))?;
     let kind = if of_sources { "deb-src " } else { "deb " };
-    let in_scope = |line: &&str| scope == Scope::Updates || line.split_whitespace().any(|word| word == suite);
+    let in_scope =
+        |line: &&str| scope == Scope::Updates || line.split_whitespace().any(|word| word == suite);
     let kept: String = sources
         .lines()
         .filter(|line| line.starts_with(kind))
@@ -72,7 +96,10 @@ pub(super) fn fetch(
         .flat_map(|line| [line, "\n"])
         .collect();
     if kept.is_empty() {
-        return Err(Error::ToolAnswer { tool: "mmdebstrap", answer: sources });
+        return Err(Error::ToolAnswer {
+            tool: "mmdebstrap",
+            answer: sources,
+        });
     }
     fs::write(folder.join(SOURCES), kept).doing("write the sources in", folder)?;
     remove_folder(&work)
@@ -81,9 +108,15 @@ pub(super) fn fetch(
 /// Under root, apt checks signatures as a user who may not be able to read the user's folders.
 fn readable_copy(keyring: &Path) -> Result<(TempDir, PathBuf)> {
     let copy = || {
-        let folder = tempfile::Builder::new().prefix("stackproof-").tempdir_in("/tmp")?;
+        let folder = tempfile::Builder::new()
+            .prefix("stackproof-")
+            .tempdir_in("/tmp")?;
         let bytes = fs::read(keyring)?;
-        let file = folder.path().join(if bytes.starts_with(b"-----") { "keys.asc" } else { "keys.gpg" });
+        let file = folder.path().join(if bytes.starts_with(b"-----") {
+            "keys.asc"
+        } else {
+            "keys.gpg"
+        });
         fs::write(&file, bytes)?;
         fs::set_permissions(&file, Permissions::from_mode(0o644))?;
         fs::set_permissions(&folder, Permissions::from_mode(0o755)).map(|()| (folder, file))

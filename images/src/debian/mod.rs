@@ -50,7 +50,11 @@ pub(crate) struct Archive<'a> {
 impl<'a> Archive<'a> {
     pub(crate) fn new(cache: &'a Cache, suite: &'a Suite, platform: Platform) -> Result<Self> {
         check_name("Debian suite", &suite.name)?;
-        Ok(Self { cache, suite, platform })
+        Ok(Self {
+            cache,
+            suite,
+            platform,
+        })
     }
 
     /// Resolves the names, and sees that each package is in the cache.
@@ -60,10 +64,19 @@ impl<'a> Archive<'a> {
         names: impl IntoIterator<Item = &'n str>,
     ) -> Result<Vec<Package>> {
         let names = Vec::from_iter(BTreeSet::from_iter(names));
-        names.iter().try_for_each(|name| check_name("package name", name))?;
-        let offline =
-            || Error::Offline { what: format!("{} from Debian {}", names.join(", "), self.id(selection)) };
-        let online = || if self.cache.is_offline() { Err(offline()) } else { Ok(()) };
+        names
+            .iter()
+            .try_for_each(|name| check_name("package name", name))?;
+        let offline = || Error::Offline {
+            what: format!("{} from Debian {}", names.join(", "), self.id(selection)),
+        };
+        let online = || {
+            if self.cache.is_offline() {
+                Err(offline())
+            } else {
+                Ok(())
+            }
+        };
         let newest = |scope| {
             self.with_lists(selection, scope, |apt| {
                 let packages = apt.resolve(selection, &names)?;
@@ -90,11 +103,15 @@ impl<'a> Archive<'a> {
                 return Ok(());
             }
             online()?;
-            let from =
-                |scope| self.with_lists(selection, scope, |apt| self.download(apt, selection, packages));
+            let from = |scope| {
+                self.with_lists(selection, scope, |apt| {
+                    self.download(apt, selection, packages)
+                })
+            };
             from(Scope::Main).or_else(|error| from(Scope::Updates).map_err(|_| error))
         };
-        self.cache.resolved(&self.request(selection, &names), resolve, fetch)
+        self.cache
+            .resolved(&self.request(selection, &names), resolve, fetch)
     }
 
     /// The archive drops a version when the next one arrives, so old lists get a second chance as new ones.
@@ -104,17 +121,34 @@ impl<'a> Archive<'a> {
         scope: Scope,
         work: impl Fn(&Apt) -> Result<T>,
     ) -> Result<T> {
-        let Suite { mirror, keyring, .. } = self.suite;
-        let mut key =
-            format!("{}{}", self.id(selection), if scope == Scope::Updates { "-updates" } else { "" });
+        let Suite {
+            mirror, keyring, ..
+        } = self.suite;
+        let mut key = format!(
+            "{}{}",
+            self.id(selection),
+            if scope == Scope::Updates {
+                "-updates"
+            } else {
+                ""
+            }
+        );
         if mirror.is_some() || keyring.is_some() {
             let keys = keyring.as_deref().map(digest::of_file).transpose()?;
-            key = format!("{key}-{}", digest::key([mirror.clone(), keys].map(Option::unwrap_or_default)));
+            key = format!(
+                "{key}-{}",
+                digest::key([mirror.clone(), keys].map(Option::unwrap_or_default))
+            );
         }
         let lists = self.cache.lock("lists", &key)?;
         let attempt = || {
             lists.with_scratch(|scratch| {
-                work(&Apt::new(lists.path(), scratch, self.id(selection), self.platform)?)
+                work(&Apt::new(
+                    lists.path(),
+                    scratch,
+                    self.id(selection),
+                    self.platform,
+                )?)
             })
         };
         let is_fresh = held(&self.cache.fresh_lists).contains(&key);
@@ -135,7 +169,11 @@ impl<'a> Archive<'a> {
         if missing.is_empty() {
             return Ok(());
         }
-        tracing::info!("downloading {} packages from Debian {}", missing.len(), self.id(selection));
+        tracing::info!(
+            "downloading {} packages from Debian {}",
+            missing.len(),
+            self.id(selection)
+        );
         deb::store(self.cache, &apt.download(selection, &missing)?, &missing)
     }
 
@@ -161,7 +199,12 @@ impl<'a> Archive<'a> {
             .as_deref()
             .and_then(Path::file_name)
             .map(|name| format!(" by {}", name.display()));
-        format!("debian {}{} {scope}: {}", self.id(selection), signer.unwrap_or_default(), names.join(" "))
+        format!(
+            "debian {}{} {scope}: {}",
+            self.id(selection),
+            signer.unwrap_or_default(),
+            names.join(" ")
+        )
     }
 }
 
@@ -171,6 +214,15 @@ fn check_name(kind: &'static str, name: &str) -> Result<()> {
     let plain = |letter: char| letter.is_ascii_lowercase() || letter.is_ascii_digit();
     let valid = name.starts_with(plain)
         && !name.ends_with('-')
-        && name.chars().all(|letter| plain(letter) || "+-.".contains(letter));
-    if valid { Ok(()) } else { Err(Error::BadName { kind, name: name.to_owned() }) }
+        && name
+            .chars()
+            .all(|letter| plain(letter) || "+-.".contains(letter));
+    if valid {
+        Ok(())
+    } else {
+        Err(Error::BadName {
+            kind,
+            name: name.to_owned(),
+        })
+    }
 }

@@ -9,17 +9,30 @@ use super::*;
 use crate::{Debian, KernelSource, Source, kernel, rootfs};
 
 fn offline_cache() -> (TempDir, Cache) {
-    let root = tempfile::Builder::new().prefix("a cache, with").tempdir().unwrap();
+    let root = tempfile::Builder::new()
+        .prefix("a cache, with")
+        .tempdir()
+        .unwrap();
     let cache = Cache::open(root.path(), true).unwrap();
     (root, cache)
 }
 
 fn source(suite: &str, package: &str) -> Source {
-    Source::Debian(Debian { suite: suite.into(), packages: vec![package.into()], debug_packages: vec![] })
+    Source::Debian(Debian {
+        suite: suite.into(),
+        packages: vec![package.into()],
+        debug_packages: vec![],
+    })
 }
 
 /// Writes a `.deb` with one entry into `folder`: a link to `contents`, or a file that holds it.
-fn download(folder: &Path, name: &str, kind: tar::EntryType, path: &str, contents: &str) -> Package {
+fn download(
+    folder: &Path,
+    name: &str,
+    kind: tar::EntryType,
+    path: &str,
+    contents: &str,
+) -> Package {
     let (mut data, mut header) = (tar::Builder::new(Vec::new()), tar::Header::new_gnu());
     header.set_entry_type(kind);
     header.set_mode(0o644);
@@ -28,22 +41,44 @@ fn download(folder: &Path, name: &str, kind: tar::EntryType, path: &str, content
         data.append_link(&mut header, path, contents).unwrap();
     } else {
         header.set_size(contents.len() as u64);
-        data.append_data(&mut header, path, contents.as_bytes()).unwrap();
+        data.append_data(&mut header, path, contents.as_bytes())
+            .unwrap();
     }
     let data = zstd::encode_all(&data.into_inner().unwrap()[..], 1).unwrap();
     let file = folder.join(name);
     let mut deb = ar::Builder::new(fs::File::create(&file).unwrap());
-    deb.append(&ar::Header::new(b"debian-binary".into(), 4), &b"2.0\n"[..]).unwrap();
-    deb.append(&ar::Header::new(b"data.tar.zst".into(), data.len() as u64), &data[..]).unwrap();
-    Package { name: name.into(), version: "1".into(), sha256: digest::of_file(&file).unwrap() }
+    deb.append(&ar::Header::new(b"debian-binary".into(), 4), &b"2.0\n"[..])
+        .unwrap();
+    deb.append(
+        &ar::Header::new(b"data.tar.zst".into(), data.len() as u64),
+        &data[..],
+    )
+    .unwrap();
+    Package {
+        name: name.into(),
+        version: "1".into(),
+        sha256: digest::of_file(&file).unwrap(),
+    }
 }
 
 /// Leaves the cache as an online run for the package `app` would.
 fn fetch_app(cache: &Cache) -> Vec<Package> {
     let downloads = tempfile::tempdir().unwrap();
     let packages = vec![
-        download(downloads.path(), "app", tar::EntryType::Regular, "./lib/app", "the app"),
-        download(downloads.path(), "base-files", tar::EntryType::Symlink, "./lib", "usr/lib"),
+        download(
+            downloads.path(),
+            "app",
+            tar::EntryType::Regular,
+            "./lib/app",
+            "the app",
+        ),
+        download(
+            downloads.path(),
+            "base-files",
+            tar::EntryType::Symlink,
+            "./lib",
+            "usr/lib",
+        ),
     ];
     deb::store(cache, downloads.path(), &Vec::from_iter(&packages)).unwrap();
     let suite = "trixie".into();
@@ -59,7 +94,10 @@ fn offline_builds_a_tree_from_remembered_packages_with_base_files_first() {
     let packages = fetch_app(&cache);
     let rootfs = rootfs(&cache, &source("trixie", "app"), Platform::Arm64).unwrap();
     assert_eq!(rootfs.packages, packages);
-    assert_eq!(fs::read(rootfs.tree.root().join("usr/lib/app")).unwrap(), b"the app");
+    assert_eq!(
+        fs::read(rootfs.tree.root().join("usr/lib/app")).unwrap(),
+        b"the app"
+    );
 }
 
 #[test]
@@ -67,21 +105,40 @@ fn offline_names_what_is_missing_and_the_next_step() {
     let (_root, cache) = offline_cache();
     fetch_app(&cache);
     assert_eq!(
-        rootfs(&cache, &source("trixie", "app"), Platform::Amd64).unwrap_err().to_string(),
+        rootfs(&cache, &source("trixie", "app"), Platform::Amd64)
+            .unwrap_err()
+            .to_string(),
         "app, base-files, dash from Debian trixie-amd64 is not in the cache; \
          run once without --offline to fetch it"
     );
-    let source = KernelSource::Debian { suite: "sid".into(), flavour: None };
-    let message = kernel(&cache, &source, Platform::Arm64).unwrap_err().to_string();
-    assert!(message.starts_with("linux-image-cloud-arm64 from Debian sid-arm64 is not in"), "{message}");
+    let source = KernelSource::Debian {
+        suite: "sid".into(),
+        flavour: None,
+    };
+    let message = kernel(&cache, &source, Platform::Arm64)
+        .unwrap_err()
+        .to_string();
+    assert!(
+        message.starts_with("linux-image-cloud-arm64 from Debian sid-arm64 is not in"),
+        "{message}"
+    );
 }
 
 #[test]
 fn a_package_that_changed_in_the_cache_is_not_unpacked() {
     let (root, cache) = offline_cache();
     let packages = fetch_app(&cache);
-    fs::write(root.path().join("debs").join(&packages[0].sha256).join("package.deb"), "rot").unwrap();
-    let message = rootfs(&cache, &source("trixie", "app"), Platform::Arm64).unwrap_err().to_string();
+    fs::write(
+        root.path()
+            .join("debs")
+            .join(&packages[0].sha256)
+            .join("package.deb"),
+        "rot",
+    )
+    .unwrap();
+    let message = rootfs(&cache, &source("trixie", "app"), Platform::Arm64)
+        .unwrap_err()
+        .to_string();
     assert!(message.contains("changed since its download"), "{message}");
 }
 
@@ -90,7 +147,10 @@ fn a_download_with_another_digest_is_not_stored() {
     let ((_root, cache), downloads) = (offline_cache(), tempfile::tempdir().unwrap());
     let package = download(downloads.path(), "app", tar::EntryType::Regular, "file", "");
     fs::write(downloads.path().join("app"), "a proxy's error page").unwrap();
-    assert!(matches!(deb::store(&cache, downloads.path(), &[&package]), Err(Error::Digest { .. })));
+    assert!(matches!(
+        deb::store(&cache, downloads.path(), &[&package]),
+        Err(Error::Digest { .. })
+    ));
     assert_eq!(deb::missing(&cache, &[package]).len(), 1);
 }
 
@@ -100,27 +160,64 @@ fn an_upstream_tarball_is_remembered_for_both_platforms_and_unpacked() {
     let (mut tarball, mut header) = (tar::Builder::new(Vec::new()), tar::Header::new_gnu());
     header.set_mode(0o644);
     header.set_size(4);
-    tarball.append_data(&mut header, "app-1/main.c", &b"code"[..]).unwrap();
+    tarball
+        .append_data(&mut header, "app-1/main.c", &b"code"[..])
+        .unwrap();
     let file = folder.path().join("app_1.orig.tar.zst");
-    fs::write(&file, zstd::encode_all(&tarball.into_inner().unwrap()[..], 1).unwrap()).unwrap();
-    let package =
-        Package { name: "src:app".into(), version: "1".into(), sha256: digest::of_file(&file).unwrap() };
+    fs::write(
+        &file,
+        zstd::encode_all(&tarball.into_inner().unwrap()[..], 1).unwrap(),
+    )
+    .unwrap();
+    let package = Package {
+        name: "src:app".into(),
+        version: "1".into(),
+        sha256: digest::of_file(&file).unwrap(),
+    };
     deb::store(&cache, folder.path(), &[&package]).unwrap();
     let suite = "trixie".into();
     let archive = |platform| Archive::new(&cache, &suite, platform).unwrap();
-    cache.remember(&archive(Platform::Amd64).request(Selection::Upstream, &["app"]), &[package]).unwrap();
+    cache
+        .remember(
+            &archive(Platform::Amd64).request(Selection::Upstream, &["app"]),
+            &[package],
+        )
+        .unwrap();
 
-    let packages = archive(Platform::Arm64).fetch(Selection::Upstream, ["app"]).unwrap();
+    let packages = archive(Platform::Arm64)
+        .fetch(Selection::Upstream, ["app"])
+        .unwrap();
     unpack(&cache, &packages, folder.path()).unwrap();
-    assert_eq!(fs::read(folder.path().join("app-1/main.c")).unwrap(), b"code");
+    assert_eq!(
+        fs::read(folder.path().join("app-1/main.c")).unwrap(),
+        b"code"
+    );
 }
 
 #[test]
 fn names_that_apt_would_read_as_anything_else_are_refused() {
     let (_root, cache) = offline_cache();
-    for name in ["", "-oDebug=1", "../x", "./x.deb", "a b", "a\nb", "~i", "lib*", "dash-", "a=1", "a/sid"] {
+    for name in [
+        "",
+        "-oDebug=1",
+        "../x",
+        "./x.deb",
+        "a b",
+        "a\nb",
+        "~i",
+        "lib*",
+        "dash-",
+        "a=1",
+        "a/sid",
+    ] {
         for source in [source(name, "app"), source("trixie", name)] {
-            assert!(matches!(rootfs(&cache, &source, Platform::Amd64), Err(Error::BadName { .. })), "{name}");
+            assert!(
+                matches!(
+                    rootfs(&cache, &source, Platform::Amd64),
+                    Err(Error::BadName { .. })
+                ),
+                "{name}"
+            );
         }
     }
     assert!(check_name("package name", "libstdc++6").is_ok());

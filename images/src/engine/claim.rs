@@ -34,9 +34,16 @@ impl Claim {
     pub fn new(engine: &Engine) -> Self {
         static NEXT: AtomicU32 = AtomicU32::new(0);
         let (pid, number) = (std::process::id(), NEXT.fetch_add(1, Ordering::Relaxed));
-        let owner =
-            format!("{}-{pid}-{}-{number}", machine(), start_time(&pid.to_string()).unwrap_or_default());
-        let twin = Self { engine: engine.clone(), owner: owner.clone(), unfinished: None };
+        let owner = format!(
+            "{}-{pid}-{}-{number}",
+            machine(),
+            start_time(&pid.to_string()).unwrap_or_default()
+        );
+        let twin = Self {
+            engine: engine.clone(),
+            owner: owner.clone(),
+            unfinished: None,
+        };
         Self {
             engine: engine.clone(),
             owner,
@@ -62,7 +69,10 @@ impl Claim {
     async fn remove(&self) {
         let removal = self.engine.remove(|owner, _| owner == self.owner);
         if !matches!(tokio::time::timeout(REMOVAL, removal).await, Ok(Ok(_))) {
-            tracing::warn!("{} may be left in the Docker engine; `stackproof cache` removes it", self.name());
+            tracing::warn!(
+                "{} may be left in the Docker engine; `stackproof cache` removes it",
+                self.name()
+            );
         }
     }
 }
@@ -78,11 +88,21 @@ impl Drop for Claim {
 impl Engine {
     /// Removes what processes that have died left behind, and tells how many things that was.
     pub async fn prune(&self) -> Result<usize, EngineError> {
-        let (ours, now) = (machine(), SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs());
-        self.remove(|owner, created| match owner.split('-').collect::<Vec<_>>()[..] {
-            [machine, pid, start, _] if machine == ours => start_time(pid).as_deref() != Some(start),
-            _ => now.saturating_sub(created.cast_unsigned()) > FOREIGN_AGE.as_secs(),
-        })
+        let (ours, now) = (
+            machine(),
+            SystemTime::UNIX_EPOCH
+                .elapsed()
+                .unwrap_or_default()
+                .as_secs(),
+        );
+        self.remove(
+            |owner, created| match owner.split('-').collect::<Vec<_>>()[..] {
+                [machine, pid, start, _] if machine == ours => {
+                    start_time(pid).as_deref() != Some(start)
+                }
+                _ => now.saturating_sub(created.cast_unsigned()) > FOREIGN_AGE.as_secs(),
+            },
+        )
         .await
     }
 
@@ -91,7 +111,10 @@ impl Engine {
     async fn remove(&self, is_wanted: impl Fn(&str, i64) -> bool) -> Result<usize, EngineError> {
         let (mut removed, mut sweeps) = (0, 0);
         loop {
-            let outcomes = self.sweep(&is_wanted).await.unwrap_or_else(|error| vec![Err(error)]);
+            let outcomes = self
+                .sweep(&is_wanted)
+                .await
+                .unwrap_or_else(|error| vec![Err(error)]);
             removed += outcomes.iter().flatten().sum::<usize>();
             sweeps += 1;
             match outcomes.into_iter().find_map(Result::err) {
@@ -103,28 +126,64 @@ impl Engine {
     }
 
     /// Tries each container and image once.
-    async fn sweep(&self, is_wanted: &impl Fn(&str, i64) -> bool) -> Result<Vec<Removal>, EngineError> {
-        let filters = Some(HashMap::from([("label".to_owned(), vec![LABEL.to_owned()])]));
+    async fn sweep(
+        &self,
+        is_wanted: &impl Fn(&str, i64) -> bool,
+    ) -> Result<Vec<Removal>, EngineError> {
+        let filters = Some(HashMap::from([(
+            "label".to_owned(),
+            vec![LABEL.to_owned()],
+        )]));
         let matches = |labels: &HashMap<String, String>, created| {
-            labels.get(LABEL).is_some_and(|owner| is_wanted(owner, created))
+            labels
+                .get(LABEL)
+                .is_some_and(|owner| is_wanted(owner, created))
         };
         let mut outcomes = Vec::new();
-        let options = ListContainersOptions { all: true, filters: filters.clone(), ..Default::default() };
-        for container in
-            self.docker.list_containers(Some(options)).await.map_err(refused("list containers"))?
+        let options = ListContainersOptions {
+            all: true,
+            filters: filters.clone(),
+            ..Default::default()
+        };
+        for container in self
+            .docker
+            .list_containers(Some(options))
+            .await
+            .map_err(refused("list containers"))?
         {
             if let (Some(id), Some(labels)) = (&container.id, &container.labels)
                 && matches(labels, container.created.unwrap_or(0))
             {
-                let options = RemoveContainerOptions { force: true, v: true, link: false };
-                outcomes.push(unless_gone(self.docker.remove_container(id, Some(options)).await));
+                let options = RemoveContainerOptions {
+                    force: true,
+                    v: true,
+                    link: false,
+                };
+                outcomes.push(unless_gone(
+                    self.docker.remove_container(id, Some(options)).await,
+                ));
             }
         }
-        let options = ListImagesOptions { filters, ..Default::default() };
-        for image in self.docker.list_images(Some(options)).await.map_err(refused("list images"))? {
+        let options = ListImagesOptions {
+            filters,
+            ..Default::default()
+        };
+        for image in self
+            .docker
+            .list_images(Some(options))
+            .await
+            .map_err(refused("list images"))?
+        {
             if matches(&image.labels, image.created) {
-                let options = RemoveImageOptions { force: true, ..Default::default() };
-                outcomes.push(unless_gone(self.docker.remove_image(&image.id, Some(options), None).await));
+                let options = RemoveImageOptions {
+                    force: true,
+                    ..Default::default()
+                };
+                outcomes.push(unless_gone(
+                    self.docker
+                        .remove_image(&image.id, Some(options), None)
+                        .await,
+                ));
             }
         }
         Ok(outcomes)
@@ -136,8 +195,13 @@ type Removal = Result<usize, EngineError>;
 
 fn unless_gone<T>(answer: Result<T, bollard::errors::Error>) -> Removal {
     match answer {
-        Err(bollard::errors::Error::DockerResponseServerError { status_code: 404 | 409, .. }) => Ok(0),
-        other => other.map(|_| 1).map_err(refused("remove what stackproof made")),
+        Err(bollard::errors::Error::DockerResponseServerError {
+            status_code: 404 | 409,
+            ..
+        }) => Ok(0),
+        other => other
+            .map(|_| 1)
+            .map_err(refused("remove what stackproof made")),
     }
 }
 
@@ -153,5 +217,9 @@ fn start_time(pid: &str) -> Option<String> {
     const AFTER_STATE: usize = 18;
     let stat = fs::read_to_string(format!("/proc/{}/stat", pid.parse::<u32>().ok()?)).ok()?;
     let mut fields = stat.rsplit(')').next()?.split_whitespace();
-    fields.next().filter(|&state| state != "Z").and_then(|_| fields.nth(AFTER_STATE)).map(String::from)
+    fields
+        .next()
+        .filter(|&state| state != "Z")
+        .and_then(|_| fields.nth(AFTER_STATE))
+        .map(String::from)
 }

@@ -18,7 +18,9 @@ pub fn unpack_kernel(bytes: &[u8]) -> Result<Vec<u8>> {
         }
         let payload = payload(&bytes).map_err(|problem| Error::Kernel(problem.into()))?;
         let inner = compression::decompress(payload);
-        bytes = Cow::Owned(inner.map_err(|error| Error::Kernel(format!("it does not decompress: {error}")))?);
+        bytes = Cow::Owned(
+            inner.map_err(|error| Error::Kernel(format!("it does not decompress: {error}")))?,
+        );
     }
     Err(Error::Kernel("it is compressed over and over".into()))
 }
@@ -34,7 +36,9 @@ fn payload(bytes: &[u8]) -> Result<&[u8], &'static str> {
         return Err("it is no ELF file, arm64 Image, bzImage or EFI zboot image");
     };
     let payload = payload.ok_or("it is cut short")?;
-    Compression::of(payload).map(|_| payload).ok_or("its compression is not gzip, lz4, xz or zstd")
+    Compression::of(payload)
+        .map(|_| payload)
+        .ok_or("its compression is not gzip, lz4, xz or zstd")
 }
 
 /// The offsets are those of Linux's Documentation/arch/x86/boot.rst.
@@ -44,7 +48,9 @@ fn bzimage_payload(bytes: &[u8]) -> Option<&[u8]> {
         count => usize::from(count),
     };
     let protected_mode = bytes.get((setup_sectors + 1) * 512..)?;
-    let payload = protected_mode.get(word(bytes, 0x248)?..)?.get(..word(bytes, 0x24c)?)?;
+    let payload = protected_mode
+        .get(word(bytes, 0x248)?..)?
+        .get(..word(bytes, 0x24c)?)?;
     // The last four bytes are the unpacked size, which only gzip has as part of its own format.
     match Compression::of(payload) {
         Some(Compression::Gzip) => Some(payload),
@@ -57,7 +63,9 @@ fn zboot_payload(bytes: &[u8]) -> Option<&[u8]> {
 }
 
 fn has(bytes: &[u8], offset: usize, magic: &[u8]) -> bool {
-    bytes.get(offset..).is_some_and(|rest| rest.starts_with(magic))
+    bytes
+        .get(offset..)
+        .is_some_and(|rest| rest.starts_with(magic))
 }
 
 fn word(bytes: &[u8], offset: usize) -> Option<usize> {

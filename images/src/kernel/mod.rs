@@ -30,9 +30,12 @@ pub struct Kernel {
 
 pub fn kernel(cache: &Cache, source: &KernelSource, platform: Platform) -> Result<Kernel> {
     match source {
-        KernelSource::Debian { suite, flavour } => {
-            of_debian(cache, suite, flavour.as_deref().unwrap_or("cloud"), platform)
-        }
+        KernelSource::Debian { suite, flavour } => of_debian(
+            cache,
+            suite,
+            flavour.as_deref().unwrap_or("cloud"),
+            platform,
+        ),
         KernelSource::Path { image, modules } => of_path(cache, image, modules.as_deref()),
     }
 }
@@ -41,15 +44,22 @@ fn of_path(cache: &Cache, image: &Path, modules: Option<&Path>) -> Result<Kernel
     if !image.metadata().doing("read", image)?.is_file() {
         return Err(Error::Kernel(format!("{} is not a file", image.display())));
     }
-    let drivers = modules.map(|modules| Tree::at(modules).key().to_owned()).unwrap_or_default();
+    let drivers = modules
+        .map(|modules| Tree::at(modules).key().to_owned())
+        .unwrap_or_default();
     let key = digest::key([digest::of_file(image)?, drivers, modules::NEEDED.join(" ")]);
     let folder = cache.entry("kernels", &key, |folder| keep(image, modules, folder))?;
-    Ok(Kernel { release: None, image: folder.join(IMAGE), packages: Vec::new() })
+    Ok(Kernel {
+        release: None,
+        image: folder.join(IMAGE),
+        packages: Vec::new(),
+    })
 }
 
 fn of_debian(cache: &Cache, suite: &Suite, flavour: &str, platform: Platform) -> Result<Kernel> {
     let name = metapackage(flavour, platform);
-    let packages = Archive::new(cache, suite, platform)?.fetch(Selection::KernelFiles, [name.as_str()])?;
+    let packages =
+        Archive::new(cache, suite, platform)?.fetch(Selection::KernelFiles, [name.as_str()])?;
     let key = digest::key([debian::contents_key(&packages), modules::NEEDED.join(" ")]);
     let folder = cache.entry("kernels", &key, |folder| {
         tracing::info!("unpacking {name} from Debian {}", suite.name);
@@ -59,7 +69,11 @@ fn of_debian(cache: &Cache, suite: &Suite, flavour: &str, platform: Platform) ->
         remove_folder(&unpacked)
     })?;
     let release = fs::read_to_string(folder.join(RELEASE)).doing("read the release in", &folder)?;
-    Ok(Kernel { release: Some(release), image: folder.join(IMAGE), packages })
+    Ok(Kernel {
+        release: Some(release),
+        image: folder.join(IMAGE),
+        packages,
+    })
 }
 
 impl Kernel {
@@ -67,10 +81,14 @@ impl Kernel {
     pub fn initramfs(&self, cache: &Cache, init: &[u8]) -> Result<PathBuf> {
         const FILE: &str = "initramfs.cpio";
         let modules = modules::read(&self.image.with_file_name(MODULES))?;
-        let parts = modules.iter().flat_map(|module| [module.file_name.as_bytes(), &module.bytes]);
+        let parts = modules
+            .iter()
+            .flat_map(|module| [module.file_name.as_bytes(), &module.bytes]);
         let folder = cache.entry("initramfs", &digest::key(parts.chain([init])), |folder| {
             let path = folder.join(FILE);
-            initramfs::build(init, &modules).and_then(|bytes| fs::write(&path, bytes)).doing("write", &path)
+            initramfs::build(init, &modules)
+                .and_then(|bytes| fs::write(&path, bytes))
+                .doing("write", &path)
         })?;
         Ok(folder.join(FILE))
     }
@@ -87,13 +105,26 @@ fn metapackage(flavour: &str, platform: Platform) -> String {
 
 fn keep_boot_files(tree: &Tree, folder: &Path) -> Result<()> {
     let find = |places: [String; 2]| {
-        let found = places.iter().find_map(|place| tree.host_path(Path::new(place)).ok());
-        found.ok_or_else(|| Error::Kernel(format!("its packages have neither {}", places.join(" nor "))))
+        let found = places
+            .iter()
+            .find_map(|place| tree.host_path(Path::new(place)).ok());
+        found.ok_or_else(|| {
+            Error::Kernel(format!(
+                "its packages have neither {}",
+                places.join(" nor ")
+            ))
+        })
     };
     let releases = find(["/usr/lib/modules".into(), "/lib/modules".into()])?;
     let release = only_name_in(&releases)?;
-    let modules = find([format!("/usr/lib/modules/{release}"), format!("/lib/modules/{release}")])?;
-    let packed = find([format!("/boot/vmlinuz-{release}"), format!("/usr/lib/modules/{release}/vmlinuz")])?;
+    let modules = find([
+        format!("/usr/lib/modules/{release}"),
+        format!("/lib/modules/{release}"),
+    ])?;
+    let packed = find([
+        format!("/boot/vmlinuz-{release}"),
+        format!("/usr/lib/modules/{release}/vmlinuz"),
+    ])?;
     fs::write(folder.join(RELEASE), release).doing("write the release in", folder)?;
     keep(&packed, Some(&modules), folder)
 }
@@ -101,14 +132,24 @@ fn keep_boot_files(tree: &Tree, folder: &Path) -> Result<()> {
 fn keep(packed: &Path, modules: Option<&Path>, folder: &Path) -> Result<()> {
     let image = unpack_kernel(&fs::read(packed).doing("read", packed)?)?;
     fs::write(folder.join(IMAGE), image).doing("write the kernel in", folder)?;
-    modules::write(&modules.map(modules::needed).transpose()?.unwrap_or_default(), &folder.join(MODULES))
+    modules::write(
+        &modules
+            .map(modules::needed)
+            .transpose()?
+            .unwrap_or_default(),
+        &folder.join(MODULES),
+    )
 }
 
 fn only_name_in(folder: &Path) -> Result<String> {
     let entries = fs::read_dir(folder).doing("list", folder)?.flatten();
-    let names: Vec<_> = entries.map(|entry| entry.file_name().to_string_lossy().into_owned()).collect();
+    let names: Vec<_> = entries
+        .map(|entry| entry.file_name().to_string_lossy().into_owned())
+        .collect();
     match <[String; 1]>::try_from(names) {
         Ok([name]) => Ok(name),
-        Err(names) => Err(Error::Kernel(format!("its packages hold the releases {names:?}, not just one"))),
+        Err(names) => Err(Error::Kernel(format!(
+            "its packages hold the releases {names:?}, not just one"
+        ))),
     }
 }

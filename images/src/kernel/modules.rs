@@ -11,7 +11,13 @@ use walkdir::WalkDir;
 use crate::compression;
 use crate::error::{Error, IoContext, Result};
 
-pub(super) const NEEDED: [&str; 5] = ["virtio_pci", "virtio_console", "virtio_blk", "ext4", "overlay"];
+pub(super) const NEEDED: [&str; 5] = [
+    "virtio_pci",
+    "virtio_console",
+    "virtio_blk",
+    "ext4",
+    "overlay",
+];
 /// Some kernels' ext4 asks the crypto API for this as it mounts, so `depends` does not name it.
 const EXT4_CHECKSUM: &str = "crc32c_generic";
 
@@ -26,8 +32,15 @@ pub(super) struct Module {
 pub(super) fn needed(folder: &Path) -> Result<Vec<Module>> {
     let list = folder.join("modules.builtin");
     let built_in = fs::read_to_string(&list).doing("read", &list)?;
-    let seen = built_in.lines().filter_map(|line| module_name(Path::new(line))).collect();
-    let mut picker = Picker { files: HashMap::new(), seen, picked: Vec::new() };
+    let seen = built_in
+        .lines()
+        .filter_map(|line| module_name(Path::new(line)))
+        .collect();
+    let mut picker = Picker {
+        files: HashMap::new(),
+        seen,
+        picked: Vec::new(),
+    };
     for entry in WalkDir::new(folder) {
         let entry = entry.doing("list", folder)?;
         if let Some(name) = module_name(entry.path()).filter(|_| entry.file_type().is_file()) {
@@ -46,7 +59,10 @@ pub(super) fn needed(folder: &Path) -> Result<Vec<Module>> {
 pub(super) fn write(modules: &[Module], folder: &Path) -> Result<()> {
     fs::create_dir(folder).doing("create", folder)?;
     let write = |module: &Module| fs::write(folder.join(&module.file_name), &module.bytes);
-    modules.iter().try_for_each(write).doing("write a module in", folder)
+    modules
+        .iter()
+        .try_for_each(write)
+        .doing("write a module in", folder)
 }
 
 pub(super) fn read(folder: &Path) -> Result<Vec<Module>> {
@@ -54,7 +70,10 @@ pub(super) fn read(folder: &Path) -> Result<Vec<Module>> {
     for entry in WalkDir::new(folder).min_depth(1).sort_by_file_name() {
         let entry = entry.doing("list", folder)?;
         let bytes = fs::read(entry.path()).doing("read", entry.path())?;
-        modules.push(Module { file_name: entry.file_name().to_string_lossy().into_owned(), bytes });
+        modules.push(Module {
+            file_name: entry.file_name().to_string_lossy().into_owned(),
+            bytes,
+        });
     }
     Ok(modules)
 }
@@ -71,12 +90,22 @@ impl Picker {
         if !self.seen.insert(name.to_owned()) {
             return Ok(());
         }
-        let path = self.files.get(name).ok_or_else(|| Error::Kernel(format!("it has no {name} driver")))?;
-        let bytes = fs::read(path).and_then(|bytes| compression::decompress(&bytes)).doing("read", path)?;
+        let path = self
+            .files
+            .get(name)
+            .ok_or_else(|| Error::Kernel(format!("it has no {name} driver")))?;
+        let bytes = fs::read(path)
+            .and_then(|bytes| compression::decompress(&bytes))
+            .doing("read", path)?;
         let dependencies =
             dependencies(&bytes).ok_or_else(|| Error::Kernel(format!("{name} is no module")))?;
-        dependencies.iter().try_for_each(|dependency| self.pick(dependency))?;
-        self.picked.push(Module { file_name: format!("{:02}-{name}.ko", self.picked.len()), bytes });
+        dependencies
+            .iter()
+            .try_for_each(|dependency| self.pick(dependency))?;
+        self.picked.push(Module {
+            file_name: format!("{:02}-{name}.ko", self.picked.len()),
+            bytes,
+        });
         Ok(())
     }
 }
@@ -89,9 +118,21 @@ fn module_name(path: &Path) -> Option<String> {
 
 fn dependencies(module: &[u8]) -> Option<Vec<String>> {
     let elf = ElfFile64::<Endianness>::parse(module).ok()?;
-    let mut fields = elf.section_by_name(".modinfo")?.data().ok()?.split(|&byte| byte == 0);
-    let names = fields.find_map(|field| field.strip_prefix(b"depends=")).unwrap_or_default();
-    Some(str::from_utf8(names).ok()?.split_terminator(',').map(|name| name.replace('-', "_")).collect())
+    let mut fields = elf
+        .section_by_name(".modinfo")?
+        .data()
+        .ok()?
+        .split(|&byte| byte == 0);
+    let names = fields
+        .find_map(|field| field.strip_prefix(b"depends="))
+        .unwrap_or_default();
+    Some(
+        str::from_utf8(names)
+            .ok()?
+            .split_terminator(',')
+            .map(|name| name.replace('-', "_"))
+            .collect(),
+    )
 }
 
 #[cfg(test)]
@@ -104,8 +145,16 @@ mod tests {
         let mut elf = vec![0; 3 * 64];
         elf[..7].copy_from_slice(b"\x7fELF\x02\x01\x01");
         // e_shoff, e_shentsize, e_shnum, e_shstrndx; sh_name, sh_type, sh_offset, sh_size
-        let fields =
-            [(40, 64), (58, 64), (60, 2), (62, 1), (128, 1), (132, 3), (152, 192), (160, text.len())];
+        let fields = [
+            (40, 64),
+            (58, 64),
+            (60, 2),
+            (62, 1),
+            (128, 1),
+            (132, 3),
+            (152, 192),
+            (160, text.len()),
+        ];
         for (offset, value) in fields {
             elf[offset] = value.try_into().unwrap();
         }
@@ -116,9 +165,16 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         fs::write(folder.path().join("modules.builtin"), built_in).unwrap();
         for (name, depends) in modules {
-            fs::write(folder.path().join(name), zstd::encode_all(&module(depends)[..], 1).unwrap()).unwrap();
+            fs::write(
+                folder.path().join(name),
+                zstd::encode_all(&module(depends)[..], 1).unwrap(),
+            )
+            .unwrap();
         }
-        Ok(needed(folder.path())?.into_iter().map(|module| module.file_name).collect())
+        Ok(needed(folder.path())?
+            .into_iter()
+            .map(|module| module.file_name)
+            .collect())
     }
 
     #[test]
@@ -131,8 +187,17 @@ mod tests {
             ("xfs.ko.zst", ""),
         ];
         assert_eq!(
-            pick("kernel/fs/ext4/ext4.ko\nkernel/overlay.ko\nkernel/virtio_console.ko\n", &modules).unwrap(),
-            ["00-virtio.ko", "01-virtio_ring.ko", "02-virtio_pci.ko", "03-virtio_blk.ko"]
+            pick(
+                "kernel/fs/ext4/ext4.ko\nkernel/overlay.ko\nkernel/virtio_console.ko\n",
+                &modules
+            )
+            .unwrap(),
+            [
+                "00-virtio.ko",
+                "01-virtio_ring.ko",
+                "02-virtio_pci.ko",
+                "03-virtio_blk.ko"
+            ]
         );
     }
 

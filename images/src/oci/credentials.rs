@@ -22,35 +22,56 @@ type Lookup = Result<RegistryAuth, Box<dyn Error>>;
 /// Most images are public, so a broken setup is only a warning.
 pub(super) fn find(settings: &Settings, repository: &Reference) -> RegistryAuth {
     look_up(settings, repository).unwrap_or_else(|error| {
-        tracing::warn!("going on without Docker's login for {}: {error}", repository.registry());
+        tracing::warn!(
+            "going on without Docker's login for {}: {error}",
+            repository.registry()
+        );
         RegistryAuth::Anonymous
     })
 }
 
 fn look_up(settings: &Settings, repository: &Reference) -> Lookup {
-    let Some(folder) = &settings.docker_config else { return Ok(RegistryAuth::Anonymous) };
+    let Some(folder) = &settings.docker_config else {
+        return Ok(RegistryAuth::Anonymous);
+    };
     let config: Value = match fs::read(folder.join("config.json")) {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(RegistryAuth::Anonymous),
-        bytes => serde_json::from_slice(&bytes?).map_err(|error| format!("config.json: {error}"))?,
+        bytes => {
+            serde_json::from_slice(&bytes?).map_err(|error| format!("config.json: {error}"))?
+        }
     };
     let hosts = [repository.registry(), repository.resolve_registry()];
     // Only the default registry has two names, and Docker files its login under an old URL.
-    let server = if hosts[0] == hosts[1] { hosts[0].into() } else { format!("https://{}/v1/", hosts[1]) };
+    let server = if hosts[0] == hosts[1] {
+        hosts[0].into()
+    } else {
+        format!("https://{}/v1/", hosts[1])
+    };
     let entry = |table: &str| {
         let table = config[table].as_object()?;
-        let by_host = || table.iter().find(|(key, _)| hosts.contains(&host_of(key))).map(|(_, value)| value);
+        let by_host = || {
+            table
+                .iter()
+                .find(|(key, _)| hosts.contains(&host_of(key)))
+                .map(|(_, value)| value)
+        };
         table.get(&server).or_else(by_host)
     };
     let helper = entry("credHelpers").unwrap_or(&config["credsStore"]);
     if let Some(helper) = helper.as_str().filter(|helper| !helper.is_empty()) {
         let program = format!("docker-credential-{helper}");
-        return ask(settings, &program, &server).map_err(|error| format!("{program}: {error}").into());
+        return ask(settings, &program, &server)
+            .map_err(|error| format!("{program}: {error}").into());
     }
     entry("auths").map_or(Ok(RegistryAuth::Anonymous), stored)
 }
 
 fn host_of(key: &str) -> &str {
-    key.split_once("://").map_or(key, |(_, rest)| rest).split('/').next().unwrap_or_default()
+    key.split_once("://")
+        .map_or(key, |(_, rest)| rest)
+        .split('/')
+        .next()
+        .unwrap_or_default()
 }
 
 fn stored(entry: &Value) -> Lookup {
@@ -62,7 +83,10 @@ fn stored(entry: &Value) -> Lookup {
         return Err(IDENTITY_TOKEN.into());
     }
     if let Some(auth) = field("auth") {
-        let pair = BASE64_STANDARD.decode(auth).ok().and_then(|bytes| String::from_utf8(bytes).ok());
+        let pair = BASE64_STANDARD
+            .decode(auth)
+            .ok()
+            .and_then(|bytes| String::from_utf8(bytes).ok());
         let pair = pair.as_deref().and_then(|pair| pair.split_once(':'));
         let (user, password) = pair.ok_or("`auth` is not USER:PASSWORD in Base64")?;
         return Ok(RegistryAuth::Basic(user.into(), password.into()));
@@ -80,8 +104,12 @@ fn ask(settings: &Settings, program: &str, server: &str) -> Lookup {
     input.rewind()?;
     let mut command = Command::new(program);
     command.envs(settings.helper_path.iter().map(|path| ("PATH", path)));
-    let mut child =
-        command.arg("get").stdin(input).stdout(output.try_clone()?).stderr(Stdio::null()).spawn()?;
+    let mut child = command
+        .arg("get")
+        .stdin(input)
+        .stdout(output.try_clone()?)
+        .stderr(Stdio::null())
+        .spawn()?;
     let status = child.wait_timeout(HELPER_DEADLINE);
     child.kill()?;
     child.wait()?;
@@ -91,7 +119,11 @@ fn ask(settings: &Settings, program: &str, server: &str) -> Lookup {
     output.take(1 << 20).read_to_string(&mut answer)?;
     if !status.success() {
         let has_none = answer.contains("credentials not found");
-        return if has_none { Ok(RegistryAuth::Anonymous) } else { Err(status.to_string().into()) };
+        return if has_none {
+            Ok(RegistryAuth::Anonymous)
+        } else {
+            Err(status.to_string().into())
+        };
     }
     let answer: Value = serde_json::from_str(&answer)?;
     match answer["Username"].as_str().zip(answer["Secret"].as_str()) {

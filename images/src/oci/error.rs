@@ -8,37 +8,73 @@ const WAYS_OUT: &str = "set STACKPROOF_REGISTRY_MIRROR=HOST:PORT to pull from a 
 
 #[derive(Debug, thiserror::Error)]
 pub enum OciError {
-    #[error("{reference:?} is not an image reference: {cause}; write [HOST/]name[:TAG][@sha256:DIGEST]")]
+    #[error(
+        "{reference:?} is not an image reference: {cause}; write [HOST/]name[:TAG][@sha256:DIGEST]"
+    )]
     Reference { reference: String, cause: String },
 
     #[error("STACKPROOF_REGISTRY_MIRROR is {0:?}; write HOST:PORT, with no scheme and no path")]
     Mirror(String),
 
     #[error("cannot pull {image} from {host}: {cause}; {WAYS_OUT}")]
-    Unreachable { image: String, host: String, cause: String },
+    Unreachable {
+        image: String,
+        host: String,
+        cause: String,
+    },
 
-    #[error("{host} limits the rate of pulls, and refused {image}; wait, run `docker login`, {WAYS_OUT}")]
+    #[error(
+        "{host} limits the rate of pulls, and refused {image}; wait, run `docker login`, {WAYS_OUT}"
+    )]
     RateLimited { image: String, host: String },
 
     #[error("{host} denies access to {image}: {cause}; check the name, or run `docker login`")]
-    Denied { image: String, host: String, cause: String },
+    Denied {
+        image: String,
+        host: String,
+        cause: String,
+    },
 
     #[error("{host} does not have {what} of {image}; check the name and the tag")]
-    NotFound { image: String, host: String, what: String },
+    NotFound {
+        image: String,
+        host: String,
+        what: String,
+    },
 
-    #[error("{image} has no linux/{platform} image (it has: {found}); choose another image or architecture")]
-    NoPlatform { image: String, platform: Platform, found: String },
+    #[error(
+        "{image} has no linux/{platform} image (it has: {found}); choose another image or architecture"
+    )]
+    NoPlatform {
+        image: String,
+        platform: Platform,
+        found: String,
+    },
 
     #[error("{image} holds several linux/{platform} images ({found}); save only one of them")]
-    Several { image: String, platform: Platform, found: String },
+    Several {
+        image: String,
+        platform: Platform,
+        found: String,
+    },
 
-    #[error("{what} of {image} does not have the digest sha256:{sha256}; fetch or save the image again")]
-    Digest { image: String, what: String, sha256: String },
+    #[error(
+        "{what} of {image} does not have the digest sha256:{sha256}; fetch or save the image again"
+    )]
+    Digest {
+        image: String,
+        what: String,
+        sha256: String,
+    },
 
     #[error("cannot use the image {image}: {cause}")]
     Unusable { image: String, cause: String },
 }
 
 pub(super) fn unusable(image: &str, cause: impl ToString) -> Error {
-    OciError::Unusable { image: image.to_owned(), cause: cause.to_string() }.into()
+    OciError::Unusable {
+        image: image.to_owned(),
+        cause: cause.to_string(),
+    }
+    .into()
 }

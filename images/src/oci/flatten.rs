@@ -33,22 +33,37 @@ pub(super) fn tree<L, R: Read>(
     let diff_ids = config.diff_ids();
     check_layers(image, layers.len())?;
     if layers.len() != diff_ids.len() {
-        return Err(unusable(image, "its manifest and its config differ in the number of layers"));
+        return Err(unusable(
+            image,
+            "its manifest and its config differ in the number of layers",
+        ));
     }
-    let key = digest::key(["layers"].into_iter().chain(diff_ids.iter().map(Sha256Hex::hex)));
+    let key = digest::key(
+        ["layers"]
+            .into_iter()
+            .chain(diff_ids.iter().map(Sha256Hex::hex)),
+    );
     Tree::cached(cache, key, |root| {
         let mut unpacker = Tree::unpacker(root);
         for (number, (layer, diff_id)) in (1..).zip(layers.iter().zip(diff_ids)) {
             let blob = BufReader::with_capacity(1 << 16, open(layer)?);
             let found = compression::concatenated(blob).and_then(|stream| {
                 let mut stream = Hashing(stream, Sha256::new());
-                let mut layer = Layer { root, own: HashSet::new(), postponed: Vec::new() };
+                let mut layer = Layer {
+                    root,
+                    own: HashSet::new(),
+                    postponed: Vec::new(),
+                };
                 unpacker.unpack(&mut stream, |name, kind| layer.admit(name, kind))?;
-                layer.postponed.iter().try_for_each(|name| layer.white_out(name))?;
+                layer
+                    .postponed
+                    .iter()
+                    .try_for_each(|name| layer.white_out(name))?;
                 io::copy(&mut stream.by_ref().take(MAX_PADDING), &mut io::sink())?;
                 Ok(Sha256Hex::finish(stream.1))
             });
-            let found = found.map_err(|error| unusable(image, format!("layer {number}: {error}")))?;
+            let found =
+                found.map_err(|error| unusable(image, format!("layer {number}: {error}")))?;
             diff_id.check(&found, image, &format!("the content of layer {number}"))?;
         }
         Ok(())
@@ -59,7 +74,9 @@ struct Hashing<R>(R, Sha256);
 
 impl<R: Read> Read for Hashing<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.0.read(buffer).inspect(|&length| self.1.update(&buffer[..length]))
+        self.0
+            .read(buffer)
+            .inspect(|&length| self.1.update(&buffer[..length]))
     }
 }
 
@@ -76,7 +93,9 @@ impl Layer<'_> {
         if kind.is_pax_global_extensions() {
             return Ok(false);
         }
-        let Some(file) = name.file_name() else { return Ok(true) };
+        let Some(file) = name.file_name() else {
+            return Ok(true);
+        };
         if file.as_bytes().starts_with(WHITEOUT) {
             if self.links_above(name).next().is_some() {
                 self.postponed.push(name.to_owned());
@@ -99,7 +118,10 @@ impl Layer<'_> {
     }
 
     fn links_above(&self, name: &Path) -> impl Iterator<Item = PathBuf> {
-        let folders = name.ancestors().skip(1).filter_map(|folder| Tree::place(self.root, folder).ok());
+        let folders = name
+            .ancestors()
+            .skip(1)
+            .filter_map(|folder| Tree::place(self.root, folder).ok());
         folders.filter(|path| path.is_symlink())
     }
 
@@ -112,7 +134,9 @@ impl Layer<'_> {
             Err(error) if error.kind() == ErrorKind::NotADirectory => return Ok(()),
             other => other?,
         };
-        let Some((folder, file)) = marker.parent().zip(marker.file_name()) else { return Ok(()) };
+        let Some((folder, file)) = marker.parent().zip(marker.file_name()) else {
+            return Ok(());
+        };
         match file.as_bytes().strip_prefix(WHITEOUT).unwrap_or_default() {
             _ if file == OPAQUE => self.hide(children(folder)?),
             b"" | b"." | b".." => Err(io::Error::other("the whiteout names no file")),
@@ -147,8 +171,14 @@ fn children(path: &Path) -> io::Result<Vec<PathBuf>> {
 }
 
 fn remove(path: &Path) -> io::Result<()> {
-    match if is_folder(path) { fs::remove_dir_all(path) } else { fs::remove_file(path) } {
-        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(()),
+    match if is_folder(path) {
+        fs::remove_dir_all(path)
+    } else {
+        fs::remove_file(path)
+    } {
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+            Ok(())
+        }
         other => other,
     }
 }

@@ -11,7 +11,8 @@ use sha2::{Digest, Sha256};
 
 use super::error::unusable;
 use super::manifest::{
-    Config, Descriptor, MAX_CONFIG, MAX_MANIFEST, MAX_NESTING, Manifest, Sha256Hex, json, no_platform, within,
+    Config, Descriptor, MAX_CONFIG, MAX_MANIFEST, MAX_NESTING, Manifest, Sha256Hex, json,
+    no_platform, within,
 };
 use super::saved::Saved;
 use super::{OciError, flatten};
@@ -43,11 +44,22 @@ pub(super) fn image(cache: &Cache, path: &Path, platform: Platform) -> Result<Ro
         return Err(unusable(name, "it is neither a file nor a folder"));
     }
     // Every write moves a file's change time. A folder's says nothing of what is inside.
-    let stamp = (platform, file.dev(), file.ino(), file.len(), file.ctime(), file.ctime_nsec());
-    let key = file.is_file().then(|| digest::key([name, &format!("{stamp:?}")]));
+    let stamp = (
+        platform,
+        file.dev(),
+        file.ino(),
+        file.len(),
+        file.ctime(),
+        file.ctime_nsec(),
+    );
+    let key = file
+        .is_file()
+        .then(|| digest::key([name, &format!("{stamp:?}")]));
     let open = || Saved::open(path, cache.root()).map_err(|error| unusable(name, error));
     let mut saved = None;
-    let known = key.as_ref().and_then(|key| fs::read(cache.path(FINDINGS, key).join(FILE)).ok());
+    let known = key
+        .as_ref()
+        .and_then(|key| fs::read(cache.path(FINDINGS, key).join(FILE)).ok());
     let image = match known.and_then(|bytes| serde_json::from_slice(&bytes).ok()) {
         Some(image) => image,
         None => {
@@ -61,16 +73,31 @@ pub(super) fn image(cache: &Cache, path: &Path, platform: Platform) -> Result<Ro
             image
         }
     };
-    let tree = flatten::tree(cache, name, &image.config, &image.layers, |(member, digest)| {
-        let saved = match &mut saved {
-            Some(saved) => saved,
-            empty => empty.insert(open()?),
-        };
-        checked(name, saved, member, digest.as_ref(), u64::MAX)
-    })?;
+    let tree = flatten::tree(
+        cache,
+        name,
+        &image.config,
+        &image.layers,
+        |(member, digest)| {
+            let saved = match &mut saved {
+                Some(saved) => saved,
+                empty => empty.insert(open()?),
+            };
+            checked(name, saved, member, digest.as_ref(), u64::MAX)
+        },
+    )?;
     let version = image.label.unwrap_or_else(|| image.digest.to_string());
-    let packages = vec![Package { name: name.clone(), version, sha256: image.digest.hex().into() }];
-    Ok(Rootfs { tree, debug: None, packages, env: image.config.env() })
+    let packages = vec![Package {
+        name: name.clone(),
+        version,
+        sha256: image.digest.hex().into(),
+    }];
+    Ok(Rootfs {
+        tree,
+        debug: None,
+        packages,
+        env: image.config.env(),
+    })
 }
 
 fn checked(
@@ -107,14 +134,20 @@ struct Search<'a> {
 
 impl<'a> Search<'a> {
     fn new(name: &'a str, saved: &'a Saved, platform: Platform) -> Self {
-        Self { name, saved, platform, visited: [].into(), matches: [].into(), other_platforms: Vec::new() }
+        Self {
+            name,
+            saved,
+            platform,
+            visited: [].into(),
+            matches: [].into(),
+            other_platforms: Vec::new(),
+        }
     }
 
     fn run(mut self) -> Result<Image> {
         let (is_oci, is_classic) = (self.saved.has(OCI_INDEX), self.saved.has(CLASSIC_INDEX));
         if !is_oci && !is_classic {
-            let cause =
-                "it has no index.json and no manifest.json; give an OCI layout or a `docker save` file";
+            let cause = "it has no index.json and no manifest.json; give an OCI layout or a `docker save` file";
             return Err(unusable(self.name, cause));
         }
         if is_oci && let Manifest::Index(entries) = self.manifest(OCI_INDEX, None)? {
@@ -126,7 +159,12 @@ impl<'a> Search<'a> {
         if self.matches.len() > 1 {
             let label = |image: Image| image.label.unwrap_or_else(|| image.digest.to_string());
             let found = Vec::from_iter(self.matches.into_values().map(label)).join(", ");
-            return Err(OciError::Several { image: self.name.into(), platform: self.platform, found }.into());
+            return Err(OciError::Several {
+                image: self.name.into(),
+                platform: self.platform,
+                found,
+            }
+            .into());
         }
         let image = self.matches.into_values().next();
         image.ok_or_else(|| no_platform(self.name, self.platform, self.other_platforms).into())
@@ -140,8 +178,15 @@ impl<'a> Search<'a> {
             ));
         }
         // An engine saves the whole index, but only the images that it had pulled.
-        let entries = Vec::from_iter(entries.iter().filter(|entry| self.saved.has(&blob(&entry.digest))));
-        let best = entries.iter().filter_map(|entry| entry.rank(self.platform)).min();
+        let entries = Vec::from_iter(
+            entries
+                .iter()
+                .filter(|entry| self.saved.has(&blob(&entry.digest))),
+        );
+        let best = entries
+            .iter()
+            .filter_map(|entry| entry.rank(self.platform))
+            .min();
         for entry in entries {
             if let Some(target) = &entry.platform
                 && (best.is_none() || entry.rank(self.platform) != best)
@@ -152,9 +197,11 @@ impl<'a> Search<'a> {
                 match self.manifest(&blob(&entry.digest), Some(&entry.digest))? {
                     Manifest::Index(entries) => self.index(&entries, label, depth + 1)?,
                     Manifest::Image { config, layers } if config.is_image_config() => {
-                        let bytes = self.read(&blob(&config.digest), Some(&config.digest), MAX_CONFIG)?;
-                        let layers =
-                            layers.into_iter().map(|layer| (blob(&layer.digest), Some(layer.digest)));
+                        let bytes =
+                            self.read(&blob(&config.digest), Some(&config.digest), MAX_CONFIG)?;
+                        let layers = layers
+                            .into_iter()
+                            .map(|layer| (blob(&layer.digest), Some(layer.digest)));
                         self.consider(label, entry.digest.clone(), &bytes, layers.collect())?;
                     }
                     Manifest::Image { .. } => {}
@@ -175,11 +222,18 @@ impl<'a> Search<'a> {
         let bytes = self.read(CLASSIC_INDEX, None, MAX_MANIFEST)?;
         for entry in json::<Vec<Entry>>(self.name, CLASSIC_INDEX, &bytes)? {
             // The config is named after its digest.
-            let stem = Path::new(&entry.config).file_stem().unwrap_or_default().display();
+            let stem = Path::new(&entry.config)
+                .file_stem()
+                .unwrap_or_default()
+                .display();
             let digest = Sha256Hex::try_from(format!("sha256:{stem}")).ok();
             let bytes = self.read(&entry.config, digest.as_ref(), MAX_CONFIG)?;
             let label = entry.repo_tags.iter().flatten().next().map(String::as_str);
-            let layers = entry.layers.into_iter().flatten().map(|member| (member, None));
+            let layers = entry
+                .layers
+                .into_iter()
+                .flatten()
+                .map(|member| (member, None));
             self.consider(label, Sha256Hex::of(&bytes), &bytes, layers.collect())?;
         }
         Ok(())
@@ -194,8 +248,15 @@ impl<'a> Search<'a> {
     ) -> Result<()> {
         let config: Config = json(self.name, "config", config_bytes)?;
         if config.target.is(self.platform) {
-            let image = Image { label: label.map(str::to_owned), digest, config, layers };
-            self.matches.entry(Sha256Hex::of(config_bytes)).or_insert(image);
+            let image = Image {
+                label: label.map(str::to_owned),
+                digest,
+                config,
+                layers,
+            };
+            self.matches
+                .entry(Sha256Hex::of(config_bytes))
+                .or_insert(image);
         } else {
             self.other_platforms.push(config.target.to_string());
         }
@@ -207,8 +268,12 @@ impl<'a> Search<'a> {
     }
 
     fn read(&self, member: &str, digest: Option<&Sha256Hex>, limit: u64) -> Result<Vec<u8>> {
-        let (mut file, mut bytes) = (checked(self.name, self.saved, member, digest, limit)?, Vec::new());
-        file.read_to_end(&mut bytes).map_err(|error| unusable(self.name, format!("{member}: {error}")))?;
+        let (mut file, mut bytes) = (
+            checked(self.name, self.saved, member, digest, limit)?,
+            Vec::new(),
+        );
+        file.read_to_end(&mut bytes)
+            .map_err(|error| unusable(self.name, format!("{member}: {error}")))?;
         Ok(bytes)
     }
 }

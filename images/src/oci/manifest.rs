@@ -42,7 +42,12 @@ impl Sha256Hex {
         if self == found {
             return Ok(());
         }
-        Err(OciError::Digest { image: image.into(), what: what.into(), sha256: self.0.clone() }.into())
+        Err(OciError::Digest {
+            image: image.into(),
+            what: what.into(),
+            sha256: self.0.clone(),
+        }
+        .into())
     }
 }
 
@@ -50,10 +55,12 @@ impl TryFrom<String> for Sha256Hex {
     type Error = String;
 
     fn try_from(digest: String) -> Result<Self, String> {
-        let is_hex =
-            |hex: &&str| hex.len() == 64 && hex.bytes().all(|c| matches!(c, b'0'..=b'9' | b'a'..=b'f'));
+        let is_hex = |hex: &&str| {
+            hex.len() == 64 && hex.bytes().all(|c| matches!(c, b'0'..=b'9' | b'a'..=b'f'))
+        };
         let hex = digest.strip_prefix("sha256:").filter(is_hex);
-        hex.map(|hex| Self(hex.into())).ok_or_else(|| format!("{digest:?} is not a SHA-256 digest"))
+        hex.map(|hex| Self(hex.into()))
+            .ok_or_else(|| format!("{digest:?} is not a SHA-256 digest"))
     }
 }
 
@@ -83,21 +90,34 @@ pub(super) struct Descriptor {
 
 impl Descriptor {
     pub(super) fn name(&self) -> Option<&str> {
-        let keys = ["io.containerd.image.name", "org.opencontainers.image.ref.name"];
+        let keys = [
+            "io.containerd.image.name",
+            "org.opencontainers.image.ref.name",
+        ];
         keys.iter().find_map(|key| self.annotations[key].as_str())
     }
 
     /// Signatures, charts and other artifacts have manifests too.
     pub(super) fn is_image_config(&self) -> bool {
-        ["application/vnd.oci.image.config.v1+json", "application/vnd.docker.container.image.v1+json"]
-            .contains(&self.media_type.as_str())
+        [
+            "application/vnd.oci.image.config.v1+json",
+            "application/vnd.docker.container.image.v1+json",
+        ]
+        .contains(&self.media_type.as_str())
     }
 
     /// Lower is better. The baseline variant comes first, since it runs on every processor.
     pub(super) fn rank(&self, platform: Platform) -> Option<(bool, &str)> {
-        let Some(target) = &self.platform else { return Some((true, "")) };
-        let variant = target.variant.as_deref().filter(|variant| !["v1", "v8", "v8.0"].contains(variant));
-        target.is(platform).then(|| (false, variant.unwrap_or_default()))
+        let Some(target) = &self.platform else {
+            return Some((true, ""));
+        };
+        let variant = target
+            .variant
+            .as_deref()
+            .filter(|variant| !["v1", "v8", "v8.0"].contains(variant));
+        target
+            .is(platform)
+            .then(|| (false, variant.unwrap_or_default()))
     }
 }
 
@@ -124,14 +144,25 @@ pub(super) fn no_platform(image: &str, platform: Platform, mut found: Vec<String
     found.retain(|target| target != "unknown/unknown");
     found.sort();
     found.dedup();
-    let found = if found.is_empty() { "none".into() } else { found.join(", ") };
-    OciError::NoPlatform { image: image.into(), platform, found }
+    let found = if found.is_empty() {
+        "none".into()
+    } else {
+        found.join(", ")
+    };
+    OciError::NoPlatform {
+        image: image.into(),
+        platform,
+        found,
+    }
 }
 
 #[derive(Debug)]
 pub(super) enum Manifest {
     Index(Vec<Descriptor>),
-    Image { config: Box<Descriptor>, layers: Vec<Descriptor> },
+    Image {
+        config: Box<Descriptor>,
+        layers: Vec<Descriptor>,
+    },
 }
 
 impl Manifest {
@@ -145,17 +176,30 @@ impl Manifest {
             layers: Option<Vec<Descriptor>>,
         }
         match json(image, "manifest", bytes)? {
-            Fields { schema_version: 2, config: None, manifests, .. } => {
-                Ok(Self::Index(manifests.unwrap_or_default()))
-            }
-            Fields { schema_version: 2, config: Some(config), manifests: None, layers } => {
+            Fields {
+                schema_version: 2,
+                config: None,
+                manifests,
+                ..
+            } => Ok(Self::Index(manifests.unwrap_or_default())),
+            Fields {
+                schema_version: 2,
+                config: Some(config),
+                manifests: None,
+                layers,
+            } => {
                 let layers = layers.unwrap_or_default();
                 check_layers(image, layers.len())?;
                 within(image, "its config", config.size, MAX_CONFIG)?;
-                layers.iter().try_for_each(|layer| within(image, "a layer", layer.size, MAX_LAYER))?;
+                layers
+                    .iter()
+                    .try_for_each(|layer| within(image, "a layer", layer.size, MAX_LAYER))?;
                 Ok(Self::Image { config, layers })
             }
-            _ => Err(unusable(image, "its manifest is neither an image nor an index of schema 2")),
+            _ => Err(unusable(
+                image,
+                "its manifest is neither an image nor an index of schema 2",
+            )),
         }
     }
 }
@@ -187,7 +231,10 @@ impl Config {
 
     /// Of two values for one name, the later wins.
     pub(super) fn env(&self) -> Vec<(String, String)> {
-        let lines = self.config.iter().flat_map(|process| process.env.iter().flatten());
+        let lines = self
+            .config
+            .iter()
+            .flat_map(|process| process.env.iter().flatten());
         let mut env = vec![("PATH".to_owned(), DEFAULT_PATH.to_owned())];
         for (name, value) in lines.filter_map(|line| line.split_once('=')) {
             env.retain(|(other, _)| other != name);
@@ -204,14 +251,20 @@ pub(super) fn json<T: DeserializeOwned>(image: &str, what: &str, bytes: &[u8]) -
 
 pub(super) fn check_layers(image: &str, count: usize) -> Result<()> {
     if count > MAX_LAYERS {
-        return Err(unusable(image, format!("it has {count} layers, and the limit is {MAX_LAYERS}")));
+        return Err(unusable(
+            image,
+            format!("it has {count} layers, and the limit is {MAX_LAYERS}"),
+        ));
     }
     Ok(())
 }
 
 pub(super) fn within(image: &str, what: &str, size: u64, limit: u64) -> Result<()> {
     if size > limit {
-        return Err(unusable(image, format!("{what} is larger than the limit of {limit} bytes")));
+        return Err(unusable(
+            image,
+            format!("{what} is larger than the limit of {limit} bytes"),
+        ));
     }
     Ok(())
 }

@@ -39,20 +39,27 @@ pub fn tags(cache: &Cache, repository: &str) -> Result<Vec<String>> {
 
 /// The images that `NAME:PATTERN` stands for, by version. Each `*` in the tag stands for a whole number.
 pub fn matching(cache: &Cache, pattern: &str) -> Result<Vec<String>> {
-    let (repository, tag) =
-        pattern.rsplit_once(':').ok_or_else(|| error::unusable(pattern, "it has no tag"))?;
-    let tags =
-        tags(cache, repository)?.into_iter().filter_map(|found| Some((numbers_in(&found, tag)?, found)));
+    let (repository, tag) = pattern
+        .rsplit_once(':')
+        .ok_or_else(|| error::unusable(pattern, "it has no tag"))?;
+    let tags = tags(cache, repository)?
+        .into_iter()
+        .filter_map(|found| Some((numbers_in(&found, tag)?, found)));
     let sorted = std::collections::BTreeSet::from_iter(tags);
-    Ok(sorted.into_iter().map(|(_, tag)| format!("{repository}:{tag}")).collect())
+    Ok(sorted
+        .into_iter()
+        .map(|(_, tag)| format!("{repository}:{tag}"))
+        .collect())
 }
 
 fn numbers_in(tag: &str, pattern: &str) -> Option<Vec<u64>> {
     let mut literals = pattern.split('*');
     let (mut rest, mut numbers) = (tag.strip_prefix(literals.next()?)?, Vec::new());
     for literal in literals {
-        let (digits, after) =
-            rest.split_at(rest.find(|letter: char| !letter.is_ascii_digit()).unwrap_or(rest.len()));
+        let (digits, after) = rest.split_at(
+            rest.find(|letter: char| !letter.is_ascii_digit())
+                .unwrap_or(rest.len()),
+        );
         numbers.push(digits.parse().ok()?);
         rest = after.strip_prefix(literal)?;
     }

@@ -29,29 +29,52 @@ const FILE: &str = "blob";
 const MAX_TAG_PAGE: u64 = 32 << 20;
 const MAX_TAG_PAGES: usize = 1000;
 
-pub(super) fn image(cache: &Cache, settings: &Settings, name: &str, platform: Platform) -> Result<Rootfs> {
+pub(super) fn image(
+    cache: &Cache,
+    settings: &Settings,
+    name: &str,
+    platform: Platform,
+) -> Result<Rootfs> {
     let remote = RefCell::new(Remote::new(cache, settings, name)?);
     let resolve = || {
         let remote = &mut *remote.borrow_mut();
         let mut digest = match remote.reference.digest() {
-            Some(digest) => Sha256Hex::try_from(digest.to_owned()).map_err(|cause| unusable(name, cause))?,
+            Some(digest) => {
+                Sha256Hex::try_from(digest.to_owned()).map_err(|cause| unusable(name, cause))?
+            }
             None => remote.resolve_tag()?,
         };
         remote.descend(&mut digest, platform)?;
-        let version = remote.reference.tag().or(remote.reference.digest()).unwrap_or_default().to_owned();
-        Ok(vec![Package { name: name.into(), version, sha256: digest.hex().into() }])
+        let version = remote
+            .reference
+            .tag()
+            .or(remote.reference.digest())
+            .unwrap_or_default()
+            .to_owned();
+        Ok(vec![Package {
+            name: name.into(),
+            version,
+            sha256: digest.hex().into(),
+        }])
     };
     let open = |packages: &[Package]| remote.borrow_mut().open(packages, platform);
-    let packages =
-        cache.resolved(&format!("image {platform}: {name}"), resolve, |packages| open(packages).map(drop))?;
+    let packages = cache.resolved(&format!("image {platform}: {name}"), resolve, |packages| {
+        open(packages).map(drop)
+    })?;
     open(&packages)
 }
 
 /// A manifest in the cache and what it names, by their digests.
 pub(crate) fn parts(cache: &Cache, sha256: &str) -> Vec<String> {
     let bytes = fs::read(cache.path(BLOBS, sha256).join(FILE)).unwrap_or_default();
-    let Ok(Manifest::Image { config, layers }) = Manifest::parse(sha256, &bytes) else { return Vec::new() };
-    layers.iter().chain([&*config]).map(|part| part.digest.hex().to_owned()).collect()
+    let Ok(Manifest::Image { config, layers }) = Manifest::parse(sha256, &bytes) else {
+        return Vec::new();
+    };
+    layers
+        .iter()
+        .chain([&*config])
+        .map(|part| part.digest.hex().to_owned())
+        .collect()
 }
 
 pub(super) fn tags(cache: &Cache, settings: &Settings, repository: &str) -> Result<Vec<String>> {
@@ -62,22 +85,37 @@ pub(super) fn tags(cache: &Cache, settings: &Settings, repository: &str) -> Resu
     let mut remote = Remote::new(cache, settings, repository)?;
     let (mut tags, mut path) = (BTreeSet::new(), "tags/list".to_owned());
     for _ in 0..MAX_TAG_PAGES {
-        let (bytes, headers) = remote.get(&path, "the list of tags", MAX_TAG_PAGE, || Ok(Vec::new()))?;
-        tags.extend(json::<Page>(repository, "list of tags", &bytes)?.tags.unwrap_or_default());
+        let (bytes, headers) =
+            remote.get(&path, "the list of tags", MAX_TAG_PAGE, || Ok(Vec::new()))?;
+        tags.extend(
+            json::<Page>(repository, "list of tags", &bytes)?
+                .tags
+                .unwrap_or_default(),
+        );
         match next_page(&headers) {
             Some(next) if next.starts_with('?') => path = format!("tags/list{next}"),
             Some(next) => path = next.to_owned(),
             None => return Ok(Vec::from_iter(tags)),
         }
     }
-    Err(unusable(repository, format!("its tags fill more than the limit of {MAX_TAG_PAGES} pages")))
+    Err(unusable(
+        repository,
+        format!("its tags fill more than the limit of {MAX_TAG_PAGES} pages"),
+    ))
 }
 
 /// From `Link: <URL>; rel="next"`.
 fn next_page(headers: &HeaderMap) -> Option<&str> {
-    let values = headers.get_all(LINK).iter().filter_map(|value| value.to_str().ok());
-    let mut links = values.flat_map(|value| value.split('<')).filter_map(|link| link.split_once('>'));
-    links.find(|(_, parameters)| parameters.replace('"', "").contains("rel=next")).map(|(url, _)| url)
+    let values = headers
+        .get_all(LINK)
+        .iter()
+        .filter_map(|value| value.to_str().ok());
+    let mut links = values
+        .flat_map(|value| value.split('<'))
+        .filter_map(|link| link.split_once('>'));
+    links
+        .find(|(_, parameters)| parameters.replace('"', "").contains("rel=next"))
+        .map(|(url, _)| url)
 }
 
 /// A repository behind the cache.
@@ -92,24 +130,43 @@ struct Remote<'a> {
 
 impl<'a> Remote<'a> {
     fn new(cache: &'a Cache, settings: &'a Settings, name: &'a str) -> Result<Self> {
-        Ok(Self { cache, settings, name, reference: parse(name)?, connection: None })
+        Ok(Self {
+            cache,
+            settings,
+            name,
+            reference: parse(name)?,
+            connection: None,
+        })
     }
 
     fn open(&mut self, packages: &[Package], platform: Platform) -> Result<Rootfs> {
         let (cache, name) = (self.cache, self.name);
-        let digest = format!("sha256:{}", packages.first().map_or("", |package| &package.sha256));
+        let digest = format!(
+            "sha256:{}",
+            packages.first().map_or("", |package| &package.sha256)
+        );
         let mut digest = Sha256Hex::try_from(digest).map_err(|cause| unusable(name, cause))?;
         let (config, layers) = self.descend(&mut digest, platform)?;
-        let config: Config =
-            json(name, "config", &self.document("blobs", "the config", &config.digest, config.size)?)?;
+        let config: Config = json(
+            name,
+            "config",
+            &self.document("blobs", "the config", &config.digest, config.size)?,
+        )?;
         if !config.target.is(platform) {
             return Err(no_platform(name, platform, vec![config.target.to_string()]).into());
         }
         if cache.fetch_only {
-            layers.iter().try_for_each(|layer| self.layer(layer).map(drop))?;
+            layers
+                .iter()
+                .try_for_each(|layer| self.layer(layer).map(drop))?;
         }
         let tree = flatten::tree(cache, name, &config, &layers, |layer| self.layer(layer))?;
-        Ok(Rootfs { tree, debug: None, packages: packages.into(), env: config.env() })
+        Ok(Rootfs {
+            tree,
+            debug: None,
+            packages: packages.into(),
+            env: config.env(),
+        })
     }
 
     fn resolve_tag(&mut self) -> Result<Sha256Hex> {
@@ -118,8 +175,11 @@ impl<'a> Remote<'a> {
         // First, since the digest that a registry states for schema 1 is not that of its bytes.
         Manifest::parse(self.name, &bytes)?;
         let digest = Sha256Hex::of(&bytes);
-        let stated = headers.get("docker-content-digest").and_then(|value| value.to_str().ok());
-        if let Some(stated) = stated.and_then(|stated| Sha256Hex::try_from(stated.to_owned()).ok()) {
+        let stated = headers
+            .get("docker-content-digest")
+            .and_then(|value| value.to_str().ok());
+        if let Some(stated) = stated.and_then(|stated| Sha256Hex::try_from(stated.to_owned()).ok())
+        {
             stated.check(&digest, self.name, "the manifest")?;
         }
         self.keep(&digest, &bytes).map(|()| digest)
@@ -137,21 +197,37 @@ impl<'a> Remote<'a> {
                 Manifest::Image { config, layers } if config.is_image_config() => {
                     return Ok((*config, layers));
                 }
-                Manifest::Image { .. } => return Err(unusable(self.name, "it is not a container image")),
+                Manifest::Image { .. } => {
+                    return Err(unusable(self.name, "it is not a container image"));
+                }
                 Manifest::Index(entries) => entries,
             };
-            let ranked = entries.iter().filter_map(|entry| Some((entry.rank(platform)?, entry)));
+            let ranked = entries
+                .iter()
+                .filter_map(|entry| Some((entry.rank(platform)?, entry)));
             let Some((_, best)) = ranked.min_by_key(|&(rank, _)| rank) else {
-                let found = entries.iter().flat_map(|entry| &entry.platform).map(ToString::to_string);
+                let found = entries
+                    .iter()
+                    .flat_map(|entry| &entry.platform)
+                    .map(ToString::to_string);
                 return Err(no_platform(self.name, platform, found.collect()).into());
             };
             digest.clone_from(&best.digest);
         }
-        Err(unusable(self.name, format!("its indexes nest deeper than the limit of {MAX_NESTING}")))
+        Err(unusable(
+            self.name,
+            format!("its indexes nest deeper than the limit of {MAX_NESTING}"),
+        ))
     }
 
     /// No lock is held meanwhile, or jobs would wait out a silent registry one after another.
-    fn document(&mut self, route: &str, what: &str, digest: &Sha256Hex, limit: u64) -> Result<Vec<u8>> {
+    fn document(
+        &mut self,
+        route: &str,
+        what: &str,
+        digest: &Sha256Hex,
+        limit: u64,
+    ) -> Result<Vec<u8>> {
         let cached = fs::read(self.cache.used(BLOBS, digest.hex()).join(FILE));
         if let Some(bytes) = cached.ok().filter(|bytes| Sha256Hex::of(bytes) == *digest) {
             return Ok(bytes);
@@ -176,9 +252,18 @@ impl<'a> Remote<'a> {
         if !digest::of_file(&path).is_ok_and(|found| found == layer.digest.hex()) {
             slot.fill(|folder| {
                 let path = folder.join(FILE);
-                self.get(&format!("blobs/{}", layer.digest), "a layer", layer.size, || File::create(&path))?;
+                self.get(
+                    &format!("blobs/{}", layer.digest),
+                    "a layer",
+                    layer.size,
+                    || File::create(&path),
+                )?;
                 let found = Sha256Hex::try_from(format!("sha256:{}", digest::of_file(&path)?));
-                layer.digest.check(&found.map_err(|cause| unusable(self.name, cause))?, self.name, "a layer")
+                layer.digest.check(
+                    &found.map_err(|cause| unusable(self.name, cause))?,
+                    self.name,
+                    "a layer",
+                )
             })?;
         }
         File::open(&path).doing("open", &path)
@@ -192,14 +277,19 @@ impl<'a> Remote<'a> {
         sink: impl FnMut() -> io::Result<W>,
     ) -> Result<(W, HeaderMap)> {
         if self.cache.is_offline() {
-            return Err(Error::Offline { what: format!("{what} of the image {}", self.name) });
+            return Err(Error::Offline {
+                what: format!("{what} of the image {}", self.name),
+            });
         }
         let (runtime, session) = match &mut self.connection {
             Some(connection) => connection,
             empty => {
                 let session = Session::new(self.settings, self.name, &self.reference)?;
                 let runtime = Builder::new_current_thread().enable_all().build();
-                empty.insert((runtime.map_err(|error| unusable(self.name, error))?, session))
+                empty.insert((
+                    runtime.map_err(|error| unusable(self.name, error))?,
+                    session,
+                ))
             }
         };
         let silent_hosts = || held(&self.cache.silent_hosts);

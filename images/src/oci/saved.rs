@@ -29,8 +29,10 @@ impl Saved {
         let mut input = BufReader::with_capacity(1 << 16, file.try_clone()?);
         if Compression::of(input.fill_buf()?).is_some() {
             file = tempfile::tempfile_in(scratch)?;
-            if io::copy(&mut compression::concatenated(input)?.take(MAX_ARCHIVE + 1), &mut file)?
-                > MAX_ARCHIVE
+            if io::copy(
+                &mut compression::concatenated(input)?.take(MAX_ARCHIVE + 1),
+                &mut file,
+            )? > MAX_ARCHIVE
             {
                 return Err(io::Error::other(format!(
                     "it expands past the limit of {} GiB",
@@ -55,7 +57,9 @@ impl Saved {
                 Ok(File::open(path)?.take(metadata.len()))
             }
             Self::Tar(file, members) => {
-                let &(offset, size) = members.get(&normal(Path::new(name))).ok_or(ErrorKind::NotFound)?;
+                let &(offset, size) = members
+                    .get(&normal(Path::new(name)))
+                    .ok_or(ErrorKind::NotFound)?;
                 let mut file = file.try_clone()?;
                 file.seek(SeekFrom::Start(offset))?;
                 Ok(file.take(size))
@@ -74,14 +78,20 @@ fn members(file: &File) -> io::Result<HashMap<PathBuf, (u64, u64)>> {
     let not_tar = |_| io::Error::other("it is not a whole tar file");
     for (count, entry) in Archive::new(file).entries_with_seek()?.enumerate() {
         if count == MAX_MEMBERS {
-            return Err(io::Error::other(format!("it has more files than the limit of {MAX_MEMBERS}")));
+            return Err(io::Error::other(format!(
+                "it has more files than the limit of {MAX_MEMBERS}"
+            )));
         }
         let entry = entry.map_err(not_tar)?;
         let name = normal(&entry.path()?);
         match (entry.header().entry_type(), entry.link_name()?) {
-            (EntryType::Regular, _) => _ = members.insert(name, (entry.raw_file_position(), entry.size())),
+            (EntryType::Regular, _) => {
+                _ = members.insert(name, (entry.raw_file_position(), entry.size()))
+            }
             // The classic format stores a repeated layer as a link to the first.
-            (EntryType::Symlink, Some(target)) => links.push((normal(&name.with_file_name(&*target)), name)),
+            (EntryType::Symlink, Some(target)) => {
+                links.push((normal(&name.with_file_name(&*target)), name))
+            }
             (EntryType::Link, Some(target)) => links.push((normal(&target), name)),
             _ => {}
         }

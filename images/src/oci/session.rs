@@ -53,15 +53,33 @@ impl From<Error> for Failure {
 }
 
 impl<'a> Session<'a> {
-    pub(super) fn new(settings: &'a Settings, image: &'a str, reference: &Reference) -> Result<Self> {
+    pub(super) fn new(
+        settings: &'a Settings,
+        image: &'a str,
+        reference: &Reference,
+    ) -> Result<Self> {
         crate::tls::install();
         let (repository, root) = settings.route(reference)?;
-        let client = Client::builder().user_agent(AGENT).redirect(redirect::Policy::none());
-        let client = if is_loopback(&root) { client.no_proxy() } else { client };
+        let client = Client::builder()
+            .user_agent(AGENT)
+            .redirect(redirect::Policy::none());
+        let client = if is_loopback(&root) {
+            client.no_proxy()
+        } else {
+            client
+        };
         let client = client.connect_timeout(settings.reach).build();
         let client = client.map_err(|error| unusable(image, causes(&error)))?;
         let give_up = Some(Instant::now() + settings.reach);
-        Ok(Self { settings, image, repository, root, client, auth: RegistryAuth::Anonymous, give_up })
+        Ok(Self {
+            settings,
+            image,
+            repository,
+            root,
+            client,
+            auth: RegistryAuth::Anonymous,
+            give_up,
+        })
     }
 
     pub(super) fn origin(&self) -> &str {
@@ -74,8 +92,11 @@ impl<'a> Session<'a> {
 
     /// `path` is relative to the repository, or is a link that the registry gave.
     pub(super) fn url(&self, path: &str) -> Result<Url> {
-        let base = self.root.join(&format!("v2/{}/", self.repository.repository()));
-        base.and_then(|base| base.join(path)).map_err(|error| unusable(self.image, error))
+        let base = self
+            .root
+            .join(&format!("v2/{}/", self.repository.repository()));
+        base.and_then(|base| base.join(path))
+            .map_err(|error| unusable(self.image, error))
     }
 
     /// Each attempt writes to a new sink.
@@ -94,8 +115,13 @@ impl<'a> Session<'a> {
                 Err(Failure::Final(error)) => return Err(error),
                 Err(Failure::Passing(error, asked)) => (error, asked),
             };
-            let pause = asked.unwrap_or_default().max(self.settings.pause * (1 << (attempt - 1)));
-            let too_late = || self.give_up.is_some_and(|give_up| Instant::now() + pause >= give_up);
+            let pause = asked
+                .unwrap_or_default()
+                .max(self.settings.pause * (1 << (attempt - 1)));
+            let too_late = || {
+                self.give_up
+                    .is_some_and(|give_up| Instant::now() + pause >= give_up)
+            };
             if attempt == ATTEMPTS || pause > MAX_RETRY_AFTER || too_late() {
                 return Err(error);
             }
@@ -114,17 +140,28 @@ impl<'a> Session<'a> {
     ) -> Result<HeaderMap, Failure> {
         let mut response = self.follow(url.clone()).await?;
         // This also renews a token that has run out during a long pull.
-        if response.status() == StatusCode::UNAUTHORIZED && response.url().origin() == self.root.origin() {
+        if response.status() == StatusCode::UNAUTHORIZED
+            && response.url().origin() == self.root.origin()
+        {
             self.auth = self.log_in(response.headers()).await?;
             response = self.follow(url.clone()).await?;
         }
         self.check_status(&response, what)?;
-        within(self.image, what, response.content_length().unwrap_or(0), limit)?;
+        within(
+            self.image,
+            what,
+            response.content_length().unwrap_or(0),
+            limit,
+        )?;
         let mut size = 0;
-        while let Some(chunk) = self.patiently(self.settings.stall, response.chunk()).await? {
+        while let Some(chunk) = self
+            .patiently(self.settings.stall, response.chunk())
+            .await?
+        {
             size += chunk.len() as u64;
             within(self.image, what, size, limit)?;
-            sink.write_all(&chunk).map_err(|error| self.unsaved(&error))?;
+            sink.write_all(&chunk)
+                .map_err(|error| self.unsaved(&error))?;
         }
         Ok(response.headers().clone())
     }
@@ -140,10 +177,17 @@ impl<'a> Session<'a> {
                 RegistryAuth::Basic(user, password) => request.basic_auth(user, Some(password)),
                 RegistryAuth::Bearer(token) => request.bearer_auth(token),
             };
-            let left = self.give_up.map(|give_up| give_up.saturating_duration_since(Instant::now()));
-            let response = self.patiently(left.unwrap_or(self.settings.stall), request.send()).await?;
+            let left = self
+                .give_up
+                .map(|give_up| give_up.saturating_duration_since(Instant::now()));
+            let response = self
+                .patiently(left.unwrap_or(self.settings.stall), request.send())
+                .await?;
             self.give_up = None;
-            let location = response.headers().get(LOCATION).and_then(|value| value.to_str().ok());
+            let location = response
+                .headers()
+                .get(LOCATION)
+                .and_then(|value| value.to_str().ok());
             match location.and_then(|location| url.join(location).ok()) {
                 Some(next) if response.status().is_redirection() => url = next,
                 _ => return Ok(response),
@@ -154,38 +198,57 @@ impl<'a> Session<'a> {
 
     async fn log_in(&self, headers: &HeaderMap) -> Result<RegistryAuth, Failure> {
         let login = credentials::find(self.settings, &self.repository);
-        let challenge = headers.get(WWW_AUTHENTICATE).and_then(|value| value.to_str().ok());
+        let challenge = headers
+            .get(WWW_AUTHENTICATE)
+            .and_then(|value| value.to_str().ok());
         let challenge = challenge.unwrap_or_default().to_ascii_lowercase();
         if !challenge.contains("bearer ") {
             return Ok(login);
         }
-        let realm = challenge.split_once("realm=").and_then(|(_, rest)| rest.split(',').next());
-        if let Some(realm) = realm.and_then(|realm| Url::parse(realm.trim_matches(['"', ' '])).ok()) {
+        let realm = challenge
+            .split_once("realm=")
+            .and_then(|(_, rest)| rest.split(',').next());
+        if let Some(realm) = realm.and_then(|realm| Url::parse(realm.trim_matches(['"', ' '])).ok())
+        {
             self.check_url(&realm)?;
         }
-        let mut config = ClientConfig { user_agent: AGENT, ..ClientConfig::default() };
+        let mut config = ClientConfig {
+            user_agent: AGENT,
+            ..ClientConfig::default()
+        };
         if is_loopback(&self.root) {
             config.protocol = ClientProtocol::Http;
             // Naming a proxy is the library's only way to set the environment's aside.
             config.http_proxy = Some(self.root.to_string());
             config.no_proxy = Some("localhost,127.0.0.0/8,::1".into());
         }
-        let client =
-            oci_client::Client::try_from(config).map_err(|error| self.unreachable(causes(&error)))?;
-        match timeout(self.settings.reach, client.auth(&self.repository, &login, RegistryOperation::Pull))
-            .await
+        let client = oci_client::Client::try_from(config)
+            .map_err(|error| self.unreachable(causes(&error)))?;
+        match timeout(
+            self.settings.reach,
+            client.auth(&self.repository, &login, RegistryOperation::Pull),
+        )
+        .await
         {
             Ok(Ok(token)) => Ok(token.map_or(login, RegistryAuth::Bearer)),
             // The library keeps the refusal's text, but not its status.
             Ok(Err(OciDistributionError::AuthenticationFailure(text))) => {
-                if text.to_ascii_lowercase().replace(' ', "").contains("toomanyrequests") {
+                if text
+                    .to_ascii_lowercase()
+                    .replace(' ', "")
+                    .contains("toomanyrequests")
+                {
                     return Err(Failure::Passing(self.rate_limited(), None));
                 }
                 let text = String::from_iter(text.trim().chars().take(200));
-                Err(self.denied(format!("its token service said {text:?}")).into())
+                Err(self
+                    .denied(format!("its token service said {text:?}"))
+                    .into())
             }
             Ok(Err(error)) => Err(Failure::Passing(self.unreachable(causes(&error)), None)),
-            Err(_) => Err(self.unreachable("its token service did not answer in time").into()),
+            Err(_) => Err(self
+                .unreachable("its token service did not answer in time")
+                .into()),
         }
     }
 
@@ -207,19 +270,30 @@ impl<'a> Session<'a> {
         if may_follow(&self.root, url) {
             return Ok(());
         }
-        Err(self
-            .unreachable(format!("it refers to {}, which is not HTTPS", url.origin().ascii_serialization())))
+        Err(self.unreachable(format!(
+            "it refers to {}, which is not HTTPS",
+            url.origin().ascii_serialization()
+        )))
     }
 
     fn check_status(&self, response: &Response, what: &str) -> Result<(), Failure> {
-        let (cause, asked) =
-            (format!("the answer was {}", response.status()), retry_after(response.headers()));
+        let (cause, asked) = (
+            format!("the answer was {}", response.status()),
+            retry_after(response.headers()),
+        );
         Err(match response.status().as_u16() {
             200 => return Ok(()),
             401 | 403 => self.denied(cause).into(),
             404 => {
                 let (image, host) = self.names();
-                Failure::Final(OciError::NotFound { image, host, what: what.into() }.into())
+                Failure::Final(
+                    OciError::NotFound {
+                        image,
+                        host,
+                        what: what.into(),
+                    }
+                    .into(),
+                )
             }
             429 => Failure::Passing(self.rate_limited(), asked),
             408 | 500.. => Failure::Passing(self.unreachable(cause), asked),
@@ -233,7 +307,12 @@ impl<'a> Session<'a> {
 
     pub(super) fn unreachable(&self, cause: impl Into<String>) -> Error {
         let (image, host) = self.names();
-        OciError::Unreachable { image, host, cause: cause.into() }.into()
+        OciError::Unreachable {
+            image,
+            host,
+            cause: cause.into(),
+        }
+        .into()
     }
 
     fn denied(&self, cause: String) -> Error {
@@ -247,7 +326,10 @@ impl<'a> Session<'a> {
     }
 
     fn unsaved(&self, error: &io::Error) -> Error {
-        unusable(self.image, format!("it cannot be saved: {error}; check the cache's free space"))
+        unusable(
+            self.image,
+            format!("it cannot be saved: {error}; check the cache's free space"),
+        )
     }
 }
 

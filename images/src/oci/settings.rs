@@ -31,7 +31,8 @@ impl Settings {
     pub(super) fn from_env() -> Self {
         let variable = |name| env::var_os(name).filter(|value| !value.is_empty());
         Self {
-            mirror: variable("STACKPROOF_REGISTRY_MIRROR").map(|value| value.to_string_lossy().into_owned()),
+            mirror: variable("STACKPROOF_REGISTRY_MIRROR")
+                .map(|value| value.to_string_lossy().into_owned()),
             docker_config: variable("DOCKER_CONFIG")
                 .map(PathBuf::from)
                 .or_else(|| env::home_dir().map(|home| home.join(".docker"))),
@@ -46,7 +47,11 @@ impl Settings {
     /// original registry, so its credentials cannot be found.
     pub(super) fn route(&self, reference: &Reference) -> Result<(Reference, Url)> {
         let registry = self.mirror.as_deref().unwrap_or(reference.registry());
-        let routed = Reference::with_tag(registry.into(), reference.repository().into(), "latest".into());
+        let routed = Reference::with_tag(
+            registry.into(),
+            reference.repository().into(),
+            "latest".into(),
+        );
         let host = routed.resolve_registry();
         let root = |scheme| Url::parse(&format!("{scheme}://{host}/")).ok();
         let root = root("http").filter(is_loopback).or_else(|| root("https"));
@@ -71,12 +76,18 @@ pub(super) fn parse(text: &str) -> Result<Reference> {
 }
 
 fn invalid(reference: &str, cause: impl ToString) -> OciError {
-    OciError::Reference { reference: reference.to_owned(), cause: cause.to_string() }
+    OciError::Reference {
+        reference: reference.to_owned(),
+        cause: cause.to_string(),
+    }
 }
 
 pub(super) fn is_loopback(url: &Url) -> bool {
     let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
-    host == "localhost" || host.parse().is_ok_and(|address: IpAddr| address.is_loopback())
+    host == "localhost"
+        || host
+            .parse()
+            .is_ok_and(|address: IpAddr| address.is_loopback())
 }
 
 /// Whether the registry at `root` may send us on to `url`.

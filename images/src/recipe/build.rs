@@ -39,21 +39,39 @@ pub(super) struct Build<'a> {
 impl Build<'_> {
     /// Covers all that the result depends on, and nothing of any other recipe.
     pub(super) fn key(&self) -> String {
-        let files = digest::key(self.recipe.files.iter().flat_map(|&(name, text)| [name, text]));
-        let packages = self.inputs().map(|(_, packages)| debian::contents_key(packages));
-        let own = [DRIVER, &files, machine(self.toolchain.target), &self.toolchain.version];
+        let files = digest::key(
+            self.recipe
+                .files
+                .iter()
+                .flat_map(|&(name, text)| [name, text]),
+        );
+        let packages = self
+            .inputs()
+            .map(|(_, packages)| debian::contents_key(packages));
+        let own = [
+            DRIVER,
+            &files,
+            machine(self.toolchain.target),
+            &self.toolchain.version,
+        ];
         digest::key(own.into_iter().chain(packages.iter().map(String::as_str)))
     }
 
     pub(super) fn run(&self, cache: &Cache, tree: &Path) -> Result<()> {
-        tracing::info!("building the recipe {} for {}", self.recipe.name, self.toolchain.target);
+        tracing::info!(
+            "building the recipe {} for {}",
+            self.recipe.name,
+            self.toolchain.target
+        );
         cache.lock("builds", &self.key())?.with_scratch(|scratch| {
             // The cache comes first, because it clears up after a killed run.
             let temporary = env::temp_dir();
             let temporary = temporary.canonicalize().unwrap_or_default();
             let parent = [scratch, &temporary].into_iter().find(|it| is_plain(it));
             let parent = parent.unwrap_or(Path::new("/tmp"));
-            let work = tempfile::Builder::new().prefix("stackproof-").tempdir_in(parent);
+            let work = tempfile::Builder::new()
+                .prefix("stackproof-")
+                .tempdir_in(parent);
             let work = work.doing("create a folder in", parent)?;
             let _unfinished = Unfinished::at(work.path());
             self.lay_out(cache, work.path())?;
@@ -63,7 +81,11 @@ impl Build<'_> {
 
     /// Each with the folder that it is unpacked in.
     fn inputs(&self) -> [(&'static str, &[Package]); 3] {
-        [("src", &self.sources), ("target", &self.target), ("host", &self.host)]
+        [
+            ("src", &self.sources),
+            ("target", &self.target),
+            ("host", &self.host),
+        ]
     }
 
     fn lay_out(&self, cache: &Cache, work: &Path) -> Result<()> {
@@ -85,7 +107,9 @@ impl Build<'_> {
     }
 
     fn run_scripts(&self, work: &Path, tree: &Path) -> Result<()> {
-        let Self { recipe, toolchain, .. } = self;
+        let Self {
+            recipe, toolchain, ..
+        } = self;
         let job = Job {
             tool: "bash",
             task: format!("build the recipe {} for {}", recipe.name, toolchain.target),
@@ -93,13 +117,24 @@ impl Build<'_> {
             deadline: DEADLINE,
         };
         let cores = thread::available_parallelism().map_or(1, NonZero::get);
-        let scripts =
-            recipe.files.iter().map(|&(name, _)| without_folder(name)).filter(|name| name.ends_with(".sh"));
+        let scripts = recipe
+            .files
+            .iter()
+            .map(|&(name, _)| without_folder(name))
+            .filter(|name| name.ends_with(".sh"));
         job.run(|command| {
             command.env_clear().current_dir(work);
-            command.env("WORK", work).env("TREE", tree).env("HOME", work).env("TMPDIR", work.join("tmp"));
-            command.env("ARCH", machine(toolchain.target)).env("HOST_ARCH", machine(toolchain.host));
-            command.env("CROSS", toolchain.prefix()).env("MAKEFLAGS", format!("-s -j{cores}"));
+            command
+                .env("WORK", work)
+                .env("TREE", tree)
+                .env("HOME", work)
+                .env("TMPDIR", work.join("tmp"));
+            command
+                .env("ARCH", machine(toolchain.target))
+                .env("HOST_ARCH", machine(toolchain.host));
+            command
+                .env("CROSS", toolchain.prefix())
+                .env("MAKEFLAGS", format!("-s -j{cores}"));
             command.env("PATH", format!("{}/bin:/usr/bin:/bin", work.display()));
             command.envs([
                 ("LC_ALL", "C"),
@@ -107,7 +142,9 @@ impl Build<'_> {
                 ("SOURCE_DATE_EPOCH", "0"),
                 ("CONFIG_SITE", "/dev/null"),
             ]);
-            command.args(["--norc", "-c", DRIVER, recipe.name]).args(scripts)
+            command
+                .args(["--norc", "-c", DRIVER, recipe.name])
+                .args(scripts)
         })
         .map(drop)
     }

@@ -16,8 +16,13 @@ use crate::debian::{Archive, Selection};
 use crate::rootfs::of_debian;
 use crate::{Cache, Debian, Platform, Result, Rootfs, Suite, Tree};
 
-const ENV: [(&str, &str); 2] =
-    [("PATH", "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"), ("LANG", "C.UTF-8")];
+const ENV: [(&str, &str); 2] = [
+    (
+        "PATH",
+        "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin",
+    ),
+    ("LANG", "C.UTF-8"),
+];
 
 #[derive(Debug, thiserror::Error)]
 pub enum RecipeError {
@@ -32,7 +37,12 @@ pub fn names() -> impl Iterator<Item = &'static str> {
     RECIPES.iter().map(|recipe| recipe.name)
 }
 
-pub(crate) fn rootfs(cache: &Cache, suite: &Suite, name: &str, platform: Platform) -> Result<Rootfs> {
+pub(crate) fn rootfs(
+    cache: &Cache,
+    suite: &Suite,
+    name: &str,
+    platform: Platform,
+) -> Result<Rootfs> {
     let recipe = RECIPES.iter().find(|recipe| recipe.name == name);
     let recipe = recipe.ok_or_else(|| RecipeError::Unknown(name.to_owned()))?;
     // A wrong suite is reported first, since no tool would mend it.
@@ -53,15 +63,33 @@ pub(crate) fn rootfs(cache: &Cache, suite: &Suite, name: &str, platform: Platfor
     let run = |tree: &Path| build.run(cache, tree);
     let mut rootfs = if recipe.base.is_empty() {
         let env = ENV.map(|(name, value)| (name.into(), value.into())).into();
-        Rootfs { tree: Tree::cached(cache, build.key(), run)?, debug: None, packages: Vec::new(), env }
+        Rootfs {
+            tree: Tree::cached(cache, build.key(), run)?,
+            debug: None,
+            packages: Vec::new(),
+            env,
+        }
     } else {
         let owned = |names: &[&str]| names.iter().map(|&name| name.to_owned()).collect();
         let (packages, debug_packages) = (owned(recipe.base), owned(recipe.debug));
-        let base = of_debian(cache, &Debian { suite: suite.clone(), packages, debug_packages }, platform)?;
-        Rootfs { tree: base.tree.extended(cache, &build.key(), run)?, ..base }
+        let base = of_debian(
+            cache,
+            &Debian {
+                suite: suite.clone(),
+                packages,
+                debug_packages,
+            },
+            platform,
+        )?;
+        Rootfs {
+            tree: base.tree.extended(cache, &build.key(), run)?,
+            ..base
+        }
     };
     // The host's packages are left out, so that the list is the same on a host of either architecture.
-    rootfs.packages.extend(build.sources.into_iter().chain(build.target));
+    rootfs
+        .packages
+        .extend(build.sources.into_iter().chain(build.target));
     rootfs.packages.sort();
     rootfs.packages.dedup();
     Ok(rootfs)

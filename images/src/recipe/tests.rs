@@ -9,16 +9,34 @@ use super::*;
 use crate::Package;
 
 fn recipe(files: &'static [File]) -> Recipe {
-    Recipe { name: "trial", files, base: &[], debug: &[], sources: &[], target: &[], host: &[], tools: &[] }
+    Recipe {
+        name: "trial",
+        files,
+        base: &[],
+        debug: &[],
+        sources: &[],
+        target: &[],
+        host: &[],
+        tools: &[],
+    }
 }
 
 fn build(recipe: &Recipe) -> Build<'_> {
     let toolchain = Toolchain::find(toolchain::host().unwrap(), &[]).unwrap();
-    Build { recipe, toolchain, sources: vec![], target: vec![], host: vec![] }
+    Build {
+        recipe,
+        toolchain,
+        sources: vec![],
+        target: vec![],
+        host: vec![],
+    }
 }
 
 fn run(files: &'static [File]) -> (TempDir, Result<Tree>) {
-    let root = tempfile::Builder::new().prefix("a cache, with").tempdir().unwrap();
+    let root = tempfile::Builder::new()
+        .prefix("a cache, with")
+        .tempdir()
+        .unwrap();
     let (cache, recipe) = (Cache::open(root.path(), true).unwrap(), recipe(files));
     let build = build(&recipe);
     let tree = Tree::cached(&cache, build.key(), |tree| build.run(&cache, tree));
@@ -31,15 +49,24 @@ fn read(tree: &Tree, name: &str) -> String {
 
 #[test]
 fn scripts_share_a_shell_in_a_plain_folder_that_is_then_removed() {
-    let (_root, tree) = run(&[("a.sh", "here=$(pwd -P)"), ("b.sh", r#"printf %s "$here" >"$TREE/folder""#)]);
+    let (_root, tree) = run(&[
+        ("a.sh", "here=$(pwd -P)"),
+        ("b.sh", r#"printf %s "$here" >"$TREE/folder""#),
+    ]);
     let folder = read(&tree.unwrap(), "folder");
-    assert!(folder.starts_with('/') && !folder.contains([' ', ',']), "{folder}");
+    assert!(
+        folder.starts_with('/') && !folder.contains([' ', ',']),
+        "{folder}"
+    );
     assert!(!Path::new(&folder).exists());
 }
 
 #[test]
 fn nothing_of_the_hosts_environment_reaches_a_script() {
-    let (_root, tree) = run(&[("a.sh", r#"echo $(compgen -e) "${PATH#"$WORK"}" >"$TREE/names""#)]);
+    let (_root, tree) = run(&[(
+        "a.sh",
+        r#"echo $(compgen -e) "${PATH#"$WORK"}" >"$TREE/names""#,
+    )]);
     assert_eq!(
         read(&tree.unwrap(), "names"),
         "ARCH CONFIG_SITE CROSS HOME HOST_ARCH LC_ALL MAKEFLAGS PATH PWD SHLVL SOURCE_DATE_EPOCH TMPDIR TREE \
@@ -49,10 +76,19 @@ fn nothing_of_the_hosts_environment_reaches_a_script() {
 
 #[test]
 fn a_failure_quotes_the_end_of_the_log_and_leaves_no_tree() {
-    let (root, tree) = run(&[("a.sh", "seq 100\necho broken >&2\ntest -e absent\necho unreached")]);
+    let (root, tree) = run(&[(
+        "a.sh",
+        "seq 100\necho broken >&2\ntest -e absent\necho unreached",
+    )]);
     let message = tree.unwrap_err().to_string();
-    assert!(message.starts_with("bash could not build the recipe trial for "), "{message}");
-    assert!(message.ends_with("  100\n  broken\n  a.sh:3: this failed: test -e absent"), "{message}");
+    assert!(
+        message.starts_with("bash could not build the recipe trial for "),
+        "{message}"
+    );
+    assert!(
+        message.ends_with("  100\n  broken\n  a.sh:3: this failed: test -e absent"),
+        "{message}"
+    );
     let mut left = fs::read_dir(root.path().join("trees")).unwrap();
     assert!(left.all(|entry| entry.unwrap().path().is_file()));
 }
@@ -60,7 +96,11 @@ fn a_failure_quotes_the_end_of_the_log_and_leaves_no_tree() {
 #[test]
 fn the_key_follows_scripts_packages_platform_and_compiler() {
     let (one, other) = (recipe(&[("a.sh", "true")]), recipe(&[("a.sh", "false")]));
-    let package = Package { name: "a".into(), version: "1".into(), sha256: "0f".repeat(32) };
+    let package = Package {
+        name: "a".into(),
+        version: "1".into(),
+        sha256: "0f".repeat(32),
+    };
     let changes: [&dyn Fn(&mut Build); 6] = [
         &|build| build.toolchain.target = Platform::Amd64,
         &|build| build.toolchain.target = Platform::Arm64,

@@ -28,18 +28,33 @@ impl Toolchain {
             Platform::Arm64 => ["aarch64-linux-gnu-gcc", "aarch64-linux-gnu-ld"],
         };
         let mut programs = Vec::new();
-        for name in [compiler, linker, "gcc", "make"].into_iter().chain(tools.iter().copied()) {
+        for name in [compiler, linker, "gcc", "make"]
+            .into_iter()
+            .chain(tools.iter().copied())
+        {
             programs.push((name, find_tool(name).ok_or(Error::MissingTool(name))?));
         }
         programs.sort();
         programs.dedup();
-        let versions = [compiler, linker].into_iter().chain(tools.iter().copied()).map(version);
-        Ok(Self { host, target, programs, version: versions.collect::<Result<Vec<_>>>()?.join("\n") })
+        let versions = [compiler, linker]
+            .into_iter()
+            .chain(tools.iter().copied())
+            .map(version);
+        Ok(Self {
+            host,
+            target,
+            programs,
+            version: versions.collect::<Result<Vec<_>>>()?.join("\n"),
+        })
     }
 
     /// What comes before `gcc`, `ar` and the like.
     pub(super) fn prefix(&self) -> String {
-        if self.target == self.host { String::new() } else { format!("{}-linux-gnu-", machine(self.target)) }
+        if self.target == self.host {
+            String::new()
+        } else {
+            format!("{}-linux-gnu-", machine(self.target))
+        }
     }
 }
 
@@ -52,7 +67,10 @@ pub(super) fn machine(platform: Platform) -> &'static str {
 }
 
 pub(super) fn host() -> Result<Platform, RecipeError> {
-    [Platform::Amd64, Platform::Arm64].into_iter().find(|&it| machine(it) == ARCH).ok_or(RecipeError::Host)
+    [Platform::Amd64, Platform::Arm64]
+        .into_iter()
+        .find(|&it| machine(it) == ARCH)
+        .ok_or(RecipeError::Host)
 }
 
 fn version(tool: &'static str) -> Result<String> {
@@ -62,5 +80,10 @@ fn version(tool: &'static str) -> Result<String> {
         advice: "install it again",
         deadline: Duration::from_mins(1),
     };
-    Ok(job.run(|command| command.arg("--version"))?.lines().next().unwrap_or_default().to_owned())
+    Ok(job
+        .run(|command| command.arg("--version"))?
+        .lines()
+        .next()
+        .unwrap_or_default()
+        .to_owned())
 }

@@ -18,13 +18,18 @@ const SPARE_BYTES: u64 = 16 << 20;
 pub(super) fn make(root: &Path, image: &Path) -> Result<()> {
     let (mut inodes, mut bytes) = (SPARE_INODES, 0);
     for entry in WalkDir::new(root) {
-        let length = entry.and_then(|entry| entry.metadata()).doing("list", root)?.len();
+        let length = entry
+            .and_then(|entry| entry.metadata())
+            .doing("list", root)?
+            .len();
         inodes += 1;
         bytes += length.next_multiple_of(BLOCK) + 2 * INODE;
     }
     tracing::info!("making a disk of {} MiB", bytes >> 20);
     let size = (bytes + bytes / 8 + SPARE_BYTES).next_multiple_of(1 << 20);
-    File::create_new(image).and_then(|file| file.set_len(size)).doing("create", image)?;
+    File::create_new(image)
+        .and_then(|file| file.set_len(size))
+        .doing("create", image)?;
     let job = Job {
         tool: "mke2fs",
         task: format!("make a disk of {}", root.display()),
@@ -32,9 +37,25 @@ pub(super) fn make(root: &Path, image: &Path) -> Result<()> {
         deadline: Duration::from_mins(10),
     };
     job.run(|command| {
-        command.args(["-q", "-F", "-t", "ext4", "-m", "0", "-O", "^has_journal,^resize_inode"]);
-        command.args([format!("-b{BLOCK}"), format!("-I{INODE}"), format!("-N{inodes}")]);
-        command.args(["-E", "root_owner=0:0", "-d"]).arg(root).arg(image)
+        command.args([
+            "-q",
+            "-F",
+            "-t",
+            "ext4",
+            "-m",
+            "0",
+            "-O",
+            "^has_journal,^resize_inode",
+        ]);
+        command.args([
+            format!("-b{BLOCK}"),
+            format!("-I{INODE}"),
+            format!("-N{inodes}"),
+        ]);
+        command
+            .args(["-E", "root_owner=0:0", "-d"])
+            .arg(root)
+            .arg(image)
     })
     .map(drop)
 }

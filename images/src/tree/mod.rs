@@ -29,7 +29,10 @@ pub struct Tree {
 impl Tree {
     /// A folder that is not the cache's own. Nothing is read yet.
     pub fn at(path: impl AsRef<Path>) -> Self {
-        Self { root: path.as_ref().to_owned(), key: OnceLock::new() }
+        Self {
+            root: path.as_ref().to_owned(),
+            key: OnceLock::new(),
+        }
     }
 
     pub(crate) fn cached(
@@ -37,9 +40,15 @@ impl Tree {
         key: String,
         build: impl FnOnce(&Path) -> Result<()>,
     ) -> Result<Self> {
-        let root =
-            if cache.fetch_only { cache.path("trees", &key) } else { cache.entry("trees", &key, build)? };
-        Ok(Self { root, key: key.into() })
+        let root = if cache.fetch_only {
+            cache.path("trees", &key)
+        } else {
+            cache.entry("trees", &key, build)?
+        };
+        Ok(Self {
+            root,
+            key: key.into(),
+        })
     }
 
     pub fn root(&self) -> &Path {
@@ -48,8 +57,14 @@ impl Tree {
 
     /// Differs when the contents do. For [`Tree::at`], the first call reads every file's metadata.
     pub fn key(&self) -> &str {
-        self.key
-            .get_or_init(|| digest::key(WalkDir::new(&self.root).sort_by_file_name().into_iter().map(stamp)))
+        self.key.get_or_init(|| {
+            digest::key(
+                WalkDir::new(&self.root)
+                    .sort_by_file_name()
+                    .into_iter()
+                    .map(stamp),
+            )
+        })
     }
 
     /// The absolute path, free of links, that the guest would find. The file must exist.
@@ -65,9 +80,13 @@ impl Tree {
     /// A copy in which these guest paths have other contents. Links are followed and modes kept;
     /// a new file is executable.
     pub fn replacing(&self, cache: &Cache, files: &[(PathBuf, Vec<u8>)]) -> Result<Self> {
-        let changes = files.iter().flat_map(|(path, bytes)| [path.as_os_str().as_bytes(), bytes]);
+        let changes = files
+            .iter()
+            .flat_map(|(path, bytes)| [path.as_os_str().as_bytes(), bytes]);
         self.extended(cache, &digest::key(changes), |root| {
-            files.iter().try_for_each(|(path, bytes)| replace(root, path, bytes).doing("replace", path))
+            files
+                .iter()
+                .try_for_each(|(path, bytes)| replace(root, path, bytes).doing("replace", path))
         })
     }
 
@@ -89,7 +108,11 @@ impl Tree {
     /// An ext4 image of the tree, for mounting read-only.
     pub fn disk(&self, cache: &Cache) -> Result<PathBuf> {
         const FILE: &str = "disk.ext4";
-        Ok(cache.entry("disks", self.key(), |folder| disk::make(&self.root, &folder.join(FILE)))?.join(FILE))
+        Ok(cache
+            .entry("disks", self.key(), |folder| {
+                disk::make(&self.root, &folder.join(FILE))
+            })?
+            .join(FILE))
     }
 
     /// A tar file with no name, of the tree and of some programs at its top.
@@ -99,10 +122,14 @@ impl Tree {
 
     /// A copy with another tree's files at the guest path `at`.
     pub(crate) fn overlaid(&self, cache: &Cache, other: &Self, at: &Path) -> Result<Self> {
-        self.extended(cache, &digest::key([other.key().as_bytes(), at.as_os_str().as_bytes()]), |root| {
-            let tar = other.pack(cache, at.strip_prefix("/").unwrap_or(at), &[])?;
-            unpack_tar(io::BufReader::new(tar), root).doing("copy", &other.root)
-        })
+        self.extended(
+            cache,
+            &digest::key([other.key().as_bytes(), at.as_os_str().as_bytes()]),
+            |root| {
+                let tar = other.pack(cache, at.strip_prefix("/").unwrap_or(at), &[])?;
+                unpack_tar(io::BufReader::new(tar), root).doing("copy", &other.root)
+            },
+        )
     }
 
     fn pack(&self, cache: &Cache, prefix: &Path, programs: &[(&str, &[u8])]) -> Result<File> {
@@ -114,11 +141,17 @@ impl Tree {
         for entry in WalkDir::new(&self.root).min_depth(1) {
             let entry = entry.doing("list", &self.root)?;
             let (from, kind) = (entry.path(), entry.file_type());
-            let to = root.join(from.strip_prefix(&self.root).map_err(io::Error::other).doing("copy", from)?);
+            let to = root.join(
+                from.strip_prefix(&self.root)
+                    .map_err(io::Error::other)
+                    .doing("copy", from)?,
+            );
             if kind.is_dir() {
                 fs::create_dir(&to).doing("create", &to)?;
             } else if kind.is_symlink() {
-                fs::read_link(from).and_then(|target| symlink(target, &to)).doing("copy", from)?;
+                fs::read_link(from)
+                    .and_then(|target| symlink(target, &to))
+                    .doing("copy", from)?;
             } else if kind.is_file() && !(share_files && fs::hard_link(from, &to).is_ok()) {
                 fs::copy(from, &to).doing("copy", from)?;
             }
@@ -130,7 +163,16 @@ impl Tree {
 /// Every write moves the change time, which no program can set back.
 fn stamp(entry: walkdir::Result<walkdir::DirEntry>) -> String {
     match entry.and_then(|entry| Ok((entry.metadata()?, entry.into_path()))) {
-        Ok((file, path)) => format!("{:?}", (path, file.ino(), file.len(), file.ctime(), file.ctime_nsec())),
+        Ok((file, path)) => format!(
+            "{:?}",
+            (
+                path,
+                file.ino(),
+                file.len(),
+                file.ctime(),
+                file.ctime_nsec()
+            )
+        ),
         Err(error) => error.to_string(),
     }
 }

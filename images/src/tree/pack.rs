@@ -11,7 +11,12 @@ use walkdir::WalkDir;
 const SHARED_FOLDERS: [&str; 2] = ["tmp", "var/tmp"];
 
 /// The tree lies under `prefix`, and `programs` beside it. The file comes back at its start.
-pub(super) fn pack(root: &Path, prefix: &Path, programs: &[(&str, &[u8])], file: File) -> io::Result<File> {
+pub(super) fn pack(
+    root: &Path,
+    prefix: &Path,
+    programs: &[(&str, &[u8])],
+    file: File,
+) -> io::Result<File> {
     let mut tar = Builder::new(BufWriter::with_capacity(1 << 20, file));
     for entry in WalkDir::new(root).min_depth(1).sort_by_file_name() {
         let entry = entry?;
@@ -25,7 +30,10 @@ pub(super) fn pack(root: &Path, prefix: &Path, programs: &[(&str, &[u8])], file:
         } else if entry.file_type().is_file() {
             tar.append_data(&mut header, name, File::open(entry.path())?)?;
         } else if entry.file_type().is_dir() {
-            if SHARED_FOLDERS.iter().any(|shared| name == Path::new(shared)) {
+            if SHARED_FOLDERS
+                .iter()
+                .any(|shared| name == Path::new(shared))
+            {
                 header.set_mode(0o1777);
             }
             tar.append_data(&mut header, name, io::empty())?;

@@ -19,7 +19,9 @@ pub(super) fn resolve(root: &Path, guest_path: &Path, missing: Missing) -> io::R
     let (mut resolved, mut pending, mut links) = (PathBuf::from("/"), guest_path.to_owned(), 0);
     loop {
         let mut components = pending.components();
-        let Some(component) = components.next() else { return Ok(resolved) };
+        let Some(component) = components.next() else {
+            return Ok(resolved);
+        };
         let mut rest = components.as_path().to_owned();
         match component {
             Component::RootDir | Component::Prefix(_) => resolved = PathBuf::from("/"),
@@ -27,7 +29,10 @@ pub(super) fn resolve(root: &Path, guest_path: &Path, missing: Missing) -> io::R
             Component::ParentDir => _ = resolved.pop(),
             Component::Normal(name) => match fs::read_link(on_host(root, &resolved).join(name)) {
                 Ok(_) if links == MAX_LINKS => {
-                    return Err(io::Error::other(format!("{}: too many links", guest_path.display())));
+                    return Err(io::Error::other(format!(
+                        "{}: too many links",
+                        guest_path.display()
+                    )));
                 }
                 Ok(target) => {
                     links += 1;

@@ -35,7 +35,11 @@ pub(crate) struct Unpacker<'a> {
 
 impl Tree {
     pub(crate) fn unpacker(root: &Path) -> Unpacker<'_> {
-        Unpacker { root, bytes: 0, entries: 0 }
+        Unpacker {
+            root,
+            bytes: 0,
+            entries: 0,
+        }
     }
 
     /// Where an entry of that name lands. It is always inside `root`, and never `root` itself.
@@ -52,16 +56,27 @@ impl Unpacker<'_> {
         mut admit: impl FnMut(&Path, EntryType) -> io::Result<bool>,
     ) -> io::Result<()> {
         let ration = Cell::new(MAX_HEADERS);
-        for entry in Archive::new(Rationed { stream, ration: &ration }).entries()? {
+        for entry in Archive::new(Rationed {
+            stream,
+            ration: &ration,
+        })
+        .entries()?
+        {
             let mut entry = entry?;
             let name = entry.path()?.into_owned();
             ration.set(u64::MAX);
             self.check(&name, entry.size())
                 .and_then(|()| admit(&name, entry.header().entry_type()))
-                .and_then(
-                    |admitted| if admitted { unpack_entry(&mut entry, &name, self.root) } else { Ok(()) },
-                )
-                .map_err(|error| io::Error::new(error.kind(), format!("entry {name:?}: {error}")))?;
+                .and_then(|admitted| {
+                    if admitted {
+                        unpack_entry(&mut entry, &name, self.root)
+                    } else {
+                        Ok(())
+                    }
+                })
+                .map_err(|error| {
+                    io::Error::new(error.kind(), format!("entry {name:?}: {error}"))
+                })?;
             io::copy(&mut entry, &mut io::sink())?;
             ration.set(MAX_HEADERS);
         }
@@ -72,10 +87,18 @@ impl Unpacker<'_> {
         self.bytes = self.bytes.saturating_add(size);
         self.entries += 1;
         if self.bytes > MAX_BYTES {
-            Err(io::Error::other(format!("it unpacks to more than the limit of {} GiB", MAX_BYTES >> 30)))
+            Err(io::Error::other(format!(
+                "it unpacks to more than the limit of {} GiB",
+                MAX_BYTES >> 30
+            )))
         } else if self.entries > MAX_ENTRIES {
-            Err(io::Error::other(format!("there are more entries than the limit of {MAX_ENTRIES}")))
-        } else if name.components().any(|component| component == Component::ParentDir) {
+            Err(io::Error::other(format!(
+                "there are more entries than the limit of {MAX_ENTRIES}"
+            )))
+        } else if name
+            .components()
+            .any(|component| component == Component::ParentDir)
+        {
             Err(io::Error::other("its name has a `..`"))
         } else {
             Ok(())
@@ -92,30 +115,43 @@ impl<R: Read> Read for Rationed<'_, R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let length = self.stream.read(buffer)?;
         let left = self.ration.get().checked_sub(length as u64);
-        self.ration.set(left.ok_or_else(|| io::Error::other("an entry's headers pass the limit of 1 MiB"))?);
+        self.ration.set(
+            left.ok_or_else(|| io::Error::other("an entry's headers pass the limit of 1 MiB"))?,
+        );
         Ok(length)
     }
 }
 
 fn unpack_entry(entry: &mut Entry<'_, impl Read>, name: &Path, root: &Path) -> io::Result<()> {
-    let link_target = || entry.link_name()?.ok_or_else(|| io::Error::other("the link has no target"));
+    let link_target = || {
+        entry
+            .link_name()?
+            .ok_or_else(|| io::Error::other("the link has no target"))
+    };
     match entry.header().entry_type() {
         EntryType::Directory => {
             // As with dpkg, a link that stands in for the folder stays.
             let path = on_host(root, &resolve(root, name, Missing::IsKept)?);
             fs::create_dir_all(&path)?;
             // We must be able to fill it and to delete it, and nobody else may.
-            fs::set_permissions(&path, Permissions::from_mode(entry.header().mode()? & 0o755 | 0o700))
+            fs::set_permissions(
+                &path,
+                Permissions::from_mode(entry.header().mode()? & 0o755 | 0o700),
+            )
         }
         EntryType::Symlink => {
             let path = place(root, name)?;
             // As with dpkg, a link never takes the place of a folder that other packages have filled.
-            if path.symlink_metadata().is_ok_and(|old| old.is_dir()) && fs::remove_dir(&path).is_err() {
+            if path.symlink_metadata().is_ok_and(|old| old.is_dir())
+                && fs::remove_dir(&path).is_err()
+            {
                 return Ok(());
             }
             symlink(link_target()?, vacate(&path)?)
         }
-        EntryType::Link => fs::hard_link(place(root, &link_target()?)?, vacate(&place(root, name)?)?),
+        EntryType::Link => {
+            fs::hard_link(place(root, &link_target()?)?, vacate(&place(root, name)?)?)
+        }
         EntryType::Regular | EntryType::Continuous | EntryType::GNUSparse => {
             write_file(entry, vacate(&place(root, name)?)?)
         }
@@ -125,8 +161,10 @@ fn unpack_entry(entry: &mut Entry<'_, impl Read>, name: &Path, root: &Path) -> i
 
 /// The host's path for `name` itself: links are followed in its folders, but not in its last part.
 fn place(root: &Path, name: &Path) -> io::Result<PathBuf> {
-    let (folder, file) =
-        name.parent().zip(name.file_name()).ok_or_else(|| io::Error::other("no file is named"))?;
+    let (folder, file) = name
+        .parent()
+        .zip(name.file_name())
+        .ok_or_else(|| io::Error::other("no file is named"))?;
     Ok(on_host(root, &resolve(root, folder, Missing::IsKept)?).join(file))
 }
 
@@ -148,9 +186,11 @@ fn write_file(entry: &mut Entry<'_, impl Read>, path: &Path) -> io::Result<()> {
     }
     let file = writer.into_inner()?;
     // mke2fs has to read it, as whoever we are.
-    file.set_permissions(Permissions::from_mode(entry.header().mode()? & 0o755 | 0o400))?;
-    let modified =
-        SystemTime::UNIX_EPOCH.checked_add(Duration::from_secs(entry.header().mtime().unwrap_or(0)));
+    file.set_permissions(Permissions::from_mode(
+        entry.header().mode()? & 0o755 | 0o400,
+    ))?;
+    let modified = SystemTime::UNIX_EPOCH
+        .checked_add(Duration::from_secs(entry.header().mtime().unwrap_or(0)));
     file.set_modified(modified.unwrap_or(SystemTime::UNIX_EPOCH))
 }
 
@@ -165,7 +205,11 @@ mod tests {
     fn tar(entries: &[(EntryType, &str, &str)]) -> Vec<u8> {
         let mut builder = tar::Builder::new(Vec::new());
         for &(kind, name, text) in entries {
-            let (contents, target) = if kind == Regular { (text, "") } else { ("", text) };
+            let (contents, target) = if kind == Regular {
+                (text, "")
+            } else {
+                ("", text)
+            };
             let mut header = tar::Header::new_gnu();
             header.as_old_mut().name[..name.len()].copy_from_slice(name.as_bytes());
             header.as_old_mut().linkname[..target.len()].copy_from_slice(target.as_bytes());
@@ -204,7 +248,9 @@ mod tests {
 
     #[test]
     fn refuses_a_name_that_climbs() {
-        let error = Host::new().unpack(&[(Regular, "a/../../victim", "x")]).unwrap_err();
+        let error = Host::new()
+            .unpack(&[(Regular, "a/../../victim", "x")])
+            .unwrap_err();
         assert!(error.to_string().contains("has a `..`"), "{error}");
     }
 
@@ -221,16 +267,26 @@ mod tests {
             (Regular, "up/victim", "by climbing"),
         ];
         host.unpack(&entries).unwrap();
-        assert_eq!(fs::read(host.path(&format!("root{victim}"))).unwrap(), b"by name");
-        assert_eq!(fs::read(host.path(&format!("root{folder}new"))).unwrap(), b"by link");
+        assert_eq!(
+            fs::read(host.path(&format!("root{victim}"))).unwrap(),
+            b"by name"
+        );
+        assert_eq!(
+            fs::read(host.path(&format!("root{folder}new"))).unwrap(),
+            b"by link"
+        );
         assert_eq!(fs::read(host.path("root/victim")).unwrap(), b"by climbing");
     }
 
     #[test]
     fn a_file_replaces_a_link_and_does_not_write_through_it() {
         let host = Host::new();
-        let entries =
-            [(Symlink, "a", "../victim"), (Link, "b", "a"), (Regular, "a", "1"), (Regular, "b", "2")];
+        let entries = [
+            (Symlink, "a", "../victim"),
+            (Link, "b", "a"),
+            (Regular, "a", "1"),
+            (Regular, "b", "2"),
+        ];
         host.unpack(&entries).unwrap();
         assert_eq!(fs::read(host.path("root/a")).unwrap(), b"1");
         assert_eq!(fs::read(host.path("root/b")).unwrap(), b"2");
@@ -240,26 +296,44 @@ mod tests {
     fn a_hard_link_reaches_only_files_of_the_tree() {
         let host = Host::new();
         for target in ["../victim", &host.path("victim"), "up/victim"] {
-            let error = host.unpack(&[(Symlink, "up", ".."), (Link, "hard", target)]).unwrap_err();
+            let error = host
+                .unpack(&[(Symlink, "up", ".."), (Link, "hard", target)])
+                .unwrap_err();
             assert_eq!(error.kind(), ErrorKind::NotFound, "{target}");
         }
-        host.unpack(&[(Regular, "./file", "same"), (Link, "./hard", "./file")]).unwrap();
+        host.unpack(&[(Regular, "./file", "same"), (Link, "./hard", "./file")])
+            .unwrap();
         assert_eq!(fs::read(host.path("root/hard")).unwrap(), b"same");
     }
 
     #[test]
     fn the_root_cannot_become_a_link() {
         for name in [".", "/", "./"] {
-            assert!(Host::new().unpack(&[(Symlink, name, "..")]).is_err(), "{name}");
+            assert!(
+                Host::new().unpack(&[(Symlink, name, "..")]).is_err(),
+                "{name}"
+            );
         }
     }
 
     #[test]
     fn drops_devices_and_dangerous_modes() {
         let host = Host::new();
-        host.unpack(&[(Directory, "bin", ""), (Regular, "bin/su", ""), (Char, "device", "")]).unwrap();
-        let mode = |name| fs::metadata(host.path(name)).map(|file| file.permissions().mode() & 0o7777).ok();
-        assert_eq!(["root/bin", "root/bin/su", "root/device"].map(mode), [Some(0o755), Some(0o555), None]);
+        host.unpack(&[
+            (Directory, "bin", ""),
+            (Regular, "bin/su", ""),
+            (Char, "device", ""),
+        ])
+        .unwrap();
+        let mode = |name| {
+            fs::metadata(host.path(name))
+                .map(|file| file.permissions().mode() & 0o7777)
+                .ok()
+        };
+        assert_eq!(
+            ["root/bin", "root/bin/su", "root/device"].map(mode),
+            [Some(0o755), Some(0o555), None]
+        );
     }
 
     #[test]

@@ -1,6 +1,9 @@
 //! Debian's `docker-registry` on a loopback port, and images to push to it.
 
-#![allow(dead_code, reason = "each test binary that includes this uses a part of it")]
+#![allow(
+    dead_code,
+    reason = "each test binary that includes this uses a part of it"
+)]
 
 use std::collections::BTreeMap;
 use std::io::{Read, Write};
@@ -41,9 +44,17 @@ impl Content {
     /// Like the official images, the index has `arm64/v8` and an attestation for `unknown/unknown`.
     pub fn new(images: &[Image<'_>]) -> Self {
         let mut content = Self::default();
-        let attestation = Image { architecture: "unknown", layers: &[], env: &[] };
-        let entries =
-            Vec::from_iter([&attestation].into_iter().chain(images).map(|image| content.add(image)));
+        let attestation = Image {
+            architecture: "unknown",
+            layers: &[],
+            env: &[],
+        };
+        let entries = Vec::from_iter(
+            [&attestation]
+                .into_iter()
+                .chain(images)
+                .map(|image| content.add(image)),
+        );
         content.index = json!({"schemaVersion": 2, "mediaType": INDEX, "manifests": entries});
         content
     }
@@ -59,15 +70,23 @@ impl Content {
                 0 => ("gzip", gzip(tar)),
                 _ => ("zstd", zstd::encode_all(&tar[..], 1).expect("zstd")),
             };
-            store(&mut self.blobs, &format!("application/vnd.oci.image.layer.v1.tar+{suffix}"), bytes)
+            store(
+                &mut self.blobs,
+                &format!("application/vnd.oci.image.layer.v1.tar+{suffix}"),
+                bytes,
+            )
         }));
         let mut config = platform.clone();
         config["config"] = json!({"Env": image.env});
         let diff_ids = Vec::from_iter(image.layers.iter().map(|tar| digest(tar)));
         config["rootfs"] = json!({"type": "layers", "diff_ids": diff_ids});
-        let config =
-            store(&mut self.blobs, "application/vnd.oci.image.config.v1+json", config.to_string().into());
-        let manifest = json!({"schemaVersion": 2, "mediaType": MANIFEST, "config": config, "layers": layers});
+        let config = store(
+            &mut self.blobs,
+            "application/vnd.oci.image.config.v1+json",
+            config.to_string().into(),
+        );
+        let manifest =
+            json!({"schemaVersion": 2, "mediaType": MANIFEST, "config": config, "layers": layers});
         let mut entry = store(&mut self.manifests, MANIFEST, manifest.to_string().into());
         entry["platform"] = platform;
         entry
@@ -75,7 +94,8 @@ impl Content {
 }
 
 fn store(table: &mut BTreeMap<String, Vec<u8>>, media_type: &str, bytes: Vec<u8>) -> Value {
-    let descriptor = json!({"mediaType": media_type, "digest": digest(&bytes), "size": bytes.len()});
+    let descriptor =
+        json!({"mediaType": media_type, "digest": digest(&bytes), "size": bytes.len()});
     table.insert(digest(&bytes), bytes);
     descriptor
 }
@@ -86,7 +106,10 @@ pub fn digest(bytes: &[u8]) -> String {
 
 pub fn gzip(bytes: &[u8]) -> Vec<u8> {
     let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
-    encoder.write_all(bytes).and_then(|()| encoder.finish()).expect("gzip")
+    encoder
+        .write_all(bytes)
+        .and_then(|()| encoder.finish())
+        .expect("gzip")
 }
 
 /// A tar of `folder/`, `link -> target`, `hard => target`, `file = contents` and `empty-file`.
@@ -98,7 +121,16 @@ pub fn layer(entries: &[&str]) -> Vec<u8> {
             [name, "->", target] => (Symlink, name, target, ""),
             [name, "=>", target] => (Link, name, target, ""),
             [name, "=", contents] => (Regular, name, "", contents),
-            _ => (if entry.ends_with('/') { Directory } else { Regular }, *entry, "", ""),
+            _ => (
+                if entry.ends_with('/') {
+                    Directory
+                } else {
+                    Regular
+                },
+                *entry,
+                "",
+                "",
+            ),
         };
         let mut header = tar::Header::new_gnu();
         // The crate's setters would refuse the bad names that some tests need.
@@ -116,9 +148,14 @@ pub fn layer(entries: &[&str]) -> Vec<u8> {
 /// `None` means that the test should return. With `STACKPROOF_REQUIRE_TOOLS` it fails instead.
 pub fn tool(name: &str) -> Option<PathBuf> {
     let folders = env::var_os("PATH").unwrap_or_default();
-    let found = env::split_paths(&folders).map(|folder| folder.join(name)).find(|path| path.is_file());
+    let found = env::split_paths(&folders)
+        .map(|folder| folder.join(name))
+        .find(|path| path.is_file());
     if found.is_none() {
-        assert!(env::var_os("STACKPROOF_REQUIRE_TOOLS").is_none(), "{name} is not installed");
+        assert!(
+            env::var_os("STACKPROOF_REQUIRE_TOOLS").is_none(),
+            "{name} is not installed"
+        );
         // Unlike `eprintln!`, this is not captured.
         let _ = writeln!(std::io::stderr(), "skipped: {name} is not installed");
     }
@@ -147,21 +184,35 @@ impl Registry {
         });
         fs::write(&config, settings.to_string()).expect("the config");
         let mut command = Command::new(program);
-        command.arg("serve").arg(config).env_clear().stdout(Stdio::null());
-        let child =
-            command.stderr(fs::File::create(&log).expect("the log")).spawn().expect("docker-registry");
-        let mut registry = Self { child, host: String::new(), _folder: folder };
+        command
+            .arg("serve")
+            .arg(config)
+            .env_clear()
+            .stdout(Stdio::null());
+        let child = command
+            .stderr(fs::File::create(&log).expect("the log"))
+            .spawn()
+            .expect("docker-registry");
+        let mut registry = Self {
+            child,
+            host: String::new(),
+            _folder: folder,
+        };
         let start = Instant::now();
         loop {
             let log = fs::read_to_string(&log).unwrap_or_default();
-            if let Some((host, _)) =
-                log.split_once("listening on ").and_then(|(_, rest)| rest.split_once('"'))
+            if let Some((host, _)) = log
+                .split_once("listening on ")
+                .and_then(|(_, rest)| rest.split_once('"'))
             {
                 registry.host = host.into();
                 return Some(registry);
             }
             let running = matches!(registry.child.try_wait(), Ok(None));
-            assert!(running && start.elapsed() < PATIENCE, "docker-registry did not start:\n{log}");
+            assert!(
+                running && start.elapsed() < PATIENCE,
+                "docker-registry did not start:\n{log}"
+            );
             thread::sleep(Duration::from_millis(20));
         }
     }
@@ -175,16 +226,38 @@ impl Registry {
     pub fn push(&self, name: &str, tag: &str, images: &[Image<'_>]) -> Content {
         let content = Content::new(images);
         for (digest, bytes) in &content.blobs {
-            let answer = self.send("POST", &format!("/v2/{name}/blobs/uploads/"), "text/plain", &[]);
-            let location =
-                answer.lines().find_map(|line| line.strip_prefix("Location: ")).expect("a location");
+            let answer = self.send(
+                "POST",
+                &format!("/v2/{name}/blobs/uploads/"),
+                "text/plain",
+                &[],
+            );
+            let location = answer
+                .lines()
+                .find_map(|line| line.strip_prefix("Location: "))
+                .expect("a location");
             let path = &location[location.find("/v2/").expect("a path")..];
-            self.send("PUT", &format!("{path}&digest={digest}"), "application/octet-stream", bytes);
+            self.send(
+                "PUT",
+                &format!("{path}&digest={digest}"),
+                "application/octet-stream",
+                bytes,
+            );
         }
         for (digest, bytes) in &content.manifests {
-            self.send("PUT", &format!("/v2/{name}/manifests/{digest}"), MANIFEST, bytes);
+            self.send(
+                "PUT",
+                &format!("/v2/{name}/manifests/{digest}"),
+                MANIFEST,
+                bytes,
+            );
         }
-        self.send("PUT", &format!("/v2/{name}/manifests/{tag}"), INDEX, content.index.to_string().as_bytes());
+        self.send(
+            "PUT",
+            &format!("/v2/{name}/manifests/{tag}"),
+            INDEX,
+            content.index.to_string().as_bytes(),
+        );
         content
     }
 
@@ -196,10 +269,16 @@ impl Registry {
             self.host,
             body.len()
         );
-        stream.write_all(head.as_bytes()).and_then(|()| stream.write_all(body)).expect("a request");
+        stream
+            .write_all(head.as_bytes())
+            .and_then(|()| stream.write_all(body))
+            .expect("a request");
         let mut answer = String::new();
         stream.read_to_string(&mut answer).expect("an answer");
-        assert!(answer.starts_with("HTTP/1.0 20"), "{method} {path}: {answer}");
+        assert!(
+            answer.starts_with("HTTP/1.0 20"),
+            "{method} {path}: {answer}"
+        );
         answer
     }
 }

@@ -16,7 +16,11 @@ pub fn binary(arch: Arch) -> Result<&'static [u8], MissingAgent> {
         Arch::X86_64 => X86_64,
         Arch::Aarch64 => AARCH64,
     };
-    if bytes.is_empty() { Err(MissingAgent(arch)) } else { Ok(bytes) }
+    if bytes.is_empty() {
+        Err(MissingAgent(arch))
+    } else {
+        Ok(bytes)
+    }
 }
 
 /// It is there whenever the agent is.

@@ -17,7 +17,12 @@ pub(super) struct Console<W> {
 
 impl<W: Write> Console<W> {
     pub(super) fn new(log: W) -> Self {
-        Self { log, logged: 0, end: VecDeque::new(), overflowed: false }
+        Self {
+            log,
+            logged: 0,
+            end: VecDeque::new(),
+            overflowed: false,
+        }
     }
 
     /// Reads until the other side closes. Nothing is lost if this is cancelled and called again.
@@ -41,11 +46,19 @@ impl<W: Write> Console<W> {
             self.write(&end);
         }
         let text = String::from_utf8_lossy(&end).replace(|c: char| c.is_control() && c != '\n', "");
-        let lines: Vec<_> = text.lines().filter(|line| !line.trim().is_empty()).collect();
+        let lines: Vec<_> = text
+            .lines()
+            .filter(|line| !line.trim().is_empty())
+            .collect();
         let (earlier, last) = lines.split_at(lines.len().saturating_sub(END_LINES));
         // The cause comes before a long call trace.
         let cause = earlier.iter().find(|line| line.contains("Kernel panic"));
-        cause.into_iter().chain(last).copied().collect::<Vec<_>>().join("\n")
+        cause
+            .into_iter()
+            .chain(last)
+            .copied()
+            .collect::<Vec<_>>()
+            .join("\n")
     }
 
     fn write(&mut self, bytes: &[u8]) {
@@ -71,7 +84,10 @@ mod tests {
     #[tokio::test]
     async fn the_log_is_exact_and_the_end_is_safe_to_print() {
         let output = b"one\r\n\r\n\x1b[2Jtwo\xff\r\n";
-        assert_eq!(keep(output).await, (output.to_vec(), "one\n[2Jtwo\u{fffd}".into()));
+        assert_eq!(
+            keep(output).await,
+            (output.to_vec(), "one\n[2Jtwo\u{fffd}".into())
+        );
     }
 
     #[tokio::test]

@@ -17,12 +17,18 @@ pub enum Fault {
 }
 
 #[derive(Debug, thiserror::Error)]
-#[error("{VARIABLE} is `{0}`, expected `silent-sampler`, `mute-guest`, `wrong-offset` or `refused-program`")]
+#[error(
+    "{VARIABLE} is `{0}`, expected `silent-sampler`, `mute-guest`, `wrong-offset` or `refused-program`"
+)]
 pub struct UnknownFault(String);
 
 impl Fault {
     pub fn from_env() -> Result<Option<Self>, UnknownFault> {
-        match env::var_os(VARIABLE).unwrap_or_default().to_string_lossy().as_ref() {
+        match env::var_os(VARIABLE)
+            .unwrap_or_default()
+            .to_string_lossy()
+            .as_ref()
+        {
             "" => Ok(None),
             "silent-sampler" => Ok(Some(Self::SilentSampler)),
             "mute-guest" => Ok(Some(Self::MuteGuest)),

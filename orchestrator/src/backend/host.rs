@@ -23,7 +23,9 @@ pub const fn platform(arch: Arch) -> Platform {
 pub fn cannot_boot(arch: Arch) -> Option<String> {
     let emulator = qemu::emulator(arch);
     match find_tool(&emulator) {
-        Some(_) => agents::binary(arch).err().map(|missing| missing.to_string()),
+        Some(_) => agents::binary(arch)
+            .err()
+            .map(|missing| missing.to_string()),
         None => Some(format!(
             "{emulator} is not installed; run `./dev setup`, or use `--backend docker` or `static`"
         )),
@@ -40,7 +42,9 @@ pub async fn engine_for(arch: Arch) -> Result<Engine, String> {
     let or_qemu = |error| format!("{error}; use `--backend qemu`, after `./dev setup`");
     let engine = Engine::connect().await.map_err(or_qemu)?;
     engine.runs(platform(arch)).map_err(or_qemu)?;
-    agents::binary(arch).map(|_| engine).map_err(|missing| missing.to_string())
+    agents::binary(arch)
+        .map(|_| engine)
+        .map_err(|missing| missing.to_string())
 }
 
 pub fn cannot_contain(arch: Arch) -> Option<String> {

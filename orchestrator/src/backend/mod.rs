@@ -41,17 +41,28 @@ pub struct GuestError {
 }
 
 fn create_log(path: &Path) -> Result<File, GuestError> {
-    File::create(path)
-        .map_err(|error| GuestError::before_start(format!("cannot create {}: {error}", path.display())))
+    File::create(path).map_err(|error| {
+        GuestError::before_start(format!("cannot create {}: {error}", path.display()))
+    })
 }
 
 impl GuestError {
     fn before_start(reason: String) -> Self {
-        Self { reason, console: String::new() }
+        Self {
+            reason,
+            console: String::new(),
+        }
     }
 }
 
 fn quoted(console: &str) -> String {
-    let lines: String = console.lines().map(|line| format!("\n  | {line}")).collect();
-    if lines.is_empty() { lines } else { format!("\nthe end of the console:{lines}") }
+    let lines: String = console
+        .lines()
+        .map(|line| format!("\n  | {line}"))
+        .collect();
+    if lines.is_empty() {
+        lines
+    } else {
+        format!("\nthe end of the console:{lines}")
+    }
 }

@@ -45,7 +45,10 @@ impl From<WireError> for Mishap {
     fn from(error: WireError) -> Self {
         match error {
             WireError::Io(error)
-                if matches!(error.kind(), ErrorKind::UnexpectedEof | ErrorKind::BrokenPipe) =>
+                if matches!(
+                    error.kind(),
+                    ErrorKind::UnexpectedEof | ErrorKind::BrokenPipe
+                ) =>
             {
                 Self::Gone
             }
@@ -80,17 +83,31 @@ impl<R: AsyncRead + Unpin, W: AsyncWrite + Unpin> Session<R, W> {
 
     /// The guest has to be ready. What it said stays in the errand if it then breaks down.
     pub(super) async fn run(&mut self, errand: &mut Errand<'_>) -> Result<(), SessionError> {
-        let Errand { job, deadlines, progress, evidence } = errand;
+        let Errand {
+            job,
+            deadlines,
+            progress,
+            evidence,
+        } = errand;
         let guest = phase("entering its root filesystem", deadlines.boot, async {
             self.send(&Request::Job(Box::new((*job).clone()))).await?;
-            if let Message::Guest(guest) = self.receive().await? { Ok(guest) } else { Err(Mishap::OutOfTurn) }
+            if let Message::Guest(guest) = self.receive().await? {
+                Ok(guest)
+            } else {
+                Err(Mishap::OutOfTurn)
+            }
         });
-        let runs = &mut evidence.insert(Evidence { guest: guest.await?, runs: Vec::new() }).runs;
+        let runs = &mut evidence
+            .insert(Evidence {
+                guest: guest.await?,
+                runs: Vec::new(),
+            })
+            .runs;
         if job.terminal.is_some() {
-            return self
-                .relay()
-                .await
-                .map_err(|mishap| SessionError { phase: "running a shell".into(), mishap });
+            return self.relay().await.map_err(|mishap| SessionError {
+                phase: "running a shell".into(),
+                mishap,
+            });
         }
         for workload in &job.workloads {
             let doing = format!("profiling {}", workload.name);
@@ -107,7 +124,10 @@ impl<R: AsyncRead + Unpin, W: AsyncWrite + Unpin> Session<R, W> {
     }
 
     async fn send(&mut self, request: &Request) -> Result<(), Mishap> {
-        self.to_agent.write_all(&wire::encode(request)?).await.map_err(WireError::Io)?;
+        self.to_agent
+            .write_all(&wire::encode(request)?)
+            .await
+            .map_err(WireError::Io)?;
         Ok(self.to_agent.flush().await.map_err(WireError::Io)?)
     }
 
@@ -115,7 +135,10 @@ impl<R: AsyncRead + Unpin, W: AsyncWrite + Unpin> Session<R, W> {
     async fn relay(&mut self) -> Result<(), Mishap> {
         const END_OF_INPUT: &[u8] = b"\x04";
         let _raw = super::terminal::Raw::enter();
-        let Self { from_agent, to_agent } = self;
+        let Self {
+            from_agent,
+            to_agent,
+        } = self;
         let keys = async {
             tokio::io::copy(&mut tokio::io::stdin(), to_agent).await?;
             to_agent.write_all(END_OF_INPUT).await?;
@@ -125,7 +148,11 @@ impl<R: AsyncRead + Unpin, W: AsyncWrite + Unpin> Session<R, W> {
         let screen = async {
             let mut stdout = tokio::io::stdout();
             while let Message::Screen(Some(shown)) = Self::receive_from(from_agent).await? {
-                stdout.write_all(&shown.0).await.and(stdout.flush().await).map_err(WireError::Io)?;
+                stdout
+                    .write_all(&shown.0)
+                    .await
+                    .and(stdout.flush().await)
+                    .map_err(WireError::Io)?;
             }
             Ok(())
         };
@@ -141,9 +168,15 @@ impl<R: AsyncRead + Unpin, W: AsyncWrite + Unpin> Session<R, W> {
 
     async fn receive_from(from_agent: &mut R) -> Result<Message, Mishap> {
         let mut header = Header::default();
-        from_agent.read_exact(&mut header).await.map_err(WireError::Io)?;
+        from_agent
+            .read_exact(&mut header)
+            .await
+            .map_err(WireError::Io)?;
         let mut body = vec![0; wire::body_length(header)?];
-        from_agent.read_exact(&mut body).await.map_err(|_| Mishap::Torn)?;
+        from_agent
+            .read_exact(&mut body)
+            .await
+            .map_err(|_| Mishap::Torn)?;
         match wire::decode(&body)? {
             Message::Failed(why) => Err(Mishap::Failed(why)),
             message => Ok(message),
@@ -156,8 +189,13 @@ async fn phase<T>(
     deadline: Duration,
     work: impl Future<Output = Result<T, Mishap>>,
 ) -> Result<T, SessionError> {
-    let result = timeout(deadline, work).await.unwrap_or(Err(Mishap::Silent(deadline)));
-    result.map_err(|mishap| SessionError { phase: name.into(), mishap })
+    let result = timeout(deadline, work)
+        .await
+        .unwrap_or(Err(Mishap::Silent(deadline)));
+    result.map_err(|mishap| SessionError {
+        phase: name.into(),
+        mishap,
+    })
 }
 
 #[cfg(test)]
@@ -167,8 +205,14 @@ mod tests {
     use super::*;
 
     async fn boot(from_agent: impl AsyncRead + Unpin) -> Result<(), String> {
-        let mut session = Session { from_agent, to_agent: io::sink() };
-        session.ready(Duration::from_millis(20)).await.map_err(|error| error.to_string())
+        let mut session = Session {
+            from_agent,
+            to_agent: io::sink(),
+        };
+        session
+            .ready(Duration::from_millis(20))
+            .await
+            .map_err(|error| error.to_string())
     }
 
     #[tokio::test]

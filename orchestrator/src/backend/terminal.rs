@@ -18,7 +18,9 @@ impl Raw {
         let before = termios::tcgetattr(io::stdin()).ok()?;
         let mut raw = before.clone();
         raw.make_raw();
-        termios::tcsetattr(io::stdin(), OptionalActions::Now, &raw).ok().map(|()| Self(before))
+        termios::tcsetattr(io::stdin(), OptionalActions::Now, &raw)
+            .ok()
+            .map(|()| Self(before))
     }
 }
 

@@ -29,7 +29,12 @@ pub struct Args {
     #[arg(long, value_name = "NAME[=PATH]")]
     profiler: Option<String>,
     /// The workloads that it runs
-    #[arg(long, value_name = "NAME", value_delimiter = ',', default_value = "chain,threads")]
+    #[arg(
+        long,
+        value_name = "NAME",
+        value_delimiter = ',',
+        default_value = "chain,threads"
+    )]
     workload: Vec<String>,
     #[arg(long, default_value = "auto")]
     backend: Backend,
@@ -43,10 +48,15 @@ pub fn run(args: &Args, places: &Places) -> Result<Exit> {
     let (subject, [(good, old), (bad, new)]) = match (&args.fact, &args.profiler) {
         (Some(fact), _) => (fact.clone(), by_fact(&releases, fact, args, &cache)?),
         (None, profiler) => {
-            let name = profiler.iter().flat_map(|word| word.split('=').next()).collect::<String>();
+            let name = profiler
+                .iter()
+                .flat_map(|word| word.split('=').next())
+                .collect::<String>();
             (
                 format!("the verdict of {name}"),
-                bisect(&releases, |release| verdict_on(release, args, places, &cache))?,
+                bisect(&releases, |release| {
+                    verdict_on(release, args, places, &cache)
+                })?,
             )
         }
     };
@@ -77,11 +87,17 @@ pub fn run(args: &Args, places: &Places) -> Result<Exit> {
 
 type Ends<'a> = [(&'a Release, Option<Value>); 2];
 
-fn by_fact<'a>(releases: &'a [Release], fact: &str, args: &Args, cache: &Cache) -> Result<Ends<'a>> {
+fn by_fact<'a>(
+    releases: &'a [Release],
+    fact: &str,
+    args: &Args,
+    cache: &Cache,
+) -> Result<Ends<'a>> {
     let mut names = BTreeSet::new();
     let ends = bisect(releases, |release| {
-        let (_, mut facts) =
-            release.inspect(cache, args.range.arch).with_context(|| release.label.clone())?;
+        let (_, mut facts) = release
+            .inspect(cache, args.range.arch)
+            .with_context(|| release.label.clone())?;
         names.extend(facts.keys().cloned());
         Ok(facts.remove(fact).map(|fact| fact.value))
     })?;
@@ -94,22 +110,35 @@ fn by_fact<'a>(releases: &'a [Release], fact: &str, args: &Args, cache: &Cache) 
 }
 
 /// Each release leaves its cell's folder in the results.
-fn verdict_on(release: &Release, args: &Args, places: &Places, cache: &Cache) -> Result<Option<Value>> {
-    let (source, command) =
-        release.source().context("a file alone cannot run; give conda, Debian or image releases")?;
-    let matrix = places.matrix()?.with_only(&release.label, source, &command)?;
+fn verdict_on(
+    release: &Release,
+    args: &Args,
+    places: &Places,
+    cache: &Cache,
+) -> Result<Option<Value>> {
+    let (source, command) = release
+        .source()
+        .context("a file alone cannot run; give conda, Debian or image releases")?;
+    let matrix = places
+        .matrix()?
+        .with_only(&release.label, source, &command)?;
     let selectors = Selectors::of_one(
         args.range.arch,
         args.backend,
         args.workload.clone(),
         Vec::from_iter(args.profiler.clone()),
     );
-    let cell: Cell = selectors.select(&matrix, &|_, _| Ok(Vec::new()))?.cells.swap_remove(0);
+    let cell: Cell = selectors
+        .select(&matrix, &|_, _| Ok(Vec::new()))?
+        .cells
+        .swap_remove(0);
     let (pipeline, mut result) = (
         places.pipeline(matrix, cache.clone())?,
         CellResult::unfinished(&cell, String::new(), String::new()),
     );
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()?;
     runtime.block_on(async {
         let (mut interrupts, phase) = (Interrupts::listen()?, Phase::hidden());
         tokio::select! {
@@ -117,22 +146,40 @@ fn verdict_on(release: &Release, args: &Args, places: &Places, cache: &Cache) ->
             () = interrupts.next() => bail!(Untested("interrupted".into())),
         }
     })?;
-    ensure!(result.verdict != Verdict::Error, Untested(output::explain(&result, places.out())));
-    let verdict = if result.verdict == Verdict::Fail { Verdict::Fail } else { Verdict::Pass };
+    ensure!(
+        result.verdict != Verdict::Error,
+        Untested(output::explain(&result, places.out()))
+    );
+    let verdict = if result.verdict == Verdict::Fail {
+        Verdict::Fail
+    } else {
+        Verdict::Pass
+    };
     Ok(Some(Value::Word(verdict.name().into())))
 }
 
 /// The last release that is like the first, and the one after it; or both ends, if those are alike.
-fn bisect(releases: &[Release], mut look: impl FnMut(&Release) -> Result<Option<Value>>) -> Result<Ends<'_>> {
+fn bisect(
+    releases: &[Release],
+    mut look: impl FnMut(&Release) -> Result<Option<Value>>,
+) -> Result<Ends<'_>> {
     let mut at = |index: usize| {
         let value = look(&releases[index])?;
-        warn(format!("{:12} {}", releases[index].label, shown(value.as_ref())));
+        warn(format!(
+            "{:12} {}",
+            releases[index].label,
+            shown(value.as_ref())
+        ));
         anyhow::Ok((index, value))
     };
     let (mut low, mut high) = (at(0)?, at(releases.len() - 1)?);
     while low.1 != high.1 && high.0 - low.0 > 1 {
         let middle = at(low.0.midpoint(high.0))?;
-        let end = if middle.1 == low.1 { &mut low } else { &mut high };
+        let end = if middle.1 == low.1 {
+            &mut low
+        } else {
+            &mut high
+        };
         *end = middle;
     }
     Ok([low, high].map(|(index, value)| (&releases[index], value)))

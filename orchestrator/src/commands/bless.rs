@@ -32,7 +32,14 @@ pub struct Args {
     run: run::Args,
 }
 
-pub fn run(Args { from, force, run: mut args }: Args, places: &Places) -> Result<Exit> {
+pub fn run(
+    Args {
+        from,
+        force,
+        run: mut args,
+    }: Args,
+    places: &Places,
+) -> Result<Exit> {
     let in_ci = env::var_os("CI").is_some_and(|value| !value.is_empty() && value != "false");
     ensure!(
         force || !in_ci,
@@ -57,16 +64,25 @@ pub fn run(Args { from, force, run: mut args }: Args, places: &Places) -> Result
     };
 
     let store = places.goldens(&matrix);
-    let Proposed { goldens, pins: proven_on, mut refusals } =
-        Proposed::gather(&cells, from.as_deref().unwrap_or(places.out()), &store)?;
+    let Proposed {
+        goldens,
+        pins: proven_on,
+        mut refusals,
+    } = Proposed::gather(&cells, from.as_deref().unwrap_or(places.out()), &store)?;
     say("");
     let mut written = 0;
     for (path, proposed) in &goldens {
-        let [(first, golden), others @ ..] = proposed.as_slice() else { continue };
-        let mut rivals =
-            others.iter().map(|(id, other)| (id, judge::compare(golden, other, Reach::Everything)));
+        let [(first, golden), others @ ..] = proposed.as_slice() else {
+            continue;
+        };
+        let mut rivals = others
+            .iter()
+            .map(|(id, other)| (id, judge::compare(golden, other, Reach::Everything)));
         if let Some((other, changes)) = rivals.find(|(_, changes)| !changes.is_empty()) {
-            say(format!("refused {}: {first} and {other} share it, and disagree", path.display()));
+            say(format!(
+                "refused {}: {first} and {other} share it, and disagree",
+                path.display()
+            ));
             output::changes(&changes).for_each(say);
             refusals.push(Exit::Failed);
         } else if replace(path, golden)? {
@@ -77,17 +93,33 @@ pub fn run(Args { from, force, run: mut args }: Args, places: &Places) -> Result
     if !moved.is_empty() {
         pins.extend(proven_on);
         lock::write(&places.lock_path(), &pins)?;
-        say(printable(&format!("pinned in {}\n  {}", places.lock_path().display(), moved.join("\n  "))));
+        say(printable(&format!(
+            "pinned in {}\n  {}",
+            places.lock_path().display(),
+            moved.join("\n  ")
+        )));
     }
     for path in super::doctor::unused_goldens(&store, &matrix) {
-        say(format!("unused    {}   no cell of the matrix has it", path.display()));
+        say(format!(
+            "unused    {}   no cell of the matrix has it",
+            path.display()
+        ));
     }
-    say(format!("{} written, {} refused", count(written, "golden"), refusals.len()));
+    say(format!(
+        "{} written, {} refused",
+        count(written, "golden"),
+        refusals.len()
+    ));
     Ok(refusals.into_iter().max().unwrap_or(Exit::Success))
 }
 
 fn with_all_workloads(mut plan: Plan) -> Plan {
-    if plan.selection.cells.iter().any(|cell| !cell.has_all_workloads) {
+    if plan
+        .selection
+        .cells
+        .iter()
+        .any(|cell| !cell.has_all_workloads)
+    {
         say("a golden holds every workload, so all of them run");
     }
     for cell in &mut plan.selection.cells {
@@ -117,10 +149,15 @@ impl<'a> Proposed<'a> {
                         .strip_prefix("qemu-")
                         .zip(kernel?)
                         .map(|(name, golden)| (store.path(KERNELS, name, cell.arch), golden));
-                    for (path, golden) in
-                        kernel.into_iter().chain([(store.path(&cell.distro, &cell.build, cell.arch), golden)])
+                    for (path, golden) in kernel
+                        .into_iter()
+                        .chain([(store.path(&cell.distro, &cell.build, cell.arch), golden)])
                     {
-                        proposed.goldens.entry(path).or_default().push((&cell.id, golden));
+                        proposed
+                            .goldens
+                            .entry(path)
+                            .or_default()
+                            .push((&cell.id, golden));
                     }
                     proposed.pins.extend(lock::read(&folder.lock())?);
                 }
@@ -139,15 +176,21 @@ impl<'a> Proposed<'a> {
 
 /// The golden if it may be written, or else the exit code and the reason.
 fn proven(cell: &CellResult, proposed: Option<Golden>) -> Result<Golden, (Exit, &'static str)> {
-    let disagrees = cell.own_checks().any(|check| !check.ok && !check.name.starts_with(judge::GOLDEN_CHECKS));
+    let disagrees = cell
+        .own_checks()
+        .any(|check| !check.ok && !check.name.starts_with(judge::GOLDEN_CHECKS));
     match proposed {
         _ if disagrees => Err((Exit::Failed, "it disagrees with truth")),
         _ if cell.error.is_some() => Err((Exit::Untested, "it could not be tested")),
         Some(golden) => Ok(golden),
-        None if cell.workloads.is_empty() => {
-            Err((Exit::Untested, "it did not run in a guest; bless it with `--backend qemu`"))
-        }
-        None => Err((Exit::Untested, "stackproof's own profiler did not run all its workloads")),
+        None if cell.workloads.is_empty() => Err((
+            Exit::Untested,
+            "it did not run in a guest; bless it with `--backend qemu`",
+        )),
+        None => Err((
+            Exit::Untested,
+            "stackproof's own profiler did not run all its workloads",
+        )),
     }
 }
 
@@ -158,18 +201,30 @@ fn replace(path: &Path, new: &Golden) -> Result<bool, Untested> {
         say(format!("unchanged {}", path.display()));
         return Ok(false);
     }
-    new.write(path).map_err(|error| Untested(format!("cannot write {}: {error}", path.display())))?;
+    new.write(path)
+        .map_err(|error| Untested(format!("cannot write {}: {error}", path.display())))?;
     let Some(old) = old else {
-        say(format!("created   {}   {}", path.display(), count(new.facts.len(), "fact")));
+        say(format!(
+            "created   {}   {}",
+            path.display(),
+            count(new.facts.len(), "fact")
+        ));
         return Ok(true);
     };
     say(format!("updated   {}", path.display()));
     if old.release != new.release {
-        say(printable(&format!("  release   {} → {}", old.release, new.release)));
+        say(printable(&format!(
+            "  release   {} → {}",
+            old.release, new.release
+        )));
     }
     output::changes(&judge::compare(&old, new, Reach::Everything)).for_each(say);
     for (name, old, new) in judge::differing(&old.confirmed, &new.confirmed) {
-        say(printable(&format!("  {name}   {} → {}", judge::shown(old), judge::shown(new))));
+        say(printable(&format!(
+            "  {name}   {} → {}",
+            judge::shown(old),
+            judge::shown(new)
+        )));
     }
     Ok(true)
 }

@@ -55,17 +55,30 @@ enum Action {
 pub fn run(args: Args, places: &Places) -> Result<Exit> {
     match args.action {
         None => show(&open_cache(true)?)?,
-        Some(Action::Prune { older_than, max_size }) => {
+        Some(Action::Prune {
+            older_than,
+            max_size,
+        }) => {
             let age = older_than.and_then(|days| Duration::try_from_secs_f64(days * 86_400.0).ok());
-            let bytes = max_size.map_or(u64::MAX, |gibibytes| (gibibytes * f64::from(1 << 30)) as u64);
+            let bytes = max_size.map_or(u64::MAX, |gibibytes| {
+                (gibibytes * f64::from(1 << 30)) as u64
+            });
             let cache = open_cache(true)?;
             let (entries, freed) = cache
                 .prune(age.unwrap_or(Duration::MAX), bytes)
                 .map_err(|error| Untested(error.to_string()))?;
-            say(format!("removed {}, {}", count(entries, "item"), HumanBytes(freed)));
+            say(format!(
+                "removed {}, {}",
+                count(entries, "item"),
+                HumanBytes(freed)
+            ));
             show(&cache)?;
         }
-        Some(Action::Export { file, versions, selectors }) => {
+        Some(Action::Export {
+            file,
+            versions,
+            selectors,
+        }) => {
             let plan = Plan::new(&selectors, &versions, places)?;
             let (pins, failures) = update::fetch(&plan);
             if !failures.is_empty() {
@@ -75,7 +88,11 @@ pub fn run(args: Args, places: &Places) -> Result<Exit> {
                 )));
             }
             let files = bundle::export(&plan.cache, &pins, &lock::text(&pins)?, &file)?;
-            say(format!("wrote {} and their lock to {}", count(files, "file"), file.display()));
+            say(format!(
+                "wrote {} and their lock to {}",
+                count(files, "file"),
+                file.display()
+            ));
         }
         Some(Action::Import { file }) => {
             let cache = open_cache(true)?;
@@ -85,14 +102,20 @@ pub fn run(args: Args, places: &Places) -> Result<Exit> {
             let path = if is_ours {
                 places.lock_path()
             } else {
-                cache.root().join(format!("imported-{:016x}.lock", stackproof_guest::hash(text.as_bytes())))
+                cache.root().join(format!(
+                    "imported-{:016x}.lock",
+                    stackproof_guest::hash(text.as_bytes())
+                ))
             };
             if !is_ours {
                 files::replace(&path, text.as_bytes())?;
             }
             lock::read(&path)?;
-            let rerun = Places { lock: Some(path), ..places.clone() }
-                .command_line(["--locked", "--offline"].map(String::from));
+            let rerun = Places {
+                lock: Some(path),
+                ..places.clone()
+            }
+            .command_line(["--locked", "--offline"].map(String::from));
             say(format!(
                 "imported {}; repeat the run with its selectors and:\n  {rerun}",
                 count(files, "file")
@@ -107,7 +130,11 @@ fn show(cache: &Cache) -> Result<()> {
     for (kind, bytes) in &sizes {
         say(format!("{:>11}  {kind}", HumanBytes(*bytes).to_string()));
     }
-    say(format!("{:>11}  {}", HumanBytes(sizes.values().sum()).to_string(), cache.root().display()));
+    say(format!(
+        "{:>11}  {}",
+        HumanBytes(sizes.values().sum()).to_string(),
+        cache.root().display()
+    ));
     if let Ok(engine) = engine::block_on(Engine::connect()) {
         say(format!(
             "Docker: removed {} that a crash left",
@@ -118,5 +145,8 @@ fn show(cache: &Cache) -> Result<()> {
 }
 
 fn amount(text: &str) -> Result<f64, &'static str> {
-    text.parse().ok().filter(|amount| *amount >= 0.0).ok_or("expected a number from 0, with no unit")
+    text.parse()
+        .ok()
+        .filter(|amount| *amount >= 0.0)
+        .ok_or("expected a number from 0, with no unit")
 }

@@ -24,27 +24,43 @@ pub struct Args {
 pub fn run(args: &Args) -> anyhow::Result<Exit> {
     let code = bytes(&args.hex)?;
     let decoding = inspect::decode(args.arch, &code, args.address);
-    ensure!(!decoding.instructions.is_empty(), "--hex does not start with a whole {} instruction", args.arch);
+    ensure!(
+        !decoding.instructions.is_empty(),
+        "--hex does not start with a whole {} instruction",
+        args.arch
+    );
     let mut out = io::stdout().lock();
     for line in &decoding.instructions {
         writeln!(out, "{line}")?;
     }
     if decoding.undecoded > 0 {
-        writeln!(out, "the last {} of {} bytes are not an instruction", decoding.undecoded, code.len())?;
+        writeln!(
+            out,
+            "the last {} of {} bytes are not an instruction",
+            decoding.undecoded,
+            code.len()
+        )?;
     }
     for (number, events) in (1..).zip(&decoding.paths) {
-        let told =
-            if events.is_empty() { "ends with no call and no result".into() } else { events.join("\n  ") };
+        let told = if events.is_empty() {
+            "ends with no call and no result".into()
+        } else {
+            events.join("\n  ")
+        };
         writeln!(out, "\npath {number}\n  {told}")?;
     }
     Ok(Exit::Success)
 }
 
 fn bytes(text: &str) -> anyhow::Result<Vec<u8>> {
-    let plain = text.to_ascii_lowercase().replace("0x", " ").replace("\\x", " ");
+    let plain = text
+        .to_ascii_lowercase()
+        .replace("0x", " ")
+        .replace("\\x", " ");
     let groups = plain.split(|letter: char| letter.is_whitespace() || letter == ',');
-    let decoded = groups
-        .map(|group| hex::decode(group).with_context(|| format!("--hex: `{group}` is not whole bytes")));
+    let decoded = groups.map(|group| {
+        hex::decode(group).with_context(|| format!("--hex: `{group}` is not whole bytes"))
+    });
     Ok(decoded.collect::<anyhow::Result<Vec<_>>>()?.concat())
 }
 

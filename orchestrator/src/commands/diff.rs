@@ -42,13 +42,19 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
 
     let mut out = io::stdout().lock();
     if args.json {
-        let changed: BTreeMap<_, _> =
-            moved.iter().map(|(name, old, new)| (name, json!({ "old": old, "new": new }))).collect();
+        let changed: BTreeMap<_, _> = moved
+            .iter()
+            .map(|(name, old, new)| (name, json!({ "old": old, "new": new })))
+            .collect();
         let code: Vec<_> = code
             .iter()
             .map(|(function, old, new)| json!({ "function": function, "old": old, "new": new }))
             .collect();
-        writeln!(out, "{:#}", json!({ "schema": 1, "changed": changed, "code": code }))?;
+        writeln!(
+            out,
+            "{:#}",
+            json!({ "schema": 1, "changed": changed, "code": code })
+        )?;
         return Ok(Exit::Success);
     }
     writeln!(out, "{}", printable(&format!("- {old}\n+ {new}")))?;
@@ -74,7 +80,10 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
         )?;
     }
     for (function, old, new) in code {
-        let table = side_by_side(old.map_or(&[], Vec::as_slice), new.map_or(&[], Vec::as_slice));
+        let table = side_by_side(
+            old.map_or(&[], Vec::as_slice),
+            new.map_or(&[], Vec::as_slice),
+        );
         writeln!(out, "\n{function}\n{}", printable(&table))?;
     }
     Ok(Exit::Success)

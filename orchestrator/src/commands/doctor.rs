@@ -16,8 +16,12 @@ use crate::{
 };
 
 /// The programs that make root filesystems and disks, with the Debian package of each.
-const TOOLS: [(&str, &str); 4] =
-    [("apt-get", "apt"), ("gpg", "gpg"), ("mmdebstrap", "mmdebstrap"), ("mke2fs", "e2fsprogs")];
+const TOOLS: [(&str, &str); 4] = [
+    ("apt-get", "apt"),
+    ("gpg", "gpg"),
+    ("mmdebstrap", "mmdebstrap"),
+    ("mke2fs", "e2fsprogs"),
+];
 
 #[derive(Debug, clap::Args)]
 #[group(skip)]
@@ -32,55 +36,97 @@ pub fn run(args: Args, places: &Places) -> Result<Exit> {
     let mut report = |subject: &str, state: Result<String>, otherwise: Exit| {
         let (mark, detail) = match state {
             Ok(detail) => (Verdict::Pass.style().apply_to("ok"), detail),
-            Err(error) if otherwise == Exit::Success => {
-                (Verdict::New.style().apply_to("absent"), format!("{error:#}"))
-            }
+            Err(error) if otherwise == Exit::Success => (
+                Verdict::New.style().apply_to("absent"),
+                format!("{error:#}"),
+            ),
             Err(error) => {
                 exit = exit.max(otherwise);
-                (Verdict::Fail.style().apply_to("problem"), format!("{error:#}"))
+                (
+                    Verdict::Fail.style().apply_to("problem"),
+                    format!("{error:#}"),
+                )
             }
         };
         say(format!("{mark:7} {subject:14} {}", printable(&detail)));
     };
 
     let (mut booted, mut needs_docker) = (BTreeSet::from(Arch::ALL), false);
-    let matrix = places
-        .matrix()
-        .and_then(|matrix| Ok((Selectors::default().select(&matrix, &|_, _| Ok(Vec::new()))?.cells, matrix)));
+    let matrix = places.matrix().and_then(|matrix| {
+        Ok((
+            Selectors::default()
+                .select(&matrix, &|_, _| Ok(Vec::new()))?
+                .cells,
+            matrix,
+        ))
+    });
     match matrix {
         Err(error) => report("matrix", Err(error), Exit::Usage),
         Ok((cells, matrix)) => {
-            booted =
-                cells.iter().filter(|cell| cell.venue.kernel().is_some()).map(|cell| cell.arch).collect();
-            needs_docker = cells.iter().any(|cell| cell.venue == Venue::Docker && !cell.auto);
-            let summary = format!("{}, {}", places.matrix_path().display(), count(cells.len(), "cell"));
+            booted = cells
+                .iter()
+                .filter(|cell| cell.venue.kernel().is_some())
+                .map(|cell| cell.arch)
+                .collect();
+            needs_docker = cells
+                .iter()
+                .any(|cell| cell.venue == Venue::Docker && !cell.auto);
+            let summary = format!(
+                "{}, {}",
+                places.matrix_path().display(),
+                count(cells.len(), "cell")
+            );
             report("matrix", Ok(summary), Exit::Usage);
-            report("goldens", goldens(&places.goldens(&matrix), &matrix, &cells), Exit::Untested);
+            report(
+                "goldens",
+                goldens(&places.goldens(&matrix), &matrix, &cells),
+                Exit::Untested,
+            );
         }
     }
     report("cache", cache(), Exit::Untested);
     for (tool, package) in TOOLS {
-        let missing = || format!("not installed; run `./dev setup`, or install the package {package}");
+        let missing =
+            || format!("not installed; run `./dev setup`, or install the package {package}");
         report(
             tool,
-            find_tool(tool).map(|path| path.display().to_string()).with_context(missing),
+            find_tool(tool)
+                .map(|path| path.display().to_string())
+                .with_context(missing),
             Exit::Untested,
         );
     }
-    for arch in if args.arch.is_empty() { booted } else { args.arch.into_iter().collect() } {
-        let state =
-            cannot_boot(arch).map_or(Ok("QEMU and the agent are here".to_owned()), |why| Err(anyhow!(why)));
+    for arch in if args.arch.is_empty() {
+        booted
+    } else {
+        args.arch.into_iter().collect()
+    } {
+        let state = cannot_boot(arch).map_or(Ok("QEMU and the agent are here".to_owned()), |why| {
+            Err(anyhow!(why))
+        });
         report(&format!("{arch} guests"), state, Exit::Untested);
     }
     let engine = cannot_contain(Arch::HOST)
-        .map_or(Ok(format!("the engine runs {}", Arch::HOST)), |why| Err(anyhow!(why)));
-    report("docker", engine, if needs_docker { Exit::Untested } else { Exit::Success });
+        .map_or(Ok(format!("the engine runs {}", Arch::HOST)), |why| {
+            Err(anyhow!(why))
+        });
+    report(
+        "docker",
+        engine,
+        if needs_docker {
+            Exit::Untested
+        } else {
+            Exit::Success
+        },
+    );
     Ok(exit)
 }
 
 fn goldens(store: &Store, matrix: &Matrix, cells: &[Cell]) -> Result<String> {
     let files = store.files();
-    files.iter().try_for_each(|path| Golden::read(path).map(drop))?;
+    files
+        .iter()
+        .try_for_each(|path| Golden::read(path).map(drop))?;
     let without = cells
         .iter()
         .filter(|cell| cell.unresolved.is_none() && !files.contains(&store.build_path(cell)))
@@ -100,17 +146,29 @@ fn goldens(store: &Store, matrix: &Matrix, cells: &[Cell]) -> Result<String> {
 pub(super) fn unused_goldens(store: &Store, matrix: &Matrix) -> Vec<PathBuf> {
     let is_used = |path: &PathBuf| {
         let mut names = path.iter().rev().map(|name| name.to_str());
-        let (arch, build, distro) = (names.next()??.strip_suffix(".yaml")?, names.next()??, names.next()??);
+        let (arch, build, distro) = (
+            names.next()??.strip_suffix(".yaml")?,
+            names.next()??,
+            names.next()??,
+        );
         Some(matrix.uses_golden(distro, build, arch.parse().ok()?))
     };
-    store.files().into_iter().filter(|path| is_used(path) != Some(true)).collect()
+    store
+        .files()
+        .into_iter()
+        .filter(|path| is_used(path) != Some(true))
+        .collect()
 }
 
 fn cache() -> Result<String> {
     let cache = Cache::open(&Cache::default_root()?, true)?;
     let root = cache.root().display();
-    tempfile::tempfile_in(cache.root())
-        .with_context(|| format!("cannot write in {root}; set STACKPROOF_CACHE to another folder"))?;
+    tempfile::tempfile_in(cache.root()).with_context(|| {
+        format!("cannot write in {root}; set STACKPROOF_CACHE to another folder")
+    })?;
     let space = rustix::fs::statvfs(cache.root())?;
-    Ok(format!("{root}, {} GiB free", space.f_bavail.saturating_mul(space.f_frsize) >> 30))
+    Ok(format!(
+        "{root}, {} GiB free",
+        space.f_bavail.saturating_mul(space.f_frsize) >> 30
+    ))
 }

@@ -28,11 +28,18 @@ pub fn run(args: &Args) -> Result<Exit> {
     let path = args.file.display();
     let bytes = inspect::read_file(&args.file).with_context(|| format!("cannot read {path}"))?;
     inspect::arch_of(&bytes).map_err(|error| anyhow::anyhow!("{path} {error}"))?;
-    let functions =
-        hooks::analyse(&Module::parse(bytes).with_context(|| format!("{path} is damaged"))?, |_| true);
-    let (hookable, total) = (functions.values().filter(|patch| patch.is_ok()).count(), functions.len());
+    let functions = hooks::analyse(
+        &Module::parse(bytes).with_context(|| format!("{path} is damaged"))?,
+        |_| true,
+    );
+    let (hookable, total) = (
+        functions.values().filter(|patch| patch.is_ok()).count(),
+        functions.len(),
+    );
     if total == 0 {
-        bail!(Untested(format!("{path} names no function; give a copy that has its symbols")));
+        bail!(Untested(format!(
+            "{path} names no function; give a copy that has its symbols"
+        )));
     }
     let mut out = BufWriter::new(io::stdout().lock());
     if args.json {
@@ -48,7 +55,14 @@ pub fn run(args: &Args) -> Result<Exit> {
     } else {
         for (name, patch) in &functions {
             let (answer, remark) = match patch {
-                Ok(patch) => ("yes", if patch.relocates { "   relocated".into() } else { String::new() }),
+                Ok(patch) => (
+                    "yes",
+                    if patch.relocates {
+                        "   relocated".into()
+                    } else {
+                        String::new()
+                    },
+                ),
                 Err(obstacle) => ("no", format!("   {obstacle}")),
             };
             writeln!(out, "{answer:3}  {}{remark}", printable(name))?;

@@ -17,8 +17,14 @@ Describe your profiler under `profilers:` in the matrix, then run:
 
 pub fn run(places: &Places) -> Result<Exit> {
     let files = [
-        (places.matrix_path(), include_str!("../../templates/matrix.yaml")),
-        (Path::new(".github/workflows/stackproof.yml"), include_str!("../../templates/workflow.yml")),
+        (
+            places.matrix_path(),
+            include_str!("../../templates/matrix.yaml"),
+        ),
+        (
+            Path::new(".github/workflows/stackproof.yml"),
+            include_str!("../../templates/workflow.yml"),
+        ),
     ];
     for (path, text) in files {
         let folder = path.parent().map_or(Ok(()), fs::create_dir_all);
@@ -26,7 +32,9 @@ pub fn run(places: &Places) -> Result<Exit> {
             .and_then(|()| File::create_new(path))
             .and_then(|mut file| file.write_all(text.as_bytes()))
         {
-            Err(error) if error.kind() == ErrorKind::AlreadyExists && path.symlink_metadata().is_ok() => {
+            Err(error)
+                if error.kind() == ErrorKind::AlreadyExists && path.symlink_metadata().is_ok() =>
+            {
                 say(format!("kept   {}, which was there", path.display()))
             }
             written => written

@@ -26,7 +26,10 @@ pub struct Args {
 
 pub fn run(args: &Args) -> anyhow::Result<Exit> {
     let inspected = file::inspect(&args.file)?;
-    let Inspected { path, inspection: found } = &inspected;
+    let Inspected {
+        path,
+        inspection: found,
+    } = &inspected;
     let mut out = io::stdout().lock();
     if args.json {
         let document = serde_json::json!({
@@ -44,10 +47,17 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
     writeln!(out, "{}", printable(&inspected.to_string()))?;
     let width = found.facts.keys().map(String::len).max().unwrap_or(0);
     for (name, fact) in &found.facts {
-        writeln!(out, "  {name:width$}  {:>7}  {:13}  {}", fact.value, fact.source, fact.from)?;
+        writeln!(
+            out,
+            "  {name:width$}  {:>7}  {:13}  {}",
+            fact.value, fact.source, fact.from
+        )?;
     }
     if found.facts.is_empty() {
-        writeln!(out, "  no facts: this glibc keeps its threads in libpthread, and its TLS in the loader")?;
+        writeln!(
+            out,
+            "  no facts: this glibc keeps its threads in libpthread, and its TLS in the loader"
+        )?;
     }
     for (function, lines) in found.code.iter().filter(|_| args.code) {
         writeln!(out, "\n{function}")?;

@@ -29,12 +29,21 @@ pub struct Args {
 }
 
 pub fn run(args: Args, places: &Places) -> anyhow::Result<Exit> {
-    let mut cells = Plan::new(&args.selectors, &args.versions, places)?.selection.cells;
+    let mut cells = Plan::new(&args.selectors, &args.versions, places)?
+        .selection
+        .cells;
     cells.retain(|cell| args.shard.is_none_or(|shard| shard.has(cell)));
     let mut stdout = io::stdout().lock();
     if args.json {
         let describe = |cell: &Cell| {
-            let Cell { distro, build, arch, venue, runtime, .. } = cell;
+            let Cell {
+                distro,
+                build,
+                arch,
+                venue,
+                runtime,
+                ..
+            } = cell;
             json!({
                 "id": cell.id(), "distro": distro, "build": build, "arch": arch,
                 "backend": venue.label(), "runtime": runtime,
@@ -46,7 +55,9 @@ pub fn run(args: Args, places: &Places) -> anyhow::Result<Exit> {
             json!({ "schema": 1, "cells": cells.iter().map(describe).collect::<Vec<_>>() })
         )?;
     } else {
-        cells.iter().try_for_each(|cell| writeln!(stdout, "{}", cell.id()))?;
+        cells
+            .iter()
+            .try_for_each(|cell| writeln!(stdout, "{}", cell.id()))?;
     }
     Ok(Exit::Success)
 }

@@ -50,7 +50,9 @@ impl Places {
     }
 
     fn lock_path(&self) -> PathBuf {
-        self.lock.clone().unwrap_or_else(|| self.matrix_path().with_extension("lock"))
+        self.lock
+            .clone()
+            .unwrap_or_else(|| self.matrix_path().with_extension("lock"))
     }
 
     fn matrix(&self) -> anyhow::Result<Matrix> {
@@ -61,7 +63,9 @@ impl Places {
                 Ok(Matrix::built_in(self.matrix_path())?)
             }
             Err(error) if error.is_not_found() => {
-                bail!("{error}; run stackproof in the folder that has the matrix, or give --matrix FILE")
+                bail!(
+                    "{error}; run stackproof in the folder that has the matrix, or give --matrix FILE"
+                )
             }
             matrix => Ok(matrix?),
         }
@@ -72,7 +76,11 @@ impl Places {
     }
 
     fn pipeline(&self, matrix: Matrix, cache: Cache) -> anyhow::Result<Pipeline> {
-        let (goldens, out, fault) = (self.goldens(&matrix), self.out().to_owned(), Fault::from_env()?);
+        let (goldens, out, fault) = (
+            self.goldens(&matrix),
+            self.out().to_owned(),
+            Fault::from_env()?,
+        );
         Ok(Pipeline {
             cache,
             goldens,
@@ -100,9 +108,19 @@ impl Places {
             ("--golden", &self.golden),
             ("--out", &self.out),
         ];
-        let given = paths.into_iter().filter_map(|(flag, path)| Some((flag, path.as_ref()?)));
+        let given = paths
+            .into_iter()
+            .filter_map(|(flag, path)| Some((flag, path.as_ref()?)));
         let flags = given.flat_map(|(flag, path)| [flag.to_owned(), path.display().to_string()]);
-        let words: Vec<_> = ["stackproof".to_owned()].into_iter().chain(words).chain(flags).collect();
-        words.iter().map(|word| crate::output::quoted(word)).collect::<Vec<_>>().join(" ")
+        let words: Vec<_> = ["stackproof".to_owned()]
+            .into_iter()
+            .chain(words)
+            .chain(flags)
+            .collect();
+        words
+            .iter()
+            .map(|word| crate::output::quoted(word))
+            .collect::<Vec<_>>()
+            .join(" ")
     }
 }

@@ -60,13 +60,21 @@ impl Plan {
         let lock = lock::read(&places.lock_path())?;
         let cache = open_cache(versions.offline)?.pinned(policy, lock.clone());
         let selection = select(selectors, &matrix, &cache)?;
-        Ok(Self { matrix, lock, policy, cache, selection })
+        Ok(Self {
+            matrix,
+            lock,
+            policy,
+            cache,
+            selection,
+        })
     }
 
     pub fn describe(&self, selectors: &Selectors, places: &Places) -> Result<RunInfo> {
         let ids = |selection: &Selection| selection.cells.iter().map(|cell| cell.id()).collect();
-        let required =
-            self.selection.qualify.then(|| select(&selectors.only_profile(), &self.matrix, &self.cache));
+        let required = self
+            .selection
+            .qualify
+            .then(|| select(&selectors.only_profile(), &self.matrix, &self.cache));
         let inputs = [
             ("matrix", digest([places.matrix_path().to_owned()], None)),
             ("lock", digest([places.lock_path()], None)),
@@ -103,7 +111,9 @@ fn digest_of_all(store: &Store) -> Option<String> {
 /// Of the files that exist, with their names within `folder` if there is one.
 fn digest(files: impl IntoIterator<Item = PathBuf>, folder: Option<&Path>) -> Option<String> {
     let mut hasher = None;
-    for (path, bytes) in files.into_iter().filter_map(|path| fs::read(&path).ok().map(|bytes| (path, bytes)))
+    for (path, bytes) in files
+        .into_iter()
+        .filter_map(|path| fs::read(&path).ok().map(|bytes| (path, bytes)))
     {
         let hasher = hasher.get_or_insert_with(Sha256::new);
         hasher.update(

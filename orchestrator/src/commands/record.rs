@@ -33,7 +33,12 @@ const GRACE: Duration = Duration::from_secs(2);
 #[group(skip)]
 pub struct Args {
     /// The process to sample
-    #[arg(short, long, required_unless_present = "command", conflicts_with = "command")]
+    #[arg(
+        short,
+        long,
+        required_unless_present = "command",
+        conflicts_with = "command"
+    )]
     pid: Option<u32>,
     /// How long to sample [default: until the process ends, or Ctrl-C]
     #[arg(short, long, value_name = "SECONDS", value_parser = seconds)]
@@ -58,23 +63,39 @@ pub fn run(args: &Args) -> Result<Exit> {
     let unwritable = || format!("cannot write {}", args.output.display());
     // Found out now, and not after an hour of sampling. An earlier profile stays until there is a new one.
     let existed = args.output.exists();
-    File::options().append(true).create(true).open(&args.output).with_context(unwritable)?;
+    File::options()
+        .append(true)
+        .create(true)
+        .open(&args.output)
+        .with_context(unwritable)?;
     if !existed {
         fs::remove_file(&args.output).with_context(unwritable)?;
     }
 
-    let mut profile = Profile { hertz: args.hertz, ..Profile::default() };
+    let mut profile = Profile {
+        hertz: args.hertz,
+        ..Profile::default()
+    };
     let ended = tokio::runtime::Builder::new_current_thread()
         .enable_all()
         .build()?
         .block_on(record(args, &mut profile));
     if profile.stacks.is_empty() {
         ended?;
-        bail!(Untested("no sample was taken: the process ran no Python or Ruby while it was watched".into()));
+        bail!(Untested(
+            "no sample was taken: the process ran no Python or Ruby while it was watched".into()
+        ));
     }
-    let bytes = args.format.unwrap_or_else(|| Format::of_name(&args.output)).write(&profile)?;
+    let bytes = args
+        .format
+        .unwrap_or_else(|| Format::of_name(&args.output))
+        .write(&profile)?;
     fs::write(&args.output, bytes).with_context(unwritable)?;
-    warn(format!("wrote {} to {}", count(profile.samples() as usize, "sample"), args.output.display()));
+    warn(format!(
+        "wrote {} to {}",
+        count(profile.samples() as usize, "sample"),
+        args.output.display()
+    ));
     ended.map(|()| Exit::Success)
 }
 
@@ -84,11 +105,17 @@ async fn record(args: &Args, profile: &mut Profile) -> Result<()> {
         .command
         .split_first()
         .map(|(program, arguments)| {
-            let started = Command::new(program).args(arguments).kill_on_drop(true).spawn();
+            let started = Command::new(program)
+                .args(arguments)
+                .kill_on_drop(true)
+                .spawn();
             started.with_context(|| format!("cannot start {}", program.display()))
         })
         .transpose()?;
-    let pid = args.pid.or(child.as_ref().and_then(Child::id)).context("there is no process to sample")?;
+    let pid = args
+        .pid
+        .or(child.as_ref().and_then(Child::id))
+        .context("there is no process to sample")?;
     let ended = tokio::select! {
         ended = sample(args, pid, profile) => ended,
         () = interrupts.next() => Ok(()),
@@ -103,22 +130,41 @@ async fn record(args: &Args, profile: &mut Profile) -> Result<()> {
 async fn sample(args: &Args, pid: u32, profile: &mut Profile) -> Result<()> {
     let interpreter = find_interpreter(args, pid).await?;
     let found = &interpreter.program.inspection;
-    profile.title =
-        format!("{} {}, process {pid}", found.subject, found.version.as_deref().unwrap_or_default());
-    warn(format!("sampling {}, in {}", profile.title, interpreter.module.display()));
+    profile.title = format!(
+        "{} {}, process {pid}",
+        found.subject,
+        found.version.as_deref().unwrap_or_default()
+    );
+    warn(format!(
+        "sampling {}, in {}",
+        profile.title,
+        interpreter.module.display()
+    ));
     let mut recorder = match Recorder::start(pid, &interpreter, args.hertz, args.native) {
         Err(_) if !process::is_alive(pid) => {
-            bail!(Untested(format!("process {pid} ended before it could be sampled")))
+            bail!(Untested(format!(
+                "process {pid} ended before it could be sampled"
+            )))
         }
         recorder => recorder?,
     };
     let (start, mut ticks) = (time::Instant::now(), time::interval(recorder.interval()));
     ticks.set_missed_tick_behavior(MissedTickBehavior::Skip);
-    while args.duration.is_none_or(|duration| start.elapsed() < duration) {
+    while args
+        .duration
+        .is_none_or(|duration| start.elapsed() < duration)
+    {
         ticks.tick().await;
         if !recorder.tick(profile)? {
-            let how = if process::is_alive(pid) { "became another program" } else { "ended" };
-            warn(format!("process {pid} {how} after {:.1} s", start.elapsed().as_secs_f64()));
+            let how = if process::is_alive(pid) {
+                "became another program"
+            } else {
+                "ended"
+            };
+            warn(format!(
+                "process {pid} {how} after {:.1} s",
+                start.elapsed().as_secs_f64()
+            ));
             break;
         }
     }
@@ -127,16 +173,26 @@ async fn sample(args: &Args, pid: u32, profile: &mut Profile) -> Result<()> {
 
 /// A command gets time to load its interpreter, or to replace itself with one.
 async fn find_interpreter(args: &Args, pid: u32) -> Result<Interpreter> {
-    ensure!(args.pid.is_none() || process::is_alive(pid), "there is no process {pid}");
+    ensure!(
+        args.pid.is_none() || process::is_alive(pid),
+        "there is no process {pid}"
+    );
     let (mut search, start, mut failing_since) = (Search::default(), time::Instant::now(), None);
-    let patience = if args.pid.is_some() { Duration::ZERO } else { args.duration.unwrap_or(Duration::MAX) };
+    let patience = if args.pid.is_some() {
+        Duration::ZERO
+    } else {
+        args.duration.unwrap_or(Duration::MAX)
+    };
     loop {
         let name = process::name(pid);
         match search.look(pid) {
             Ok(Some(interpreter)) => return Ok(interpreter),
             Err(error)
                 if args.pid.is_some()
-                    || failing_since.get_or_insert_with(time::Instant::now).elapsed() > GRACE =>
+                    || failing_since
+                        .get_or_insert_with(time::Instant::now)
+                        .elapsed()
+                        > GRACE =>
             {
                 return Err(error);
             }
@@ -154,6 +210,11 @@ async fn find_interpreter(args: &Args, pid: u32) -> Result<Interpreter> {
 }
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {
-    let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    duration.filter(|duration| !duration.is_zero()).ok_or("expected a number of seconds above 0")
+    let duration = text
+        .parse()
+        .ok()
+        .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    duration
+        .filter(|duration| !duration.is_zero())
+        .ok_or("expected a number of seconds above 0")
 }

@@ -29,11 +29,23 @@ pub fn run(args: &Args) -> Result<Exit> {
         }
         let capture = Capture::read(entry.path())?;
         let proof = capture.replay();
-        let verdict = if proof.checks.iter().all(|check| check.ok) { Verdict::Pass } else { Verdict::Fail };
-        say(format!("{:7} {}", verdict.style().apply_to(verdict), printable(&capture.id)));
+        let verdict = if proof.checks.iter().all(|check| check.ok) {
+            Verdict::Pass
+        } else {
+            Verdict::Fail
+        };
+        say(format!(
+            "{:7} {}",
+            verdict.style().apply_to(verdict),
+            printable(&capture.id)
+        ));
         for check in proof.checks {
             let mark = if check.ok { "ok" } else { "FAILED" };
-            say(format!("  {mark:6} {}   {}", check.name, check.detail.replace('\n', "\n           ")));
+            say(format!(
+                "  {mark:6} {}   {}",
+                check.name,
+                check.detail.replace('\n', "\n           ")
+            ));
         }
         worst = worst.max(Some(verdict));
     }

@@ -39,7 +39,11 @@ pub fn run(args: &Args, places: &Places) -> Result<Exit> {
             "since the baseline:"
         });
         changes.iter().for_each(|change| {
-            say(printable(&format!("  {}\n    {}", change.id, change.lines.join("\n    "))))
+            say(printable(&format!(
+                "  {}\n    {}",
+                change.id,
+                change.lines.join("\n    ")
+            )))
         });
         say("");
     }

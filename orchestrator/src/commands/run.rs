@@ -57,7 +57,11 @@ pub(super) struct Finished {
 pub fn run(mut args: Args, places: &Places) -> Result<Exit> {
     args.selectors = args.selectors.or_smoke();
     let plan = Plan::new(&args.selectors, &args.versions, places)?;
-    let Finished { results, interrupted, elapsed } = execute(&args, places, plan)?;
+    let Finished {
+        results,
+        interrupted,
+        elapsed,
+    } = execute(&args, places, plan)?;
 
     let is_notable = |cell: &&CellResult| {
         cell.verdict != Verdict::Pass && !(interrupted && cell.verdict == Verdict::Error)
@@ -66,7 +70,10 @@ pub fn run(mut args: Args, places: &Places) -> Result<Exit> {
         say(format!("\n{}", output::explain(cell, places.out())));
     }
     say(format!("\n{}", output::closing(&results, Some(elapsed))));
-    say(format!("report: {}", places.out().join(report::HTML).display()));
+    say(format!(
+        "report: {}",
+        places.out().join(report::HTML).display()
+    ));
     if interrupted {
         say("interrupted: the cells that had not finished count as errors");
         return Ok(Exit::Interrupted);
@@ -79,8 +86,17 @@ pub(super) fn execute(args: &Args, places: &Places, plan: Plan) -> Result<Finish
     let started = Instant::now();
     let untested = |error: anyhow::Error| Untested(format!("{error:#}"));
     let info = plan.describe(&args.selectors, places)?;
-    let Plan { matrix, policy, cache, selection, .. } = plan;
-    let in_shard = selection.cells.into_iter().filter(|cell| args.shard.is_none_or(|shard| shard.has(cell)));
+    let Plan {
+        matrix,
+        policy,
+        cache,
+        selection,
+        ..
+    } = plan;
+    let in_shard = selection
+        .cells
+        .into_iter()
+        .filter(|cell| args.shard.is_none_or(|shard| shard.has(cell)));
     let (cells, left_out) = resolve_auto(in_shard.collect());
     let unfinished = cells.iter().map(|cell| {
         CellResult::unfinished(
@@ -105,8 +121,11 @@ pub(super) fn execute(args: &Args, places: &Places, plan: Plan) -> Result<Finish
         return Err(Untested(reason.into()).into());
     }
 
-    let jobs =
-        args.jobs.or(thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get).min(cells.len());
+    let jobs = args
+        .jobs
+        .or(thread::available_parallelism().ok())
+        .map_or(1, NonZeroUsize::get)
+        .min(cells.len());
     let turns = tokio::sync::Semaphore::new(jobs);
     let pipeline = Pipeline {
         always_capture: args.capture,
@@ -114,11 +133,20 @@ pub(super) fn execute(args: &Args, places: &Places, plan: Plan) -> Result<Finish
         turns,
         ..places.pipeline(matrix, cache)?
     };
-    say(format!("running {}, {jobs} at a time", count(cells.len(), "cell")));
+    say(format!(
+        "running {}, {jobs} at a time",
+        count(cells.len(), "cell")
+    ));
     let scheduler::Scheduled { pins, interrupted } =
         scheduler::run(&pipeline, &cells, &mut results).map_err(|error| untested(error.into()))?;
-    lock::write(&Results::lock_path(places.out()), &pins).and_then(|()| save(&results)).map_err(untested)?;
-    Ok(Finished { results, interrupted, elapsed: started.elapsed() })
+    lock::write(&Results::lock_path(places.out()), &pins)
+        .and_then(|()| save(&results))
+        .map_err(untested)?;
+    Ok(Finished {
+        results,
+        interrupted,
+        elapsed: started.elapsed(),
+    })
 }
 
 /// Sets aside the `auto` cells that this machine cannot run, and says what it chose.
@@ -127,20 +155,31 @@ fn resolve_auto(cells: Vec<Cell>) -> (Vec<Cell>, Vec<LeftOut>) {
     for cell in cells {
         let obstacle = match cell.venue {
             _ if !cell.auto => None,
-            Venue::Docker => {
-                obstacles.entry(cell.arch).or_insert_with(|| host::cannot_contain(cell.arch)).clone()
-            }
+            Venue::Docker => obstacles
+                .entry(cell.arch)
+                .or_insert_with(|| host::cannot_contain(cell.arch))
+                .clone(),
             _ => host::cannot_boot(cell.arch),
         };
         match obstacle {
-            Some(reason) => left_out.push(LeftOut { id: cell.id(), reason }),
+            Some(reason) => left_out.push(LeftOut {
+                id: cell.id(),
+                reason,
+            }),
             None => kept.push(cell),
         }
     }
     for (backend, is_docker) in [("qemu", false), ("docker", true)] {
-        match kept.iter().filter(|cell| cell.auto && (cell.venue == Venue::Docker) == is_docker).count() {
+        match kept
+            .iter()
+            .filter(|cell| cell.auto && (cell.venue == Venue::Docker) == is_docker)
+            .count()
+        {
             0 => {}
-            chosen => say(format!("auto: chose {backend} for {}", count(chosen, "cell"))),
+            chosen => say(format!(
+                "auto: chose {backend} for {}",
+                count(chosen, "cell")
+            )),
         }
     }
     for LeftOut { id, reason } in &left_out {
@@ -151,9 +190,13 @@ fn resolve_auto(cells: Vec<Cell>) -> (Vec<Cell>, Vec<LeftOut>) {
 
 impl Args {
     fn rerun_command(&self, cell: &Cell, policy: Policy, places: &Places) -> String {
-        let words = ["--cell".to_owned(), cell.id()].into_iter().chain(self.selectors.flags_beside_cell());
+        let words = ["--cell".to_owned(), cell.id()]
+            .into_iter()
+            .chain(self.selectors.flags_beside_cell());
         with_versions(
-            words.chain(self.versions.offline.then(|| "--offline".to_owned())).collect(),
+            words
+                .chain(self.versions.offline.then(|| "--offline".to_owned()))
+                .collect(),
             cell,
             policy,
             places,
@@ -170,8 +213,20 @@ fn accept_command(cell: &Cell, policy: Policy, places: &Places) -> String {
         let out = places.out().to_string_lossy();
         return places.command_line(words.into_iter().chain(["--from", &out]).map(String::from));
     }
-    words.extend(["--backend", if cell.venue == Venue::Docker { "docker" } else { "qemu" }]);
-    words.extend(cell.venue.kernel().into_iter().flat_map(|kernel| ["--kernel", kernel]));
+    words.extend([
+        "--backend",
+        if cell.venue == Venue::Docker {
+            "docker"
+        } else {
+            "qemu"
+        },
+    ]);
+    words.extend(
+        cell.venue
+            .kernel()
+            .into_iter()
+            .flat_map(|kernel| ["--kernel", kernel]),
+    );
     places.command_line(words.into_iter().map(String::from))
 }
 
@@ -179,5 +234,9 @@ fn accept_command(cell: &Cell, policy: Policy, places: &Places) -> String {
 fn with_versions(mut words: Vec<String>, cell: &Cell, policy: Policy, places: &Places) -> String {
     words.extend((policy != Policy::Pinned).then(|| "--locked".into()));
     let saved = (policy == Policy::Latest).then(|| CellFolder::at(places.out(), &cell.id()).lock());
-    Places { lock: saved.or(places.lock.clone()), ..places.clone() }.command_line(words)
+    Places {
+        lock: saved.or(places.lock.clone()),
+        ..places.clone()
+    }
+    .command_line(words)
 }

@@ -26,17 +26,29 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, places: &Places) -> Result<Exit> {
-    let Plan { matrix, cache, selection, .. } = Plan::new(&args.selectors, &args.versions, places)?;
+    let Plan {
+        matrix,
+        cache,
+        selection,
+        ..
+    } = Plan::new(&args.selectors, &args.versions, places)?;
     let [cell] = selection.cells.as_slice() else {
-        let ids: Vec<_> =
-            selection.cells.iter().take(10).map(|cell| format!("\n  --cell {}", cell.id())).collect();
+        let ids: Vec<_> = selection
+            .cells
+            .iter()
+            .take(10)
+            .map(|cell| format!("\n  --cell {}", cell.id()))
+            .collect();
         bail!(
             "a shell needs one cell, and {} are selected; add one such as{}",
             selection.cells.len(),
             ids.concat()
         );
     };
-    let pipeline = Pipeline { terminal: Some(terminal::size()), ..places.pipeline(matrix, cache)? };
+    let pipeline = Pipeline {
+        terminal: Some(terminal::size()),
+        ..places.pipeline(matrix, cache)?
+    };
     let profilers: String = cell
         .profilers
         .iter()
@@ -48,7 +60,9 @@ pub fn run(args: &Args, places: &Places) -> Result<Exit> {
         cell.setup.command,
         Workload::extension(cell.runtime)
     ));
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()?;
     let ended = runtime.block_on(async {
         let (mut interrupts, phase) = (Interrupts::listen()?, Phase::hidden());
         tokio::select! {

@@ -44,17 +44,19 @@ pub fn run(args: &Args) -> Result<Exit> {
             Ok((version, facts)) => {
                 let (old, new) = (values(last.as_ref().unwrap_or(&facts)), values(&facts));
                 let moved: Vec<_> = differing(&old, &new).collect();
-                let lines = moved
-                    .iter()
-                    .map(|(name, old, new)| format!("  {name}   {} → {}", shown(*old), shown(*new)));
+                let lines = moved.iter().map(|(name, old, new)| {
+                    format!("  {name}   {} → {}", shown(*old), shown(*new))
+                });
                 let lines: Vec<_> = if last.is_none() {
                     vec![format!("  {}", count(facts.len(), "fact"))]
                 } else {
                     lines.collect()
                 };
                 (!lines.is_empty()).then(|| tell(format!("{label}\n{}", lines.join("\n"))));
-                let changed: BTreeMap<_, _> =
-                    moved.iter().map(|(name, old, new)| (name, json!({ "old": old, "new": new }))).collect();
+                let changed: BTreeMap<_, _> = moved
+                    .iter()
+                    .map(|(name, old, new)| (name, json!({ "old": old, "new": new })))
+                    .collect();
                 rows.push(
                     json!({ "release": label, "version": version, "facts": facts, "changed": changed }),
                 );
@@ -62,8 +64,13 @@ pub fn run(args: &Args) -> Result<Exit> {
             }
             Err(error) => {
                 exit = exit.max(match error.downcast_ref() {
-                    Some(Uninspectable { error: InspectError::TooOld { .. }, .. }) => Exit::Success,
-                    Some(file @ Uninspectable { .. }) if !file.error.is_wrong_file() => Exit::Failed,
+                    Some(Uninspectable {
+                        error: InspectError::TooOld { .. },
+                        ..
+                    }) => Exit::Success,
+                    Some(file @ Uninspectable { .. }) if !file.error.is_wrong_file() => {
+                        Exit::Failed
+                    }
                     _ => Exit::Untested,
                 });
                 tell(format!("{label}\n  not read: {error:#}"));
@@ -77,7 +84,14 @@ pub fn run(args: &Args) -> Result<Exit> {
         releases.last().map_or("", |release| &release.label)
     ));
     if args.json {
-        say(format!("{:#}", json!({ "schema": 1, "arch": args.arch, "releases": rows })));
+        say(format!(
+            "{:#}",
+            json!({ "schema": 1, "arch": args.arch, "releases": rows })
+        ));
     }
-    Ok(if last.is_some() { exit } else { exit.max(Exit::Untested) })
+    Ok(if last.is_some() {
+        exit
+    } else {
+        exit.max(Exit::Untested)
+    })
 }

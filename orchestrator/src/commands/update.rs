@@ -25,13 +25,24 @@ pub struct Args {
 }
 
 pub fn run(args: Args, places: &Places) -> Result<Exit> {
-    let plan = Plan::new(&args.selectors, &Versions { latest: true, ..Versions::default() }, places)?;
+    let plan = Plan::new(
+        &args.selectors,
+        &Versions {
+            latest: true,
+            ..Versions::default()
+        },
+        places,
+    )?;
     let (resolved, failures) = fetch(&plan);
     let moved = lock::changes(&plan.lock, &resolved);
     moved.iter().for_each(|line| say(printable(line)));
     // Only a whole matrix that was all reached shows which requests are no longer made.
     let is_whole = args.selectors == Selectors::default() && failures.is_empty();
-    let mut pins = if is_whole { Pins::new() } else { plan.lock.clone() };
+    let mut pins = if is_whole {
+        Pins::new()
+    } else {
+        plan.lock.clone()
+    };
     pins.extend(resolved);
     plan.lock
         .keys()
@@ -40,28 +51,50 @@ pub fn run(args: Args, places: &Places) -> Result<Exit> {
     if pins != plan.lock {
         lock::write(&places.lock_path(), &pins)?;
     }
-    failures.iter().for_each(|failure| say(printable(&format!("kept   {failure}"))));
-    let state = if pins == plan.lock { "is unchanged" } else { "was written" };
+    failures
+        .iter()
+        .for_each(|failure| say(printable(&format!("kept   {failure}"))));
+    let state = if pins == plan.lock {
+        "is unchanged"
+    } else {
+        "was written"
+    };
     say(format!(
         "{} {state}; {} could not be reached",
         places.lock_path().display(),
         count(failures.len(), "source")
     ));
-    Ok(if failures.is_empty() { Exit::Success } else { Exit::Untested })
+    Ok(if failures.is_empty() {
+        Exit::Success
+    } else {
+        Exit::Untested
+    })
 }
 
 /// Brings the packages of the selected cells into the cache. Gives their pins, and each build that failed with why.
 pub(super) fn fetch(plan: &Plan) -> (Pins, BTreeSet<String>) {
-    let (mut pins, mut failures, mut seen) = (plan.cache.journal().pins, BTreeSet::new(), BTreeSet::new());
-    for cell in plan.selection.cells.iter().filter(|cell| seen.insert((&cell.source_key, cell.venue.label())))
+    let (mut pins, mut failures, mut seen) =
+        (plan.cache.journal().pins, BTreeSet::new(), BTreeSet::new());
+    for cell in plan
+        .selection
+        .cells
+        .iter()
+        .filter(|cell| seen.insert((&cell.source_key, cell.venue.label())))
     {
         let cache = plan.cache.with_new_journal();
         match fetch_cell(&cache, cell) {
             // All of a cell's requests move together, or none does.
             Ok(()) => pins.extend(cache.journal().pins),
-            Err(why) => drop(failures.insert(format!("{}/{}/{}: {why}", cell.distro, cell.build, cell.arch))),
+            Err(why) => drop(failures.insert(format!(
+                "{}/{}/{}: {why}",
+                cell.distro, cell.build, cell.arch
+            ))),
         }
-        cache.journal().notes.iter().for_each(|note| say(printable(&format!("note   {note}"))));
+        cache
+            .journal()
+            .notes
+            .iter()
+            .for_each(|note| say(printable(&format!("note   {note}"))));
     }
     (pins, failures)
 }
@@ -70,6 +103,10 @@ fn fetch_cell(cache: &Cache, cell: &Cell) -> Result<(), String> {
     cell.unresolved.clone().map_or(Ok(()), Err)?;
     stackproof_images::fetch(cache, &cell.setup.source, platform(cell.arch))
         .map_err(|error| error.to_string())?;
-    let Venue::Qemu { kernel, .. } = &cell.venue else { return Ok(()) };
-    stackproof_images::kernel(cache, kernel, platform(cell.arch)).map(drop).map_err(|error| error.to_string())
+    let Venue::Qemu { kernel, .. } = &cell.venue else {
+        return Ok(());
+    };
+    stackproof_images::kernel(cache, kernel, platform(cell.arch))
+        .map(drop)
+        .map_err(|error| error.to_string())
 }

@@ -7,9 +7,17 @@ use super::{Budget, Profile, Seen};
 
 pub(super) fn write(profile: &Profile) -> String {
     // The format has no escapes.
-    let name = |frame: &Frame| frame.to_string().replace(';', ",").replace(char::is_control, " ");
+    let name = |frame: &Frame| {
+        frame
+            .to_string()
+            .replace(';', ",")
+            .replace(char::is_control, " ")
+    };
     let line = |(frames, count): (&Vec<Frame>, &u64)| {
-        format!("{} {count}\n", frames.iter().map(name).collect::<Vec<_>>().join(";"))
+        format!(
+            "{} {count}\n",
+            frames.iter().map(name).collect::<Vec<_>>().join(";")
+        )
     };
     profile.stacks.iter().map(line).collect()
 }
@@ -17,8 +25,9 @@ pub(super) fn write(profile: &Profile) -> String {
 /// A line that starts with `#` is a comment.
 pub(super) fn read(text: &str, is_austin: bool) -> Result<Vec<Seen>> {
     let mut budget = Budget::default();
-    let lines =
-        (1..).zip(text.lines().map(str::trim)).filter(|(_, line)| !line.is_empty() && !line.starts_with('#'));
+    let lines = (1..)
+        .zip(text.lines().map(str::trim))
+        .filter(|(_, line)| !line.is_empty() && !line.starts_with('#'));
     let stack = |(number, line): (u32, &str)| {
         let (stack, count) = line.rsplit_once(' ').unwrap_or(("", line));
         let count: u32 = count
@@ -26,12 +35,25 @@ pub(super) fn read(text: &str, is_austin: bool) -> Result<Vec<Seen>> {
             .ok()
             .with_context(|| format!("line {number} does not end in a count: {line:.200}"))?;
         // Austin's number is the time since the sample before.
-        let mut seen =
-            Seen { thread: None, frames: Vec::new(), count: if is_austin { 1 } else { count.into() } };
-        for word in stack.split(';').skip(if is_austin { 2 } else { 0 }).filter(|word| !word.is_empty()) {
-            let is_label = ["thread (", "process "].iter().any(|label| word.starts_with(label))
+        let mut seen = Seen {
+            thread: None,
+            frames: Vec::new(),
+            count: if is_austin { 1 } else { count.into() },
+        };
+        for word in stack
+            .split(';')
+            .skip(if is_austin { 2 } else { 0 })
+            .filter(|word| !word.is_empty())
+        {
+            let is_label = ["thread (", "process "]
+                .iter()
+                .any(|label| word.starts_with(label))
                 && seen.frames.is_empty();
-            let parts = if is_austin { austin_frame(word) } else { frame(word) };
+            let parts = if is_austin {
+                austin_frame(word)
+            } else {
+                frame(word)
+            };
             let (function, file, line) = parts.filter(|_| !is_label).unwrap_or((word, None, 0));
             if !(is_label && word.starts_with("process ")) {
                 seen.frames.push(budget.frame(function, file, line)?);
@@ -53,7 +75,9 @@ fn frame(word: &str) -> Option<(&str, Option<&str>, u64)> {
             .find(|(_, rest)| !rest.contains(" levels) in "))
             .and_then(|(function, place)| Some((function, place.strip_suffix(')')?)))?,
     };
-    let numbered = place.rsplit_once(':').and_then(|(file, line)| Some((file, line.parse().ok()?)));
+    let numbered = place
+        .rsplit_once(':')
+        .and_then(|(file, line)| Some((file, line.parse().ok()?)));
     let (file, line) = numbered.unwrap_or((place, 0));
     Some((function, Some(file), line))
 }
@@ -72,42 +96,78 @@ mod tests {
     #[test]
     fn a_name_cannot_start_another_frame_or_line() {
         let frames = vec![
-            Frame { function: "a;b".into(), file: Some("x\ny.py".into()), line: 3 },
+            Frame {
+                function: "a;b".into(),
+                file: Some("x\ny.py".into()),
+                line: 3,
+            },
             Frame::named("each"),
         ];
         assert_eq!(
-            write(&Profile { stacks: [(frames, 7)].into(), ..Profile::default() }),
+            write(&Profile {
+                stacks: [(frames, 7)].into(),
+                ..Profile::default()
+            }),
             "a,b (x y.py:3);each 7\n"
         );
     }
 
     fn shown(text: &str, is_austin: bool) -> String {
-        let format = if is_austin { Input::Austin } else { Input::Collapsed };
+        let format = if is_austin {
+            Input::Austin
+        } else {
+            Input::Collapsed
+        };
         let [seen] = <[_; 1]>::try_from(format.read(text.as_bytes()).unwrap()).unwrap();
         let frames = seen.frames.iter().map(|frame| {
-            format!("{}|{}|{}", frame.function, frame.file.as_deref().unwrap_or("-"), frame.line)
+            format!(
+                "{}|{}|{}",
+                frame.function,
+                frame.file.as_deref().unwrap_or("-"),
+                frame.line
+            )
         });
-        format!("{:?} {} {}", seen.thread, frames.collect::<Vec<_>>().join(" "), seen.count)
+        format!(
+            "{:?} {} {}",
+            seen.thread,
+            frames.collect::<Vec<_>>().join(" "),
+            seen.count
+        )
     }
 
     /// The lines are in the forms that py-spy 0.4.4, rbspy 0.45 and Austin 3.7 print.
     #[test]
     fn reads_each_dialect() {
         assert_eq!(
-            shown("thread (268): writer;Writer.drain (threads.py:22) 19", false),
+            shown(
+                "thread (268): writer;Writer.drain (threads.py:22) 19",
+                false
+            ),
             r#"Some("writer") Writer.drain|threads.py|22 19"#
         );
-        assert_eq!(shown("thread (268);f (a.py) 1\r\n", false), "None f|a.py|0 1");
         assert_eq!(
-            shown("block (2 levels) in f - a.rb:19;each [c function] - (unknown) 95", false),
+            shown("thread (268);f (a.py) 1\r\n", false),
+            "None f|a.py|0 1"
+        );
+        assert_eq!(
+            shown(
+                "block (2 levels) in f - a.rb:19;each [c function] - (unknown) 95",
+                false
+            ),
             "None block (2 levels) in f|a.rb|19 each [c function]|(unknown)|0 95"
         );
         assert_eq!(
-            shown("block (2 levels) in f (a.rb:1);block (2 levels) in g 2", false),
+            shown(
+                "block (2 levels) in f (a.rb:1);block (2 levels) in g 2",
+                false
+            ),
             "None block (2 levels) in f|a.rb|1 block (2 levels) in g|-|0 2"
         );
         assert_eq!(
-            shown("# austin: 3.7.0\n\nP1;T0:1;/a:b.py:<module>:36 302849", true),
+            shown(
+                "# austin: 3.7.0\n\nP1;T0:1;/a:b.py:<module>:36 302849",
+                true
+            ),
             "None <module>|/a:b.py|36 1"
         );
         assert_eq!(

@@ -85,7 +85,11 @@ impl Input {
 impl Seen {
     /// py-spy writes `thread (ID): NAME` as the outermost frame.
     fn lift_thread(&mut self) {
-        if let Some(rest) = self.frames.first().and_then(|frame| frame.function.strip_prefix("thread (")) {
+        if let Some(rest) = self
+            .frames
+            .first()
+            .and_then(|frame| frame.function.strip_prefix("thread ("))
+        {
             self.thread = rest.split_once("): ").map(|(_, name)| name.into());
             self.frames.remove(0);
         }
@@ -139,10 +143,18 @@ mod tests {
 
     fn example() -> Profile {
         let frames = vec![
-            Frame { function: "block in <main>".into(), file: Some("my (1).rb".into()), line: 9 },
+            Frame {
+                function: "block in <main>".into(),
+                file: Some("my (1).rb".into()),
+                line: 9,
+            },
             Frame::named("each"),
         ];
-        Profile { title: String::new(), hertz: 100, stacks: [(frames, 3)].into() }
+        Profile {
+            title: String::new(),
+            hertz: 100,
+            stacks: [(frames, 3)].into(),
+        }
     }
 
     const PAIRS: [(Format, Input); 3] = [
@@ -156,7 +168,8 @@ mod tests {
         for (format, input) in PAIRS {
             let seen = input.read(&format.write(&example()).unwrap()).unwrap();
             let mut stacks = BTreeMap::new();
-            seen.into_iter().for_each(|seen| *stacks.entry(seen.frames).or_default() += seen.count);
+            seen.into_iter()
+                .for_each(|seen| *stacks.entry(seen.frames).or_default() += seen.count);
             assert_eq!(stacks, example().stacks, "{format:?}");
         }
     }

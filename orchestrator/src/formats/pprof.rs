@@ -92,25 +92,44 @@ pub(super) fn write(profile: &Profile) -> io::Result<Vec<u8>> {
     let (mut strings, mut functions, mut locations) =
         (IndexSet::from([""]), IndexSet::new(), IndexSet::new());
     let mut string = |text| strings.insert_full(text).0 as u64;
-    let count = ValueType { kind: string("samples"), unit: string("count") };
-    let time = ValueType { kind: string("cpu"), unit: string("nanoseconds") };
+    let count = ValueType {
+        kind: string("samples"),
+        unit: string("count"),
+    };
+    let time = ValueType {
+        kind: string("cpu"),
+        unit: string("nanoseconds"),
+    };
     let period = profile.period_nanoseconds();
     let samples = profile.stacks.iter().map(|(frames, &count)| {
         let ids = frames.iter().rev().map(|frame| {
-            let named = (string(&frame.function), string(frame.file.as_deref().unwrap_or_default()));
+            let named = (
+                string(&frame.function),
+                string(frame.file.as_deref().unwrap_or_default()),
+            );
             let function = functions.insert_full(named).0 as u64 + 1;
             locations.insert_full((function, u64::from(frame.line))).0 as u64 + 1
         });
-        Sample { locations: ids.collect(), values: vec![count, count * period], labels: Vec::new() }
+        Sample {
+            locations: ids.collect(),
+            values: vec![count, count * period],
+            labels: Vec::new(),
+        }
     });
     let document = Document {
         sample_types: vec![count, time],
         samples: samples.collect(),
         locations: (1..)
             .zip(locations)
-            .map(|(id, (function, line))| Location { id, lines: vec![Line { function, line }] })
+            .map(|(id, (function, line))| Location {
+                id,
+                lines: vec![Line { function, line }],
+            })
             .collect(),
-        functions: (1..).zip(functions).map(|(id, (name, file))| Function { id, name, file }).collect(),
+        functions: (1..)
+            .zip(functions)
+            .map(|(id, (name, file))| Function { id, name, file })
+            .collect(),
         strings: strings.into_iter().map(String::from).collect(),
         period_type: Some(time),
         period,
@@ -129,31 +148,56 @@ pub(super) fn read(bytes: &[u8]) -> Result<Vec<Seen>> {
             .map(String::as_str)
             .with_context(|| format!("it has no string {index}"))
     };
-    let functions: HashMap<_, _> =
-        document.functions.iter().map(|function| (function.id, function)).collect();
-    let locations: HashMap<_, _> =
-        document.locations.iter().map(|location| (location.id, location)).collect();
-    let counted =
-        document.sample_types.iter().position(|kind| text(kind.unit).is_ok_and(|unit| unit == "count"));
+    let functions: HashMap<_, _> = document
+        .functions
+        .iter()
+        .map(|function| (function.id, function))
+        .collect();
+    let locations: HashMap<_, _> = document
+        .locations
+        .iter()
+        .map(|location| (location.id, location))
+        .collect();
+    let counted = document
+        .sample_types
+        .iter()
+        .position(|kind| text(kind.unit).is_ok_and(|unit| unit == "count"));
     let mut budget = Budget::default();
     let seen = |sample: &Sample| {
         let mut frames = Vec::new();
         for id in sample.locations.iter().rev() {
-            for line in
-                locations.get(id).with_context(|| format!("it has no location {id}"))?.lines.iter().rev()
+            for line in locations
+                .get(id)
+                .with_context(|| format!("it has no location {id}"))?
+                .lines
+                .iter()
+                .rev()
             {
                 let function = functions
                     .get(&line.function)
                     .with_context(|| format!("it has no function {}", line.function))?;
-                frames.push(budget.frame(text(function.name)?, Some(text(function.file)?), line.line)?);
+                frames.push(budget.frame(
+                    text(function.name)?,
+                    Some(text(function.file)?),
+                    line.line,
+                )?);
             }
         }
-        let label =
-            sample.labels.iter().find(|label| text(label.key).is_ok_and(|key| THREAD_NAME.contains(&key)));
+        let label = sample
+            .labels
+            .iter()
+            .find(|label| text(label.key).is_ok_and(|key| THREAD_NAME.contains(&key)));
         let count = counted
             .and_then(|column| sample.values.get(column))
             .map_or(1, |&count| count.min(u32::MAX.into()));
-        Ok(Seen { thread: label.map(|label| text(label.text)).transpose()?.map(String::from), frames, count })
+        Ok(Seen {
+            thread: label
+                .map(|label| text(label.text))
+                .transpose()?
+                .map(String::from),
+            frames,
+            count,
+        })
     };
     document.samples.iter().map(seen).collect()
 }
@@ -164,8 +208,14 @@ pub(super) fn gunzip(bytes: &[u8]) -> Result<Vec<u8>> {
         return Ok(bytes.into());
     }
     let mut plain = Vec::new();
-    flate2::read::GzDecoder::new(bytes).take(MAX_BYTES + 1).read_to_end(&mut plain)?;
-    ensure!(plain.len() as u64 <= MAX_BYTES, "it expands to more than {} MiB", MAX_BYTES >> 20);
+    flate2::read::GzDecoder::new(bytes)
+        .take(MAX_BYTES + 1)
+        .read_to_end(&mut plain)?;
+    ensure!(
+        plain.len() as u64 <= MAX_BYTES,
+        "it expands to more than {} MiB",
+        MAX_BYTES >> 20
+    );
     Ok(plain)
 }
 
@@ -177,10 +227,23 @@ mod tests {
 
     #[test]
     fn writes_the_fields_that_profile_proto_gives() {
-        let frames = vec![Frame { function: "f".into(), file: Some("a".into()), line: 9 }, Frame::named("g")];
-        let profile = Profile { title: String::new(), hertz: 100_000_000, stacks: [(frames, 3)].into() };
+        let frames = vec![
+            Frame {
+                function: "f".into(),
+                file: Some("a".into()),
+                line: 9,
+            },
+            Frame::named("g"),
+        ];
+        let profile = Profile {
+            title: String::new(),
+            hertz: 100_000_000,
+            stacks: [(frames, 3)].into(),
+        };
         let mut bytes = Vec::new();
-        flate2::read::GzDecoder::new(&write(&profile).unwrap()[..]).read_to_end(&mut bytes).unwrap();
+        flate2::read::GzDecoder::new(&write(&profile).unwrap()[..])
+            .read_to_end(&mut bytes)
+            .unwrap();
         let expected: [&[u8]; 6] = [
             b"\x0a\x04\x08\x01\x10\x02\x0a\x04\x08\x03\x10\x04", // samples/count and cpu/nanoseconds
             b"\x12\x08\x0a\x02\x01\x02\x12\x02\x03\x1e",         // locations 1 and 2; 3 samples, 30 ns

@@ -17,7 +17,12 @@ pub(super) fn write(profile: &Profile) -> io::Result<Vec<u8>> {
     let samples: Vec<Vec<_>> = profile
         .stacks
         .keys()
-        .map(|stack| stack.iter().map(|frame| frames.insert_full(frame).0).collect())
+        .map(|stack| {
+            stack
+                .iter()
+                .map(|frame| frames.insert_full(frame).0)
+                .collect()
+        })
         .collect();
     let weights: Vec<_> = profile.stacks.values().copied().collect();
     let document = json!({
@@ -72,15 +77,23 @@ struct Thread {
 }
 
 pub(super) fn read(bytes: &[u8]) -> Result<Vec<Seen>> {
-    let Document { shared, profiles } =
-        serde_json::from_slice(bytes).context("it is not speedscope's JSON with sampled profiles")?;
+    let Document { shared, profiles } = serde_json::from_slice(bytes)
+        .context("it is not speedscope's JSON with sampled profiles")?;
     let (mut budget, mut all) = (Budget::default(), Vec::new());
-    for Thread { name, unit, samples, weights } in profiles {
+    for Thread {
+        name,
+        unit,
+        samples,
+        weights,
+    } in profiles
+    {
         // A weight is a count, or else a time, and then the median stands for one sample.
         let mut sorted = weights.clone();
         sorted.sort_by(f64::total_cmp);
-        let one =
-            sorted.get(sorted.len() / 2).filter(|&&median| unit != "none" && median > 0.0).unwrap_or(&1.0);
+        let one = sorted
+            .get(sorted.len() / 2)
+            .filter(|&&median| unit != "none" && median > 0.0)
+            .unwrap_or(&1.0);
         // py-spy writes `Thread 0x7F "name"`.
         let thread = name
             .strip_suffix('"')
@@ -88,8 +101,10 @@ pub(super) fn read(bytes: &[u8]) -> Result<Vec<Seen>> {
             .map_or(name.as_str(), |(_, quoted)| quoted);
         for (stack, weight) in samples.iter().zip(weights) {
             let frames = stack.iter().map(|&index| {
-                let Described { name, file, line } =
-                    shared.frames.get(index).with_context(|| format!("it has no frame {index}"))?;
+                let Described { name, file, line } = shared
+                    .frames
+                    .get(index)
+                    .with_context(|| format!("it has no frame {index}"))?;
                 budget.frame(name, file.as_deref(), line.unwrap_or(0))
             });
             all.push(Seen {

@@ -37,7 +37,11 @@ pub fn fold(frames: &[String]) -> Vec<String> {
     let mut lines = Vec::new();
     let mut rest = frames;
     while let Some(first) = rest.first() {
-        let repeats = |cycle: usize| rest.chunks(cycle).take_while(|chunk| *chunk == &rest[..cycle]).count();
+        let repeats = |cycle: usize| {
+            rest.chunks(cycle)
+                .take_while(|chunk| *chunk == &rest[..cycle])
+                .count()
+        };
         match (1..=MAX_CYCLE.min(rest.len())).find(|&cycle| repeats(cycle) >= MIN_REPEATS) {
             Some(cycle) => {
                 let times = repeats(cycle);

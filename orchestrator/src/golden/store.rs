@@ -33,11 +33,17 @@ impl Store {
     }
 
     pub fn kernel_path(&self, cell: &Cell) -> Option<PathBuf> {
-        cell.venue.kernel().map(|kernel| self.path(KERNELS, kernel, cell.arch))
+        cell.venue
+            .kernel()
+            .map(|kernel| self.path(KERNELS, kernel, cell.arch))
     }
 
     pub fn files(&self) -> BTreeSet<PathBuf> {
-        let entries = walkdir::WalkDir::new(&self.0).min_depth(3).max_depth(3).into_iter().flatten();
+        let entries = walkdir::WalkDir::new(&self.0)
+            .min_depth(3)
+            .max_depth(3)
+            .into_iter()
+            .flatten();
         entries
             .map(walkdir::DirEntry::into_path)
             .filter(|path| path.extension() == Some("yaml".as_ref()))

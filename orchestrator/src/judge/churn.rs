@@ -21,8 +21,19 @@ pub(super) struct Graph {
 impl Graph {
     pub(super) fn of(runtime: Runtime, calls: &Calls) -> Self {
         let with_gc = calls.leaves.iter().any(|leaf| leaf == Stack::GC);
-        let mut graph = Self { paths: Vec::new(), rules: Rules { runtime, innermost_line: false }, with_gc };
-        graph.paths = calls.paths.iter().map(|path| graph.labelled(path)).collect();
+        let mut graph = Self {
+            paths: Vec::new(),
+            rules: Rules {
+                runtime,
+                innermost_line: false,
+            },
+            with_gc,
+        };
+        graph.paths = calls
+            .paths
+            .iter()
+            .map(|path| graph.labelled(path))
+            .collect();
         graph
     }
 
@@ -33,11 +44,18 @@ impl Graph {
             count: tally.count.into(),
             exact: self.has(&tally.stack),
         };
-        all.iter().filter(|tally| tally.has_frames()).map(grade).collect()
+        all.iter()
+            .filter(|tally| tally.has_frames())
+            .map(grade)
+            .collect()
     }
 
     fn labelled(&self, stack: &Stack) -> Vec<Frame> {
-        Stack { gc: stack.gc && self.with_gc, ..stack.clone() }.labelled()
+        Stack {
+            gc: stack.gc && self.with_gc,
+            ..stack.clone()
+        }
+        .labelled()
     }
 
     fn has(&self, stack: &Stack) -> bool {
@@ -53,18 +71,33 @@ pub(super) fn judge(
     calls: &Calls,
     all: &[Tally],
 ) -> Result<(Threads, String), String> {
-    let interpreters: BTreeSet<_> =
-        all.iter().filter(|tally| tally.identity.is_some()).map(|tally| tally.tid).collect();
+    let interpreters: BTreeSet<_> = all
+        .iter()
+        .filter(|tally| tally.identity.is_some())
+        .map(|tally| tally.tid)
+        .collect();
     let own = all.iter().filter(|tally| interpreters.contains(&tally.tid));
     let tallies = enough(own, Tally::has_frames, SAMPLES_PER_CHURN)?;
 
     let graph = Graph::of(runtime, calls);
-    let (traced, stray): (Vec<_>, Vec<_>) = tallies.into_iter().partition(|tally| graph.has(&tally.stack));
-    let (right, wrong) = (Tally::sum(traced.iter().copied()), Tally::sum(stray.iter().copied()));
+    let (traced, stray): (Vec<_>, Vec<_>) = tallies
+        .into_iter()
+        .partition(|tally| graph.has(&tally.stack));
+    let (right, wrong) = (
+        Tally::sum(traced.iter().copied()),
+        Tally::sum(stray.iter().copied()),
+    );
     let total = right + wrong;
     if 100 * wrong > MAX_STRAY_PERCENT * total {
-        let worst = stray.iter().max_by_key(|tally| tally.count).map(|tally| graph.labelled(&tally.stack));
-        let frames: String = worst.iter().flatten().map(|frame| format!("\n  {frame}")).collect();
+        let worst = stray
+            .iter()
+            .max_by_key(|tally| tally.count)
+            .map(|tally| graph.labelled(&tally.stack));
+        let frames: String = worst
+            .iter()
+            .flatten()
+            .map(|frame| format!("\n  {frame}"))
+            .collect();
         return Err(format!(
             "{wrong} of {total} samples are on no path that the tracer saw, such as{frames}"
         ));
@@ -73,16 +106,31 @@ pub(super) fn judge(
         return Err(unseen);
     }
     let landed = |place| Tally::sum(traced.iter().copied().filter(|tally| tally.place == place));
-    let places: String =
-        truth.places.iter().map(|&place| format!(", {} in {place}", landed(place))).collect();
-    let leaves = calls.leaves.iter().map(|leaf| (leaf.clone(), shortest_path(&graph.paths, leaf)));
-    Ok((leaves.collect(), format!("{right} of {total} samples are on a path that the tracer saw{places}")))
+    let places: String = truth
+        .places
+        .iter()
+        .map(|&place| format!(", {} in {place}", landed(place)))
+        .collect();
+    let leaves = calls
+        .leaves
+        .iter()
+        .map(|leaf| (leaf.clone(), shortest_path(&graph.paths, leaf)));
+    Ok((
+        leaves.collect(),
+        format!("{right} of {total} samples are on a path that the tracer saw{places}"),
+    ))
 }
 
 fn shortest_path(paths: &[Vec<Frame>], leaf: &str) -> Vec<String> {
     let to_leaf = paths.iter().filter_map(|path| {
         let end = path.iter().position(|frame| frame.function == leaf)?;
-        Some((end, path[..=end].iter().map(|frame| frame.function.clone()).collect::<Vec<_>>()))
+        Some((
+            end,
+            path[..=end]
+                .iter()
+                .map(|frame| frame.function.clone())
+                .collect::<Vec<_>>(),
+        ))
     });
     to_leaf.min().map(|(_, names)| names).unwrap_or_default()
 }
@@ -95,15 +143,33 @@ mod tests {
 
     /// `main:3 work:7`, with ` [gc]` for the label.
     fn stack(text: &str) -> Stack {
-        let frames = text.split(' ').filter_map(|frame| frame.split_once(':')).map(|(function, line)| {
-            Frame { function: function.into(), file: Some("a.py".into()), line: line.parse().unwrap() }
-        });
-        Stack { frames: frames.collect(), cut: false, gc: text.ends_with(Stack::GC) }
+        let frames = text
+            .split(' ')
+            .filter_map(|frame| frame.split_once(':'))
+            .map(|(function, line)| Frame {
+                function: function.into(),
+                file: Some("a.py".into()),
+                line: line.parse().unwrap(),
+            });
+        Stack {
+            frames: frames.collect(),
+            cut: false,
+            gc: text.ends_with(Stack::GC),
+        }
     }
 
-    fn judged(leaves: &[&str], places: &[Place], samples: &[(&str, u32)]) -> Result<String, String> {
-        let paths = ["main:3 work:7 add:1", "main:4 sweep:9 [gc]"].map(stack).into();
-        let calls = Calls { paths, leaves: leaves.iter().map(|&leaf| leaf.into()).collect() };
+    fn judged(
+        leaves: &[&str],
+        places: &[Place],
+        samples: &[(&str, u32)],
+    ) -> Result<String, String> {
+        let paths = ["main:3 work:7 add:1", "main:4 sweep:9 [gc]"]
+            .map(stack)
+            .into();
+        let calls = Calls {
+            paths,
+            leaves: leaves.iter().map(|&leaf| leaf.into()).collect(),
+        };
         let truth = Truth {
             crossings: Vec::new(),
             threads: Vec::new(),
@@ -123,27 +189,50 @@ mod tests {
 
     #[test]
     fn the_outer_part_of_a_path_passes_on_any_innermost_line() {
-        let detail = judged(&["add"], &[], &[("main:3 work:7 add:2", 250), ("main:3 work:5", 250)]).unwrap();
+        let detail = judged(
+            &["add"],
+            &[],
+            &[("main:3 work:7 add:2", 250), ("main:3 work:5", 250)],
+        )
+        .unwrap();
         assert!(detail.starts_with("500 of 500"), "{detail}");
     }
 
     #[test]
     fn more_than_one_sample_in_a_hundred_off_the_paths_fails() {
-        for stray in ["work:7 add:1", "main:3 add:1", "main:4 work:7", "main:3 work:7 add:1 extra:1"] {
+        for stray in [
+            "work:7 add:1",
+            "main:3 add:1",
+            "main:4 work:7",
+            "main:3 work:7 add:1 extra:1",
+        ] {
             let with = |count| judged(&[], &[], &[("main:3", 495), (stray, count)]);
             assert!(with(5).is_ok(), "{stray}");
-            assert!(with(6).unwrap_err().starts_with("6 of 501 samples are on no path"), "{stray}");
+            assert!(
+                with(6)
+                    .unwrap_err()
+                    .starts_with("6 of 501 samples are on no path"),
+                "{stray}"
+            );
         }
     }
 
     #[test]
     fn a_leaf_or_a_place_without_right_samples_fails() {
         let samples = [("main:3 work:7", 500), ("main:3 add:1", 1)];
-        assert_eq!(judged(&["add"], &[], &samples).unwrap_err(), "no sample shows add");
-        assert!(
-            judged(&[], &[Place::Vdso], &samples).unwrap_err().starts_with("0 samples landed in the vDSO")
+        assert_eq!(
+            judged(&["add"], &[], &samples).unwrap_err(),
+            "no sample shows add"
         );
-        assert_eq!(judged(&[], &[], &[("main:3", 499)]).unwrap_err(), "499 samples, and 500 are needed");
+        assert!(
+            judged(&[], &[Place::Vdso], &samples)
+                .unwrap_err()
+                .starts_with("0 samples landed in the vDSO")
+        );
+        assert_eq!(
+            judged(&[], &[], &[("main:3", 499)]).unwrap_err(),
+            "499 samples, and 500 are needed"
+        );
     }
 
     #[test]

@@ -21,14 +21,22 @@ const WITNESSES: [(Source, Confirmation); 3] = [
 pub fn judge(survey: &Survey) -> (Vec<Check>, BTreeMap<String, Confirmation>) {
     let (mut checks, confirmed) = hear(&survey.facts, &survey.testimony.witnesses);
     if let Some(differences) = &survey.testimony.eval_loop {
-        checks.push(check("facts.eval-loop", differences, "its ranges are those that the symbols name"));
+        checks.push(check(
+            "facts.eval-loop",
+            differences,
+            "its ranges are those that the symbols name",
+        ));
     }
     if let Some(stripped) = &survey.stripped {
         let differences = match stripped {
             Ok(stripped) => differences(survey, stripped),
             Err(error) => vec![format!("a stripped copy {error}")],
         };
-        checks.push(check("facts.stripped", &differences, "a stripped copy gives the same facts and plan"));
+        checks.push(check(
+            "facts.stripped",
+            &differences,
+            "a stripped copy gives the same facts and plan",
+        ));
     }
     (checks, confirmed)
 }
@@ -41,14 +49,36 @@ fn hear(facts: &Facts, witnesses: &[Witness]) -> (Vec<Check>, BTreeMap<String, C
         let (agreed, disputed): (Vec<_>, Vec<_>) =
             heard.partition(|(witness, fact)| fact.value == Value::Number(witness.value));
         for (witness, _) in &agreed {
-            confirmed.entry(witness.fact.to_owned()).or_insert(confirmation);
+            confirmed
+                .entry(witness.fact.to_owned())
+                .or_insert(confirmation);
         }
-        let disputes = disputed.iter().map(|(Witness { fact: name, from, value, .. }, fact)| {
-            format!("{name} is {} by {}, and {value} by {source} ({from})", fact.value, fact.source)
-        });
+        let disputes = disputed.iter().map(
+            |(
+                Witness {
+                    fact: name,
+                    from,
+                    value,
+                    ..
+                },
+                fact,
+            )| {
+                format!(
+                    "{name} is {} by {}, and {value} by {source} ({from})",
+                    fact.value, fact.source
+                )
+            },
+        );
         if !agreed.is_empty() || !disputed.is_empty() {
-            let agreement = format!("agrees with {} of the facts, and disputes none", agreed.len());
-            checks.push(check(&format!("facts.{source}"), &disputes.collect::<Vec<_>>(), &agreement));
+            let agreement = format!(
+                "agrees with {} of the facts, and disputes none",
+                agreed.len()
+            );
+            checks.push(check(
+                &format!("facts.{source}"),
+                &disputes.collect::<Vec<_>>(),
+                &agreement,
+            ));
         }
     }
     (checks, confirmed)
@@ -57,10 +87,21 @@ fn hear(facts: &Facts, witnesses: &[Witness]) -> (Vec<Check>, BTreeMap<String, C
 fn differences(survey: &Survey, stripped: &Program) -> Vec<String> {
     let (whole, bare) = (&survey.facts, &stripped.inspection.facts);
     let names: BTreeSet<_> = whole.keys().chain(bare.keys()).collect();
-    let value = |facts: &Facts, name| facts.get(name).map_or("missing".into(), |fact| fact.value.to_string());
-    let moved = names.into_iter().filter(|&name| value(whole, name) != value(bare, name));
-    let moved = moved
-        .map(|name| format!("{name} is {}, and {} when stripped", value(whole, name), value(bare, name)));
+    let value = |facts: &Facts, name| {
+        facts
+            .get(name)
+            .map_or("missing".into(), |fact| fact.value.to_string())
+    };
+    let moved = names
+        .into_iter()
+        .filter(|&name| value(whole, name) != value(bare, name));
+    let moved = moved.map(|name| {
+        format!(
+            "{name} is {}, and {} when stripped",
+            value(whole, name),
+            value(bare, name)
+        )
+    });
     let plan = (survey.blueprint.as_ref() != Some(&stripped.blueprint))
         .then(|| "the plan differs when stripped".into());
     moved.chain(plan).collect()
@@ -70,7 +111,11 @@ fn check(name: &str, problems: &[String], otherwise: &str) -> Check {
     Check::new(
         name,
         problems.is_empty(),
-        if problems.is_empty() { otherwise.into() } else { problems.join("\n") },
+        if problems.is_empty() {
+            otherwise.into()
+        } else {
+            problems.join("\n")
+        },
     )
 }
 
@@ -80,20 +125,33 @@ mod tests {
 
     use super::*;
 
-    fn heard(witnesses: &[(&'static str, Source, i64)]) -> (Vec<Check>, BTreeMap<String, Confirmation>) {
+    fn heard(
+        witnesses: &[(&'static str, Source, i64)],
+    ) -> (Vec<Check>, BTreeMap<String, Confirmation>) {
         let facts = [
             ("a".into(), Fact::number(8, Source::Table, "")),
             ("b".into(), Fact::number(16, Source::Code, "")),
         ];
-        let witnesses =
-            witnesses.iter().map(|&(fact, source, value)| Witness { fact, source, from: "T.f", value });
+        let witnesses = witnesses.iter().map(|&(fact, source, value)| Witness {
+            fact,
+            source,
+            from: "T.f",
+            value,
+        });
         hear(&facts.into(), &witnesses.collect::<Vec<_>>())
     }
 
     #[test]
     fn a_dispute_fails_with_both_values_and_confirms_nothing() {
         let (checks, confirmed) = heard(&[("a", Source::Dwarf, 24), ("b", Source::Dwarf, 16)]);
-        assert_eq!(checks, [Check::new("facts.dwarf", false, "a is 8 by table, and 24 by dwarf (T.f)")]);
+        assert_eq!(
+            checks,
+            [Check::new(
+                "facts.dwarf",
+                false,
+                "a is 8 by table, and 24 by dwarf (T.f)"
+            )]
+        );
         assert_eq!(confirmed, [("b".into(), Confirmation::Dwarf)].into());
     }
 

@@ -66,7 +66,11 @@ impl Findings {
 
     pub fn gather(survey: &Survey, run: Option<&GuestRun>) -> Self {
         let (checks, confirmed) = facts::judge(survey);
-        let found = Check::new("extraction", true, format!("{} facts were found", survey.facts.len()));
+        let found = Check::new(
+            "extraction",
+            true,
+            format!("{} facts were found", survey.facts.len()),
+        );
         let mut findings = Self {
             checks: [vec![found], checks].concat(),
             not_watched: [&survey.not_watched[..], &survey.hooks.absent].concat(),
@@ -81,23 +85,35 @@ impl Findings {
             .collect();
         findings.add(&facts);
         findings.confirm(confirmed);
-        let mut build = Golden { code: survey.code.clone(), ..Golden::default() };
+        let mut build = Golden {
+            code: survey.code.clone(),
+            ..Golden::default()
+        };
 
         if let Some(run) = run {
             let proof = run.proof(survey);
-            run.kernel.iter().for_each(|kernel| findings.add(&kernel.facts));
+            run.kernel
+                .iter()
+                .for_each(|kernel| findings.add(&kernel.facts));
             findings.confirm(proof.confirmed);
             findings.checks.extend(proof.checks);
             findings.kernel = run
                 .kernel
                 .as_ref()
                 .map(|kernel| findings.golden(&kernel.release, &kernel.facts, Golden::default()));
-            findings.reach = run.reach(survey.blueprint.as_ref().map_or(0, |blueprint| blueprint.ways.len()));
+            findings.reach = run.reach(
+                survey
+                    .blueprint
+                    .as_ref()
+                    .map_or(0, |blueprint| blueprint.ways.len()),
+            );
             findings.unsupported = proof.unsupported;
             findings.view = proof.view;
             build.ways = proof.ways;
             for (workload, threads) in proof.stacks {
-                let threads = threads.into_iter().map(|(thread, frames)| (thread, golden::fold(&frames)));
+                let threads = threads
+                    .into_iter()
+                    .map(|(thread, frames)| (thread, golden::fold(&frames)));
                 build.stacks.insert(workload, threads.collect());
             }
         }
@@ -106,24 +122,41 @@ impl Findings {
     }
 
     fn add(&mut self, facts: &Facts) {
-        let unconfirmed = |fact: &Fact| ProvenFact { fact: fact.clone(), confirmed: Confirmation::None };
-        self.facts.extend(facts.iter().map(|(name, fact)| (name.clone(), unconfirmed(fact))));
+        let unconfirmed = |fact: &Fact| ProvenFact {
+            fact: fact.clone(),
+            confirmed: Confirmation::None,
+        };
+        self.facts.extend(
+            facts
+                .iter()
+                .map(|(name, fact)| (name.clone(), unconfirmed(fact))),
+        );
     }
 
     /// Keeps the strongest confirmation of each fact.
     fn confirm(&mut self, confirmations: impl IntoIterator<Item = (String, Confirmation)>) {
         for (name, by) in confirmations {
-            self.facts.entry(name).and_modify(|fact| fact.confirmed = fact.confirmed.min(by));
+            self.facts
+                .entry(name)
+                .and_modify(|fact| fact.confirmed = fact.confirmed.min(by));
         }
     }
 
     fn golden(&self, release: &str, facts: &Facts, rest: Golden) -> Golden {
-        let proven = || self.facts.iter().filter(|(name, _)| facts.contains_key(*name));
+        let proven = || {
+            self.facts
+                .iter()
+                .filter(|(name, _)| facts.contains_key(*name))
+        };
         Golden {
             version: yaml::VERSION,
             release: release.to_owned(),
-            facts: proven().map(|(name, proven)| (name.clone(), proven.fact.value.clone())).collect(),
-            confirmed: proven().map(|(name, proven)| (name.clone(), proven.confirmed)).collect(),
+            facts: proven()
+                .map(|(name, proven)| (name.clone(), proven.fact.value.clone()))
+                .collect(),
+            confirmed: proven()
+                .map(|(name, proven)| (name.clone(), proven.confirmed))
+                .collect(),
             ..rest
         }
     }
@@ -131,9 +164,17 @@ impl Findings {
 
 impl GuestRun {
     fn proof(&self, survey: &Survey) -> guest::Proof {
-        let Self { job, expected, evidence, scenes, .. } = self;
+        let Self {
+            job,
+            expected,
+            evidence,
+            scenes,
+            ..
+        } = self;
         let mut proof = guest::judge(job, survey.blueprint.as_ref(), expected, evidence);
-        scenes.iter().for_each(|scene| guest::judge_unwound(job.runtime, scene, &mut proof));
+        scenes
+            .iter()
+            .for_each(|scene| guest::judge_unwound(job.runtime, scene, &mut proof));
         for run in &evidence.runs {
             let is_unwound = job
                 .workloads
@@ -142,22 +183,36 @@ impl GuestRun {
             let is_sampled = matches!(run.outcome, Outcome::Sampled(_) | Outcome::Hooked(_));
             if run.workload == Workload::HOOKS {
                 hooks::judge(&run.outcome, &mut proof);
-            } else if is_unwound && is_sampled && scenes.iter().all(|scene| scene.workload != run.workload) {
-                proof.record(format!("native.{}", run.workload), Err("it has no native samples".into()));
+            } else if is_unwound
+                && is_sampled
+                && scenes.iter().all(|scene| scene.workload != run.workload)
+            {
+                proof.record(
+                    format!("native.{}", run.workload),
+                    Err("it has no native samples".into()),
+                );
             }
         }
-        if survey.blueprint.is_none() && !scenes.is_empty() && proof.checks.iter().all(|check| check.ok) {
-            proof.confirm(expected.used_facts.iter().map(String::as_str), Confirmation::Stacks);
+        if survey.blueprint.is_none()
+            && !scenes.is_empty()
+            && proof.checks.iter().all(|check| check.ok)
+        {
+            proof.confirm(
+                expected.used_facts.iter().map(String::as_str),
+                Confirmation::Stacks,
+            );
         }
         proof
     }
 
     fn reach(&self, offered: usize) -> Reach {
-        let all_ways = self
-            .job
-            .workloads
-            .iter()
-            .any(|workload| workload.name != Workload::HOOKS && workload.ways_to_try(offered) == offered);
-        if self.all_workloads { Reach::Everything } else { Reach::SomeWorkloads { all_ways } }
+        let all_ways = self.job.workloads.iter().any(|workload| {
+            workload.name != Workload::HOOKS && workload.ways_to_try(offered) == offered
+        });
+        if self.all_workloads {
+            Reach::Everything
+        } else {
+            Reach::SomeWorkloads { all_ways }
+        }
     }
 }

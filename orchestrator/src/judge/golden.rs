@@ -91,7 +91,8 @@ pub fn compare(old: &Golden, new: &Golden, reach: Reach) -> Vec<Change> {
                     if new.is_none() && reach != Reach::Everything {
                         continue;
                     }
-                    for (thread, old, new) in differing(old.unwrap_or(&none), new.unwrap_or(&none)) {
+                    for (thread, old, new) in differing(old.unwrap_or(&none), new.unwrap_or(&none))
+                    {
                         note(format!("stack of {workload}: {thread}"), diff(old, new));
                     }
                 }
@@ -111,11 +112,17 @@ pub fn differing<'a, V: PartialEq>(
     new: &'a BTreeMap<String, V>,
 ) -> impl Iterator<Item = (&'a String, Option<&'a V>, Option<&'a V>)> {
     let names: BTreeSet<_> = old.keys().chain(new.keys()).collect();
-    names.into_iter().map(|name| (name, old.get(name), new.get(name))).filter(|(_, old, new)| old != new)
+    names
+        .into_iter()
+        .map(|name| (name, old.get(name), new.get(name)))
+        .filter(|(_, old, new)| old != new)
 }
 
 pub fn values(facts: &Facts) -> BTreeMap<String, &Value> {
-    facts.iter().map(|(name, fact)| (name.clone(), &fact.value)).collect()
+    facts
+        .iter()
+        .map(|(name, fact)| (name.clone(), &fact.value))
+        .collect()
 }
 
 pub fn shown(value: Option<impl Display>) -> String {
@@ -123,9 +130,18 @@ pub fn shown(value: Option<impl Display>) -> String {
 }
 
 fn diff(old: Option<&Vec<String>>, new: Option<&Vec<String>>) -> String {
-    let (old, new) = (old.map_or(&[][..], Vec::as_slice), new.map_or(&[][..], Vec::as_slice));
-    let groups = group_diff_ops(capture_diff_slices(Algorithm::Myers, old, new), CONTEXT_LINES);
-    let changes = groups.iter().flatten().flat_map(|operation| operation.iter_changes(old, new));
+    let (old, new) = (
+        old.map_or(&[][..], Vec::as_slice),
+        new.map_or(&[][..], Vec::as_slice),
+    );
+    let groups = group_diff_ops(
+        capture_diff_slices(Algorithm::Myers, old, new),
+        CONTEXT_LINES,
+    );
+    let changes = groups
+        .iter()
+        .flatten()
+        .flat_map(|operation| operation.iter_changes(old, new));
     let lines = changes.map(|change| match change.tag() {
         ChangeTag::Delete => format!("\n- {}", change.value()),
         ChangeTag::Insert => format!("\n+ {}", change.value()),
@@ -151,14 +167,23 @@ code: { getter: [load, ret] }
         let read = |text: &str| serde_yaml::from_str::<Golden>(text).unwrap();
         assert!(GOLDEN.contains(from));
         let changes = compare(&read(GOLDEN), &read(&GOLDEN.replace(from, to)), reach);
-        changes.iter().map(|c| format!("{} {}: {}", c.part.verdict(), c.name, c.detail)).collect()
+        changes
+            .iter()
+            .map(|c| format!("{} {}: {}", c.part.verdict(), c.name, c.detail))
+            .collect()
     }
 
     #[test]
     fn a_fact_that_moved_came_or_went_is_drift() {
-        assert_eq!(changes("72", "80", Reach::Static), ["drift a.offset: 72 → 80"]);
+        assert_eq!(
+            changes("72", "80", Reach::Static),
+            ["drift a.offset: 72 → 80"]
+        );
         let renamed = changes("a.offset", "b.offset", Reach::Static);
-        assert_eq!(renamed, ["drift a.offset: 72 → absent", "drift b.offset: absent → 72"]);
+        assert_eq!(
+            renamed,
+            ["drift a.offset: 72 → absent", "drift b.offset: absent → 72"]
+        );
     }
 
     #[test]
@@ -179,10 +204,19 @@ code: { getter: [load, ret] }
         let some = Reach::SomeWorkloads { all_ways: false };
         let threads = ", threads: { one: [run] }";
         assert!(changes(threads, "", some).is_empty());
-        assert_eq!(changes(threads, "", Reach::Everything), ["drift stack of threads: one: \n- run"]);
-        assert_eq!(changes(", inner", "", some), ["drift stack of chain: main: \n  outer\n- inner"]);
+        assert_eq!(
+            changes(threads, "", Reach::Everything),
+            ["drift stack of threads: one: \n- run"]
+        );
+        assert_eq!(
+            changes(", inner", "", some),
+            ["drift stack of chain: main: \n  outer\n- inner"]
+        );
         assert!(changes(", inner", "", Reach::Static).is_empty());
         assert!(changes(", static-tls", "", some).is_empty());
-        assert_eq!(changes(", static-tls", "", Reach::SomeWorkloads { all_ways: true }).len(), 1);
+        assert_eq!(
+            changes(", static-tls", "", Reach::SomeWorkloads { all_ways: true }).len(),
+            1
+        );
     }
 }

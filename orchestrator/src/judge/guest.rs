@@ -23,11 +23,20 @@ pub use super::{
 use crate::{native::Scene, verdict::Confirmation};
 
 /// There is no blueprint of a native program.
-pub fn judge(job: &Job, blueprint: Option<&Blueprint>, expected: &Expected, evidence: &Evidence) -> Proof {
+pub fn judge(
+    job: &Job,
+    blueprint: Option<&Blueprint>,
+    expected: &Expected,
+    evidence: &Evidence,
+) -> Proof {
     let mut proof = Proof::default();
     proof.record("guest.identity", identity(expected, &evidence.guest));
-    let sampled: Vec<_> =
-        job.workloads.iter().filter(|workload| workload.name != Workload::HOOKS).cloned().collect();
+    let sampled: Vec<_> = job
+        .workloads
+        .iter()
+        .filter(|workload| workload.name != Workload::HOOKS)
+        .cloned()
+        .collect();
     if let Some(blueprint) = blueprint.filter(|_| !sampled.is_empty()) {
         return Claims::of(job.runtime, blueprint, &sampled, SAMPLES_PER_THREAD).judge(
             &evidence.runs,
@@ -35,10 +44,16 @@ pub fn judge(job: &Job, blueprint: Option<&Blueprint>, expected: &Expected, evid
             proof,
         );
     }
-    for Run { workload, outcome } in evidence.runs.iter().filter(|run| run.workload != Workload::HOOKS) {
+    for Run { workload, outcome } in evidence
+        .runs
+        .iter()
+        .filter(|run| run.workload != Workload::HOOKS)
+    {
         match outcome {
             Outcome::Unsupported(reason) => proof.lacks(workload, reason),
-            Outcome::Failed(why) => _ = proof.record(format!("stacks.{workload}"), Err(why.clone())),
+            Outcome::Failed(why) => {
+                _ = proof.record(format!("stacks.{workload}"), Err(why.clone()))
+            }
             Outcome::Sampled(_) | Outcome::Hooked(_) => {}
         }
     }
@@ -47,7 +62,10 @@ pub fn judge(job: &Job, blueprint: Option<&Blueprint>, expected: &Expected, evid
 
 /// Holds an unwound workload to the rules of any other. Its stacks take the place of the interpreter's alone.
 pub fn judge_unwound(runtime: Runtime, scene: &Scene, proof: &mut Proof) {
-    let workload = Workload { name: scene.workload.clone(), source: String::new() };
+    let workload = Workload {
+        name: scene.workload.clone(),
+        source: String::new(),
+    };
     let claims = Claims {
         runtime,
         workloads: &[],
@@ -72,8 +90,13 @@ pub fn judge_unwound(runtime: Runtime, scene: &Scene, proof: &mut Proof) {
 
 /// A capture has one sample of each thread.
 pub fn judge_capture(runtime: Runtime, blueprint: &Blueprint, runs: &[Run]) -> Proof {
-    let workloads: Vec<_> =
-        runs.iter().map(|run| Workload { name: run.workload.clone(), source: String::new() }).collect();
+    let workloads: Vec<_> = runs
+        .iter()
+        .map(|run| Workload {
+            name: run.workload.clone(),
+            source: String::new(),
+        })
+        .collect();
     Claims::of(runtime, blueprint, &workloads, 1).judge(runs, &[], Proof::default())
 }
 
@@ -96,10 +119,24 @@ impl<'a> Claims<'a> {
         samples_per_thread: u64,
     ) -> Self {
         let facts = |way: &'a Way| {
-            way.facts.iter().map(String::as_str).chain(way.uses_thread_pointer().then_some(TPBASE)).collect()
+            way.facts
+                .iter()
+                .map(String::as_str)
+                .chain(way.uses_thread_pointer().then_some(TPBASE))
+                .collect()
         };
-        let (ways, probes) = (blueprint.ways.iter().map(facts).collect(), blueprint.probed_facts().collect());
-        Self { runtime, workloads, ways, probes, gc_facts: &blueprint.gc_facts, samples_per_thread }
+        let (ways, probes) = (
+            blueprint.ways.iter().map(facts).collect(),
+            blueprint.probed_facts().collect(),
+        );
+        Self {
+            runtime,
+            workloads,
+            ways,
+            probes,
+            gc_facts: &blueprint.gc_facts,
+            samples_per_thread,
+        }
     }
 
     fn judge(&self, reported: &[Run], used_facts: &[String], mut proof: Proof) -> Proof {
@@ -107,7 +144,9 @@ impl<'a> Claims<'a> {
         for workload in self.workloads {
             let run = reported.iter().find(|run| run.workload == workload.name);
             match run.map(|run| &run.outcome) {
-                None | Some(Outcome::Hooked(_)) => runs.push((workload, Err("it did not run".into()))),
+                None | Some(Outcome::Hooked(_)) => {
+                    runs.push((workload, Err("it did not run".into())))
+                }
                 Some(Outcome::Failed(why)) => runs.push((workload, Err(why.clone()))),
                 Some(Outcome::Sampled(run)) => runs.push((workload, self.complete(workload, run))),
                 Some(Outcome::Unsupported(reason)) => {
@@ -117,34 +156,61 @@ impl<'a> Claims<'a> {
                 }
             }
         }
-        let sampled = runs.iter().filter_map(|(_, run)| run.as_ref().ok().copied());
+        let sampled = runs
+            .iter()
+            .filter_map(|(_, run)| run.as_ref().ok().copied());
         self.judge_ways(
-            &sampled.clone().filter(|run| run.truth.calls.is_none()).collect::<Vec<_>>(),
+            &sampled
+                .clone()
+                .filter(|run| run.truth.calls.is_none())
+                .collect::<Vec<_>>(),
             &mut proof,
         );
         for (workload, run) in &runs {
-            run.iter().for_each(|run| proof.view.add(&workload.name, &run.truth, &self.grade(run)));
-            let detail = run.clone().and_then(|run| self.stacks(workload, run)).map(|(threads, detail)| {
-                proof.stacks.insert(workload.name.clone(), threads);
-                detail
-            });
+            run.iter()
+                .for_each(|run| proof.view.add(&workload.name, &run.truth, &self.grade(run)));
+            let detail =
+                run.clone()
+                    .and_then(|run| self.stacks(workload, run))
+                    .map(|(threads, detail)| {
+                        proof.stacks.insert(workload.name.clone(), threads);
+                        detail
+                    });
             proof.record(format!("stacks.{}", workload.name), detail);
         }
         if runs.is_empty() {
-            let reasons = proof.unsupported.values().map(|reason| format!(": {reason}"));
-            proof.record("stacks", Err(format!("no workload ran{}", reasons.collect::<String>())));
+            let reasons = proof
+                .unsupported
+                .values()
+                .map(|reason| format!(": {reason}"));
+            proof.record(
+                "stacks",
+                Err(format!("no workload ran{}", reasons.collect::<String>())),
+            );
         }
 
         if proof.checks.iter().all(|check| check.ok) {
-            let tested_apart: BTreeSet<_> = self.ways.iter().flatten().chain(&[TPBASE]).copied().collect();
-            let rest = used_facts.iter().map(String::as_str).filter(|fact| !tested_apart.contains(fact));
+            let tested_apart: BTreeSet<_> = self
+                .ways
+                .iter()
+                .flatten()
+                .chain(&[TPBASE])
+                .copied()
+                .collect();
+            let rest = used_facts
+                .iter()
+                .map(String::as_str)
+                .filter(|fact| !tested_apart.contains(fact));
             proof.confirm(rest, Confirmation::Stacks);
             if sampled
                 .flat_map(|run| &run.truth.calls)
                 .flat_map(|calls| &calls.leaves)
                 .any(|leaf| leaf == Stack::GC)
             {
-                proof.confirm(self.gc_facts.iter().map(String::as_str), Confirmation::Stacks);
+                proof.confirm(
+                    self.gc_facts.iter().map(String::as_str),
+                    Confirmation::Stacks,
+                );
             }
         }
         proof
@@ -153,13 +219,23 @@ impl<'a> Claims<'a> {
     /// Only a parked thread keeps still long enough to say what a way or a probe should find.
     fn judge_ways(&self, parked: &[&Sampled], proof: &mut Proof) {
         for (index, facts) in self.ways.iter().enumerate() {
-            let trials: Vec<_> =
-                parked.iter().filter_map(|&run| Some((run, run.profiles.get(index)?))).collect();
+            let trials: Vec<_> = parked
+                .iter()
+                .filter_map(|&run| Some((run, run.profiles.get(index)?)))
+                .collect();
             // No selected workload tries this way, or the one that does has failed its own check.
-            let Some((_, Profile { way, .. })) = trials.first() else { continue };
-            if proof.record(format!("way.{way}"), arrival(&trials, self.samples_per_thread)) {
+            let Some((_, Profile { way, .. })) = trials.first() else {
+                continue;
+            };
+            if proof.record(
+                format!("way.{way}"),
+                arrival(&trials, self.samples_per_thread),
+            ) {
                 proof.ways.push(way.clone());
-                let used = facts.iter().copied().filter(|fact| Way::has_used(way, fact));
+                let used = facts
+                    .iter()
+                    .copied()
+                    .filter(|fact| Way::has_used(way, fact));
                 proof.confirm(used, Confirmation::Probe);
             }
         }
@@ -173,8 +249,12 @@ impl<'a> Claims<'a> {
     /// A workload's run, if it has all that was asked for.
     fn complete<'e>(&self, workload: &Workload, run: &'e Sampled) -> Result<&'e Sampled, String> {
         let (tried, asked) = (run.profiles.len(), workload.ways_to_try(self.ways.len()));
-        let threads: BTreeSet<_> =
-            run.truth.threads.iter().map(|thread| (thread.pid, thread.identity)).collect();
+        let threads: BTreeSet<_> = run
+            .truth
+            .threads
+            .iter()
+            .map(|thread| (thread.pid, thread.identity))
+            .collect();
         if threads.is_empty() {
             Err("no thread parked".into())
         } else if threads.len() != run.truth.threads.len() {
@@ -189,11 +269,14 @@ impl<'a> Claims<'a> {
     }
 
     fn grade(&self, run: &Sampled) -> Vec<Graded> {
-        let each_way = run.profiles.iter().filter_map(|profile| tallies(profile).ok());
+        let each_way = run
+            .profiles
+            .iter()
+            .filter_map(|profile| tallies(profile).ok());
         match &run.truth.calls {
-            Some(calls) => {
-                each_way.flat_map(|tallies| Graph::of(self.runtime, calls).grade(tallies)).collect()
-            }
+            Some(calls) => each_way
+                .flat_map(|tallies| Graph::of(self.runtime, calls).grade(tallies))
+                .collect(),
             None => each_way
                 .flat_map(|tallies| parked::grade(self.runtime, &run.truth.threads, tallies))
                 .collect(),
@@ -208,7 +291,11 @@ impl<'a> Claims<'a> {
         let own_file = workload.path(self.runtime);
         let mut threads = BTreeMap::new();
         let mut total = 0;
-        for (profile, thread) in run.profiles.iter().flat_map(|profile| each_thread(run, profile)) {
+        for (profile, thread) in run
+            .profiles
+            .iter()
+            .flat_map(|profile| each_thread(run, profile))
+        {
             let by_way = |why| format!("by {}, {why}", profile.way);
             let samples = tallies(profile)
                 .and_then(|all| ThreadSamples::select(thread, all, self.samples_per_thread))
@@ -227,25 +314,42 @@ impl<'a> Claims<'a> {
 
 fn arrival(trials: &[(&Sampled, &Profile)], needed: u64) -> Result<String, String> {
     let mut total = 0;
-    for (profile, truth) in trials.iter().flat_map(|(run, profile)| each_thread(run, profile)) {
+    for (profile, truth) in trials
+        .iter()
+        .flat_map(|(run, profile)| each_thread(run, profile))
+    {
         let samples = ThreadSamples::select(truth, tallies(profile)?, needed)?;
         samples.arrive()?;
         total += samples.count();
     }
-    Ok(format!("{total} samples reach the thread state that the interpreter itself reports"))
+    Ok(format!(
+        "{total} samples reach the thread state that the interpreter itself reports"
+    ))
 }
 
 /// The agent probes from the first thread of each run.
 fn probe(fact: &str, runs: &[&Sampled]) -> Result<String, String> {
     let mut outcome = Err("no workload got far enough to be probed".into());
-    for (truth, profile) in runs.iter().filter_map(|run| run.truth.threads.first().zip(run.profiles.first()))
+    for (truth, profile) in runs
+        .iter()
+        .filter_map(|run| run.truth.threads.first().zip(run.profiles.first()))
     {
-        let Ok(samples) = &profile.outcome else { continue };
-        let expected = truth.probes.get(fact).ok_or("the workload reports no value for it")?;
-        let found =
-            samples.probes.get(fact).ok_or("it was not probed")?.ok_or("it leads to unmapped memory")?;
+        let Ok(samples) = &profile.outcome else {
+            continue;
+        };
+        let expected = truth
+            .probes
+            .get(fact)
+            .ok_or("the workload reports no value for it")?;
+        let found = samples
+            .probes
+            .get(fact)
+            .ok_or("it was not probed")?
+            .ok_or("it leads to unmapped memory")?;
         if found != *expected {
-            return Err(format!("the interpreter says {expected:#x}, the probe found {found:#x}"));
+            return Err(format!(
+                "the interpreter says {expected:#x}, the probe found {found:#x}"
+            ));
         }
         outcome = Ok("the probe finds what the interpreter itself reports".into());
     }
@@ -256,7 +360,10 @@ fn each_thread<'e>(
     run: &'e Sampled,
     profile: &'e Profile,
 ) -> impl Iterator<Item = (&'e Profile, &'e Thread)> {
-    run.truth.threads.iter().map(move |thread| (profile, thread))
+    run.truth
+        .threads
+        .iter()
+        .map(move |thread| (profile, thread))
 }
 
 fn tallies(profile: &Profile) -> Result<&[Tally], String> {
@@ -266,7 +373,9 @@ fn tallies(profile: &Profile) -> Result<&[Tally], String> {
 /// Threads that share a name are numbered in the order of their frames, which no race decides.
 fn by_name(mut threads: Vec<(String, Vec<String>)>) -> Threads {
     threads.sort();
-    let namesakes = threads.chunk_by(|a, b| a.0 == b.0).flat_map(|namesakes| namesakes.iter().zip(1..));
+    let namesakes = threads
+        .chunk_by(|a, b| a.0 == b.0)
+        .flat_map(|namesakes| namesakes.iter().zip(1..));
     let named = namesakes.map(|((name, frames), number)| match number {
         1 => (name.clone(), frames.clone()),
         _ => (format!("{name} #{number}"), frames.clone()),

@@ -17,21 +17,48 @@ pub struct Expected {
 }
 
 pub fn identity(expected: &Expected, guest: &Guest) -> Result<String, String> {
-    let Guest { machine, kernel_release, os_release, module_hash, .. } = guest;
+    let Guest {
+        machine,
+        kernel_release,
+        os_release,
+        module_hash,
+        ..
+    } = guest;
     let hash = |hash: Option<u64>| hash.map_or("unreadable".into(), |hash| format!("{hash:016x}"));
-    let system = |text: &Option<String>| text.as_deref().map_or("absent".into(), |text| format!("{text:?}"));
+    let system = |text: &Option<String>| {
+        text.as_deref()
+            .map_or("absent".into(), |text| format!("{text:?}"))
+    };
     let pairs = [
-        ("the architecture", expected.arch.to_string(), machine.clone()),
+        (
+            "the architecture",
+            expected.arch.to_string(),
+            machine.clone(),
+        ),
         (
             "the kernel",
-            expected.kernel_release.as_ref().unwrap_or(kernel_release).clone(),
+            expected
+                .kernel_release
+                .as_ref()
+                .unwrap_or(kernel_release)
+                .clone(),
             kernel_release.clone(),
         ),
-        ("os-release", system(&expected.os_release), system(os_release)),
-        ("the interpreter's hash", hash(Some(expected.module_hash)), hash(*module_hash)),
+        (
+            "os-release",
+            system(&expected.os_release),
+            system(os_release),
+        ),
+        (
+            "the interpreter's hash",
+            hash(Some(expected.module_hash)),
+            hash(*module_hash),
+        ),
     ];
     match pairs.into_iter().find(|(_, asked, seen)| asked != seen) {
         Some((what, asked, seen)) => Err(format!("{what} is {seen}, expected {asked}")),
-        None => Ok(format!("Linux {kernel_release} on {machine}, with the interpreter that was inspected")),
+        None => Ok(format!(
+            "Linux {kernel_release} on {machine}, with the interpreter that was inspected"
+        )),
     }
 }

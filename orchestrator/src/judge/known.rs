@@ -10,9 +10,17 @@ use crate::{
 /// `Pass`, `Known` or `Fail`. `expected` are the entries for this cell and profiler.
 pub fn judge(checks: &mut Vec<Check>, expected: &[&Known]) -> Verdict {
     let mut stale = Vec::new();
-    for Known { check: pattern, reason, .. } in expected {
+    for Known {
+        check: pattern,
+        reason,
+        ..
+    } in expected
+    {
         let glob = WildMatch::new(pattern);
-        let named: Vec<_> = checks.iter_mut().filter(|check| glob.matches(&check.name)).collect();
+        let named: Vec<_> = checks
+            .iter_mut()
+            .filter(|check| glob.matches(&check.name))
+            .collect();
         if !named.is_empty() && named.iter().all(|check| check.ok) {
             stale.push(Check::new(
                 "known",
@@ -20,13 +28,18 @@ pub fn judge(checks: &mut Vec<Check>, expected: &[&Known]) -> Verdict {
                 format!("{pattern} passes now; remove it from `known:` ({reason})"),
             ));
         }
-        named.into_iter().filter(|check| !check.ok).for_each(|check| check.known = Some(reason.clone()));
+        named
+            .into_iter()
+            .filter(|check| !check.ok)
+            .for_each(|check| check.known = Some(reason.clone()));
     }
     checks.extend(stale);
-    let verdicts = checks
-        .iter()
-        .filter(|check| !check.ok)
-        .map(|check| check.known.as_ref().map_or(Verdict::Fail, |_| Verdict::Known));
+    let verdicts = checks.iter().filter(|check| !check.ok).map(|check| {
+        check
+            .known
+            .as_ref()
+            .map_or(Verdict::Fail, |_| Verdict::Known)
+    });
     verdicts.max().unwrap_or(Verdict::Pass)
 }
 
@@ -35,9 +48,17 @@ mod tests {
     use super::*;
 
     fn verdict(pattern: &str, chain: bool, threads: bool) -> Verdict {
-        let known = Known { cell: "*".into(), check: pattern.into(), reason: "why".into(), profiler: None };
+        let known = Known {
+            cell: "*".into(),
+            check: pattern.into(),
+            reason: "why".into(),
+            profiler: None,
+        };
         judge(
-            &mut vec![Check::new("stacks.chain", chain, ""), Check::new("stacks.threads", threads, "")],
+            &mut vec![
+                Check::new("stacks.chain", chain, ""),
+                Check::new("stacks.threads", threads, ""),
+            ],
             &[&known],
         )
     }

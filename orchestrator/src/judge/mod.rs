@@ -50,20 +50,31 @@ pub fn judge(findings: &Findings, goldens: &Goldens, known: &[&Known]) -> Judgem
     let mut verdict = known::judge(&mut checks, known);
     if verdict == Verdict::Fail || verdict == Verdict::Known && findings.facts.is_empty() {
         // What is wrong would differ from the golden too, and bury the cause.
-        return Judgement { verdict, checks, changes: Vec::new(), golden_release };
+        return Judgement {
+            verdict,
+            checks,
+            changes: Vec::new(),
+            golden_release,
+        };
     }
 
     // Stacks that are known to be wrong have no golden, and the facts are still guarded.
     let is_known = verdict == Verdict::Known;
-    let (reach, without_golden) =
-        if is_known { (Reach::Static, verdict) } else { (findings.reach, Verdict::New) };
+    let (reach, without_golden) = if is_known {
+        (Reach::Static, verdict)
+    } else {
+        (findings.reach, Verdict::New)
+    };
     let mut changes = Vec::new();
     match &goldens.build {
         None => verdict = without_golden,
         Some(golden) => {
             changes = compare(golden, &findings.build, reach);
             for part in reach.parts() {
-                checks.push(check(part.name(), changes.iter().filter(|change| change.part == *part)));
+                checks.push(check(
+                    part.name(),
+                    changes.iter().filter(|change| change.part == *part),
+                ));
             }
         }
     }
@@ -82,12 +93,23 @@ pub fn judge(findings: &Findings, goldens: &Goldens, known: &[&Known]) -> Judgem
             change.detail += &format!("   ({}, {})", fact.fact.source, fact.confirmed);
         }
     }
-    Judgement { verdict, checks, changes, golden_release }
+    Judgement {
+        verdict,
+        checks,
+        changes,
+        golden_release,
+    }
 }
 
 fn check<'a>(part: &str, changes: impl Iterator<Item = &'a Change>) -> Check {
-    let lines: Vec<_> = changes.map(|change| format!("{}: {}", change.name, change.detail)).collect();
-    let detail = if lines.is_empty() { "the same as in the golden".to_owned() } else { lines.join("\n") };
+    let lines: Vec<_> = changes
+        .map(|change| format!("{}: {}", change.name, change.detail))
+        .collect();
+    let detail = if lines.is_empty() {
+        "the same as in the golden".to_owned()
+    } else {
+        lines.join("\n")
+    };
     Check::new(format!("{GOLDEN_CHECKS}{part}"), lines.is_empty(), detail)
 }
 
@@ -96,14 +118,18 @@ mod tests {
     use super::*;
 
     fn golden(offset: i64, instruction: &str) -> Golden {
-        let text =
-            format!("{{ version: 1, release: x, facts: {{ a: {offset} }}, code: {{ f: [{instruction}] }} }}");
+        let text = format!(
+            "{{ version: 1, release: x, facts: {{ a: {offset} }}, code: {{ f: [{instruction}] }} }}"
+        );
         serde_yaml::from_str(&text).unwrap()
     }
 
     fn verdict(checks: &[bool], build: Option<Golden>, kernel: Option<Golden>) -> Verdict {
         let findings = Findings {
-            checks: checks.iter().map(|&ok| Check::new("truth", ok, "")).collect(),
+            checks: checks
+                .iter()
+                .map(|&ok| Check::new("truth", ok, ""))
+                .collect(),
             facts: [].into(),
             build: golden(8, "ret"),
             kernel: Some(golden(8, "ret")),
@@ -124,8 +150,17 @@ mod tests {
     #[test]
     fn a_missing_golden_is_new_but_hides_no_change_in_the_other() {
         assert_eq!(verdict(&[true], Some(golden(8, "ret")), None), Verdict::New);
-        assert_eq!(verdict(&[true], Some(golden(8, "nop")), None), Verdict::Rebuilt);
-        assert_eq!(verdict(&[true], Some(golden(16, "nop")), None), Verdict::Drift);
-        assert_eq!(verdict(&[true], None, Some(golden(16, "ret"))), Verdict::Drift);
+        assert_eq!(
+            verdict(&[true], Some(golden(8, "nop")), None),
+            Verdict::Rebuilt
+        );
+        assert_eq!(
+            verdict(&[true], Some(golden(16, "nop")), None),
+            Verdict::Drift
+        );
+        assert_eq!(
+            verdict(&[true], None, Some(golden(16, "ret"))),
+            Verdict::Drift
+        );
     }
 }

@@ -13,11 +13,15 @@ pub(super) fn enough<'a>(
     counts: impl Fn(&Tally) -> bool,
     needed: u64,
 ) -> Result<Vec<&'a Tally>, String> {
-    let (kept, stateless): (Vec<_>, Vec<_>) =
-        tallies.filter(|tally| tally.count > 0).partition(|tally| counts(tally));
+    let (kept, stateless): (Vec<_>, Vec<_>) = tallies
+        .filter(|tally| tally.count > 0)
+        .partition(|tally| counts(tally));
     let (found, lost) = (Tally::sum(kept.iter().copied()), Tally::sum(stateless));
     if 100 * lost > MAX_STATELESS_PERCENT * (found + lost) {
-        Err(format!("{lost} of {} samples have no thread state", found + lost))
+        Err(format!(
+            "{lost} of {} samples have no thread state",
+            found + lost
+        ))
     } else if found < needed {
         Err(format!("{found} samples, and {needed} are needed"))
     } else {
@@ -32,10 +36,17 @@ pub(super) struct ThreadSamples<'a> {
 }
 
 impl<'a> ThreadSamples<'a> {
-    pub(super) fn select(thread: &'a Thread, all: &'a [Tally], needed: u64) -> Result<Self, String> {
+    pub(super) fn select(
+        thread: &'a Thread,
+        all: &'a [Tally],
+        needed: u64,
+    ) -> Result<Self, String> {
         let own = all.iter().filter(|tally| thread.gave(tally));
         let tallies = enough(own, |tally| tally.identity.is_some(), needed);
-        Ok(Self { thread, tallies: tallies.map_err(|why| format!("thread {}: {why}", thread.name))? })
+        Ok(Self {
+            thread,
+            tallies: tallies.map_err(|why| format!("thread {}: {why}", thread.name))?,
+        })
     }
 
     pub(super) fn count(&self) -> u64 {
@@ -47,10 +58,15 @@ impl<'a> ThreadSamples<'a> {
         let Thread { name, identity, .. } = self.thread;
         // 0 is also what the profiler reports for an identity that it cannot read.
         let wrong = |seen: &u64| seen != identity || *seen == 0;
-        match self.tallies.iter().filter_map(|tally| tally.identity).find(wrong) {
-            Some(seen) => {
-                Err(format!("thread {name}: the interpreter says {identity:#x}, the way led to {seen:#x}"))
-            }
+        match self
+            .tallies
+            .iter()
+            .filter_map(|tally| tally.identity)
+            .find(wrong)
+        {
+            Some(seen) => Err(format!(
+                "thread {name}: the interpreter says {identity:#x}, the way led to {seen:#x}"
+            )),
             None => Ok(()),
         }
     }
@@ -65,7 +81,11 @@ impl<'a> ThreadSamples<'a> {
         });
         let differing: Vec<_> = differing.collect();
         if let Some((_, at, seen)) = differing.iter().max_by_key(|(tally, ..)| tally.count) {
-            let show = |frames: &[Frame]| frames.get(*at).map_or("no more frames".into(), Frame::to_string);
+            let show = |frames: &[Frame]| {
+                frames
+                    .get(*at)
+                    .map_or("no more frames".into(), Frame::to_string)
+            };
             return Err(format!(
                 "thread {name}: {} of {} samples differ, at frame {} from the outermost\n  expected {}\n  seen     {}",
                 Tally::sum(differing.iter().map(|(tally, ..)| *tally)),
@@ -75,20 +95,39 @@ impl<'a> ThreadSamples<'a> {
                 show(seen),
             ));
         }
-        let frames = self.tallies.first().map(|tally| tally.stack.clone().labelled());
-        frames.filter(|frames| !frames.is_empty()).ok_or(format!("thread {name}: the backtrace is empty"))
+        let frames = self
+            .tallies
+            .first()
+            .map(|tally| tally.stack.clone().labelled());
+        frames
+            .filter(|frames| !frames.is_empty())
+            .ok_or(format!("thread {name}: the backtrace is empty"))
     }
 }
 
 fn expectation(runtime: Runtime, thread: &Thread, tallies: &[&Tally]) -> (Rules, Vec<Frame>) {
-    let rules = Rules { runtime, innermost_line: tallies.iter().all(|tally| tally.place != Place::Jit) };
+    let rules = Rules {
+        runtime,
+        innermost_line: tallies.iter().all(|tally| tally.place != Place::Jit),
+    };
     let beyond = thread.frames.len().saturating_sub(MAX_FRAMES);
-    (rules, Stack { frames: thread.frames[beyond..].to_vec(), cut: beyond > 0, gc: false }.labelled())
+    (
+        rules,
+        Stack {
+            frames: thread.frames[beyond..].to_vec(),
+            cut: beyond > 0,
+            gc: false,
+        }
+        .labelled(),
+    )
 }
 
 pub(super) fn grade(runtime: Runtime, threads: &[Thread], all: &[Tally]) -> Vec<Graded> {
     let of_thread = |(index, thread): (usize, &Thread)| {
-        let own: Vec<_> = all.iter().filter(|tally| thread.gave(tally) && tally.identity.is_some()).collect();
+        let own: Vec<_> = all
+            .iter()
+            .filter(|tally| thread.gave(tally) && tally.identity.is_some())
+            .collect();
         let (rules, expected) = expectation(runtime, thread, &own);
         own.into_iter().map(move |tally| {
             let frames = tally.stack.clone().labelled();

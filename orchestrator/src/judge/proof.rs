@@ -34,7 +34,8 @@ impl Proof {
     pub fn record(&mut self, name: impl Into<String>, outcome: Result<String, String>) -> bool {
         let ok = outcome.is_ok();
         let (Ok(detail) | Err(detail)) = outcome;
-        self.checks.push(Check::new(printable(&name.into()), ok, printable(&detail)));
+        self.checks
+            .push(Check::new(printable(&name.into()), ok, printable(&detail)));
         ok
     }
 

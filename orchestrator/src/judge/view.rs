@@ -44,36 +44,70 @@ pub(super) struct Graded {
 
 impl View {
     pub(super) fn add(&mut self, workload: &str, truth: &Truth, graded: &[Graded]) {
-        for Graded { frames, count, exact, .. } in graded {
+        for Graded {
+            frames,
+            count,
+            exact,
+            ..
+        } in graded
+        {
             self.samples += count;
             self.exact += if *exact { *count } else { 0 };
-            let names =
-                frames.iter().take(FLAME_DEPTH).map(|frame| format!(";{}", frame.function.replace(';', ",")));
-            *self.flames.entry(workload.to_owned() + &names.collect::<String>()).or_default() += count;
+            let names = frames
+                .iter()
+                .take(FLAME_DEPTH)
+                .map(|frame| format!(";{}", frame.function.replace(';', ",")));
+            *self
+                .flames
+                .entry(workload.to_owned() + &names.collect::<String>())
+                .or_default() += count;
         }
-        let parked = truth.threads.iter().enumerate().filter(|_| truth.calls.is_none());
-        self.stacks.extend(parked.map(|(index, Thread { name, frames, .. })| {
-            let own = || graded.iter().filter(move |graded| graded.thread == Some(index));
-            let telling = own().max_by_key(|graded| (!graded.exact, graded.count));
-            Pair {
-                workload: workload.into(),
-                thread: name.clone(),
-                samples: own().map(|graded| graded.count).sum(),
-                exact: own().filter(|graded| graded.exact).map(|graded| graded.count).sum(),
-                expected: lines(frames),
-                seen: telling.map(|graded| lines(&graded.frames)).unwrap_or_default(),
-            }
-        }));
+        let parked = truth
+            .threads
+            .iter()
+            .enumerate()
+            .filter(|_| truth.calls.is_none());
+        self.stacks
+            .extend(parked.map(|(index, Thread { name, frames, .. })| {
+                let own = || {
+                    graded
+                        .iter()
+                        .filter(move |graded| graded.thread == Some(index))
+                };
+                let telling = own().max_by_key(|graded| (!graded.exact, graded.count));
+                Pair {
+                    workload: workload.into(),
+                    thread: name.clone(),
+                    samples: own().map(|graded| graded.count).sum(),
+                    exact: own()
+                        .filter(|graded| graded.exact)
+                        .map(|graded| graded.count)
+                        .sum(),
+                    expected: lines(frames),
+                    seen: telling
+                        .map(|graded| lines(&graded.frames))
+                        .unwrap_or_default(),
+                }
+            }));
     }
 }
 
 fn lines(frames: &[Frame]) -> Vec<String> {
     const MAX_LINES: usize = 60;
     let short = |frame: &Frame| Frame {
-        file: frame.file.as_deref().and_then(|file| file.rsplit('/').next()).map(String::from),
+        file: frame
+            .file
+            .as_deref()
+            .and_then(|file| file.rsplit('/').next())
+            .map(String::from),
         ..frame.clone()
     };
-    let mut lines = golden::fold(&frames.iter().map(|frame| short(frame).to_string()).collect::<Vec<_>>());
+    let mut lines = golden::fold(
+        &frames
+            .iter()
+            .map(|frame| short(frame).to_string())
+            .collect::<Vec<_>>(),
+    );
     if lines.len() > MAX_LINES {
         let beyond = lines.split_off(MAX_LINES).len();
         lines.push(format!("… and {beyond} more"));

@@ -12,7 +12,10 @@ use super::{Backend, Listed, Name, by_arch::ByArch, word::Keyword};
 use crate::native::hooks::MAX_HOOKS;
 
 #[derive(Debug, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields, expecting = "a build: a map with `runtime`, `packages` and `command`")]
+#[serde(
+    deny_unknown_fields,
+    expecting = "a build: a map with `runtime`, `packages` and `command`"
+)]
 pub(super) struct Build {
     pub runtime: Keyword<Runtime>,
     command: String,
@@ -70,15 +73,26 @@ pub(super) type Refusal = (Option<&'static str>, String);
 
 impl Listed<'_> {
     pub(super) fn setup(&self, arch: Arch) -> Result<Setup, Refusal> {
-        let Build { command, strip, library, env, .. } = self.build;
+        let Build {
+            command,
+            strip,
+            library,
+            env,
+            ..
+        } = self.build;
         if command.is_empty() || command.contains(|c: char| c.is_whitespace() || c.is_control()) {
             let message = format!(
                 "{command:?} is not a command; give the interpreter's name or path, with no arguments"
             );
             return Err((Some("command"), message));
         }
-        let Build { each, conda, image, .. } = self.build;
-        if each.is_some() && conda.is_none() && !image.as_ref().is_some_and(|image| image.contains('*')) {
+        let Build {
+            each, conda, image, ..
+        } = self.build;
+        if each.is_some()
+            && conda.is_none()
+            && !image.as_ref().is_some_and(|image| image.contains('*'))
+        {
             return Err((
                 Some("each"),
                 "it needs a range in `conda`, or a `*` in the tag of an `image`".into(),
@@ -106,7 +120,13 @@ impl Listed<'_> {
     }
 
     fn check_native(&self) -> Result<(), Refusal> {
-        let Build { runtime, strip, hooks, workloads, .. } = self.build;
+        let Build {
+            runtime,
+            strip,
+            hooks,
+            workloads,
+            ..
+        } = self.build;
         let is_native = runtime.0 == Runtime::Native;
         let refusals = [
             (
@@ -114,8 +134,16 @@ impl Listed<'_> {
                 is_native && *strip,
                 "a native program's frames are named by its symbols; remove it".into(),
             ),
-            ("hooks", is_native && !hooks.is_empty(), "hooks are proven in an interpreter; remove it".into()),
-            ("hooks", hooks.len() > MAX_HOOKS, format!("name at most {MAX_HOOKS} functions")),
+            (
+                "hooks",
+                is_native && !hooks.is_empty(),
+                "hooks are proven in an interpreter; remove it".into(),
+            ),
+            (
+                "hooks",
+                hooks.len() > MAX_HOOKS,
+                format!("name at most {MAX_HOOKS} functions"),
+            ),
             (
                 "workloads",
                 !is_native && workloads.is_some(),
@@ -123,9 +151,9 @@ impl Listed<'_> {
             ),
             (
                 "workloads",
-                workloads
-                    .iter()
-                    .any(|names| names.is_empty() || names.iter().any(|name| **name == *Workload::HOOKS)),
+                workloads.iter().any(|names| {
+                    names.is_empty() || names.iter().any(|name| **name == *Workload::HOOKS)
+                }),
                 "name at least one, and not `hooks`".into(),
             ),
         ];
@@ -137,16 +165,27 @@ impl Listed<'_> {
 
     /// Of those that its runtime has. `hooked` is whether stackproof's own profiler runs.
     pub(super) fn workloads(&self, mut all: Vec<Workload>, hooked: bool) -> Vec<Workload> {
-        all.retain(|workload| workload.name != Workload::HOOKS || hooked && !self.build.hooks.is_empty());
-        let named = |name: &Name| Workload { name: name.to_string(), source: String::new() };
-        self.build.workloads.as_ref().map_or(all, |names| names.iter().map(named).collect())
+        all.retain(|workload| {
+            workload.name != Workload::HOOKS || hooked && !self.build.hooks.is_empty()
+        });
+        let named = |name: &Name| Workload {
+            name: name.to_string(),
+            source: String::new(),
+        };
+        self.build
+            .workloads
+            .as_ref()
+            .map_or(all, |names| names.iter().map(named).collect())
     }
 
     /// With `each: minor`, its name is followed by a version.
     pub(super) fn is_named(&self, name: &str) -> bool {
         let is_version = |rest: &str| {
-            rest.split_once('.')
-                .is_some_and(|parts| <[_; 2]>::from(parts).iter().all(|part| part.parse::<u32>().is_ok()))
+            rest.split_once('.').is_some_and(|parts| {
+                <[_; 2]>::from(parts)
+                    .iter()
+                    .all(|part| part.parse::<u32>().is_ok())
+            })
         };
         name.strip_prefix(&**self.name)
             .is_some_and(|rest| rest.is_empty() || self.build.each.is_some() && is_version(rest))

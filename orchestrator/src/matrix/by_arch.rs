@@ -44,7 +44,9 @@ impl<'de, T: Deserialize<'de> + Clone> Visitor<'de> for Either<T> {
     }
 
     fn visit_str<E: de::Error>(self, text: &str) -> Result<Self::Value, E> {
-        T::deserialize(&Node::Word(text.into())).map(ByArch::shared).map_err(E::custom)
+        T::deserialize(&Node::Word(text.into()))
+            .map(ByArch::shared)
+            .map_err(E::custom)
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {

@@ -58,7 +58,13 @@ impl Venue {
 
 impl Cell {
     pub fn id(&self) -> String {
-        format!("{}/{}/{}/{}", self.distro, self.build, self.arch, self.venue.label())
+        format!(
+            "{}/{}/{}/{}",
+            self.distro,
+            self.build,
+            self.arch,
+            self.venue.label()
+        )
     }
 
     /// If the range cannot be listed, the cell stays, and will be an `error`.
@@ -70,10 +76,19 @@ impl Cell {
                 ..self.setup.clone()
             };
             let source_key = format!("{} {minor}", self.source_key);
-            Ok(Self { build: format!("{}{minor}", self.build).parse()?, setup, source_key, ..self.clone() })
+            Ok(Self {
+                build: format!("{}{minor}", self.build).parse()?,
+                setup,
+                source_key,
+                ..self.clone()
+            })
         };
-        let found = minors(&self.setup.source, self.arch)
-            .and_then(|minors| minors.into_iter().map(narrowed).collect::<Result<Vec<_>, String>>());
+        let found = minors(&self.setup.source, self.arch).and_then(|minors| {
+            minors
+                .into_iter()
+                .map(narrowed)
+                .collect::<Result<Vec<_>, String>>()
+        });
         match found {
             Ok(cells) if !cells.is_empty() => cells,
             other => vec![Self {

@@ -14,7 +14,8 @@ impl Selectors {
     /// Expanding a range asks its archive, which must not happen for a build that is not wanted.
     fn may_want(&self, profile: &Profile, listed: &Listed<'_>, arch: Arch) -> bool {
         let may_match = |globs: &[String], start: &str| {
-            let literal = |glob: &String| glob.split(['*', '?']).next().unwrap_or_default().to_owned();
+            let literal =
+                |glob: &String| glob.split(['*', '?']).next().unwrap_or_default().to_owned();
             globs.is_empty()
                 || globs
                     .iter()
@@ -23,7 +24,10 @@ impl Selectors {
         };
         let id = format!("{}/{}", listed.distro_name, listed.name);
         let distro = self.distro.is_empty()
-            || self.distro.iter().any(|glob| WildMatch::new(glob).matches(listed.distro_name));
+            || self
+                .distro
+                .iter()
+                .any(|glob| WildMatch::new(glob).matches(listed.distro_name));
         distro
             && (self.arch.is_empty() || self.arch.contains(&arch))
             && may_match(&self.build, listed.name)
@@ -43,15 +47,30 @@ impl Selectors {
         minors: Minors<'_>,
     ) -> Result<Vec<Cell>, Untested> {
         let has = |names: &Option<Vec<Name>>, name: &str| {
-            names.as_ref().is_none_or(|names| names.iter().any(|listed| **listed == *name))
+            names
+                .as_ref()
+                .is_none_or(|names| names.iter().any(|listed| **listed == *name))
         };
-        let of_profile: Vec<_> = profile.profilers.iter().flatten().map(Name::to_string).collect();
+        let of_profile: Vec<_> = profile
+            .profilers
+            .iter()
+            .flatten()
+            .map(Name::to_string)
+            .collect();
         // A path may hold a comma.
         let asked = self.profiler.iter().flat_map(|word| {
-            if word.contains('=') { vec![word.clone()] } else { word.split(',').map(String::from).collect() }
+            if word.contains('=') {
+                vec![word.clone()]
+            } else {
+                word.split(',').map(String::from).collect()
+            }
         });
         let choice = matrix
-            .choose(&if self.profiler.is_empty() { of_profile } else { asked.collect() })
+            .choose(&if self.profiler.is_empty() {
+                of_profile
+            } else {
+                asked.collect()
+            })
             .map_err(Untested)?;
         let mut cells = IndexMap::<String, Cell>::new();
         for listed in matrix.builds() {
@@ -59,14 +78,25 @@ impl Selectors {
                 continue;
             }
             let runtime = listed.build.runtime.0;
-            let profilers: Vec<_> =
-                choice.others.iter().filter(|other| other.runtimes.contains(&runtime)).cloned().collect();
+            let profilers: Vec<_> = choice
+                .others
+                .iter()
+                .filter(|other| other.runtimes.contains(&runtime))
+                .cloned()
+                .collect();
             if !choice.own && profilers.is_empty() {
                 continue;
             }
-            let wanted = |arch: &Arch| profile.arch.as_ref().is_none_or(|all| values(all).contains(arch));
+            let wanted = |arch: &Arch| {
+                profile
+                    .arch
+                    .as_ref()
+                    .is_none_or(|all| values(all).contains(arch))
+            };
             for arch in listed.arch().into_iter().filter(wanted) {
-                let setup = listed.setup(arch).map_err(|(_, message)| Untested(message))?;
+                let setup = listed
+                    .setup(arch)
+                    .map_err(|(_, message)| Untested(message))?;
                 let mut whole = Cell {
                     distro: listed.distro_name.clone(),
                     build: listed.name.clone(),
@@ -84,17 +114,27 @@ impl Selectors {
                 };
                 whole.keep_workloads(|name| has(&profile.workloads, name));
                 let expands = listed.build.each.is_some() && self.may_want(profile, &listed, arch);
-                let builds = if expands { whole.for_each_minor(minors) } else { vec![whole] };
+                let builds = if expands {
+                    whole.for_each_minor(minors)
+                } else {
+                    vec![whole]
+                };
                 let venues = self.venues(matrix, profile, &listed, arch)?;
                 for build in builds.iter().filter(|build| !build.workloads.is_empty()) {
                     for (venue, auto) in venues.iter().cloned() {
-                        let cell = Cell { venue, auto, ..build.clone() };
+                        let cell = Cell {
+                            venue,
+                            auto,
+                            ..build.clone()
+                        };
                         cells.entry(cell.id()).or_insert(cell);
                     }
                 }
             }
             if cells.len() > MAX_CELLS {
-                return Err(Untested(format!("the matrix has more than {MAX_CELLS} cells; split it")));
+                return Err(Untested(format!(
+                    "the matrix has more than {MAX_CELLS} cells; split it"
+                )));
             }
         }
         Ok(cells.into_values().collect())
@@ -114,12 +154,22 @@ impl Selectors {
             ([], None) if profile.latest || profile.qualify => listed
                 .backends()
                 .into_iter()
-                .map(|own| if own == Backend::Auto { Backend::Qemu } else { own })
+                .map(|own| {
+                    if own == Backend::Auto {
+                        Backend::Qemu
+                    } else {
+                        own
+                    }
+                })
                 .collect(),
             ([], None) => listed.backends(),
             (asked, _) => asked.to_vec(),
         };
-        let own = profile.kernels.as_deref().or(listed.kernels()).unwrap_or_default();
+        let own = profile
+            .kernels
+            .as_deref()
+            .or(listed.kernels())
+            .unwrap_or_default();
         let kernels: Vec<&str> = match self.kernel.as_slice() {
             [] => own.iter().map(|name| &**name).collect(),
             asked => asked.iter().map(String::as_str).collect(),
@@ -127,7 +177,9 @@ impl Selectors {
 
         if backends.contains(&Backend::Qemu) && kernels.is_empty() {
             let (distro, build) = (listed.distro_name, listed.name);
-            return Err(Untested(format!("{distro}/{build} has no kernel to boot; give one with --kernel")));
+            return Err(Untested(format!(
+                "{distro}/{build} has no kernel to boot; give one with --kernel"
+            )));
         }
         let mut vms = Vec::new();
         for asked in kernels {
@@ -136,12 +188,19 @@ impl Selectors {
                 Untested(format!("the matrix has no kernel `{asked}`; {advice}"))
             })?;
             vms.extend(
-                kernel.source(&matrix.folder, arch).map(|kernel| Venue::Qemu { name: name.clone(), kernel }),
+                kernel
+                    .source(&matrix.folder, arch)
+                    .map(|kernel| Venue::Qemu {
+                        name: name.clone(),
+                        kernel,
+                    }),
             );
         }
         // A kernel that was asked for by name can only be had in a VM.
         let auto_boots = || !self.kernel.is_empty() || !vms.is_empty() && host::prefers_qemu(arch);
-        let in_order = Backend::value_variants().iter().filter(|backend| backends.contains(backend));
+        let in_order = Backend::value_variants()
+            .iter()
+            .filter(|backend| backends.contains(backend));
         let venues = in_order.flat_map(|&backend| {
             let venues = match backend {
                 Backend::Qemu => vms.clone(),
@@ -149,7 +208,9 @@ impl Selectors {
                 Backend::Docker | Backend::Auto => vec![Venue::Docker],
                 Backend::Static => vec![Venue::Static],
             };
-            venues.into_iter().map(move |venue| (venue, backend == Backend::Auto))
+            venues
+                .into_iter()
+                .map(move |venue| (venue, backend == Backend::Auto))
         });
         Ok(venues.collect())
     }

@@ -10,7 +10,10 @@ use stackproof_profiler::Arch;
 use super::{Name, by_arch::ByArch, word::Keyword};
 
 #[derive(Debug, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields, expecting = "a kernel, such as `{ debian: trixie }`")]
+#[serde(
+    deny_unknown_fields,
+    expecting = "a kernel, such as `{ debian: trixie }`"
+)]
 pub(super) struct Kernel {
     debian: Option<Name>,
     flavour: Option<Name>,
@@ -22,24 +25,44 @@ pub(super) struct Kernel {
 impl Kernel {
     pub(super) fn check(&self) -> Result<(), &'static str> {
         match self {
-            Self { debian: Some(_), path: None, modules: None, .. }
-            | Self { path: Some(_), debian: None, flavour: None, .. } => Ok(()),
-            _ => Err("a kernel has `debian` and perhaps `flavour`, or else `path` and perhaps `modules`"),
+            Self {
+                debian: Some(_),
+                path: None,
+                modules: None,
+                ..
+            }
+            | Self {
+                path: Some(_),
+                debian: None,
+                flavour: None,
+                ..
+            } => Ok(()),
+            _ => Err(
+                "a kernel has `debian` and perhaps `flavour`, or else `path` and perhaps `modules`",
+            ),
         }
     }
 
     /// `None` if the kernel is not for that architecture.
     pub(super) fn source(&self, folder: &Path, arch: Arch) -> Option<KernelSource> {
-        if self.arch.as_ref().is_some_and(|listed| !listed.contains(&Keyword(arch))) {
+        if self
+            .arch
+            .as_ref()
+            .is_some_and(|listed| !listed.contains(&Keyword(arch)))
+        {
             return None;
         }
-        let located = |paths: &Option<ByArch<PathBuf>>| Some(folder.join(paths.as_ref()?.get(arch)?));
+        let located =
+            |paths: &Option<ByArch<PathBuf>>| Some(folder.join(paths.as_ref()?.get(arch)?));
         Some(match &self.debian {
             Some(suite) => KernelSource::Debian {
                 suite: (**suite).into(),
                 flavour: self.flavour.as_ref().map(Name::to_string),
             },
-            None => KernelSource::Path { image: located(&self.path)?, modules: located(&self.modules) },
+            None => KernelSource::Path {
+                image: located(&self.path)?,
+                modules: located(&self.modules),
+            },
         })
     }
 }

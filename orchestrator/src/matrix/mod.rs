@@ -49,7 +49,11 @@ pub const DEFAULT_MEMORY: u32 = 512;
 pub struct Matrix {
     /// Required here, and checked by [`Document::parse`].
     #[serde(rename = "version")]
-    #[schemars(with = "u32", range(min = 1, max = 1), description = "The format's version.")]
+    #[schemars(
+        with = "u32",
+        range(min = 1, max = 1),
+        description = "The format's version."
+    )]
     _version: IgnoredAny,
     #[serde(default = "default_golden")]
     pub golden: PathBuf,
@@ -87,14 +91,21 @@ pub struct Matrix {
 
 /// In seconds.
 #[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields, default, expecting = "a map with `boot` and `workload`")]
+#[serde(
+    deny_unknown_fields,
+    default,
+    expecting = "a map with `boot` and `workload`"
+)]
 pub struct Timeouts {
     pub boot: u32,
     pub workload: u32,
 }
 
 #[derive(Debug, Default, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields, expecting = "a profile: a map with keys such as `distros`")]
+#[serde(
+    deny_unknown_fields,
+    expecting = "a profile: a map with keys such as `distros`"
+)]
 struct Profile {
     distros: Option<Vec<Name>>,
     builds: Option<Vec<Name>>,
@@ -115,7 +126,10 @@ struct Profile {
 
 /// A failure that is expected.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields, expecting = "a map with `cell`, `check` and `reason`")]
+#[serde(
+    deny_unknown_fields,
+    expecting = "a map with `cell`, `check` and `reason`"
+)]
 pub struct Known {
     /// Globs, as is `check`.
     pub cell: String,
@@ -126,7 +140,10 @@ pub struct Known {
 }
 
 #[derive(Debug, Default, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields, expecting = "a map with `arch`, `backends` and `kernels`")]
+#[serde(
+    deny_unknown_fields,
+    expecting = "a map with `arch`, `backends` and `kernels`"
+)]
 struct Defaults {
     arch: Option<Vec<Keyword<Arch>>>,
     backends: Option<Vec<Keyword<Backend>>>,
@@ -135,7 +152,10 @@ struct Defaults {
 
 // The three axes are repeated, because `flatten` would lose the line of an error.
 #[derive(Debug, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields, expecting = "a distro: a map with `debian` and `builds`")]
+#[serde(
+    deny_unknown_fields,
+    expecting = "a distro: a map with `debian` and `builds`"
+)]
 struct Distro {
     debian: Option<Name>,
     mirror: Option<String>,
@@ -169,7 +189,10 @@ impl Backend {
 
 impl Default for Timeouts {
     fn default() -> Self {
-        Self { boot: 120, workload: 180 }
+        Self {
+            boot: 120,
+            workload: 180,
+        }
     }
 }
 
@@ -188,7 +211,10 @@ impl Matrix {
 
     /// The project's own, as if it lay at `path`.
     pub fn built_in(path: &Path) -> Result<Self, yaml::Error> {
-        Self::of(&Document::new(path, include_str!("../../../matrix.yaml")), path)
+        Self::of(
+            &Document::new(path, include_str!("../../../matrix.yaml")),
+            path,
+        )
     }
 
     pub fn of(document: &Document, path: &Path) -> Result<Self, yaml::Error> {
@@ -204,32 +230,57 @@ impl Matrix {
 
     /// The same profilers, workloads and timeouts, on one build: `history/NAME`, on Debian's stable kernel.
     pub fn with_only(self, name: &str, source: Source, command: &str) -> anyhow::Result<Self> {
-        let runtime = if command.contains("ruby") { Runtime::Ruby } else { Runtime::Cpython };
-        let builds = json!({ name: { "runtime": runtime, "command": command, "kernels": ["stable"] } });
-        let (kernels, distros) =
-            (json!({ "stable": { "debian": "trixie" } }), json!({ "history": { "builds": builds } }));
+        let runtime = if command.contains("ruby") {
+            Runtime::Ruby
+        } else {
+            Runtime::Cpython
+        };
+        let builds =
+            json!({ name: { "runtime": runtime, "command": command, "kernels": ["stable"] } });
+        let (kernels, distros) = (
+            json!({ "stable": { "debian": "trixie" } }),
+            json!({ "history": { "builds": builds } }),
+        );
         let text = json!({ "version": 1, "kernels": kernels, "distros": distros });
-        let Self { kernels, mut distros, defaults, .. } = serde_json::from_value(text)?;
+        let Self {
+            kernels,
+            mut distros,
+            defaults,
+            ..
+        } = serde_json::from_value(text)?;
         distros
             .values_mut()
             .flat_map(|distro| distro.builds.values_mut())
             .for_each(|build| build.source = Some(source.clone()));
-        Ok(Self { kernels, distros, defaults, known: Vec::new(), ..self })
+        Ok(Self {
+            kernels,
+            distros,
+            defaults,
+            known: Vec::new(),
+            ..self
+        })
     }
 
     /// The built-in ones, then the user's.
     pub fn workloads(&self, runtime: Runtime) -> Vec<Workload> {
         let own = self.own_workloads.iter().filter(|(of, _)| *of == runtime);
-        Workload::built_in(runtime).into_iter().chain(own.map(|(_, workload)| workload.clone())).collect()
+        Workload::built_in(runtime)
+            .into_iter()
+            .chain(own.map(|(_, workload)| workload.clone()))
+            .collect()
     }
 
     /// Whether some cell, on some backend, would be compared with the golden `DISTRO/BUILD/ARCH.yaml`.
     pub fn uses_golden(&self, distro: &str, build: &str, arch: Arch) -> bool {
         if distro == crate::golden::KERNELS {
-            return self.kernels.get(build).is_some_and(|kernel| kernel.source(&self.folder, arch).is_some());
+            return self
+                .kernels
+                .get(build)
+                .is_some_and(|kernel| kernel.source(&self.folder, arch).is_some());
         }
-        let mut listed =
-            self.builds().filter(|listed| **listed.distro_name == *distro && listed.arch().contains(&arch));
+        let mut listed = self
+            .builds()
+            .filter(|listed| **listed.distro_name == *distro && listed.arch().contains(&arch));
         listed.any(|listed| listed.is_named(build))
     }
 
@@ -262,17 +313,32 @@ struct Listed<'a> {
 
 impl Listed<'_> {
     fn arch(&self) -> Vec<Arch> {
-        let listed = self.build.arch.as_ref().or(self.distro.arch.as_ref()).or(self.defaults.arch.as_ref());
+        let listed = self
+            .build
+            .arch
+            .as_ref()
+            .or(self.distro.arch.as_ref())
+            .or(self.defaults.arch.as_ref());
         listed.map_or(Arch::ALL.to_vec(), |listed| values(listed))
     }
 
     fn backends(&self) -> Vec<Backend> {
-        let listed = self.build.backends.as_ref().or(self.distro.backends.as_ref());
-        listed.or(self.defaults.backends.as_ref()).map_or(vec![Backend::Qemu], |listed| values(listed))
+        let listed = self
+            .build
+            .backends
+            .as_ref()
+            .or(self.distro.backends.as_ref());
+        listed
+            .or(self.defaults.backends.as_ref())
+            .map_or(vec![Backend::Qemu], |listed| values(listed))
     }
 
     fn kernels(&self) -> Option<&[Name]> {
-        self.build.kernels.as_deref().or(self.distro.kernels.as_deref()).or(self.defaults.kernels.as_deref())
+        self.build
+            .kernels
+            .as_deref()
+            .or(self.distro.kernels.as_deref())
+            .or(self.defaults.kernels.as_deref())
     }
 }
 

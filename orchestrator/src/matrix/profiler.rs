@@ -25,7 +25,10 @@ static ADAPTERS: LazyLock<IndexMap<Name, Entry>> = LazyLock::new(|| {
 
 /// Another profiler. A key that it lacks comes from its adapter.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields, expecting = "a profiler: a map with `command`, `format` and `runtimes`")]
+#[serde(
+    deny_unknown_fields,
+    expecting = "a profiler: a map with `command`, `format` and `runtimes`"
+)]
 pub(super) struct Entry {
     /// `py-spy`, `rbspy` or `austin`; by default the one with this profiler's name.
     adapter: Option<Name>,
@@ -88,8 +91,13 @@ impl Entry {
         }
         let base = adapter.cloned().unwrap_or_default();
         let needs = |key: &str| (None, format!("it needs `{key}`, or an `adapter`"));
-        let command = self.command.clone().or(base.command).ok_or_else(|| needs("command"))?;
-        let step = |key, line: &Option<String>| line.as_deref().map(|line| words(key, line)).transpose();
+        let command = self
+            .command
+            .clone()
+            .or(base.command)
+            .ok_or_else(|| needs("command"))?;
+        let step =
+            |key, line: &Option<String>| line.as_deref().map(|line| words(key, line)).transpose();
         let within = |key, value: Option<u32>, default, most| match value.unwrap_or(default) {
             value if (1..=most).contains(&value) => Ok(value),
             _ => Err((Some(key), format!("expected a number from 1 to {most}"))),
@@ -100,7 +108,10 @@ impl Entry {
                 name: name.into(),
                 program: Vec::new(),
                 command: words("command", &command)?,
-                version: words("version", self.version.as_deref().unwrap_or("{profiler} --version"))?,
+                version: words(
+                    "version",
+                    self.version.as_deref().unwrap_or("{profiler} --version"),
+                )?,
                 offsets: step("offsets", &self.offsets)?,
                 ready: step("ready", &self.ready)?,
                 stop: step("stop", &self.stop)?,
@@ -108,11 +119,23 @@ impl Entry {
             },
             command,
             binaries: Arch::ALL.into_iter().filter_map(binary).collect(),
-            format: self.format.or(base.format).ok_or_else(|| needs("format"))?.0,
+            format: self
+                .format
+                .or(base.format)
+                .ok_or_else(|| needs("format"))?
+                .0,
             runtimes: values(
-                self.runtimes.as_ref().or(base.runtimes.as_ref()).ok_or_else(|| needs("runtimes"))?,
+                self.runtimes
+                    .as_ref()
+                    .or(base.runtimes.as_ref())
+                    .ok_or_else(|| needs("runtimes"))?,
             ),
-            lacks: values(self.lacks.as_deref().or(base.lacks.as_deref()).unwrap_or_default()),
+            lacks: values(
+                self.lacks
+                    .as_deref()
+                    .or(base.lacks.as_deref())
+                    .unwrap_or_default(),
+            ),
             max_frames: self.max_frames,
             memory: within("memory", self.memory, 1, 65_536)?,
         })
@@ -121,7 +144,10 @@ impl Entry {
 
 /// Splits as a shell would, though none runs it.
 fn words(key: &'static str, line: &str) -> Result<Vec<String>, Refusal> {
-    let braced = line.split('{').skip(1).filter_map(|rest| Some(rest.split_once('}')?.0));
+    let braced = line
+        .split('{')
+        .skip(1)
+        .filter_map(|rest| Some(rest.split_once('}')?.0));
     let is_unknown = |name: &&str| {
         !name.is_empty()
             && name.bytes().all(|letter| letter.is_ascii_lowercase())
@@ -130,17 +156,25 @@ fn words(key: &'static str, line: &str) -> Result<Vec<String>, Refusal> {
     if let Some(name) = { braced }.find(is_unknown) {
         return Err((
             Some(key),
-            format!("unknown placeholder `{{{name}}}`; {}", nearest::advice(name, External::PLACEHOLDERS)),
+            format!(
+                "unknown placeholder `{{{name}}}`; {}",
+                nearest::advice(name, External::PLACEHOLDERS)
+            ),
         ));
     }
-    shlex::split(line)
-        .filter(|words| !words.is_empty())
-        .ok_or((Some(key), "it is empty, or has a quote that is not closed".into()))
+    shlex::split(line).filter(|words| !words.is_empty()).ok_or((
+        Some(key),
+        "it is empty, or has a quote that is not closed".into(),
+    ))
 }
 
 impl Matrix {
     pub(super) fn profiler_names(&self) -> impl Iterator<Item = &str> {
-        self.profilers.keys().chain(ADAPTERS.keys()).map(|name| &**name).chain([OUR_PROFILER])
+        self.profilers
+            .keys()
+            .chain(ADAPTERS.keys())
+            .map(|name| &**name)
+            .chain([OUR_PROFILER])
     }
 
     /// Each of `asked` is `NAME` or `NAME=PATH`. With none, they are stackproof's own and the matrix's.
@@ -154,7 +188,9 @@ impl Matrix {
         for word in if asked.is_empty() { &all } else { asked } {
             let (name, path) = word
                 .split_once('=')
-                .map_or((word.as_str(), None), |(name, path)| (name, Some(Path::new(path))));
+                .map_or((word.as_str(), None), |(name, path)| {
+                    (name, Some(Path::new(path)))
+                });
             if !self.profiler_names().any(|known| known == name) {
                 return Err(format!(
                     "there is no profiler `{name}`; {}",
@@ -177,13 +213,18 @@ impl Matrix {
                 }
             }
         }
-        Ok(Choice { own, others: others.into_values().map(Arc::new).collect() })
+        Ok(Choice {
+            own,
+            others: others.into_values().map(Arc::new).collect(),
+        })
     }
 }
 
 fn arch_of(path: &Path) -> Result<Arch, String> {
     let mut start = Vec::new();
-    let read = path.is_file().then(|| std::fs::File::open(path)?.take(256).read_to_end(&mut start));
+    let read = path
+        .is_file()
+        .then(|| std::fs::File::open(path)?.take(256).read_to_end(&mut start));
     read.unwrap_or(Err(std::io::ErrorKind::NotFound.into()))
         .map_err(|error| format!("cannot read the profiler {}: {error}", path.display()))?;
     inspect::arch_of(&start).map_err(|error| format!("{} {error}", path.display()))

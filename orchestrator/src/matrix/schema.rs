@@ -34,7 +34,11 @@ impl<T: DeserializeOwned> JsonSchema for Keyword<T> {
 
     /// serde names an enum's variants only when it refuses a word.
     fn json_schema(_: &mut SchemaGenerator) -> Schema {
-        let refusal = "?".parse::<Self>().err().map(|error| error.to_string()).unwrap_or_default();
+        let refusal = "?"
+            .parse::<Self>()
+            .err()
+            .map(|error| error.to_string())
+            .unwrap_or_default();
         json_schema!({ "enum": refusal.split('`').skip(3).step_by(2).collect::<Vec<_>>() })
     }
 }
@@ -43,8 +47,10 @@ impl<T: JsonSchema> JsonSchema for ByArch<T> {
     inline!();
 
     fn json_schema(generator: &mut SchemaGenerator) -> Schema {
-        let (value, arch) =
-            (generator.subschema_for::<T>(), generator.subschema_for::<Keyword<stackproof_profiler::Arch>>());
+        let (value, arch) = (
+            generator.subschema_for::<T>(),
+            generator.subschema_for::<Keyword<stackproof_profiler::Arch>>(),
+        );
         json_schema!({ "anyOf": [value, { "type": "object", "propertyNames": arch, "additionalProperties": value }] })
     }
 }

@@ -63,8 +63,15 @@ pub type Minors<'a> = &'a dyn Fn(&Source, Arch) -> Result<Vec<(String, Source)>,
 impl Selectors {
     /// With no selector at all, the `smoke` profile.
     pub fn or_smoke(self) -> Self {
-        let is_bare = self == Self { profiler: self.profiler.clone(), ..Self::default() };
-        Self { profile: self.profile.or(is_bare.then(|| DEFAULT_PROFILE.to_owned())), ..self }
+        let is_bare = self
+            == Self {
+                profiler: self.profiler.clone(),
+                ..Self::default()
+            };
+        Self {
+            profile: self.profile.or(is_bare.then(|| DEFAULT_PROFILE.to_owned())),
+            ..self
+        }
     }
 
     /// The flags that `--cell` needs beside it to give the same cell again.
@@ -76,42 +83,89 @@ impl Selectors {
             ("--kernel", self.kernel.join(",")),
             ("--workload", self.workload.join(",")),
         ];
-        let profilers = self.profiler.iter().map(|word| ("--profiler", word.clone()));
-        let given = flags.into_iter().chain(profilers).filter(|(_, value)| !value.is_empty());
-        given.flat_map(|(flag, value)| [flag.to_owned(), value]).collect()
+        let profilers = self
+            .profiler
+            .iter()
+            .map(|word| ("--profiler", word.clone()));
+        let given = flags
+            .into_iter()
+            .chain(profilers)
+            .filter(|(_, value)| !value.is_empty());
+        given
+            .flat_map(|(flag, value)| [flag.to_owned(), value])
+            .collect()
     }
 
     /// Those of an earlier run's cells that the selectors keep.
     pub fn among(&self, mut cells: Vec<CellResult>) -> Result<Vec<CellResult>, Untested> {
         self.keep(&mut cells, |cell| {
-            [cell.distro.to_string(), cell.build.to_string(), cell.arch.to_string(), cell.id.clone()]
+            [
+                cell.distro.to_string(),
+                cell.build.to_string(),
+                cell.arch.to_string(),
+                cell.id.clone(),
+            ]
         })?;
-        if cells.is_empty() { Err(Untested("those results have no cell".into())) } else { Ok(cells) }
+        if cells.is_empty() {
+            Err(Untested("those results have no cell".into()))
+        } else {
+            Ok(cells)
+        }
     }
 
     /// `names` gives a cell's distro, build, architecture and id.
-    fn keep<T>(&self, cells: &mut Vec<T>, names: impl Fn(&T) -> [String; 4]) -> Result<(), Untested> {
+    fn keep<T>(
+        &self,
+        cells: &mut Vec<T>,
+        names: impl Fn(&T) -> [String; 4],
+    ) -> Result<(), Untested> {
         let arch: Vec<_> = self.arch.iter().map(Arch::to_string).collect();
-        let flags =
-            [("--distro", &self.distro), ("--build", &self.build), ("--arch", &arch), ("--cell", &self.cell)];
-        let mut given = flags.into_iter().enumerate().filter(|(_, (_, values))| !values.is_empty());
+        let flags = [
+            ("--distro", &self.distro),
+            ("--build", &self.build),
+            ("--arch", &arch),
+            ("--cell", &self.cell),
+        ];
+        let mut given = flags
+            .into_iter()
+            .enumerate()
+            .filter(|(_, (_, values))| !values.is_empty());
         given.try_for_each(|(index, (flag, values))| {
             keep(cells, flag, values, |cell| vec![names(cell)[index].clone()]).map(drop)
         })
     }
 
-    pub fn of_one(arch: Arch, backend: Backend, workload: Vec<String>, profiler: Vec<String>) -> Self {
-        Self { arch: vec![arch], backend: vec![backend], workload, profiler, ..Self::default() }
+    pub fn of_one(
+        arch: Arch,
+        backend: Backend,
+        workload: Vec<String>,
+        profiler: Vec<String>,
+    ) -> Self {
+        Self {
+            arch: vec![arch],
+            backend: vec![backend],
+            workload,
+            profiler,
+            ..Self::default()
+        }
     }
 
     /// The profile alone, with no other selector.
     pub fn only_profile(&self) -> Self {
-        Self { profile: self.profile.clone(), profiler: self.profiler.clone(), ..Self::default() }
+        Self {
+            profile: self.profile.clone(),
+            profiler: self.profiler.clone(),
+            ..Self::default()
+        }
     }
 
     /// What the profile asks for, unless the command line says otherwise.
     pub fn policy(&self, matrix: &Matrix) -> Policy {
-        match self.profile.as_deref().and_then(|name| matrix.profiles.get(name)) {
+        match self
+            .profile
+            .as_deref()
+            .and_then(|name| matrix.profiles.get(name))
+        {
             Some(Profile { qualify: true, .. }) => Policy::Locked,
             Some(Profile { latest: true, .. }) => Policy::Latest,
             _ => Policy::Pinned,
@@ -137,22 +191,41 @@ impl Selectors {
         }
 
         // An id ends in its backend and kernel, which the command line may have replaced.
-        let globs = profile.cells.iter().flatten().map(|glob| match glob.rsplit_once('/') {
-            Some((start, _)) if glob.matches('/').count() == 3 && self.replaces_venues() => {
-                format!("{start}/*")
-            }
-            _ => glob.clone(),
-        });
-        keep(&mut cells, "cells:", &globs.collect::<Vec<_>>(), |cell| vec![cell.id()])?;
-        self.keep(&mut cells, |cell| {
-            [cell.distro.to_string(), cell.build.to_string(), cell.arch.to_string(), cell.id()]
+        let globs = profile
+            .cells
+            .iter()
+            .flatten()
+            .map(|glob| match glob.rsplit_once('/') {
+                Some((start, _)) if glob.matches('/').count() == 3 && self.replaces_venues() => {
+                    format!("{start}/*")
+                }
+                _ => glob.clone(),
+            });
+        keep(&mut cells, "cells:", &globs.collect::<Vec<_>>(), |cell| {
+            vec![cell.id()]
         })?;
-        let names = |cell: &Cell| cell.workloads.iter().map(|workload| workload.name.clone()).collect();
+        self.keep(&mut cells, |cell| {
+            [
+                cell.distro.to_string(),
+                cell.build.to_string(),
+                cell.arch.to_string(),
+                cell.id(),
+            ]
+        })?;
+        let names = |cell: &Cell| {
+            cell.workloads
+                .iter()
+                .map(|workload| workload.name.clone())
+                .collect()
+        };
         let wanted = keep(&mut cells, "--workload", &self.workload, names)?;
         for cell in &mut cells {
             cell.keep_workloads(|name| wanted.allows(name));
         }
-        let taken: BTreeSet<_> = cells.iter().map(|cell| (&cell.distro, &cell.build)).collect();
+        let taken: BTreeSet<_> = cells
+            .iter()
+            .map(|cell| (&cell.distro, &cell.build))
+            .collect();
         let is_taken = |listed: &Listed<'_>| {
             taken
                 .range((listed.distro_name, listed.name)..)
@@ -196,7 +269,9 @@ fn keep<T>(
     for (value, glob) in values.iter().zip(&globs.0) {
         if !present.iter().any(|name| glob.matches(name)) {
             let advice = nearest::advice(value, present.iter().map(String::as_str));
-            return Err(Untested(format!("no cell matches `{flag} {value}`; {advice}")));
+            return Err(Untested(format!(
+                "no cell matches `{flag} {value}`; {advice}"
+            )));
         }
     }
     cells.retain(|cell| names(cell).iter().any(|name| globs.allows(name)));

@@ -27,12 +27,16 @@ impl FromStr for Shard {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let numbers =
-            text.split_once('/').and_then(|(index, count)| index.parse().ok().zip(count.parse().ok()));
-        let valid = numbers.filter(|(index, count)| (1..=*count).contains(index) && *count <= MAX_SHARDS);
+        let numbers = text
+            .split_once('/')
+            .and_then(|(index, count)| index.parse().ok().zip(count.parse().ok()));
+        let valid =
+            numbers.filter(|(index, count)| (1..=*count).contains(index) && *count <= MAX_SHARDS);
         valid
             .map(|(index, count)| Self { index, count })
-            .ok_or(format!("expected I/N, from 1/N to N/N, with N up to {MAX_SHARDS}"))
+            .ok_or(format!(
+                "expected I/N, from 1/N to N/N, with N up to {MAX_SHARDS}"
+            ))
     }
 }
 

@@ -16,15 +16,27 @@ pub const LIBC: [&str; 2] = ["libc6", "libcrypt1"];
 impl Listed<'_> {
     /// Equal for builds that share a root filesystem, wherever the matrix lies.
     pub(super) fn source_key(&self, arch: Arch) -> String {
-        let source = Listed { folder: "".as_ref(), ..*self }.source(arch).ok();
+        let source = Listed {
+            folder: "".as_ref(),
+            ..*self
+        }
+        .source(arch)
+        .ok();
         format!("{arch} {source:?}")
     }
 
     fn suite(&self) -> Result<Option<Suite>, Refusal> {
-        let Distro { debian, mirror, keyring, .. } = self.distro;
+        let Distro {
+            debian,
+            mirror,
+            keyring,
+            ..
+        } = self.distro;
         // It becomes a word of a line for apt, where brackets hold options.
         let is_url = |url: &String| {
-            ["http://", "https://", "file:"].iter().any(|scheme| url.starts_with(scheme))
+            ["http://", "https://", "file:"]
+                .iter()
+                .any(|scheme| url.starts_with(scheme))
                 && !url.contains(|c: char| c.is_whitespace() || "[]".contains(c))
         };
         if !mirror.as_ref().is_none_or(is_url) {
@@ -34,7 +46,11 @@ impl Listed<'_> {
             ));
         }
         let keyring = keyring.as_ref().map(|keyring| self.folder.join(keyring));
-        Ok(debian.as_ref().map(|name| Suite { name: name.to_string(), mirror: mirror.clone(), keyring }))
+        Ok(debian.as_ref().map(|name| Suite {
+            name: name.to_string(),
+            mirror: mirror.clone(),
+            keyring,
+        }))
     }
 
     /// The packages or the image, then the `run:` steps, then the user's own files.
@@ -44,34 +60,58 @@ impl Listed<'_> {
         }
         let Build { run, path, at, .. } = self.build;
         let base = match (self.base(arch)?, run) {
-            (Some(base), Some(steps)) => {
-                Some(Source::Run { base: base.into(), steps: filled("run", steps)? })
+            (Some(base), Some(steps)) => Some(Source::Run {
+                base: base.into(),
+                steps: filled("run", steps)?,
+            }),
+            (None, Some(_)) => {
+                return Err((Some("run"), "`run` needs an `image` to run in".into()));
             }
-            (None, Some(_)) => return Err((Some("run"), "`run` needs an `image` to run in".into())),
             (base, None) => base,
         };
-        if at
-            .as_ref()
-            .is_some_and(|at| path.is_none() || !at.is_absolute() || at.iter().any(|part| part == ".."))
-        {
-            return Err((Some("at"), "`at` is the absolute path in the guest where `path` goes".into()));
+        if at.as_ref().is_some_and(|at| {
+            path.is_none() || !at.is_absolute() || at.iter().any(|part| part == "..")
+        }) {
+            return Err((
+                Some("at"),
+                "`at` is the absolute path in the guest where `path` goes".into(),
+            ));
         }
         match for_arch("path", path, arch)? {
-            Some(path) => {
-                Ok(Source::Path { base: base.map(Box::new), folder: self.folder.join(path), at: at.clone() })
-            }
-            None => {
-                base.ok_or((None, "a build needs `packages`, `conda`, `recipe`, `image` or `path`".into()))
-            }
+            Some(path) => Ok(Source::Path {
+                base: base.map(Box::new),
+                folder: self.folder.join(path),
+                at: at.clone(),
+            }),
+            None => base.ok_or((
+                None,
+                "a build needs `packages`, `conda`, `recipe`, `image` or `path`".into(),
+            )),
         }
     }
 
     fn base(&self, arch: Arch) -> Result<Option<Source>, Refusal> {
-        let Build { packages, debug_packages, conda, recipe, image, path, .. } = self.build;
+        let Build {
+            packages,
+            debug_packages,
+            conda,
+            recipe,
+            image,
+            path,
+            ..
+        } = self.build;
         let has_packages = packages.is_some() || debug_packages.is_some() || conda.is_some();
-        if [has_packages, recipe.is_some(), image.is_some()].iter().filter(|&&has| has).count() > 1 {
+        if [has_packages, recipe.is_some(), image.is_some()]
+            .iter()
+            .filter(|&&has| has)
+            .count()
+            > 1
+        {
             let key = if recipe.is_some() { "recipe" } else { "image" };
-            return Err((Some(key), "it brings its own packages; remove the other source".into()));
+            return Err((
+                Some(key),
+                "it brings its own packages; remove the other source".into(),
+            ));
         }
         if let Some(image) = image {
             return self.image(image).map(Some);
@@ -79,7 +119,10 @@ impl Listed<'_> {
         let Some(suite) = self.suite()? else {
             let needs_suite = has_packages || recipe.is_some();
             return if needs_suite {
-                Err((None, "its distro needs a suite, such as `debian: trixie`".into()))
+                Err((
+                    None,
+                    "its distro needs a suite, such as `debian: trixie`".into(),
+                ))
             } else {
                 Ok(None)
             };
@@ -88,7 +131,10 @@ impl Listed<'_> {
             return known_recipe(suite, name).map(Some);
         }
         let names = |names: &[Name]| names.iter().map(Name::to_string).collect::<Vec<_>>();
-        let listed = packages.as_deref().map(|packages| filled("packages", &names(packages))).transpose()?;
+        let listed = packages
+            .as_deref()
+            .map(|packages| filled("packages", &names(packages)))
+            .transpose()?;
         let mut base = Debian {
             suite,
             packages: listed.unwrap_or_default(),
@@ -98,7 +144,10 @@ impl Listed<'_> {
             base.packages.extend(LIBC.map(String::from));
         }
         Ok(match for_arch("conda", conda, arch)? {
-            Some(specs) => Some(Source::Conda { base, specs: filled("conda", specs)? }),
+            Some(specs) => Some(Source::Conda {
+                base,
+                specs: filled("conda", specs)?,
+            }),
             None => (!base.packages.is_empty()).then_some(Source::Debian(base)),
         })
     }
@@ -109,10 +158,15 @@ impl Listed<'_> {
         }
         let in_engine = image.strip_prefix("docker-daemon:");
         oci::check_reference(
-            &in_engine.unwrap_or(image).replace("*", if self.build.each.is_some() { "0" } else { "*" }),
+            &in_engine
+                .unwrap_or(image)
+                .replace("*", if self.build.each.is_some() { "0" } else { "*" }),
         )
         .map_err(|error| (Some("image"), error.to_string()))?;
-        Ok(in_engine.map_or_else(|| Source::Image(image.into()), |name| Source::EngineImage(name.into())))
+        Ok(in_engine.map_or_else(
+            || Source::Image(image.into()),
+            |name| Source::EngineImage(name.into()),
+        ))
     }
 }
 
@@ -121,8 +175,16 @@ fn for_arch<'a, T: Clone>(
     values: &'a Option<ByArch<T>>,
     arch: Arch,
 ) -> Result<Option<&'a T>, Refusal> {
-    let missing = || (Some(key), format!("there is nothing for {arch}; add it, or set `arch`"));
-    values.as_ref().map(|values| values.get(arch).ok_or_else(missing)).transpose()
+    let missing = || {
+        (
+            Some(key),
+            format!("there is nothing for {arch}; add it, or set `arch`"),
+        )
+    };
+    values
+        .as_ref()
+        .map(|values| values.get(arch).ok_or_else(missing))
+        .transpose()
 }
 
 fn filled(key: &'static str, list: &[String]) -> Result<Vec<String>, Refusal> {
@@ -135,8 +197,14 @@ fn filled(key: &'static str, list: &[String]) -> Result<Vec<String>, Refusal> {
 
 fn known_recipe(suite: Suite, name: &str) -> Result<Source, Refusal> {
     if stackproof_images::recipe::names().any(|known| known == name) {
-        return Ok(Source::Recipe { suite, name: name.into() });
+        return Ok(Source::Recipe {
+            suite,
+            name: name.into(),
+        });
     }
-    let advice = nearest::advice(name, stackproof_images::recipe::names().map(|name| -> &str { name }));
+    let advice = nearest::advice(
+        name,
+        stackproof_images::recipe::names().map(|name| -> &str { name }),
+    );
     Err((Some("recipe"), format!("unknown recipe `{name}`; {advice}")))
 }

@@ -21,15 +21,25 @@ pub struct Guarded {
 }
 
 pub fn guard(functions: &[String], module: &[u8]) -> Guarded {
-    let module = Some(module).filter(|_| !functions.is_empty()).and_then(|bytes| Module::parse(bytes.into()));
+    let module = Some(module)
+        .filter(|_| !functions.is_empty())
+        .and_then(|bytes| Module::parse(bytes.into()));
     let mut found = module
-        .map(|module| hooks::analyse(&module, |name| functions.iter().any(|wanted| wanted == name)))
+        .map(|module| {
+            hooks::analyse(&module, |name| {
+                functions.iter().any(|wanted| wanted == name)
+            })
+        })
         .unwrap_or_default();
     let mut guarded = Guarded::default();
     for function in functions.iter().collect::<std::collections::BTreeSet<_>>() {
         let (status, from) = match found.remove(function) {
             Some(Ok(patch)) => {
-                let from = if patch.relocates { "its prologue, relocated" } else { "its prologue" };
+                let from = if patch.relocates {
+                    "its prologue, relocated"
+                } else {
+                    "its prologue"
+                };
                 // Two names of one function share a hook.
                 if guarded.patches.iter().all(|other| other.site != patch.site) {
                     guarded.patches.push(patch);
@@ -44,7 +54,11 @@ pub fn guard(functions: &[String], module: &[u8]) -> Guarded {
         };
         guarded.facts.insert(
             fact(function),
-            Fact { value: Value::Word(status.into()), source: Source::Code, from: from.into() },
+            Fact {
+                value: Value::Word(status.into()),
+                source: Source::Code,
+                from: from.into(),
+            },
         );
     }
     guarded
@@ -69,7 +83,10 @@ pub fn judge(outcome: &Outcome, proof: &mut Proof) {
             if !called.is_empty() || plain.calls != patched.calls {
                 holds &= proof.record("hooks.counts", counts(plain, patched));
             }
-            proof.confirm(called.iter().filter(|_| holds).map(String::as_str), Confirmation::Probe);
+            proof.confirm(
+                called.iter().filter(|_| holds).map(String::as_str),
+                Confirmation::Probe,
+            );
         }
         Outcome::Unsupported(reason) => proof.lacks(Workload::HOOKS, reason),
         Outcome::Failed(why) => _ = proof.record("hooks.output", Err(why.clone())),
@@ -80,7 +97,10 @@ pub fn judge(outcome: &Outcome, proof: &mut Proof) {
 fn output(plain: &Counted, patched: &Counted) -> Result<String, String> {
     match plain.output == patched.output {
         _ if plain.output.is_empty() => Err("the workload printed nothing".into()),
-        true => Ok(format!("the workload prints the same with {} functions patched", patched.calls.len())),
+        true => Ok(format!(
+            "the workload prints the same with {} functions patched",
+            patched.calls.len()
+        )),
         false => Err(format!(
             "the workload's output changes\nplain   {}\npatched {}",
             plain.output, patched.output
@@ -99,9 +119,14 @@ fn counts(plain: &Counted, patched: &Counted) -> Result<String, String> {
             )
         })
         .collect();
-    let total = plain.calls.values().fold(0, |total: u64, calls| total.saturating_add(*calls));
+    let total = plain
+        .calls
+        .values()
+        .fold(0, |total: u64, calls| total.saturating_add(*calls));
     if disputes.is_empty() {
-        Ok(format!("the hooks count the same {total} calls as the kernel's uprobes"))
+        Ok(format!(
+            "the hooks count the same {total} calls as the kernel's uprobes"
+        ))
     } else {
         Err(disputes.join("\n"))
     }
@@ -118,9 +143,20 @@ mod tests {
             calls: [("f".into(), f), ("g".into(), 0)].into(),
         };
         let mut proof = Proof::default();
-        judge(&Outcome::Hooked(Hooked { plain: counted("42", 2), patched: counted(output, f) }), &mut proof);
+        judge(
+            &Outcome::Hooked(Hooked {
+                plain: counted("42", 2),
+                patched: counted(output, f),
+            }),
+            &mut proof,
+        );
         (
-            proof.checks.into_iter().filter(|check| !check.ok).map(|check| check.name).collect(),
+            proof
+                .checks
+                .into_iter()
+                .filter(|check| !check.ok)
+                .map(|check| check.name)
+                .collect(),
             proof.confirmed.into_keys().collect(),
         )
     }

@@ -31,9 +31,15 @@ impl Scene {
     /// Takes the recordings out of `evidence`.
     pub fn take_all(job: &Job, evidence: &mut Evidence) -> Vec<Self> {
         let is_mixed = job.runtime != Runtime::Native;
-        let own = if is_mixed { Workload::BRIDGE.into() } else { job.module.clone() };
+        let own = if is_mixed {
+            Workload::BRIDGE.into()
+        } else {
+            job.module.clone()
+        };
         let scenes = evidence.runs.iter_mut().filter_map(|run| {
-            let Outcome::Sampled(Sampled { truth, native, .. }) = &mut run.outcome else { return None };
+            let Outcome::Sampled(Sampled { truth, native, .. }) = &mut run.outcome else {
+                return None;
+            };
             Some(Self {
                 workload: run.workload.clone(),
                 truth: truth.clone(),
@@ -48,21 +54,31 @@ impl Scene {
     /// Adds the files that unwinding reads, and drops the others, so that it needs nothing else.
     /// All but the workload's own are stripped, so that no stack can come to depend on a symbol.
     pub fn complete(&mut self, tree: &Tree, bridge: &[u8]) {
-        let Ok(recording) = &mut self.recording else { return };
+        let Ok(recording) = &mut self.recording else {
+            return;
+        };
         let (mut at_hand, mut used) = (std::mem::take(&mut recording.files), BTreeMap::new());
         at_hand.insert(Workload::BRIDGE.into(), Blob(bridge.into()));
         self.unwound(|path| {
             let in_tree = || {
-                read_file(&tree.host_path(path).ok()?)
-                    .ok()
-                    .map(|bytes| strip(&bytes).ok().filter(|_| path != self.own).unwrap_or(bytes))
+                read_file(&tree.host_path(path).ok()?).ok().map(|bytes| {
+                    strip(&bytes)
+                        .ok()
+                        .filter(|_| path != self.own)
+                        .unwrap_or(bytes)
+                })
             };
-            let bytes = at_hand.get(path).map(|file| file.0.clone()).or_else(in_tree)?;
+            let bytes = at_hand
+                .get(path)
+                .map(|file| file.0.clone())
+                .or_else(in_tree)?;
             used.insert(path.to_owned(), Blob(bytes.clone()));
             Some(bytes)
         })
         .ok();
-        self.recording.iter_mut().for_each(|recording| recording.files = std::mem::take(&mut used));
+        self.recording
+            .iter_mut()
+            .for_each(|recording| recording.files = std::mem::take(&mut used));
     }
 
     /// Its truth and its samples, each with only the interpreter's frames and the workload's own C.
@@ -73,13 +89,26 @@ impl Scene {
             let at = crossing.depth.min(frames.len());
             frames.splice(at..at, crossing.functions.iter().map(Frame::named));
         }
-        if self.is_mixed && self.truth.crossings.iter().all(|crossing| crossing.functions.is_empty()) {
+        if self.is_mixed
+            && self
+                .truth
+                .crossings
+                .iter()
+                .all(|crossing| crossing.functions.is_empty())
+        {
             return Err("the workload reports no C function".into());
         }
-        let outcome = Ok(Samples { tallies: self.unwound(|_| None)?, probes: BTreeMap::new() });
+        let outcome = Ok(Samples {
+            tallies: self.unwound(|_| None)?,
+            probes: BTreeMap::new(),
+        });
         Ok(Sampled {
             truth,
-            profiles: vec![Profile { way: "unwinding".into(), outcome, snapshots: Vec::new() }],
+            profiles: vec![Profile {
+                way: "unwinding".into(),
+                outcome,
+                snapshots: Vec::new(),
+            }],
             ..Sampled::default()
         })
     }
@@ -90,20 +119,28 @@ impl Scene {
         // A stub has no name, and those that start with `_` are the toolchain's.
         let kept = |frame| match frame {
             Mixed::Interpreted(frame) => Some(frame),
-            Mixed::Native(frame) => (is_own(&frame) && frame.function.starts_with(char::is_alphabetic))
-                .then(|| Frame::named(frame.function)),
+            Mixed::Native(frame) => (is_own(&frame)
+                && frame.function.starts_with(char::is_alphabetic))
+            .then(|| Frame::named(frame.function)),
         };
         let (mut unwinder, mut counts) = (Unwinder::new(load), BTreeMap::<_, u32>::new());
         unwinder.follow(recording);
-        for sample in recording
-            .samples
-            .iter()
-            .filter(|sample| self.truth.threads.iter().any(|thread| thread.tid == Some(sample.tid)))
-        {
-            let unwound = unwinder
-                .unwind(recording, sample, |frame| !self.is_mixed && is_own(frame) && frame.function == MAIN);
-            let (place, last) =
-                (unwound.place, unwound.frames.last().map(|frame| format!("[lost in {}]", frame.function)));
+        for sample in recording.samples.iter().filter(|sample| {
+            self.truth
+                .threads
+                .iter()
+                .any(|thread| thread.tid == Some(sample.tid))
+        }) {
+            let unwound = unwinder.unwind(recording, sample, |frame| {
+                !self.is_mixed && is_own(frame) && frame.function == MAIN
+            });
+            let (place, last) = (
+                unwound.place,
+                unwound
+                    .frames
+                    .last()
+                    .map(|frame| format!("[lost in {}]", frame.function)),
+            );
             let mut frames: Vec<_> = splice(unwound, &sample.interpreted, &recording.eval_loop)
                 .into_iter()
                 .filter_map(kept)
@@ -120,7 +157,10 @@ impl Scene {
                 tid,
                 identity,
                 place,
-                stack: Stack { frames, ..Stack::default() },
+                stack: Stack {
+                    frames,
+                    ..Stack::default()
+                },
             })
             .collect())
     }

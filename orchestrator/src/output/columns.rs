@@ -7,23 +7,36 @@ const CONTEXT_LINES: usize = 2;
 /// The marks are those of `diff -y`: `|` changed, `<` gone, `>` new.
 pub fn side_by_side(old: &[String], new: &[String]) -> String {
     let mut rows = Vec::new();
-    for group in group_diff_ops(capture_diff_slices(Algorithm::Myers, old, new), CONTEXT_LINES) {
+    for group in group_diff_ops(
+        capture_diff_slices(Algorithm::Myers, old, new),
+        CONTEXT_LINES,
+    ) {
         rows.extend((!rows.is_empty()).then_some(("…", ' ', "…")));
         for (tag, left, right) in group.iter().map(similar::DiffOp::as_tag_tuple) {
             let (left, right) = (&old[left], &new[right]);
-            rows.extend((0..left.len().max(right.len())).map(|row| match (left.get(row), right.get(row)) {
-                (Some(left), Some(right)) => {
-                    (left.as_str(), if tag == DiffTag::Equal { ' ' } else { '|' }, right.as_str())
+            rows.extend((0..left.len().max(right.len())).map(|row| {
+                match (left.get(row), right.get(row)) {
+                    (Some(left), Some(right)) => (
+                        left.as_str(),
+                        if tag == DiffTag::Equal { ' ' } else { '|' },
+                        right.as_str(),
+                    ),
+                    (Some(left), None) => (left.as_str(), '<', ""),
+                    (None, right) => ("", '>', right.map_or("", String::as_str)),
                 }
-                (Some(left), None) => (left.as_str(), '<', ""),
-                (None, right) => ("", '>', right.map_or("", String::as_str)),
             }));
         }
     }
-    let width = rows.iter().map(|(left, ..)| left.chars().count()).max().unwrap_or(0);
-    let lines = rows
+    let width = rows
         .iter()
-        .map(|(left, mark, right)| format!("  {left:width$}  {mark}  {right}").trim_end().to_owned());
+        .map(|(left, ..)| left.chars().count())
+        .max()
+        .unwrap_or(0);
+    let lines = rows.iter().map(|(left, mark, right)| {
+        format!("  {left:width$}  {mark}  {right}")
+            .trim_end()
+            .to_owned()
+    });
     lines.collect::<Vec<_>>().join("\n")
 }
 

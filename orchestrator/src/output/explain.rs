@@ -19,54 +19,98 @@ pub fn explain(cell: &CellResult, out: &Path) -> String {
         (_, None) => String::new(),
     };
     let mut lines = Vec::from_iter(cell.error.as_deref().map(|error| item("", error)));
-    let truth: Vec<_> = cell.own_checks().filter(|check| !check.name.starts_with(GOLDEN_CHECKS)).collect();
+    let truth: Vec<_> = cell
+        .own_checks()
+        .filter(|check| !check.name.starts_with(GOLDEN_CHECKS))
+        .collect();
     for profiler in &cell.profilers {
-        let owner =
-            if profiler.name == OUR_PROFILER { String::new() } else { format!("{}: ", profiler.name) };
-        let failed =
-            profiler.checks.iter().filter(|check| !check.ok && !check.name.starts_with(GOLDEN_CHECKS));
+        let owner = if profiler.name == OUR_PROFILER {
+            String::new()
+        } else {
+            format!("{}: ", profiler.name)
+        };
+        let failed = profiler
+            .checks
+            .iter()
+            .filter(|check| !check.ok && !check.name.starts_with(GOLDEN_CHECKS));
         lines.extend(failed.map(|check| {
-            let detail =
-                check.known.as_ref().map_or(check.detail.clone(), |reason| format!("known: {reason}"));
+            let detail = check
+                .known
+                .as_ref()
+                .map_or(check.detail.clone(), |reason| format!("known: {reason}"));
             item(&format!("{owner}{}", check.name), &detail)
         }));
     }
     lines.extend(changes(&cell.changes));
 
-    if (Verdict::New..Verdict::Error).contains(&cell.verdict) && truth.iter().all(|check| check.ok) {
+    if (Verdict::New..Verdict::Error).contains(&cell.verdict) && truth.iter().all(|check| check.ok)
+    {
         if cell.verdict == Verdict::New {
             lines.push("  there is no golden yet for this build or its kernel".to_owned());
         }
         lines.push(match cell.workloads.as_slice() {
-            [] => format!("  all {} checks of the files agree with truth; no guest ran", truth.len()),
+            [] => format!(
+                "  all {} checks of the files agree with truth; no guest ran",
+                truth.len()
+            ),
             _ => {
-                format!("  all {} checks agree with truth, and stacks match the workloads' own", truth.len())
+                format!(
+                    "  all {} checks agree with truth, and stacks match the workloads' own",
+                    truth.len()
+                )
             }
         });
         lines.push(format!("  accept: {}", cell.accept));
     }
     let folder = CellFolder::at(out, &cell.id);
-    let log = [folder.console(), folder.result()].into_iter().find(|path| path.exists());
+    let log = [folder.console(), folder.result()]
+        .into_iter()
+        .find(|path| path.exists());
     lines.extend(log.map(|path| format!("  log:    {}", path.display())));
     lines.extend(
-        folder.capture().parent().filter(|_| folder.capture().exists()).map(|folder| {
-            format!("  replay: stackproof replay {}", super::quoted(&folder.to_string_lossy()))
-        }),
+        folder
+            .capture()
+            .parent()
+            .filter(|_| folder.capture().exists())
+            .map(|folder| {
+                format!(
+                    "  replay: stackproof replay {}",
+                    super::quoted(&folder.to_string_lossy())
+                )
+            }),
     );
     lines.push(format!("  rerun:  {}", cell.rerun));
 
-    let verdict = cell.verdict.style().apply_to(cell.verdict.name().to_uppercase());
-    format!("{verdict} {}{}\n{}", cell.id, printable(&release), printable(&lines.join("\n")))
+    let verdict = cell
+        .verdict
+        .style()
+        .apply_to(cell.verdict.name().to_uppercase());
+    format!(
+        "{verdict} {}{}\n{}",
+        cell.id,
+        printable(&release),
+        printable(&lines.join("\n"))
+    )
 }
 
 pub fn changes(changes: &[Change]) -> impl Iterator<Item = String> {
-    changes.iter().map(|change| printable(&item(&change.name, &change.detail)))
+    changes
+        .iter()
+        .map(|change| printable(&item(&change.name, &change.detail)))
 }
 
 fn item(name: &str, detail: &str) -> String {
     let mut lines = detail.lines();
-    let mut text = format!("  {}", format!("{name}   {}", lines.next().unwrap_or_default()).trim());
-    text.extend(lines.by_ref().take(MAX_LINES).map(|line| format!("\n    {line}")));
+    let mut text = format!(
+        "  {}",
+        format!("{name}   {}", lines.next().unwrap_or_default()).trim()
+    );
+    text.extend(
+        lines
+            .by_ref()
+            .take(MAX_LINES)
+            .map(|line| format!("\n    {line}")),
+    );
     match lines.count() {
         0 => text,
         more => format!("{text}\n    … and {more} more lines, in result.json"),

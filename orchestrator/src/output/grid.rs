@@ -18,18 +18,26 @@ const COLUMN: usize = "aarch64".len();
 pub fn closing(results: &Results, elapsed: Option<Duration>) -> String {
     let mut lines = grid(&results.cells);
     lines.push(String::new());
-    let without_guest = results.cells.iter().filter(|cell| cell.workloads.is_empty()).count();
+    let without_guest = results
+        .cells
+        .iter()
+        .filter(|cell| cell.workloads.is_empty())
+        .count();
     if without_guest > 0 {
         let cells = count(without_guest, "static cell");
-        lines.push(format!("{cells}: no guest ran, and only facts and code layout were compared"));
+        lines.push(format!(
+            "{cells}: no guest ran, and only facts and code layout were compared"
+        ));
     }
     let mut verdicts = BTreeMap::<Verdict, usize>::new();
     for cell in &results.cells {
         *verdicts.entry(cell.verdict).or_default() += 1;
     }
-    let tally =
-        verdicts.iter().map(|(verdict, cells)| format!("{cells} {}", verdict.style().apply_to(verdict)));
-    let left_out = (!results.left_out.is_empty()).then(|| format!("{} left out", results.left_out.len()));
+    let tally = verdicts
+        .iter()
+        .map(|(verdict, cells)| format!("{cells} {}", verdict.style().apply_to(verdict)));
+    let left_out =
+        (!results.left_out.is_empty()).then(|| format!("{} left out", results.left_out.len()));
     let tally: Vec<_> = tally.chain(left_out).collect();
     let time = elapsed.map(|elapsed| format!(" in {:.1} s", elapsed.as_secs_f64()));
     lines.push(tally.join(", ") + &time.unwrap_or_default());
@@ -38,7 +46,10 @@ pub fn closing(results: &Results, elapsed: Option<Duration>) -> String {
         lines.push(if objections.is_empty() {
             "qualified".into()
         } else {
-            format!("not qualified: {}", super::printable(&objections.join("; ")))
+            format!(
+                "not qualified: {}",
+                super::printable(&objections.join("; "))
+            )
         });
     }
     lines.join("\n")
@@ -46,16 +57,33 @@ pub fn closing(results: &Results, elapsed: Option<Duration>) -> String {
 
 fn grid(cells: &[CellResult]) -> Vec<String> {
     let columns: BTreeSet<_> = cells.iter().map(|cell| cell.arch).collect();
-    let build_width = cells.iter().map(|cell| cell.distro.len() + 1 + cell.build.len()).max().unwrap_or(0);
+    let build_width = cells
+        .iter()
+        .map(|cell| cell.distro.len() + 1 + cell.build.len())
+        .max()
+        .unwrap_or(0);
     let mut rows = IndexMap::<String, BTreeMap<_, _>>::new();
     for cell in cells {
-        let label = format!("{:build_width$}  {}", format!("{}/{}", cell.distro, cell.build), cell.backend);
-        rows.entry(label).or_default().insert(cell.arch, cell.verdict);
+        let label = format!(
+            "{:build_width$}  {}",
+            format!("{}/{}", cell.distro, cell.build),
+            cell.backend
+        );
+        rows.entry(label)
+            .or_default()
+            .insert(cell.arch, cell.verdict);
     }
 
     let width = rows.keys().map(String::len).max().unwrap_or(0);
-    let line = |label: &str, entries: Vec<String>| format!("{label:width$}  {}", entries.join("  "));
-    let mut lines = vec![line("", columns.iter().map(|arch| format!("{arch:COLUMN$}")).collect())];
+    let line =
+        |label: &str, entries: Vec<String>| format!("{label:width$}  {}", entries.join("  "));
+    let mut lines = vec![line(
+        "",
+        columns
+            .iter()
+            .map(|arch| format!("{arch:COLUMN$}"))
+            .collect(),
+    )];
     for (label, verdicts) in &rows {
         let entry = |arch| match verdicts.get(arch) {
             Some(verdict) => format!("{:COLUMN$}", verdict.style().apply_to(verdict)),
@@ -63,5 +91,8 @@ fn grid(cells: &[CellResult]) -> Vec<String> {
         };
         lines.push(line(label, columns.iter().map(entry).collect()));
     }
-    lines.iter().map(|line| line.trim_end().to_owned()).collect()
+    lines
+        .iter()
+        .map(|line| line.trim_end().to_owned())
+        .collect()
 }

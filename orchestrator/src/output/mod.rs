@@ -25,7 +25,10 @@ pub fn warn(text: impl AsRef<str>) {
 /// Text from a guest or a file, made unable to move the cursor or to retitle the terminal.
 pub fn printable(text: &str) -> String {
     let harmless = |c: &char| !c.is_control() || matches!(c, '\n' | '\t');
-    console::strip_ansi_codes(text).chars().filter(harmless).collect()
+    console::strip_ansi_codes(text)
+        .chars()
+        .filter(harmless)
+        .collect()
 }
 
 /// As one word for a shell.
@@ -42,6 +45,9 @@ pub fn count(number: usize, noun: &str) -> String {
 mod tests {
     #[test]
     fn control_characters_do_not_reach_the_terminal() {
-        assert_eq!(super::printable("\x1b[2Jpanic\r\n\x07\u{9d}\tnaïve"), "panic\n\tnaïve");
+        assert_eq!(
+            super::printable("\x1b[2Jpanic\r\n\x07\u{9d}\tnaïve"),
+            "panic\n\tnaïve"
+        );
     }
 }

@@ -26,11 +26,17 @@ pub struct Phase(ProgressBar);
 impl Progress {
     pub fn new(cells: &[CellResult]) -> Self {
         let bars = MultiProgress::new();
-        let overall =
-            ProgressBar::new(cells.len() as u64).with_style(style("{bar:30} {pos}/{len} {elapsed}"));
+        let overall = ProgressBar::new(cells.len() as u64)
+            .with_style(style("{bar:30} {pos}/{len} {elapsed}"));
         let overall = bars.add(overall);
         let id_width = cells.iter().map(|cell| cell.id.len()).max().unwrap_or(0);
-        Self { bars, overall, finished: Cell::new(0), total: cells.len(), id_width }
+        Self {
+            bars,
+            overall,
+            finished: Cell::new(0),
+            total: cells.len(),
+            id_width,
+        }
     }
 
     pub fn start(&self, id: &str) -> Phase {
@@ -57,8 +63,13 @@ impl Progress {
             printable(&notes(cell).join(", ")),
             width = self.id_width,
         );
-        let notes: String = cell.notes.iter().map(|note| format!("\n        {}", printable(note))).collect();
-        self.bars.suspend(|| say(line.trim_end().to_owned() + &notes));
+        let notes: String = cell
+            .notes
+            .iter()
+            .map(|note| format!("\n        {}", printable(note)))
+            .collect();
+        self.bars
+            .suspend(|| say(line.trim_end().to_owned() + &notes));
         self.overall.inc(1);
     }
 }
@@ -87,7 +98,11 @@ impl Drop for Phase {
 
 fn notes(cell: &CellResult) -> Vec<String> {
     let mut notes = Vec::from_iter(cell.provenance.version.clone());
-    notes.extend(cell.provenance.accelerator.map(|accelerator| accelerator.to_string()));
+    notes.extend(
+        cell.provenance
+            .accelerator
+            .map(|accelerator| accelerator.to_string()),
+    );
     notes.extend(
         cell.provenance
             .capabilities
@@ -96,16 +111,31 @@ fn notes(cell: &CellResult) -> Vec<String> {
             .map(|name| format!("with {name}")),
     );
     if !cell.facts.is_empty() {
-        let unconfirmed = cell.facts.values().filter(|fact| fact.confirmed == Confirmation::None).count();
+        let unconfirmed = cell
+            .facts
+            .values()
+            .filter(|fact| fact.confirmed == Confirmation::None)
+            .count();
         notes.push(match unconfirmed {
             0 => format!("{} facts", cell.facts.len()),
             _ => format!("{} facts ({unconfirmed} unconfirmed)", cell.facts.len()),
         });
     }
     notes.extend((!cell.ways.is_empty()).then(|| format!("by {}", cell.ways.join(" + "))));
-    notes.extend(cell.unsupported.keys().map(|workload| format!("no {workload}")));
-    notes.extend(cell.not_watched.iter().map(|field| format!("{field} not watched")));
-    let others = cell.profilers.iter().filter(|profiler| profiler.name != OUR_PROFILER);
+    notes.extend(
+        cell.unsupported
+            .keys()
+            .map(|workload| format!("no {workload}")),
+    );
+    notes.extend(
+        cell.not_watched
+            .iter()
+            .map(|field| format!("{field} not watched")),
+    );
+    let others = cell
+        .profilers
+        .iter()
+        .filter(|profiler| profiler.name != OUR_PROFILER);
     notes.extend(others.map(|other| {
         format!(
             "{}: {}, {} of {} samples exact",

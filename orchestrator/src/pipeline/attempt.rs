@@ -74,7 +74,10 @@ impl<'a> Attempt<'a> {
 
     pub(super) async fn prepare(&mut self) -> Result<(Option<Site>, Rootfs, Build)> {
         let &Cell { arch, runtime, .. } = self.cell;
-        self.cell.unresolved.as_ref().map_or(Ok(()), |reason| Err(anyhow!("{reason}")))?;
+        self.cell
+            .unresolved
+            .as_ref()
+            .map_or(Ok(()), |reason| Err(anyhow!("{reason}")))?;
         let site = Site::of(self.cell).await?;
 
         let source = self.cell.setup.source.clone();
@@ -86,10 +89,16 @@ impl<'a> Attempt<'a> {
         let (surveyed, setup) = (rootfs.clone(), self.cell.setup.clone());
         let one_at_a_time = ROOM_TO_SURVEY.acquire().await;
         let build = self
-            .blocking("inspecting the interpreter", move |_| survey::build(&surveyed, runtime, arch, &setup))
+            .blocking("inspecting the interpreter", move |_| {
+                survey::build(&surveyed, runtime, arch, &setup)
+            })
             .await?;
         drop(one_at_a_time);
-        self.provenance.version = build.survey.as_ref().ok().map(|survey| survey.version.clone());
+        self.provenance.version = build
+            .survey
+            .as_ref()
+            .ok()
+            .map(|survey| survey.version.clone());
         Ok((site, rootfs, build))
     }
 
@@ -107,10 +116,13 @@ impl<'a> Attempt<'a> {
             site.is_some() || self.cell.own,
             "other profilers need a guest, and the static backend has none"
         );
-        let Some(site) = site.filter(|_| survey.is_some() || has_others) else { return Ok(()) };
+        let Some(site) = site.filter(|_| survey.is_some() || has_others) else {
+            return Ok(());
+        };
         let (run, ended) = match self.visit(site, rootfs, &build).await {
             Err(error)
-                if self.cell.own && matches!(error.downcast_ref(), Some(SurveyError::Extraction(_))) =>
+                if self.cell.own
+                    && matches!(error.downcast_ref(), Some(SurveyError::Extraction(_))) =>
             {
                 examined.findings = Some(Findings::unextracted(format!("{error:#}")));
                 return Ok(());
@@ -139,11 +151,14 @@ impl<'a> Attempt<'a> {
         self.phase.enter(doing);
         let cache = self.cache.clone();
         let done = tokio::task::spawn_blocking(move || work(&cache)).await;
-        done.with_context(|| format!("stackproof itself broke while {doing}"))?.map_err(Into::into)
+        done.with_context(|| format!("stackproof itself broke while {doing}"))?
+            .map_err(Into::into)
     }
 
     pub(super) fn record(&mut self, packages: &[Package]) {
-        let versions = packages.iter().map(|package| (package.name.clone(), package.version.clone()));
+        let versions = packages
+            .iter()
+            .map(|package| (package.name.clone(), package.version.clone()));
         self.provenance.packages.extend(versions);
     }
 }

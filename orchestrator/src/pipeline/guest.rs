@@ -65,36 +65,51 @@ impl Attempt<'_> {
         let mut files = Vec::from_iter(build.replaced.clone());
         for profiler in self.cell.profilers.clone() {
             let packed = self
-                .blocking("packing a profiler", move |cache| survey::profiler::pack(cache, &profiler, arch))
+                .blocking("packing a profiler", move |cache| {
+                    survey::profiler::pack(cache, &profiler, arch)
+                })
                 .await?;
             self.profiler_hashes.push(packed.sha256);
             job.externals.push(packed.external);
             files.extend(packed.files);
         }
         let add = move |cache: &Cache| {
-            if files.is_empty() { Ok(rootfs.tree) } else { rootfs.tree.replacing(cache, &files) }
+            if files.is_empty() {
+                Ok(rootfs.tree)
+            } else {
+                rootfs.tree.replacing(cache, &files)
+            }
         };
-        let tree = self.blocking("adding files to the root filesystem", add).await?;
+        let tree = self
+            .blocking("adding files to the root filesystem", add)
+            .await?;
         let files = tree.clone();
         let (guest, kernel) = match site {
             Site::Container(engine) => (self.container(engine, tree).await?, None),
-            Site::Vm(kernel) => {
-                self.machine(kernel, tree).await.map(|(machine, kernel)| (machine, Some(kernel)))?
-            }
+            Site::Vm(kernel) => self
+                .machine(kernel, tree)
+                .await
+                .map(|(machine, kernel)| (machine, Some(kernel)))?,
         };
         job.tpbase = kernel.as_ref().map(|kernel| kernel.tpbase);
         let (evidence, ended) = self.run(guest, &job).await;
         let has_run = |evidence: &Evidence| {
-            evidence.runs.iter().any(|run| !matches!(run.outcome, Outcome::Unsupported(_)))
+            evidence
+                .runs
+                .iter()
+                .any(|run| !matches!(run.outcome, Outcome::Unsupported(_)))
         };
-        let Some(mut evidence) = evidence.filter(|evidence| ended.is_ok() || has_run(evidence)) else {
+        let Some(mut evidence) = evidence.filter(|evidence| ended.is_ok() || has_run(evidence))
+        else {
             return Err(ended.err().unwrap_or(anyhow!("the guest gave no evidence")));
         };
         job.workloads.truncate(evidence.runs.len());
         self.provenance.kernel_release = Some(evidence.guest.kernel_release.clone());
         let mut scenes = Scene::take_all(&job, &mut evidence);
         let complete = move |_: &Cache| {
-            scenes.iter_mut().for_each(|scene| scene.complete(&files, agents::bridge(arch)));
+            scenes
+                .iter_mut()
+                .for_each(|scene| scene.complete(&files, agents::bridge(arch)));
             anyhow::Ok(scenes)
         };
         let scenes = self.blocking("unwinding", complete).await?;
@@ -104,8 +119,14 @@ impl Attempt<'_> {
             Outcome::Unsupported(reason) => Some(reason.as_str()),
             _ => None,
         });
-        if let Some(reasons) = lacking.collect::<Option<Vec<_>>>().filter(|_| job.terminal.is_none()) {
-            bail!("no workload ran: {}; select another workload or build", reasons.join(", "));
+        if let Some(reasons) = lacking
+            .collect::<Option<Vec<_>>>()
+            .filter(|_| job.terminal.is_none())
+        {
+            bail!(
+                "no workload ran: {}; select another workload or build",
+                reasons.join(", ")
+            );
         }
 
         let expected = Expected {
@@ -113,7 +134,11 @@ impl Attempt<'_> {
             kernel_release: kernel.as_ref().map(|kernel| kernel.release.clone()),
             os_release: build.os_release.clone(),
             module_hash: build.module_hash,
-            used_facts: build.survey.iter().flat_map(|survey| survey.shown_by_stacks.clone()).collect(),
+            used_facts: build
+                .survey
+                .iter()
+                .flat_map(|survey| survey.shown_by_stacks.clone())
+                .collect(),
         };
         Ok((
             GuestRun {
@@ -141,17 +166,29 @@ impl Attempt<'_> {
         };
         let ended = match guest {
             Guest::Vm(machine) => machine.run(&mut errand, &mut self.provenance.start).await,
-            Guest::Container(container, tar) => container.run(tar, &mut errand).await.map(|granted| {
-                self.provenance.capabilities = granted.into_iter().map(String::from).collect();
-            }),
+            Guest::Container(container, tar) => {
+                container.run(tar, &mut errand).await.map(|granted| {
+                    self.provenance.capabilities = granted.into_iter().map(String::from).collect();
+                })
+            }
         };
         (errand.evidence, ended.map_err(Into::into))
     }
 
     async fn container(&self, engine: Engine, tree: Tree) -> Result<Guest> {
         let agent = [(docker::AGENT, agents::binary(self.cell.arch)?)];
-        let tar = self.blocking("packing the root filesystem", move |cache| tree.tar(cache, &agent)).await?;
-        Ok(Guest::Container(Container { engine, console_log: self.folder.console() }, tar))
+        let tar = self
+            .blocking("packing the root filesystem", move |cache| {
+                tree.tar(cache, &agent)
+            })
+            .await?;
+        Ok(Guest::Container(
+            Container {
+                engine,
+                console_log: self.folder.console(),
+            },
+            tar,
+        ))
     }
 
     async fn machine(&mut self, source: KernelSource, tree: Tree) -> Result<(Guest, KernelSurvey)> {
@@ -160,15 +197,23 @@ impl Attempt<'_> {
         let kernel = self.blocking("fetching the kernel", fetch).await?;
         self.record(&kernel.packages);
         let (surveyed, one_at_a_time) = (kernel.clone(), ROOM_TO_SURVEY.acquire().await);
-        let surveyed =
-            self.blocking("inspecting the kernel", move |_| survey::kernel(&surveyed, arch)).await?;
+        let surveyed = self
+            .blocking("inspecting the kernel", move |_| {
+                survey::kernel(&surveyed, arch)
+            })
+            .await?;
         drop(one_at_a_time);
         self.provenance.kernel_release = Some(surveyed.release.clone());
 
         let (packed, agent) = (kernel.clone(), agents::binary(arch)?);
-        let initramfs =
-            self.blocking("packing the agent", move |cache| packed.initramfs(cache, agent)).await?;
-        let disk = self.blocking("making the disk", move |cache| tree.disk(cache)).await?;
+        let initramfs = self
+            .blocking("packing the agent", move |cache| {
+                packed.initramfs(cache, agent)
+            })
+            .await?;
+        let disk = self
+            .blocking("making the disk", move |cache| tree.disk(cache))
+            .await?;
         self.phase.enter("trying KVM");
         let accelerator =
             qemu::accelerator(arch, &kernel.image, &initramfs, self.pipeline.cache.root()).await;
@@ -202,11 +247,18 @@ impl Attempt<'_> {
             workloads: self.cell.workloads.clone(),
             bridge: Blob(agents::bridge(self.cell.arch).into()),
             unwinds: survey.is_some(),
-            patches: survey.map(|survey| survey.hooks.patches.clone()).unwrap_or_default(),
+            patches: survey
+                .map(|survey| survey.hooks.patches.clone())
+                .unwrap_or_default(),
             terminal: self.pipeline.terminal,
             // The agent gives up first, because it can say why a workload did not park.
             patience: Duration::from_secs(self.pipeline.timeouts.workload.into()) / 3,
-            ..Job::new(self.cell.runtime, build.command.clone(), build.module.clone(), blueprint)
+            ..Job::new(
+                self.cell.runtime,
+                build.command.clone(),
+                build.module.clone(),
+                blueprint,
+            )
         };
         match self.pipeline.fault {
             Some(Fault::SilentSampler) => job.hertz = 0,
@@ -228,8 +280,8 @@ impl Attempt<'_> {
             .profilers
             .iter()
             .map(|profiler| 2 * u64::from(workload) + 8 * u64::from(profiler.external.seconds));
-        let [boot, workload] =
-            [boot, workload].map(|own| Duration::from_secs(u64::from(own) + others.clone().sum::<u64>()));
+        let [boot, workload] = [boot, workload]
+            .map(|own| Duration::from_secs(u64::from(own) + others.clone().sum::<u64>()));
         Deadlines { boot, workload }
     }
 }

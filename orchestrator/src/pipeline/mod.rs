@@ -47,7 +47,10 @@ impl Pipeline {
     /// cell's verdict, and stops no other cell.
     pub async fn run(&self, cell: &Cell, result: &mut CellResult, phase: &Phase) -> Pins {
         let started = Instant::now();
-        let (folder, cache) = (CellFolder::at(&self.out, &result.id), self.cache.with_new_journal());
+        let (folder, cache) = (
+            CellFolder::at(&self.out, &result.id),
+            self.cache.with_new_journal(),
+        );
         let provenance = &mut result.provenance;
         let mut attempt = Attempt::new(self, &cache, cell, &folder, phase, provenance);
         let mut examined = Examined::default();
@@ -57,30 +60,45 @@ impl Pipeline {
         }
         .await
         .err();
-        if let Some(fault) = trouble.take_if(|error| is_transient(error) && examined.agrees_with_truth()) {
-            result.notes.push(format!("retried once, after this fault: {fault:#}"));
+        if let Some(fault) =
+            trouble.take_if(|error| is_transient(error) && examined.agrees_with_truth())
+        {
+            result
+                .notes
+                .push(format!("retried once, after this fault: {fault:#}"));
             examined = Examined::default();
             trouble = attempt.examine(&mut examined).await.err();
         }
-        let (Examined { findings, others }, capture, waited) = (examined, attempt.capture, attempt.waited);
+        let (Examined { findings, others }, capture, waited) =
+            (examined, attempt.capture, attempt.waited);
         if let Some(findings) = &findings {
             let goldens = self.goldens_of(cell).unwrap_or_else(|error| {
                 trouble.get_or_insert(error);
                 Goldens::default()
             });
-            result.judged(findings, judge::judge(findings, &goldens, &self.known_of(&result.id, None)));
+            result.judged(
+                findings,
+                judge::judge(findings, &goldens, &self.known_of(&result.id, None)),
+            );
         }
         result.add_profilers(others);
         let Journal { mut pins, notes } = cache.journal();
         // The ranges that selection expanded, without which this cell cannot be selected again.
         pins.extend(self.cache.journal().pins);
         result.notes.extend(notes);
-        result.duration_seconds = started.elapsed().saturating_sub(waited).as_millis() as f64 / 1000.0;
+        result.duration_seconds =
+            started.elapsed().saturating_sub(waited).as_millis() as f64 / 1000.0;
         let save = || {
-            let wanted =
-                self.always_capture || result.verdict > Verdict::New || result.verdict == Verdict::Known;
-            capture.filter(|_| wanted).map(|capture| capture.write(&folder.capture())).transpose()?;
-            findings.iter().try_for_each(|findings| propose(findings, &folder))?;
+            let wanted = self.always_capture
+                || result.verdict > Verdict::New
+                || result.verdict == Verdict::Known;
+            capture
+                .filter(|_| wanted)
+                .map(|capture| capture.write(&folder.capture()))
+                .transpose()?;
+            findings
+                .iter()
+                .try_for_each(|findings| propose(findings, &folder))?;
             lock::write(&folder.lock(), &pins)
         };
         if let Some(error) = trouble.or(save().err()) {
@@ -100,16 +118,29 @@ impl Pipeline {
         folder.prepare()?;
         let (site, rootfs, build) = attempt.prepare().await?;
         attempt
-            .visit(site.context("the static backend has no guest; choose another")?, rootfs, &build)
+            .visit(
+                site.context("the static backend has no guest; choose another")?,
+                rootfs,
+                &build,
+            )
             .await?
             .1
     }
 
     /// The failures that are expected of a profiler in a cell. `None` is stackproof's own.
     fn known_of(&self, id: &str, profiler: Option<&str>) -> Vec<&Known> {
-        let is_for =
-            |known: &&Known| known.profiler.as_deref().filter(|name| *name != OUR_PROFILER) == profiler;
-        self.known.iter().filter(is_for).filter(|known| WildMatch::new(&known.cell).matches(id)).collect()
+        let is_for = |known: &&Known| {
+            known
+                .profiler
+                .as_deref()
+                .filter(|name| *name != OUR_PROFILER)
+                == profiler
+        };
+        self.known
+            .iter()
+            .filter(is_for)
+            .filter(|known| WildMatch::new(&known.cell).matches(id))
+            .collect()
     }
 
     fn goldens_of(&self, cell: &Cell) -> Result<Goldens> {
@@ -117,22 +148,40 @@ impl Pipeline {
             Golden::read(&path)
                 .map_err(|error| anyhow!("{error}\nmend the golden, or delete it and bless again"))
         };
-        let kernel = self.goldens.kernel_path(cell).map(read).transpose()?.flatten();
-        Ok(Goldens { build: read(self.goldens.build_path(cell))?, kernel })
+        let kernel = self
+            .goldens
+            .kernel_path(cell)
+            .map(read)
+            .transpose()?
+            .flatten();
+        Ok(Goldens {
+            build: read(self.goldens.build_path(cell))?,
+            kernel,
+        })
     }
 }
 
 /// A fault of the machine, which says nothing of the profiler and may not come again.
 fn is_transient(error: &anyhow::Error) -> bool {
-    error.is::<GuestError>() || error.downcast_ref().is_some_and(stackproof_images::Error::is_transient)
+    error.is::<GuestError>()
+        || error
+            .downcast_ref()
+            .is_some_and(stackproof_images::Error::is_transient)
 }
 
 /// Leaves the goldens for `bless`, if every workload ran in a guest and agreed with truth.
 fn propose(findings: &Findings, folder: &CellFolder) -> Result<()> {
-    let is_proven = findings.reach == Reach::Everything && findings.checks.iter().all(|check| check.ok);
-    let goldens =
-        [Some(&findings.build), findings.kernel.as_ref()].into_iter().flatten().filter(|_| is_proven);
-    goldens.zip(folder.proposals()).try_for_each(|(golden, path)| {
-        golden.write(&path).with_context(|| format!("cannot write {}", path.display()))
-    })
+    let is_proven =
+        findings.reach == Reach::Everything && findings.checks.iter().all(|check| check.ok);
+    let goldens = [Some(&findings.build), findings.kernel.as_ref()]
+        .into_iter()
+        .flatten()
+        .filter(|_| is_proven);
+    goldens
+        .zip(folder.proposals())
+        .try_for_each(|(golden, path)| {
+            golden
+                .write(&path)
+                .with_context(|| format!("cannot write {}", path.display()))
+        })
 }

@@ -21,29 +21,44 @@ impl Attempt<'_> {
         ours: Option<&Findings>,
         run: &GuestRun,
     ) -> Vec<ProfilerResult> {
-        let (proven, identity) = (proven(survey, ours), guest::identity(&run.expected, &run.evidence.guest));
-        let identity =
-            Check::new("guest.identity", identity.is_ok(), printable(&identity.unwrap_or_else(|why| why)));
-        let judged = self.cell.profilers.iter().zip(&self.profiler_hashes).map(|(profiler, sha256)| {
-            let name = &profiler.external.name;
-            let (checks, view) = external::judge(self.cell.runtime, profiler, &run.evidence, &proven);
-            let mut checks = [vec![identity.clone()], checks].concat();
-            ProfilerResult {
-                name: name.clone(),
-                verdict: known::judge(&mut checks, &self.pipeline.known_of(&self.cell.id(), Some(name))),
-                version: run
-                    .evidence
-                    .guest
-                    .versions
-                    .iter()
-                    .find(|output| output.profiler == *name)
-                    .and_then(first_line),
-                sha256: Some(sha256.clone()),
-                command: Some(profiler.command.clone()),
-                checks,
-                view,
-            }
-        });
+        let (proven, identity) = (
+            proven(survey, ours),
+            guest::identity(&run.expected, &run.evidence.guest),
+        );
+        let identity = Check::new(
+            "guest.identity",
+            identity.is_ok(),
+            printable(&identity.unwrap_or_else(|why| why)),
+        );
+        let judged =
+            self.cell
+                .profilers
+                .iter()
+                .zip(&self.profiler_hashes)
+                .map(|(profiler, sha256)| {
+                    let name = &profiler.external.name;
+                    let (checks, view) =
+                        external::judge(self.cell.runtime, profiler, &run.evidence, &proven);
+                    let mut checks = [vec![identity.clone()], checks].concat();
+                    ProfilerResult {
+                        name: name.clone(),
+                        verdict: known::judge(
+                            &mut checks,
+                            &self.pipeline.known_of(&self.cell.id(), Some(name)),
+                        ),
+                        version: run
+                            .evidence
+                            .guest
+                            .versions
+                            .iter()
+                            .find(|output| output.profiler == *name)
+                            .and_then(first_line),
+                        sha256: Some(sha256.clone()),
+                        command: Some(profiler.command.clone()),
+                        checks,
+                        view,
+                    }
+                });
         judged.collect()
     }
 }
@@ -54,13 +69,26 @@ fn proven(survey: Option<&Survey>, ours: Option<&Findings>) -> BTreeMap<String, 
         .iter()
         .flat_map(|findings| &findings.facts)
         .filter(|(_, proven)| proven.confirmed != Confirmation::None);
-    let mut facts: BTreeMap<_, _> =
-        confirmed.map(|(name, proven)| (name.clone(), proven.fact.value.clone())).collect();
-    if let Some(Survey { facts: found, watched, testimony, .. }) = survey {
-        let stated = found.iter().filter(|(_, fact)| fact.source == Source::DebugOffsets).chain(watched);
+    let mut facts: BTreeMap<_, _> = confirmed
+        .map(|(name, proven)| (name.clone(), proven.fact.value.clone()))
+        .collect();
+    if let Some(Survey {
+        facts: found,
+        watched,
+        testimony,
+        ..
+    }) = survey
+    {
+        let stated = found
+            .iter()
+            .filter(|(_, fact)| fact.source == Source::DebugOffsets)
+            .chain(watched);
         facts.extend(stated.map(|(name, fact)| (name.clone(), fact.value.clone())));
         facts.extend(
-            testimony.witnesses.iter().map(|witness| (witness.fact.into(), Value::Number(witness.value))),
+            testimony
+                .witnesses
+                .iter()
+                .map(|witness| (witness.fact.into(), Value::Number(witness.value))),
         );
     }
     facts

@@ -31,12 +31,21 @@ pub struct Recorder<'a> {
 }
 
 impl<'a> Recorder<'a> {
-    pub fn start(pid: u32, interpreter: &'a Interpreter, hertz: u32, is_native: bool) -> Result<Self> {
+    pub fn start(
+        pid: u32,
+        interpreter: &'a Interpreter,
+        hertz: u32,
+        is_native: bool,
+    ) -> Result<Self> {
         let target = bind(pid, interpreter).context("run as the process's owner, or as root")?;
         let ebpf = match start_ebpf(&target, hertz, is_native) {
-            Err(error) if is_native => return Err(error.context("--native needs eBPF; run as root")),
+            Err(error) if is_native => {
+                return Err(error.context("--native needs eBPF; run as root"));
+            }
             started => started.inspect_err(|error| {
-                warn(format!("{error:#}\nusing the walker in Rust, which stops a thread for each sample"))
+                warn(format!(
+                    "{error:#}\nusing the walker in Rust, which stops a thread for each sample"
+                ))
             }),
         };
         Ok(Self {
@@ -51,7 +60,11 @@ impl<'a> Recorder<'a> {
 
     /// How long to wait before each [`Self::tick`].
     pub fn interval(&self) -> Duration {
-        if self.ebpf.is_some() { DRAIN_EVERY } else { Duration::from_secs(1) / self.hertz }
+        if self.ebpf.is_some() {
+            DRAIN_EVERY
+        } else {
+            Duration::from_secs(1) / self.hertz
+        }
     }
 
     /// Adds what has been sampled. It is false once the process has ended or has become another program.
@@ -60,17 +73,24 @@ impl<'a> Recorder<'a> {
         if !self.target.is_intact() {
             return Ok(false);
         }
-        let stacks = stacks.context("run as root, or start the program with `record -- COMMAND`")?;
+        let stacks =
+            stacks.context("run as root, or start the program with `record -- COMMAND`")?;
         let found = !stacks.is_empty();
-        stacks
-            .into_iter()
-            .for_each(|(frames, count)| *profile.stacks.entry(frames).or_default() += u64::from(count));
-        self.ticks_without_stacks =
-            if found { EARLY_TICKS + 1 } else { self.ticks_without_stacks.saturating_add(1) };
+        stacks.into_iter().for_each(|(frames, count)| {
+            *profile.stacks.entry(frames).or_default() += u64::from(count)
+        });
+        self.ticks_without_stacks = if found {
+            EARLY_TICKS + 1
+        } else {
+            self.ticks_without_stacks.saturating_add(1)
+        };
         if self.ticks_without_stacks <= EARLY_TICKS
             && let Ok(target) = bind(self.target.pid(), self.interpreter)
         {
-            self.ebpf.as_mut().map(|ebpf| watch(ebpf, &target, self.mixer.is_some())).transpose()?;
+            self.ebpf
+                .as_mut()
+                .map(|ebpf| watch(ebpf, &target, self.mixer.is_some()))
+                .transpose()?;
             self.target = target;
         }
         Ok(true)
@@ -79,18 +99,30 @@ impl<'a> Recorder<'a> {
     fn stacks(&mut self) -> Result<Vec<(Vec<Frame>, u32)>> {
         let samples = match (&mut self.ebpf, &mut self.mixer) {
             (Some(ebpf), Some(mixer)) => {
-                return Ok(mixer.drain(ebpf, &self.target)?.into_iter().map(|frames| (frames, 1)).collect());
+                return Ok(mixer
+                    .drain(ebpf, &self.target)?
+                    .into_iter()
+                    .map(|frames| (frames, 1))
+                    .collect());
             }
             (Some(ebpf), None) => ebpf.drain(slice::from_ref(&self.target)),
             (None, _) => sample_by_stopping(&self.target)?,
         };
-        let readable = samples.into_iter().filter(|(sample, _)| sample.stack.has_readable_frames());
-        Ok(readable.map(|(sample, count)| (sample.stack.labelled(), count)).collect())
+        let readable = samples
+            .into_iter()
+            .filter(|(sample, _)| sample.stack.has_readable_frames());
+        Ok(readable
+            .map(|(sample, count)| (sample.stack.labelled(), count))
+            .collect())
     }
 }
 
 fn watch(ebpf: &mut EbpfSampler, target: &Target, is_native: bool) -> Result<(), SamplerError> {
-    if is_native { ebpf.watch_native(target.pid(), Some(target)) } else { ebpf.watch(target) }
+    if is_native {
+        ebpf.watch_native(target.pid(), Some(target))
+    } else {
+        ebpf.watch(target)
+    }
 }
 
 fn bind(pid: u32, interpreter: &Interpreter) -> Result<Target<'_>, SamplerError> {

@@ -18,27 +18,41 @@ pub(super) struct Mixer(Unwinder<Load>);
 impl Mixer {
     pub(super) fn new(pid: u32) -> Self {
         let root = Path::new("/proc").join(pid.to_string()).join("root");
-        Self(Unwinder::new(Box::new(move |path| read_file(&root.join(path.strip_prefix("/").ok()?)).ok())))
+        Self(Unwinder::new(Box::new(move |path| {
+            read_file(&root.join(path.strip_prefix("/").ok()?)).ok()
+        })))
     }
 
     /// The stacks since the last call that have a frame of the interpreter's. A native frame has its
     /// module for a file.
-    pub(super) fn drain(&mut self, ebpf: &mut EbpfSampler, target: &Target) -> Result<Vec<Vec<Frame>>> {
+    pub(super) fn drain(
+        &mut self,
+        ebpf: &mut EbpfSampler,
+        target: &Target,
+    ) -> Result<Vec<Vec<Frame>>> {
         let mut recording = Recording::of(target.pid(), Some(target))?;
         ebpf.drain_native(Some(target), &mut recording);
         self.0.follow(&recording);
         let shown = |frame| match frame {
             Mixed::Interpreted(frame) => frame,
             Mixed::Native(frame) => Frame {
-                file: frame.module.and_then(|path| Some(path.file_name()?.to_string_lossy().into())),
+                file: frame
+                    .module
+                    .and_then(|path| Some(path.file_name()?.to_string_lossy().into())),
                 function: frame.function,
                 line: 0,
             },
         };
-        let stacks =
-            recording.samples.iter().filter(|sample| !sample.interpreted.frames.is_empty()).map(|sample| {
+        let stacks = recording
+            .samples
+            .iter()
+            .filter(|sample| !sample.interpreted.frames.is_empty())
+            .map(|sample| {
                 let unwound = self.0.unwind(&recording, sample, |_| false);
-                splice(unwound, &sample.interpreted, &recording.eval_loop).into_iter().map(shown).collect()
+                splice(unwound, &sample.interpreted, &recording.eval_loop)
+                    .into_iter()
+                    .map(shown)
+                    .collect()
             });
         Ok(stacks.collect())
     }

@@ -25,18 +25,28 @@ pub fn since(baseline: &Results, now: &Results) -> Vec<CellChange> {
                 .collect(),
             None => vec![format!("added, and is {}", cell.verdict)],
         };
-        changes.extend((!lines.is_empty()).then(|| CellChange { id: cell.id.clone(), lines }));
+        changes.extend((!lines.is_empty()).then(|| CellChange {
+            id: cell.id.clone(),
+            lines,
+        }));
     }
-    changes.extend(
-        earlier.into_keys().map(|id| CellChange { id: id.clone(), lines: vec!["no longer tested".into()] }),
-    );
+    changes.extend(earlier.into_keys().map(|id| CellChange {
+        id: id.clone(),
+        lines: vec!["no longer tested".into()],
+    }));
     changes
 }
 
 fn state(cell: &CellResult) -> BTreeMap<String, String> {
-    let facts = cell.facts.iter().map(|(name, proven)| (name.clone(), proven.fact.value.to_string()));
-    let packages =
-        cell.provenance.packages.iter().map(|(name, version)| (format!("package {name}"), version.clone()));
+    let facts = cell
+        .facts
+        .iter()
+        .map(|(name, proven)| (name.clone(), proven.fact.value.to_string()));
+    let packages = cell
+        .provenance
+        .packages
+        .iter()
+        .map(|(name, version)| (format!("package {name}"), version.clone()));
     let rest = [
         ("verdict", Some(cell.verdict.to_string())),
         ("release", cell.provenance.version.clone()),
@@ -44,6 +54,9 @@ fn state(cell: &CellResult) -> BTreeMap<String, String> {
     ];
     facts
         .chain(packages)
-        .chain(rest.into_iter().filter_map(|(name, value)| Some((name.into(), value?))))
+        .chain(
+            rest.into_iter()
+                .filter_map(|(name, value)| Some((name.into(), value?))),
+        )
         .collect()
 }

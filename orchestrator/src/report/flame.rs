@@ -19,8 +19,10 @@ pub(super) struct Flame {
 
 /// `stacks` are function names with `;` between them.
 pub(super) fn layout(stacks: &BTreeMap<String, u64>) -> Vec<Flame> {
-    let mut paths: Vec<(Vec<_>, u64)> =
-        stacks.iter().map(|(stack, &count)| (stack.split(';').collect(), count)).collect();
+    let mut paths: Vec<(Vec<_>, u64)> = stacks
+        .iter()
+        .map(|(stack, &count)| (stack.split(';').collect(), count))
+        .collect();
     paths.sort();
     let total = sum(&paths);
     let percent = |samples: u64| (1000.0 * samples as f64 / total as f64).round() / 10.0;
@@ -28,7 +30,11 @@ pub(super) fn layout(stacks: &BTreeMap<String, u64>) -> Vec<Flame> {
     while let Some((paths, depth, mut start)) = pending.pop() {
         for callee in paths.chunk_by(|a, b| a.0.get(depth) == b.0.get(depth)) {
             let samples = sum(callee);
-            if let Some(name) = callee[0].0.get(depth).filter(|_| percent(samples) >= MIN_PERCENT) {
+            if let Some(name) = callee[0]
+                .0
+                .get(depth)
+                .filter(|_| percent(samples) >= MIN_PERCENT)
+            {
                 flames.push(Flame {
                     name: (*name).into(),
                     depth,
@@ -45,21 +51,30 @@ pub(super) fn layout(stacks: &BTreeMap<String, u64>) -> Vec<Flame> {
 }
 
 fn sum(paths: &[(Vec<&str>, u64)]) -> u64 {
-    paths.iter().fold(0, |sum, (_, count)| sum.saturating_add(*count))
+    paths
+        .iter()
+        .fold(0, |sum, (_, count)| sum.saturating_add(*count))
 }
 
 #[cfg(test)]
 mod tests {
     #[test]
     fn a_callee_lies_within_its_caller_after_the_callers_own_time() {
-        let stacks =
-            [("a", 10), ("a;b", 30), ("a;c", 10), ("d", 50)].map(|(stack, count)| (stack.into(), count));
+        let stacks = [("a", 10), ("a;b", 30), ("a;c", 10), ("d", 50)]
+            .map(|(stack, count)| (stack.into(), count));
         let boxes = super::layout(&stacks.into());
-        let places: Vec<_> =
-            boxes.iter().map(|flame| (flame.name.as_str(), flame.depth, flame.left, flame.width)).collect();
+        let places: Vec<_> = boxes
+            .iter()
+            .map(|flame| (flame.name.as_str(), flame.depth, flame.left, flame.width))
+            .collect();
         assert_eq!(
             places,
-            [("a", 0, 0.0, 50.0), ("d", 0, 50.0, 50.0), ("b", 1, 10.0, 30.0), ("c", 1, 40.0, 10.0)]
+            [
+                ("a", 0, 0.0, 50.0),
+                ("d", 0, 50.0, 50.0),
+                ("b", 1, 10.0, 30.0),
+                ("c", 1, 40.0, 10.0)
+            ]
         );
     }
 }

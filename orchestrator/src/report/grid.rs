@@ -40,7 +40,10 @@ impl<'a> Grid<'a> {
                 Some((cell.id.as_str(), cell.verdict));
         }
         Self {
-            columns: columns.into_iter().map(|(arch, backend)| (arch.name(), backend)).collect(),
+            columns: columns
+                .into_iter()
+                .map(|(arch, backend)| (arch.name(), backend))
+                .collect(),
             rows: rows.into_values().collect(),
         }
     }

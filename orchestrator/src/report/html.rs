@@ -19,15 +19,27 @@ pub(super) fn page(results: &Results, changes: Option<&[CellChange]>) -> Result<
     let mut templates = Environment::new();
     templates.set_trim_blocks(true);
     templates.set_lstrip_blocks(true);
-    TEMPLATES.into_iter().try_for_each(|(name, source)| templates.add_template(name, source))?;
+    TEMPLATES
+        .into_iter()
+        .try_for_each(|(name, source)| templates.add_template(name, source))?;
     let mut tally = BTreeMap::<_, usize>::new();
-    results.cells.iter().for_each(|cell| *tally.entry(cell.verdict).or_default() += 1);
-    let distinct =
-        |of: fn(&CellResult) -> Option<String>| results.cells.iter().filter_map(of).collect::<BTreeSet<_>>();
+    results
+        .cells
+        .iter()
+        .for_each(|cell| *tally.entry(cell.verdict).or_default() += 1);
+    let distinct = |of: fn(&CellResult) -> Option<String>| {
+        results.cells.iter().filter_map(of).collect::<BTreeSet<_>>()
+    };
     let cells = results.cells.iter().map(|cell| {
-        let flames: Vec<_> =
-            cell.profilers.iter().map(|profiler| flame::layout(&profiler.view.flames)).collect();
-        templates.get_template("cell.html")?.render(context! { cell, flames }).map(Value::from_safe_string)
+        let flames: Vec<_> = cell
+            .profilers
+            .iter()
+            .map(|profiler| flame::layout(&profiler.view.flames))
+            .collect();
+        templates
+            .get_template("cell.html")?
+            .render(context! { cell, flames })
+            .map(Value::from_safe_string)
     });
     let page = context! {
         cells => cells.collect::<Result<Vec<_>, _>>()?,
@@ -53,14 +65,18 @@ pub(super) fn page(results: &Results, changes: Option<&[CellChange]>) -> Result<
 fn untested(cells: &[CellResult]) -> Vec<(String, usize)> {
     let mut gaps = BTreeMap::<String, usize>::new();
     for cell in cells {
-        let workloads =
-            cell.unsupported.iter().map(|(name, reason)| format!("The workload {name}: {reason}"));
+        let workloads = cell
+            .unsupported
+            .iter()
+            .map(|(name, reason)| format!("The workload {name}: {reason}"));
         let fields = cell
             .not_watched
             .iter()
             .map(|name| format!("The watched field {name}: the build has no source for it"));
-        let facts =
-            cell.facts.iter().filter(|(_, fact)| fact.confirmed == crate::verdict::Confirmation::None);
+        let facts = cell
+            .facts
+            .iter()
+            .filter(|(_, fact)| fact.confirmed == crate::verdict::Confirmation::None);
         let facts = facts.map(|(name, _)| format!("The fact {name}: nothing confirmed it"));
         let guest = match (cell.workloads.is_empty(), cell.all_workloads) {
             (true, _) => Some("Any workload: no guest ran".to_owned()),

@@ -21,11 +21,17 @@ pub(super) fn document(results: &Results) -> anyhow::Result<String> {
             _ => TestCaseStatus::non_success(NonSuccessKind::Failure),
         };
         let description = format!("{}\nrerun: {}", troubles(cell).join("\n"), cell.rerun);
-        status.set_type(cell.verdict.name()).set_message(cell.verdict.name()).set_description(description);
+        status
+            .set_type(cell.verdict.name())
+            .set_message(cell.verdict.name())
+            .set_description(description);
         let mut case = TestCase::new(&*cell.id, status);
         case.set_classname(&*cell.distro)
             .set_time(Duration::try_from_secs_f64(cell.duration_seconds).unwrap_or_default());
-        suites.entry(&*cell.distro).or_insert_with(|| TestSuite::new(&*cell.distro)).add_test_case(case);
+        suites
+            .entry(&*cell.distro)
+            .or_insert_with(|| TestSuite::new(&*cell.distro))
+            .add_test_case(case);
     }
     let mut report = Report::new("stackproof");
     report.add_test_suites(suites.into_values());

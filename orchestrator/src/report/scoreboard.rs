@@ -21,28 +21,44 @@ pub(super) struct Scoreboard {
 impl Scoreboard {
     /// There is none if only our own profiler ran.
     pub(super) fn of(cells: &[CellResult]) -> Option<Self> {
-        let names: IndexSet<_> =
-            cells.iter().flat_map(|cell| &cell.profilers).map(|profiler| profiler.name.clone()).collect();
-        names.iter().any(|name| name != OUR_PROFILER).then_some(())?;
+        let names: IndexSet<_> = cells
+            .iter()
+            .flat_map(|cell| &cell.profilers)
+            .map(|profiler| profiler.name.clone())
+            .collect();
+        names
+            .iter()
+            .any(|name| name != OUR_PROFILER)
+            .then_some(())?;
         let mut builds = IndexMap::<_, Vec<_>>::new();
         cells.iter().for_each(|cell| {
-            builds.entry(format!("{}/{}", cell.distro, cell.build)).or_default().extend(&cell.profilers)
+            builds
+                .entry(format!("{}/{}", cell.distro, cell.build))
+                .or_default()
+                .extend(&cell.profilers)
         });
         let rows = builds.into_iter().map(|(build, results)| {
             let score = |name: &String| {
                 let own = || results.iter().filter(|result| result.name == *name);
                 let sum = |of: fn(&crate::judge::View) -> u64| {
-                    own().map(|result| u128::from(of(&result.view))).sum::<u128>()
+                    own()
+                        .map(|result| u128::from(of(&result.view)))
+                        .sum::<u128>()
                 };
                 // Rounded down, so that only all of them is 100%.
                 let share = (1000 * sum(|view| view.exact)).checked_div(sum(|view| view.samples));
                 Some((
                     own().map(|result| result.verdict).max()?,
-                    share.map_or("no samples".into(), |share| format!("{}.{}%", share / 10, share % 10)),
+                    share.map_or("no samples".into(), |share| {
+                        format!("{}.{}%", share / 10, share % 10)
+                    }),
                 ))
             };
             (build, names.iter().map(score).collect())
         });
-        Some(Self { rows: rows.collect(), profilers: names.into_iter().collect() })
+        Some(Self {
+            rows: rows.collect(),
+            profilers: names.into_iter().collect(),
+        })
     }
 }

@@ -19,7 +19,11 @@ pub struct Checkpoints {
 
 impl Checkpoints {
     pub fn new(out: &Path, cells: usize) -> Self {
-        Self { path: Results::path(out), unfinished: cells, due: Instant::now() }
+        Self {
+            path: Results::path(out),
+            unfinished: cells,
+            due: Instant::now(),
+        }
     }
 
     pub fn after_a_cell(&mut self, results: &Results) {

@@ -16,7 +16,15 @@ const RESULT: &str = "result.json";
 const GOLDEN: &str = "golden.yaml";
 const KERNEL_GOLDEN: &str = "kernel.yaml";
 pub(super) const LOCK: &str = "matrix.lock";
-const FILES: [&str; 7] = [CONSOLE, EVIDENCE, RESULT, CellFolder::CAPTURE, GOLDEN, KERNEL_GOLDEN, LOCK];
+const FILES: [&str; 7] = [
+    CONSOLE,
+    EVIDENCE,
+    RESULT,
+    CellFolder::CAPTURE,
+    GOLDEN,
+    KERNEL_GOLDEN,
+    LOCK,
+];
 
 #[derive(Debug)]
 pub struct CellFolder(PathBuf);
@@ -34,7 +42,8 @@ impl CellFolder {
 
     /// Clears an earlier run's files, which would pass for this run's.
     pub fn prepare(&self) -> anyhow::Result<()> {
-        fs::create_dir_all(&self.0).with_context(|| format!("cannot create {}", self.0.display()))?;
+        fs::create_dir_all(&self.0)
+            .with_context(|| format!("cannot create {}", self.0.display()))?;
         for path in FILES.map(|name| self.0.join(name)) {
             match fs::remove_file(&path) {
                 Err(error) if error.kind() == io::ErrorKind::NotFound => {}
@@ -47,7 +56,13 @@ impl CellFolder {
     pub fn copy_from(&self, other: &Self) -> anyhow::Result<()> {
         self.prepare()?;
         // A link in downloaded results could lead to any file of this machine.
-        let is_plain = |name: &&str| other.0.join(name).symlink_metadata().is_ok_and(|file| file.is_file());
+        let is_plain = |name: &&str| {
+            other
+                .0
+                .join(name)
+                .symlink_metadata()
+                .is_ok_and(|file| file.is_file())
+        };
         for name in FILES.into_iter().filter(is_plain) {
             fs::copy(other.0.join(name), self.0.join(name))
                 .with_context(|| format!("cannot write in {}", self.0.display()))?;
@@ -84,7 +99,9 @@ impl CellFolder {
 
 pub fn write_json(path: &Path, value: &impl Serialize) -> anyhow::Result<()> {
     write_with(path, |file| {
-        serde_json::to_writer_pretty(&mut *file, value).map_err(io::Error::from).and_then(|()| writeln!(file))
+        serde_json::to_writer_pretty(&mut *file, value)
+            .map_err(io::Error::from)
+            .and_then(|()| writeln!(file))
     })
 }
 
@@ -92,7 +109,14 @@ pub fn write(path: &Path, bytes: &[u8]) -> anyhow::Result<()> {
     write_with(path, |file| file.write_all(bytes))
 }
 
-fn write_with(path: &Path, write: impl FnOnce(&mut dyn io::Write) -> io::Result<()>) -> anyhow::Result<()> {
-    files::replace_with(path, write)
-        .with_context(|| format!("cannot write {}; give another folder with --out", path.display()))
+fn write_with(
+    path: &Path,
+    write: impl FnOnce(&mut dyn io::Write) -> io::Result<()>,
+) -> anyhow::Result<()> {
+    files::replace_with(path, write).with_context(|| {
+        format!(
+            "cannot write {}; give another folder with --out",
+            path.display()
+        )
+    })
 }

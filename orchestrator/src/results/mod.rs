@@ -124,8 +124,19 @@ pub struct ProfilerResult {
 }
 
 impl Results {
-    pub fn new(run: RunInfo, shard: Option<Shard>, cells: Vec<CellResult>, left_out: Vec<LeftOut>) -> Self {
-        Self { schema: SCHEMA, run, shard, cells, left_out }
+    pub fn new(
+        run: RunInfo,
+        shard: Option<Shard>,
+        cells: Vec<CellResult>,
+        left_out: Vec<LeftOut>,
+    ) -> Self {
+        Self {
+            schema: SCHEMA,
+            run,
+            shard,
+            cells,
+            left_out,
+        }
     }
 
     pub fn read(folder: &Path) -> anyhow::Result<Self> {
@@ -150,13 +161,23 @@ impl Results {
                     .parse::<Name>()
                     .is_ok()
                     && !cell.backend.contains('/')
-                    && cell.id == format!("{}/{}/{}/{}", cell.distro, cell.build, cell.arch, cell.backend)
+                    && cell.id
+                        == format!(
+                            "{}/{}/{}/{}",
+                            cell.distro, cell.build, cell.arch, cell.backend
+                        )
             };
-            ensure!(results.cells.iter().all(is_sound), "a cell's id is not made of its names");
+            ensure!(
+                results.cells.iter().all(is_sound),
+                "a cell's id is not made of its names"
+            );
             Ok(results)
         };
         read().with_context(|| {
-            format!("cannot read {}, which a run writes in its --out folder", path.display())
+            format!(
+                "cannot read {}, which a run writes in its --out folder",
+                path.display()
+            )
         })
     }
 
@@ -165,9 +186,19 @@ impl Results {
     }
 
     pub fn exit(&self) -> Exit {
-        let worst = self.cells.iter().map(|cell| self.exit_of(cell.verdict)).max().unwrap_or(Exit::Untested);
-        let is_incomplete = self.run.required.is_some() && self.shard.is_none() && !self.gaps().is_empty();
-        worst.max(if is_incomplete { Exit::Untested } else { Exit::Success })
+        let worst = self
+            .cells
+            .iter()
+            .map(|cell| self.exit_of(cell.verdict))
+            .max()
+            .unwrap_or(Exit::Untested);
+        let is_incomplete =
+            self.run.required.is_some() && self.shard.is_none() && !self.gaps().is_empty();
+        worst.max(if is_incomplete {
+            Exit::Untested
+        } else {
+            Exit::Success
+        })
     }
 
     pub fn lock_path(out: &Path) -> PathBuf {
@@ -211,7 +242,12 @@ impl CellResult {
     }
 
     pub fn judged(&mut self, findings: &Findings, judgement: Judgement) {
-        let Judgement { verdict, checks, changes, golden_release } = judgement;
+        let Judgement {
+            verdict,
+            checks,
+            changes,
+            golden_release,
+        } = judgement;
         self.verdict = verdict;
         self.error = None;
         self.golden_version = golden_release;

@@ -13,8 +13,12 @@ impl Results {
     /// Empty if the run qualifies.
     pub fn objections(&self) -> Vec<String> {
         let mut objections = self.gaps();
-        let verdicts: BTreeSet<_> =
-            self.cells.iter().map(|cell| cell.verdict).filter(|&verdict| verdict > Verdict::Known).collect();
+        let verdicts: BTreeSet<_> = self
+            .cells
+            .iter()
+            .map(|cell| cell.verdict)
+            .filter(|&verdict| verdict > Verdict::Known)
+            .collect();
         for verdict in verdicts.into_iter().rev() {
             let cells = self.cells.iter().filter(|cell| cell.verdict == verdict);
             objections.extend(listing(&format!("`{verdict}`"), cells.map(|cell| &cell.id)));
@@ -25,10 +29,15 @@ impl Results {
     /// What a qualification needs and the run did not attempt.
     pub(super) fn gaps(&self) -> Vec<String> {
         let Some(required) = &self.run.required else {
-            return vec!["this run was no qualification, which takes a profile with `qualify: true`".into()];
+            return vec![
+                "this run was no qualification, which takes a profile with `qualify: true`".into(),
+            ];
         };
         let ran: BTreeSet<_> = self.cells.iter().map(|cell| &cell.id).collect();
-        let partial = self.cells.iter().filter(|cell| !cell.all_workloads || cell.workloads.is_empty());
+        let partial = self
+            .cells
+            .iter()
+            .filter(|cell| !cell.all_workloads || cell.workloads.is_empty());
         let gaps = [
             (self.run.policy != Policy::Locked).then(|| "the run was not locked".into()),
             listing("missing", required.iter().filter(|id| !ran.contains(id))),
@@ -42,6 +51,10 @@ fn listing<'a>(state: &str, ids: impl Iterator<Item = &'a String>) -> Option<Str
     let ids: Vec<_> = ids.map(String::as_str).collect();
     let more = if ids.len() > NAMED { ", …" } else { "" };
     (!ids.is_empty()).then(|| {
-        format!("{} {state}: {}{more}", count(ids.len(), "cell"), ids[..ids.len().min(NAMED)].join(", "))
+        format!(
+            "{} {state}: {}{more}",
+            count(ids.len(), "cell"),
+            ids[..ids.len().min(NAMED)].join(", ")
+        )
     })
 }

@@ -18,8 +18,16 @@ pub struct Inspected {
 
 impl fmt::Display for Inspected {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Inspection { subject, version, arch, .. } = &self.inspection;
-        let version = version.as_ref().map(|version| format!(" {version}")).unwrap_or_default();
+        let Inspection {
+            subject,
+            version,
+            arch,
+            ..
+        } = &self.inspection;
+        let version = version
+            .as_ref()
+            .map(|version| format!(" {version}"))
+            .unwrap_or_default();
         write!(f, "{} ({subject}{version}, {arch})", self.path.display())
     }
 }
@@ -36,14 +44,22 @@ pub fn inspect(path: &Path) -> anyhow::Result<Inspected> {
     let bytes = inspect::read_file(path).with_context(unreadable)?;
     let (path, inspection) = match inspect::inspect(&bytes) {
         Err(InspectError::NoInterpreter) => {
-            match library(Loaded { path: path.canonicalize().with_context(unreadable)?, bytes }) {
+            match library(Loaded {
+                path: path.canonicalize().with_context(unreadable)?,
+                bytes,
+            }) {
                 Ok(library) => (library.path, inspect::inspect(&library.bytes)),
                 Err(error) => (path.into(), Err(error)),
             }
         }
         Err(InspectError::Elf(error)) => {
-            let kernel = stackproof_images::unpack_kernel(&bytes).ok().filter(|image| *image != bytes);
-            (path.into(), kernel.map_or(Err(error.into()), |image| inspect::inspect(&image)))
+            let kernel = stackproof_images::unpack_kernel(&bytes)
+                .ok()
+                .filter(|image| *image != bytes);
+            (
+                path.into(),
+                kernel.map_or(Err(error.into()), |image| inspect::inspect(&image)),
+            )
         }
         inspection => (path.into(), inspection),
     };
@@ -56,7 +72,10 @@ pub fn inspect(path: &Path) -> anyhow::Result<Inspected> {
 fn library(executable: Loaded) -> Result<Loaded, InspectError> {
     let root = Surroundings(executable.path.ancestors().skip(1).map(Tree::at).collect());
     let files = inspect::loaded_files(&root, executable, None)?;
-    files.into_iter().find(|file| inspect::holds_interpreter(&file.bytes)).ok_or(InspectError::NoInterpreter)
+    files
+        .into_iter()
+        .find(|file| inspect::holds_interpreter(&file.bytes))
+        .ok_or(InspectError::NoInterpreter)
 }
 
 /// The executable may lie in an unpacked image, so each folder above it is tried as the root, nearest first.
@@ -66,7 +85,10 @@ impl Root for Surroundings {
     fn load(&self, path: &Path) -> Option<Loaded> {
         self.0.iter().find_map(|tree| {
             let file = super::root::load(tree, path)?;
-            Some(Loaded { path: tree.host_path(&file.path).ok()?, ..file })
+            Some(Loaded {
+                path: tree.host_path(&file.path).ok()?,
+                ..file
+            })
         })
     }
 }

@@ -76,7 +76,12 @@ pub enum SurveyError {
     Mismatch(String),
 }
 
-pub fn build(rootfs: &Rootfs, runtime: Runtime, arch: Arch, setup: &Setup) -> Result<Build, SurveyError> {
+pub fn build(
+    rootfs: &Rootfs,
+    runtime: Runtime,
+    arch: Arch,
+    setup: &Setup,
+) -> Result<Build, SurveyError> {
     let (root, command) = (GuestRoot(rootfs), &setup.command);
     let (command, executable) = root.command(command).ok_or_else(|| {
         SurveyError::Mismatch(format!(
@@ -91,8 +96,9 @@ pub fn build(rootfs: &Rootfs, runtime: Runtime, arch: Arch, setup: &Setup) -> Re
             .map_err(|error| blame(&command, error))?;
         interpreter(files, &root, setup, (runtime, arch))?
     };
-    let os_release =
-        ["/etc/os-release", "/usr/lib/os-release"].iter().find_map(|path| root.load(path.as_ref()));
+    let os_release = ["/etc/os-release", "/usr/lib/os-release"]
+        .iter()
+        .find_map(|path| root.load(path.as_ref()));
     Ok(Build {
         module: module.path.clone(),
         module_hash: stackproof_guest::hash(&module.bytes),
@@ -104,15 +110,24 @@ pub fn build(rootfs: &Rootfs, runtime: Runtime, arch: Arch, setup: &Setup) -> Re
 }
 
 /// The program, which is `library` if the command only starts it, and what it loads.
-fn native_files(root: &dyn Root, command: Loaded, setup: &Setup) -> Result<Vec<Loaded>, SurveyError> {
+fn native_files(
+    root: &dyn Root,
+    command: Loaded,
+    setup: &Setup,
+) -> Result<Vec<Loaded>, SurveyError> {
     let load = |path: &PathBuf| {
         root.load(path).ok_or_else(|| {
-            SurveyError::Mismatch(format!("the build has no {}; check its `library`", path.display()))
+            SurveyError::Mismatch(format!(
+                "the build has no {}; check its `library`",
+                path.display()
+            ))
         })
     };
     let program = setup.library.as_ref().map_or(Ok(command), load)?;
     let loaded = inspect::dependencies(root, program.clone(), None);
-    Ok(loaded.map_or(vec![program], |loaded| loaded.files.into_iter().map(|(_, file)| file).collect()))
+    Ok(loaded.map_or(vec![program], |loaded| {
+        loaded.files.into_iter().map(|(_, file)| file).collect()
+    }))
 }
 
 /// The file that holds it, as the guest will have it, and its survey.
@@ -123,7 +138,10 @@ fn interpreter(
     (runtime, arch): (Runtime, Arch),
 ) -> Result<(Loaded, Result<Survey, SurveyError>), SurveyError> {
     let command = files[0].path.clone();
-    let module = files.iter().position(|file| inspect::holds_interpreter(&file.bytes)).unwrap_or(0);
+    let module = files
+        .iter()
+        .position(|file| inspect::holds_interpreter(&file.bytes))
+        .unwrap_or(0);
     // What stripping takes away is still good as truth.
     let unstripped = setup.strip.then(|| files[module].clone());
     if setup.strip {
@@ -131,7 +149,11 @@ fn interpreter(
             inspect::strip(&files[module].bytes).map_err(|error| blame(&command, error.into()))?;
     }
     let program = Program::of(&files).map_err(|error| blame(&command, error));
-    if let Ok(Program { runtime: is, inspection: Inspection { arch: on, .. }, .. }) = program
+    if let Ok(Program {
+        runtime: is,
+        inspection: Inspection { arch: on, .. },
+        ..
+    }) = program
         && (is, on) != (runtime, arch)
     {
         return Err(SurveyError::Mismatch(format!(
@@ -154,12 +176,22 @@ fn survey(
 ) -> Survey {
     let watch = &setup.watch;
     let fullest = unstripped.unwrap_or(&files[program.module]);
-    let (testimony, watched) = (Testimony::on(&program, fullest, root), inspect::watch(watch, fullest, root));
+    let (testimony, watched) = (
+        Testimony::on(&program, fullest, root),
+        inspect::watch(watch, fullest, root),
+    );
     Survey {
         version: program.inspection.version.unwrap_or_default(),
         facts: program.inspection.facts,
-        not_watched: watch.iter().filter(|name| !watched.contains_key(*name)).cloned().collect(),
-        watched: watched.into_iter().map(|(name, fact)| (format!("watch.{name}"), fact)).collect(),
+        not_watched: watch
+            .iter()
+            .filter(|name| !watched.contains_key(*name))
+            .cloned()
+            .collect(),
+        watched: watched
+            .into_iter()
+            .map(|(name, fact)| (format!("watch.{name}"), fact))
+            .collect(),
         code: program.inspection.code,
         blueprint: Some(program.blueprint),
         hooks: native::hooks::guard(&setup.hooks, &fullest.bytes),
@@ -171,18 +203,26 @@ fn survey(
 }
 
 pub fn command_on_host(rootfs: &Rootfs, command: &str) -> Option<PathBuf> {
-    rootfs.tree.host_path(&GuestRoot(rootfs).command(command)?.0).ok()
+    rootfs
+        .tree
+        .host_path(&GuestRoot(rootfs).command(command)?.0)
+        .ok()
 }
 
 fn stripped(files: &mut [Loaded], module: usize) -> Result<Program, String> {
-    files[module].bytes = inspect::strip(&files[module].bytes).map_err(|error| error.to_string())?;
+    files[module].bytes =
+        inspect::strip(&files[module].bytes).map_err(|error| error.to_string())?;
     Program::of(files).map_err(|error| error.to_string())
 }
 
 /// Most cells share one kernel, so each is read once.
 pub fn kernel(kernel: &Kernel, arch: Arch) -> Result<KernelSurvey, SurveyError> {
     static SURVEYED: Mutex<BTreeMap<(PathBuf, Arch), KernelSurvey>> = Mutex::new(BTreeMap::new());
-    match SURVEYED.lock().unwrap_or_else(PoisonError::into_inner).entry((kernel.image.clone(), arch)) {
+    match SURVEYED
+        .lock()
+        .unwrap_or_else(PoisonError::into_inner)
+        .entry((kernel.image.clone(), arch))
+    {
         Entry::Occupied(known) => Ok(known.get().clone()),
         Entry::Vacant(slot) => Ok(slot.insert(read_kernel(kernel, arch)?).clone()),
     }
@@ -203,10 +243,18 @@ fn read_kernel(kernel: &Kernel, arch: Arch) -> Result<KernelSurvey, SurveyError>
         return Err(SurveyError::Extraction(format!("{path} gives no {TPBASE}")));
     };
     let release = kernel.release.clone().or(found.version).unwrap_or_default();
-    Ok(KernelSurvey { release, tpbase: tpbase.cast_unsigned(), facts: found.facts })
+    Ok(KernelSurvey {
+        release,
+        tpbase: tpbase.cast_unsigned(),
+        facts: found.facts,
+    })
 }
 
 fn blame(file: &Path, error: InspectError) -> SurveyError {
     let message = format!("{} {error}", file.display());
-    if error.is_wrong_file() { SurveyError::Mismatch(message) } else { SurveyError::Extraction(message) }
+    if error.is_wrong_file() {
+        SurveyError::Mismatch(message)
+    } else {
+        SurveyError::Extraction(message)
+    }
 }

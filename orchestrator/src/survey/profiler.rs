@@ -32,8 +32,12 @@ pub fn pack(cache: &Cache, profiler: &Profiler, arch: Arch) -> Result<Packed> {
             "there is no {name} for {arch}; give one with `--profiler {name}=PATH`, or choose with --arch"
         )
     })?;
-    let read =
-        || std::io::Result::Ok(Loaded { bytes: inspect::read_file(path)?, path: path.canonicalize()? });
+    let read = || {
+        std::io::Result::Ok(Loaded {
+            bytes: inspect::read_file(path)?,
+            path: path.canonicalize()?,
+        })
+    };
     let program = read().with_context(|| format!("cannot read the profiler {}", path.display()))?;
     let sha256 = hex::encode(Sha256::digest(&program.bytes));
     let mut roots = Surroundings(program.path.ancestors().skip(1).map(Tree::at).collect());
@@ -68,9 +72,12 @@ pub fn pack(cache: &Cache, profiler: &Profiler, arch: Arch) -> Result<Packed> {
 
     let folder = Path::new(External::FOLDER).join(name);
     let place = |index: usize, asked: &Path| {
-        folder
-            .join(if index == 0 { "bin" } else { "lib" })
-            .join(asked.file_name().filter(|_| index > 0).unwrap_or(name.as_ref()))
+        folder.join(if index == 0 { "bin" } else { "lib" }).join(
+            asked
+                .file_name()
+                .filter(|_| index > 0)
+                .unwrap_or(name.as_ref()),
+        )
     };
     let files: Vec<_> = files
         .into_iter()
@@ -80,10 +87,25 @@ pub fn pack(cache: &Cache, profiler: &Profiler, arch: Arch) -> Result<Packed> {
     // The loader takes the folder as an argument, so that no child of the profiler inherits it.
     let words = match files.as_slice() {
         [(program, _), (loader, _), ..] => {
-            vec![loader.clone(), "--library-path".into(), folder.join("lib"), program.clone()]
+            vec![
+                loader.clone(),
+                "--library-path".into(),
+                folder.join("lib"),
+                program.clone(),
+            ]
         }
         alone => alone.iter().map(|(program, _)| program.clone()).collect(),
     };
-    let program = words.iter().map(|word| word.display().to_string()).collect();
-    Ok(Packed { external: External { program, ..profiler.external.clone() }, files, sha256 })
+    let program = words
+        .iter()
+        .map(|word| word.display().to_string())
+        .collect();
+    Ok(Packed {
+        external: External {
+            program,
+            ..profiler.external.clone()
+        },
+        files,
+        sha256,
+    })
 }

@@ -11,20 +11,29 @@ pub struct GuestRoot<'a>(pub &'a Rootfs);
 impl GuestRoot<'_> {
     /// The path to start, and the file behind it. A bare name is looked for in the guest's `PATH`.
     pub fn command(&self, name: &str) -> Option<(PathBuf, Loaded)> {
-        let folders = if name.contains('/') { vec!["/".into()] } else { self.folders("PATH") };
+        let folders = if name.contains('/') {
+            vec!["/".into()]
+        } else {
+            self.folders("PATH")
+        };
         let mut candidates = folders.into_iter().map(|folder| folder.join(name));
         candidates.find_map(|path| Some((path.clone(), load(&self.0.tree, &path)?)))
     }
 
     fn folders(&self, variable: &str) -> Vec<PathBuf> {
         let list = self.0.env.iter().rfind(|(name, _)| name == variable);
-        list.into_iter().flat_map(|(_, list)| list.split(':').map(PathBuf::from)).collect()
+        list.into_iter()
+            .flat_map(|(_, list)| list.split(':').map(PathBuf::from))
+            .collect()
     }
 }
 
 impl Root for GuestRoot<'_> {
     fn load(&self, path: &Path) -> Option<Loaded> {
-        [&self.0.tree].into_iter().chain(&self.0.debug).find_map(|tree| load(tree, path))
+        [&self.0.tree]
+            .into_iter()
+            .chain(&self.0.debug)
+            .find_map(|tree| load(tree, path))
     }
 
     fn library_path(&self) -> Vec<PathBuf> {
@@ -34,5 +43,8 @@ impl Root for GuestRoot<'_> {
 
 pub fn load(tree: &stackproof_images::Tree, path: &Path) -> Option<Loaded> {
     let path = tree.canonical(path).ok()?;
-    Some(Loaded { bytes: read_file(&tree.host_path(&path).ok()?).ok()?, path })
+    Some(Loaded {
+        bytes: read_file(&tree.host_path(&path).ok()?).ok()?,
+        path,
+    })
 }

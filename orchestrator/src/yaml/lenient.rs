@@ -23,7 +23,10 @@ pub struct Misfit {
 
 impl de::Error for Misfit {
     fn custom<T: std::fmt::Display>(message: T) -> Self {
-        Self { place: Vec::new(), message: message.to_string() }
+        Self {
+            place: Vec::new(),
+            message: message.to_string(),
+        }
     }
 }
 
@@ -40,7 +43,9 @@ impl<'de> Deserializer<'de> for &Node {
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Misfit> {
         match self {
             Node::Empty => visitor.visit_unit::<Misfit>().map_err(|misfit| Misfit {
-                message: misfit.message.replace("invalid type: unit value", "there is no value"),
+                message: misfit
+                    .message
+                    .replace("invalid type: unit value", "there is no value"),
                 ..misfit
             }),
             Node::Word(word) => visitor.visit_str(word),
@@ -50,7 +55,11 @@ impl<'de> Deserializer<'de> for &Node {
     }
 
     fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Misfit> {
-        if matches!(self, Node::Empty) { visitor.visit_none() } else { visitor.visit_some(self) }
+        if matches!(self, Node::Empty) {
+            visitor.visit_none()
+        } else {
+            visitor.visit_some(self)
+        }
     }
 
     fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Misfit> {
@@ -65,7 +74,10 @@ impl<'de> Deserializer<'de> for &Node {
         match self {
             Node::Empty => visitor.visit_map(Entries(&[])),
             // serde would take a list for a struct's fields in their order.
-            Node::List(_) => Err(de::Error::invalid_type(de::Unexpected::Other("a list"), &visitor)),
+            Node::List(_) => Err(de::Error::invalid_type(
+                de::Unexpected::Other("a list"),
+                &visitor,
+            )),
             _ => self.deserialize_any(visitor),
         }
     }
@@ -88,8 +100,10 @@ impl<'de> Deserializer<'de> for &Node {
     }
 
     fn deserialize_u64<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Misfit> {
-        let number: u32 =
-            self.word().parse().map_err(|_| de::Error::custom("expected a whole number, with no unit"))?;
+        let number: u32 = self
+            .word()
+            .parse()
+            .map_err(|_| de::Error::custom("expected a whole number, with no unit"))?;
         visitor.visit_u32(number)
     }
 
@@ -105,7 +119,11 @@ impl<'de> Deserializer<'de> for &Node {
 
 impl Node {
     fn word(&self) -> &str {
-        if let Self::Word(word) = self { word.trim() } else { "" }
+        if let Self::Word(word) = self {
+            word.trim()
+        } else {
+            ""
+        }
     }
 }
 
@@ -114,10 +132,16 @@ struct Items<'a>(std::iter::Enumerate<slice::Iter<'a, Node>>);
 impl<'de> SeqAccess<'de> for Items<'_> {
     type Error = Misfit;
 
-    fn next_element_seed<T: DeserializeSeed<'de>>(&mut self, seed: T) -> Result<Option<T::Value>, Misfit> {
+    fn next_element_seed<T: DeserializeSeed<'de>>(
+        &mut self,
+        seed: T,
+    ) -> Result<Option<T::Value>, Misfit> {
         self.0
             .next()
-            .map(|(index, item)| seed.deserialize(item).map_err(|misfit| misfit.within([Step::Item(index)])))
+            .map(|(index, item)| {
+                seed.deserialize(item)
+                    .map_err(|misfit| misfit.within([Step::Item(index)]))
+            })
             .transpose()
     }
 }
@@ -134,15 +158,23 @@ impl Entry {
 impl<'de> MapAccess<'de> for Entries<'_> {
     type Error = Misfit;
 
-    fn next_key_seed<K: DeserializeSeed<'de>>(&mut self, seed: K) -> Result<Option<K::Value>, Misfit> {
+    fn next_key_seed<K: DeserializeSeed<'de>>(
+        &mut self,
+        seed: K,
+    ) -> Result<Option<K::Value>, Misfit> {
         let key = |entry: &Entry| {
-            seed.deserialize(entry.key.as_str().into_deserializer()).map_err(|misfit| entry.blame(misfit))
+            seed.deserialize(entry.key.as_str().into_deserializer())
+                .map_err(|misfit| entry.blame(misfit))
         };
         self.0.first().map(key).transpose()
     }
 
     fn next_value_seed<T: DeserializeSeed<'de>>(&mut self, seed: T) -> Result<T::Value, Misfit> {
-        let entry = self.0.split_off_first().ok_or_else(|| de::Error::custom("a value with no key"))?;
-        seed.deserialize(&entry.value).map_err(|misfit| entry.blame(misfit))
+        let entry = self
+            .0
+            .split_off_first()
+            .ok_or_else(|| de::Error::custom("a value with no key"))?;
+        seed.deserialize(&entry.value)
+            .map_err(|misfit| entry.blame(misfit))
     }
 }

@@ -23,7 +23,9 @@ impl Step {
 }
 
 pub fn line(text: &str, place: &[Step]) -> Option<usize> {
-    let error = Seek(place).deserialize(serde_yaml::Deserializer::from_str(text)).err()?;
+    let error = Seek(place)
+        .deserialize(serde_yaml::Deserializer::from_str(text))
+        .err()?;
     error.location().map(|location| location.line())
 }
 
@@ -46,8 +48,13 @@ impl<'de> Visitor<'de> for Seek<'_> {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<(), A::Error> {
-        let [Step::Key(wanted), rest @ ..] = self.0 else { return Err(arrived()) };
-        while let Some(found) = map.next_key_seed(Key { wanted, last: rest.is_empty() })? {
+        let [Step::Key(wanted), rest @ ..] = self.0 else {
+            return Err(arrived());
+        };
+        while let Some(found) = map.next_key_seed(Key {
+            wanted,
+            last: rest.is_empty(),
+        })? {
             if found {
                 return map.next_value_seed(Seek(rest));
             }
@@ -57,7 +64,9 @@ impl<'de> Visitor<'de> for Seek<'_> {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<(), A::Error> {
-        let [Step::Item(index), rest @ ..] = self.0 else { return Err(arrived()) };
+        let [Step::Item(index), rest @ ..] = self.0 else {
+            return Err(arrived());
+        };
         for _ in 0..*index {
             list.next_element::<IgnoredAny>()?;
         }
@@ -86,7 +95,11 @@ impl Visitor<'_> for Key<'_> {
     }
 
     fn visit_str<E: de::Error>(self, key: &str) -> Result<bool, E> {
-        if key == self.wanted && self.last { Err(arrived()) } else { Ok(key == self.wanted) }
+        if key == self.wanted && self.last {
+            Err(arrived())
+        } else {
+            Ok(key == self.wanted)
+        }
     }
 }
 
@@ -102,6 +115,12 @@ mod tests {
     fn follows_the_path_and_not_the_first_equal_word() {
         let text = "a:\n  names: [x]\n5.10:\n  names:\n    - y\n    - x\n";
         assert_eq!(line(text, &[Step::key("5.10")]), Some(3));
-        assert_eq!(line(text, &[Step::key("5.10"), Step::key("names"), Step::Item(1)]), Some(6));
+        assert_eq!(
+            line(
+                text,
+                &[Step::key("5.10"), Step::key("names"), Step::Item(1)]
+            ),
+            Some(6)
+        );
     }
 }

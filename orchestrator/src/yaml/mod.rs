@@ -28,7 +28,11 @@ pub enum Error {
     #[error("cannot read {}: {cause}", path.display())]
     Unreadable { path: PathBuf, cause: io::Error },
     #[error("{}:{line}: {message}", path.display())]
-    Invalid { path: PathBuf, line: usize, message: String },
+    Invalid {
+        path: PathBuf,
+        line: usize,
+        message: String,
+    },
 }
 
 impl Error {
@@ -45,17 +49,27 @@ pub struct Document {
 
 impl Document {
     pub fn read(path: &Path) -> Result<Self, Error> {
-        let unreadable = |cause| Error::Unreadable { path: path.to_owned(), cause };
+        let unreadable = |cause| Error::Unreadable {
+            path: path.to_owned(),
+            cause,
+        };
         let mut bytes = Vec::new();
         File::open(path)
             .and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes))
             .map_err(unreadable)?;
         if bytes.len() as u64 > MAX_BYTES {
-            return Err(unreadable(io::Error::other(format!("it is larger than {} MiB", MAX_BYTES >> 20))));
+            return Err(unreadable(io::Error::other(format!(
+                "it is larger than {} MiB",
+                MAX_BYTES >> 20
+            ))));
         }
         let text = std::str::from_utf8(&bytes).map_err(|error| Error::Invalid {
             path: path.to_owned(),
-            line: 1 + bytes.iter().take(error.valid_up_to()).filter(|&&byte| byte == b'\n').count(),
+            line: 1 + bytes
+                .iter()
+                .take(error.valid_up_to())
+                .filter(|&&byte| byte == b'\n')
+                .count(),
             message: "this is not UTF-8 text; save the file as UTF-8".to_owned(),
         })?;
         Ok(Self::new(path, text))
@@ -64,7 +78,10 @@ impl Document {
     pub fn new(path: &Path, text: &str) -> Self {
         // Text that was pasted from a web page has no-break spaces, which YAML takes for letters.
         let text = text.trim_start_matches('\u{feff}').replace('\u{a0}', " ");
-        Self { path: path.to_owned(), text }
+        Self {
+            path: path.to_owned(),
+            text,
+        }
     }
 
     /// For a file that stackproof wrote.
@@ -81,12 +98,26 @@ impl Document {
             entries.retain(|entry| !entry.key.starts_with("x-") && !entry.key.starts_with('.'));
         }
         T::deserialize(&tree).map_err(|lenient::Misfit { place, message }| {
-            let keys = place
-                .iter()
-                .filter_map(|step| if let Step::Key(key) = step { Some(key.as_str()) } else { None });
-            let keys = keys.filter(|key| *key != "<<").collect::<Vec<_>>().join(".");
+            let keys = place.iter().filter_map(|step| {
+                if let Step::Key(key) = step {
+                    Some(key.as_str())
+                } else {
+                    None
+                }
+            });
+            let keys = keys
+                .filter(|key| *key != "<<")
+                .collect::<Vec<_>>()
+                .join(".");
             let message = with_nearest_word(&message).unwrap_or(message);
-            self.error_at(&place, if keys.is_empty() { message } else { format!("{keys}: {message}") })
+            self.error_at(
+                &place,
+                if keys.is_empty() {
+                    message
+                } else {
+                    format!("{keys}: {message}")
+                },
+            )
         })
     }
 
@@ -100,16 +131,17 @@ impl Document {
         self.refuse_deep_nesting()?;
         screen::screen(&self.text).map_err(|error| self.explain(&error))?;
         // The version comes first, because a newer format has keys that this one refuses.
-        let header: Header = serde_yaml::from_str(&self.text).map_err(|error| self.explain(&error))?;
+        let header: Header =
+            serde_yaml::from_str(&self.text).map_err(|error| self.explain(&error))?;
         let at_version = |message| Err(self.error_at(&[Step::key("version")], message));
         match header.version {
             Some(VERSION) | None => Ok(()),
             Some(newer) if newer > VERSION => at_version(format!(
                 "format version {newer} is newer than this stackproof, which reads {VERSION}; update stackproof"
             )),
-            Some(other) => {
-                at_version(format!("there is no format version {other}; write `version: {VERSION}`"))
-            }
+            Some(other) => at_version(format!(
+                "there is no format version {other}; write `version: {VERSION}`"
+            )),
         }
     }
 
@@ -119,7 +151,11 @@ impl Document {
     }
 
     fn invalid(&self, line: usize, message: String) -> Error {
-        Error::Invalid { path: self.path.clone(), line, message }
+        Error::Invalid {
+            path: self.path.clone(),
+            line,
+            message,
+        }
     }
 
     fn refuse_deep_nesting(&self) -> Result<(), Error> {
@@ -132,7 +168,10 @@ impl Document {
                     _ => {}
                 }
                 if depth > MAX_NESTING {
-                    return Err(self.invalid(index + 1, format!("more than {MAX_NESTING} brackets are open")));
+                    return Err(self.invalid(
+                        index + 1,
+                        format!("more than {MAX_NESTING} brackets are open"),
+                    ));
                 }
             }
         }
@@ -140,8 +179,13 @@ impl Document {
     }
 
     fn explain(&self, error: &serde_yaml::Error) -> Error {
-        let (line, column) = error.location().map_or((1, 1), |place| (place.line(), place.column()));
-        let message = error.to_string().replacen(&format!(" at line {line} column {column}"), "", 1);
+        let (line, column) = error
+            .location()
+            .map_or((1, 1), |place| (place.line(), place.column()));
+        let message =
+            error
+                .to_string()
+                .replacen(&format!(" at line {line} column {column}"), "", 1);
         let source = self.text.lines().nth(line - 1).unwrap_or_default();
         let indent = &source[..source.len() - source.trim_start().len()];
         let message = if indent.contains('\t') {
@@ -163,7 +207,11 @@ impl Document {
 fn with_nearest_word(message: &str) -> Option<String> {
     let (place, rest, kind) = [("unknown field `", "key"), ("unknown variant `", "value")]
         .into_iter()
-        .find_map(|(phrase, kind)| message.split_once(phrase).map(|(place, rest)| (place, rest, kind)))?;
+        .find_map(|(phrase, kind)| {
+            message
+                .split_once(phrase)
+                .map(|(place, rest)| (place, rest, kind))
+        })?;
     let (word, expected) = rest.rsplit_once("`, expected ")?;
     let advice = nearest::advice(word, expected.split('`').skip(1).step_by(2));
     Some(format!("{place}unknown {kind} `{word}`; {advice}"))

@@ -21,7 +21,9 @@ struct Budget<'a>(&'a Cell<usize>);
 impl Budget<'_> {
     fn spend<E: de::Error>(self, bytes: usize) -> Result<(), E> {
         let left = self.0.get().checked_sub(bytes);
-        self.0.set(left.ok_or_else(|| E::custom("the file is too large once its aliases are expanded"))?);
+        self.0.set(
+            left.ok_or_else(|| E::custom("the file is too large once its aliases are expanded"))?,
+        );
         Ok(())
     }
 }
@@ -50,7 +52,14 @@ impl<'de> Visitor<'de> for Budget<'_> {
         f.write_str("a value with no `!tag`, and of a sensible size")
     }
 
-    accept!(visit_unit(), visit_none(), visit_bool(bool), visit_i64(i64), visit_u64(u64), visit_f64(f64));
+    accept!(
+        visit_unit(),
+        visit_none(),
+        visit_bool(bool),
+        visit_i64(i64),
+        visit_u64(u64),
+        visit_f64(f64)
+    );
 
     fn visit_str<E: de::Error>(self, text: &str) -> Result<(), E> {
         self.spend(text.len())
@@ -93,7 +102,9 @@ impl Visitor<'_> for FreshKey<'_> {
         if self.0.insert(key.to_owned()) {
             Ok(key.len())
         } else {
-            Err(E::custom(format!("`{key}` is there twice; remove or rename one")))
+            Err(E::custom(format!(
+                "`{key}` is there twice; remove or rename one"
+            )))
         }
     }
 }

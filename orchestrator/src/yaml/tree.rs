@@ -65,13 +65,21 @@ impl<'de> Visitor<'de> for Shape {
     shapes!(visit_i64(i64) => WORD, visit_u64(u64) => WORD, visit_f64(f64) => WORD);
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Node, A::Error> {
-        std::iter::from_fn(|| list.next_element().transpose()).collect::<Result<_, _>>().map(Node::List)
+        std::iter::from_fn(|| list.next_element().transpose())
+            .collect::<Result<_, _>>()
+            .map(Node::List)
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Node, A::Error> {
         let entries = std::iter::from_fn(|| map.next_entry().transpose());
         entries
-            .map(|entry| entry.map(|(key, value)| Entry { key, value, through: Vec::new() }))
+            .map(|entry| {
+                entry.map(|(key, value)| Entry {
+                    key,
+                    value,
+                    through: Vec::new(),
+                })
+            })
             .collect::<Result<_, _>>()
             .map(Node::Map)
     }
@@ -101,12 +109,18 @@ impl<'de> Visitor<'de> for Fill<'_> {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<(), A::Error> {
-        let Node::List(items) = self.0 else { return Ok(()) };
-        items.iter_mut().try_for_each(|item| list.next_element_seed(Fill(item)).map(drop))
+        let Node::List(items) = self.0 else {
+            return Ok(());
+        };
+        items
+            .iter_mut()
+            .try_for_each(|item| list.next_element_seed(Fill(item)).map(drop))
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<(), A::Error> {
-        let Node::Map(entries) = self.0 else { return Ok(()) };
+        let Node::Map(entries) = self.0 else {
+            return Ok(());
+        };
         for entry in entries.iter_mut() {
             map.next_key::<IgnoredAny>()?;
             map.next_value_seed(Fill(&mut entry.value))?;
@@ -117,19 +131,30 @@ impl<'de> Visitor<'de> for Fill<'_> {
 
 /// A map's own keys win, and then those of the earlier source.
 fn merge(entries: &mut Vec<Entry>) -> Option<()> {
-    let Some(at) = entries.iter().position(|entry| entry.key == MERGE) else { return Some(()) };
+    let Some(at) = entries.iter().position(|entry| entry.key == MERGE) else {
+        return Some(());
+    };
     let sources = match entries.remove(at).value {
-        Node::List(maps) => {
-            maps.into_iter().enumerate().map(|(index, map)| (Some(Step::Item(index)), map)).collect()
-        }
+        Node::List(maps) => maps
+            .into_iter()
+            .enumerate()
+            .map(|(index, map)| (Some(Step::Item(index)), map))
+            .collect(),
         map => vec![(None, map)],
     };
     let mut taken: HashSet<_> = entries.iter().map(|entry| entry.key.clone()).collect();
     let mut merged = Vec::new();
     for (item, source) in sources {
-        let Node::Map(source) = source else { return None };
-        for mut entry in source.into_iter().filter(|entry| taken.insert(entry.key.clone())) {
-            entry.through.splice(..0, [Step::key(MERGE)].into_iter().chain(item.clone()));
+        let Node::Map(source) = source else {
+            return None;
+        };
+        for mut entry in source
+            .into_iter()
+            .filter(|entry| taken.insert(entry.key.clone()))
+        {
+            entry
+                .through
+                .splice(..0, [Step::key(MERGE)].into_iter().chain(item.clone()));
             merged.push(entry);
         }
     }

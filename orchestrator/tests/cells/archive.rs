@@ -26,12 +26,24 @@ impl Archive {
     pub fn start() -> Self {
         let folder = tempfile::tempdir().expect("a folder");
         let mut server = Command::new("python3");
-        server.args(["-c", include_str!("archive.py")]).current_dir(&folder);
-        let mut server = server.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().expect("python3");
+        server
+            .args(["-c", include_str!("archive.py")])
+            .current_dir(&folder);
+        let mut server = server
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null())
+            .spawn()
+            .expect("python3");
         let mut line = String::new();
-        BufReader::new(server.stdout.as_mut().expect("a pipe")).read_line(&mut line).expect("its address");
+        BufReader::new(server.stdout.as_mut().expect("a pipe"))
+            .read_line(&mut line)
+            .expect("its address");
         let url = line.trim().to_owned();
-        let archive = Self { folder, server, url };
+        let archive = Self {
+            folder,
+            server,
+            url,
+        };
         archive.gpg("--passphrase= --quick-generate-key archive ed25519 sign never");
         archive.misbehave("");
         archive.gpg("--output keys.gpg --export");
@@ -61,7 +73,10 @@ impl Archive {
     pub fn publish(&self, patch: u32) {
         let _ = fs::remove_dir_all(self.folder.path().join("pool"));
         let libc = in_trixie(Amd64, "/lib/x86_64-linux-gnu/libc.so.6");
-        let files = [("usr/bin/python", &*python_3_14(patch)), ("lib/libc.so.6", &libc)];
+        let files = [
+            ("usr/bin/python", &*python_3_14(patch)),
+            ("lib/libc.so.6", &libc),
+        ];
         let packages = [
             self.package("base-files", "1", &[]),
             self.package("dash", "1", &[]),
@@ -70,7 +85,11 @@ impl Archive {
         .join("\n");
         let index = "main/binary-amd64/Packages";
         self.write(&format!("dists/own/{index}"), packages.as_bytes());
-        let listing = format!("{} {} {index}", hex::encode(Sha256::digest(&packages)), packages.len());
+        let listing = format!(
+            "{} {} {index}",
+            hex::encode(Sha256::digest(&packages)),
+            packages.len()
+        );
         let release = format!(
             "Suite: own\nDate: Thu, 01 Jan 2026 00:00:0{patch} UTC\nArchitectures: amd64\nComponents: main\nSHA256:\n {listing}\n"
         );
@@ -85,11 +104,16 @@ impl Archive {
         );
         self.write(&format!("pool/{name}/DEBIAN/control"), control.as_bytes());
         files.iter().for_each(|(path, from)| {
-            self.write(&format!("pool/{name}/{path}"), &fs::read(from).expect("a binary"))
+            self.write(
+                &format!("pool/{name}/{path}"),
+                &fs::read(from).expect("a binary"),
+            )
         });
         let deb = format!("pool/{name}_{version}_amd64.deb");
         let mut build = Command::new("dpkg-deb");
-        build.args(["-Znone", "--build", &format!("pool/{name}"), &deb]).env("SOURCE_DATE_EPOCH", "1");
+        build
+            .args(["-Znone", "--build", &format!("pool/{name}"), &deb])
+            .env("SOURCE_DATE_EPOCH", "1");
         Ended::of(build.current_dir(&self.folder)).exits(0);
         let bytes = fs::read(self.folder.path().join(&deb)).expect("a package");
         format!(
@@ -108,7 +132,8 @@ impl Archive {
 
     fn gpg(&self, words: &str) {
         let mut gpg = Command::new("gpg");
-        gpg.args(["--batch", "--homedir", "."]).args(words.split(' ').flat_map(|word| word.split('=')));
+        gpg.args(["--batch", "--homedir", "."])
+            .args(words.split(' ').flat_map(|word| word.split('=')));
         Ended::of(gpg.current_dir(&self.folder)).exits(0);
     }
 }

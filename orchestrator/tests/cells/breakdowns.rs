@@ -13,21 +13,37 @@ use crate::{
 
 pub const TRIALS: &[(&str, fn())] = &[
     ("a_panic_is_an_error_and_the_other_cell_stays", a_panic),
-    ("a_panic_does_not_hide_an_earlier_fail", a_panic_after_a_fail),
+    (
+        "a_panic_does_not_hide_an_earlier_fail",
+        a_panic_after_a_fail,
+    ),
     ("running_out_of_memory_is_an_error", || {
-        is_error("hoard = []\nwhile True: hoard.append(b'x' * 2**24)", "it ran out of memory")
+        is_error(
+            "hoard = []\nwhile True: hoard.append(b'x' * 2**24)",
+            "it ran out of memory",
+        )
     }),
     ("a_torn_message_is_an_error", || {
-        is_error(&format!("{}\n{PANIC}", sending(r"\xff\0\0\0{")), "in the middle of a message")
+        is_error(
+            &format!("{}\n{PANIC}", sending(r"\xff\0\0\0{")),
+            "in the middle of a message",
+        )
     }),
     ("an_oversized_message_is_an_error", || {
         is_error(&sending(r"\xff\xff\xff\xff"), "over the limit of 33554432")
     }),
     ("a_workload_that_floods_and_never_parks_fails", a_flood),
-    ("a_killed_qemu_is_retried_once", || is_retried(Signal::KILL, "ended with signal: 9")),
-    ("a_hung_qemu_is_retried_once", || is_retried(Signal::STOP, "did not answer within its deadline")),
+    ("a_killed_qemu_is_retried_once", || {
+        is_retried(Signal::KILL, "ended with signal: 9")
+    }),
+    ("a_hung_qemu_is_retried_once", || {
+        is_retried(Signal::STOP, "did not answer within its deadline")
+    }),
     ("a_paused_guest_keeps_its_verdict", a_pause),
-    ("a_killed_run_keeps_the_cell_that_had_finished", a_killed_run),
+    (
+        "a_killed_run_keeps_the_cell_that_had_finished",
+        a_killed_run,
+    ),
     ("a_missing_qemu_is_an_error", a_missing_qemu),
 ];
 
@@ -49,9 +65,15 @@ fn sending(bytes: &str) -> String {
 
 #[track_caller]
 fn retried_after(cell: &Value, cause: &str) {
-    let notes = cell["notes"].as_array().into_iter().flatten().filter_map(Value::as_str);
+    let notes = cell["notes"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .filter_map(Value::as_str);
     assert_eq!(
-        notes.filter(|note| note.starts_with("retried once") && note.contains(cause)).count(),
+        notes
+            .filter(|note| note.starts_with("retried once") && note.contains(cause))
+            .count(),
         1,
         "{cell:#}"
     );
@@ -59,15 +81,25 @@ fn retried_after(cell: &Value, cause: &str) {
 
 fn is_error(source: &str, cause: &str) {
     let sandbox = with_workload(source, "");
-    sandbox.run(&format!("--cell {PYTHON} --workload harm")).exits(4);
+    sandbox
+        .run(&format!("--cell {PYTHON} --workload harm"))
+        .exits(4);
     let cell = sandbox.only_cell("error");
-    assert!(cell["error"].as_str().is_some_and(|error| error.contains(cause)), "{cell:#}");
+    assert!(
+        cell["error"]
+            .as_str()
+            .is_some_and(|error| error.contains(cause)),
+        "{cell:#}"
+    );
     retried_after(&cell, cause);
 }
 
 fn a_panic() {
     let sandbox = with_workload(PANIC, "");
-    sandbox.run(&format!("--cell {PYTHON},{RUBY} --workload chain,harm")).exits(4).says("1 new, 1 error");
+    sandbox
+        .run(&format!("--cell {PYTHON},{RUBY} --workload chain,harm"))
+        .exits(4)
+        .says("1 new, 1 error");
     let cell = &sandbox.results()["cells"][0];
     retried_after(cell, "Kernel panic");
     assert_eq!(check(cell, "stacks.chain")["ok"], true);
@@ -86,9 +118,16 @@ fn a_flood() {
         "console = open('/dev/console', 'wb', 0)\nwhile True: console.write(b'noise ' * 99 + b'\\n')",
         "timeouts: { workload: 24 }",
     );
-    sandbox.run(&format!("--cell {PYTHON} --workload harm")).exits(1).says("parked 0 of 1 threads in 8s");
+    sandbox
+        .run(&format!("--cell {PYTHON} --workload harm"))
+        .exits(1)
+        .says("parked 0 of 1 threads in 8s");
     let log = sandbox.read(&format!("results/cells/{PYTHON}/console.log"));
-    assert!(log.contains("noise") && log.len() < 1_100_000, "{} bytes", log.len());
+    assert!(
+        log.contains("noise") && log.len() < 1_100_000,
+        "{} bytes",
+        log.len()
+    );
 }
 
 /// Starts a run, and signals its QEMU once the agent has logged `moment`.
@@ -106,7 +145,8 @@ fn signalled(sandbox: &Sandbox, moment: &str, signal: Signal) -> (Child, u32) {
 }
 
 fn send(qemu: u32, signal: Signal) {
-    kill_process(Pid::from_raw(qemu.cast_signed()).expect("a pid"), signal).expect("our own grandchild");
+    kill_process(Pid::from_raw(qemu.cast_signed()).expect("a pid"), signal)
+        .expect("our own grandchild");
 }
 
 /// The pause is longer than the agent's patience, which is a third of the timeout.
@@ -128,20 +168,35 @@ fn is_retried(signal: Signal, cause: &str) {
 }
 
 fn a_killed_run() {
-    let sandbox = with_workload("import time\ntime.sleep(600)", "timeouts: { workload: 1800 }");
-    let mut child = sandbox.spawn(&format!("--cell {PYTHON},{RUBY} --workload chain,harm -j 2"));
+    let sandbox = with_workload(
+        "import time\ntime.sleep(600)",
+        "timeouts: { workload: 1800 }",
+    );
+    let mut child = sandbox.spawn(&format!(
+        "--cell {PYTHON},{RUBY} --workload chain,harm -j 2"
+    ));
     wait_for("Ruby's verdict", Duration::from_secs(600), || {
         let is_written = sandbox.path("results/results.json").exists();
         (is_written && sandbox.results()["cells"][1]["verdict"] == "new").then_some(())
     });
-    child.kill().and_then(|()| child.wait()).expect("our own child");
-    sandbox.run("report results").exits(4).says("1 new, 1 error");
+    child
+        .kill()
+        .and_then(|()| child.wait())
+        .expect("our own child");
+    sandbox
+        .run("report results")
+        .exits(4)
+        .says("1 new, 1 error");
 }
 
 fn a_missing_qemu() {
     let sandbox = Sandbox::new();
-    Ended::of(sandbox.command(&format!("--cell {PYTHON}")).env("PATH", "/nonexistent"))
-        .exits(4)
-        .says("qemu-system-x86_64 is not installed");
+    Ended::of(
+        sandbox
+            .command(&format!("--cell {PYTHON}"))
+            .env("PATH", "/nonexistent"),
+    )
+    .exits(4)
+    .says("qemu-system-x86_64 is not installed");
     sandbox.only_cell("error");
 }

@@ -9,19 +9,33 @@ pub fn cache() -> Cache {
 }
 
 pub fn in_trixie(platform: Platform, path: &str) -> PathBuf {
-    let package = Debian::of("trixie", &[if path.contains("python") { "python3.13" } else { "ruby3.3" }]);
-    let rootfs =
-        stackproof_images::rootfs(&cache(), &Source::Debian(package), platform).expect("its packages");
-    rootfs.tree.host_path(path.as_ref()).expect("a file of the package")
+    let package = Debian::of(
+        "trixie",
+        &[if path.contains("python") {
+            "python3.13"
+        } else {
+            "ruby3.3"
+        }],
+    );
+    let rootfs = stackproof_images::rootfs(&cache(), &Source::Debian(package), platform)
+        .expect("its packages");
+    rootfs
+        .tree
+        .host_path(path.as_ref())
+        .expect("a file of the package")
 }
 
 /// `spec` names one build for x86_64.
 pub fn in_conda(spec: &str, path: &str) -> PathBuf {
     let releases = conda::releases(&cache(), spec, Platform::Amd64).expect("a release");
     let tree = conda::alone(&cache(), &releases[0].package, Platform::Amd64).expect("its package");
-    tree.host_path(path.as_ref()).expect("a file of the package")
+    tree.host_path(path.as_ref())
+        .expect("a file of the package")
 }
 
 pub fn python_3_14(patch: u32) -> PathBuf {
-    in_conda(&format!("python=3.14.{patch}=habeac84_100_cp314"), "/bin/python3.14")
+    in_conda(
+        &format!("python=3.14.{patch}=habeac84_100_cp314"),
+        "/bin/python3.14",
+    )
 }

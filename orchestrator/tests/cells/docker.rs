@@ -15,14 +15,26 @@ use crate::{
 };
 
 pub const TRIALS: &[(&str, fn())] = &[
-    ("proves_the_goldens_that_vms_made", proves_the_goldens_that_vms_made),
+    (
+        "proves_the_goldens_that_vms_made",
+        proves_the_goldens_that_vms_made,
+    ),
     (
         "a_container_is_confined_and_goes_with_an_interrupt",
         a_container_is_confined_and_goes_with_an_interrupt,
     ),
-    ("cache_removes_what_a_killed_run_left", cache_removes_what_a_killed_run_left),
-    ("an_engine_that_goes_away_is_an_error", an_engine_that_goes_away_is_an_error),
-    ("another_architecture_or_no_engine_is_an_error", another_architecture_or_no_engine_is_an_error),
+    (
+        "cache_removes_what_a_killed_run_left",
+        cache_removes_what_a_killed_run_left,
+    ),
+    (
+        "an_engine_that_goes_away_is_an_error",
+        an_engine_that_goes_away_is_an_error,
+    ),
+    (
+        "another_architecture_or_no_engine_is_an_error",
+        another_architecture_or_no_engine_is_an_error,
+    ),
 ];
 
 pub const PYTHON: &str = "--backend docker --cell debian-trixie/python3.13/x86_64/docker";
@@ -33,10 +45,17 @@ pub fn docker(words: &str) -> Ended {
 
 /// The names of the containers and of the images that the process has in the engine.
 pub fn owned_by(pid: u32) -> Vec<String> {
-    let listings = ["ps --all --format {{.Names}}", "images --format {{.Repository}}"];
-    let text =
-        listings.map(|listing| docker(&format!("{listing} --filter label=stackproof.owner")).text).concat();
-    text.lines().filter(|name| name.contains(&format!("-{pid}-"))).map(String::from).collect()
+    let listings = [
+        "ps --all --format {{.Names}}",
+        "images --format {{.Repository}}",
+    ];
+    let text = listings
+        .map(|listing| docker(&format!("{listing} --filter label=stackproof.owner")).text)
+        .concat();
+    text.lines()
+        .filter(|name| name.contains(&format!("-{pid}-")))
+        .map(String::from)
+        .collect()
 }
 
 fn proves_the_goldens_that_vms_made() {
@@ -63,7 +82,10 @@ fn proves_the_goldens_that_vms_made() {
 /// Returns stackproof, and what the engine says of its container once that runs.
 pub fn start_idle_container(sandbox: &Sandbox) -> (Child, Value) {
     sandbox.write("idle.py", "import time\ntime.sleep(600)\n");
-    sandbox.write("matrix.yaml", &(sandbox.read("matrix.yaml") + "workloads: [idle.py]\n"));
+    sandbox.write(
+        "matrix.yaml",
+        &(sandbox.read("matrix.yaml") + "workloads: [idle.py]\n"),
+    );
     let child = sandbox
         .command(&format!("{PYTHON} --workload idle"))
         .stdout(Stdio::piped())
@@ -71,7 +93,11 @@ pub fn start_idle_container(sandbox: &Sandbox) -> (Child, Value) {
         .expect("stackproof starts");
     let container = wait_for("the container", Duration::from_secs(600), || {
         let found: Value = serde_json::from_str(
-            &docker(&format!("container inspect {}", owned_by(child.id()).first()?)).text,
+            &docker(&format!(
+                "container inspect {}",
+                owned_by(child.id()).first()?
+            ))
+            .text,
         )
         .ok()?;
         (found[0]["State"]["Running"] == true).then(|| found[0].clone())
@@ -89,18 +115,29 @@ fn a_container_is_confined_and_goes_with_an_interrupt() {
 
     let host = &container["HostConfig"];
     assert_eq!(
-        [&host["NetworkMode"], &host["Privileged"], &container["Mounts"]],
+        [
+            &host["NetworkMode"],
+            &host["Privileged"],
+            &container["Mounts"]
+        ],
         [&json!("none"), &json!(false), &json!([])]
     );
-    let paranoid = std::fs::read_to_string("/proc/sys/kernel/perf_event_paranoid").expect("perf events");
+    let paranoid =
+        std::fs::read_to_string("/proc/sys/kernel/perf_event_paranoid").expect("perf events");
     let major = docker("version --format {{.Server.Version}}")
         .text
         .split('.')
         .next()
         .and_then(|major| major.parse::<u32>().ok());
-    let needs_admin = major.expect("a version") < 23 || paranoid.trim().parse::<i32>().expect("a number") > 2;
+    let needs_admin =
+        major.expect("a version") < 23 || paranoid.trim().parse::<i32>().expect("a number") > 2;
     assert_eq!(host["CapDrop"], json!(["ALL"]));
-    for granted in host["CapAdd"].as_array().expect("a list").iter().filter_map(Value::as_str) {
+    for granted in host["CapAdd"]
+        .as_array()
+        .expect("a list")
+        .iter()
+        .filter_map(Value::as_str)
+    {
         let granted = granted.trim_start_matches("CAP_");
         assert!(
             ["BPF", "PERFMON", "SYS_PTRACE", "SYS_RESOURCE"].contains(&granted)
@@ -114,23 +151,47 @@ fn cache_removes_what_a_killed_run_left() {
     let sandbox = Sandbox::new();
     let (mut child, container) = start_idle_container(&sandbox);
     sandbox.run("cache").exits(0).says("trees");
-    assert_eq!(owned_by(child.id()).len(), 2, "what a live run owns has to stay");
+    assert_eq!(
+        owned_by(child.id()).len(),
+        2,
+        "what a live run owns has to stay"
+    );
     // So many that runs which prune at once are sure to meet.
-    let owner = container["Config"]["Labels"]["stackproof.owner"].as_str().expect("a label");
+    let owner = container["Config"]["Labels"]["stackproof.owner"]
+        .as_str()
+        .expect("a label");
     sandbox.write("empty.tar", &"\0".repeat(1024));
     for number in 0..20 {
         let mut import = Command::new("docker");
-        import.args(["import", "--change", &format!("LABEL stackproof.owner={owner}")]);
-        Ended::of(import.arg(sandbox.path("empty.tar")).arg(format!("more-{owner}-{number}"))).exits(0);
+        import.args([
+            "import",
+            "--change",
+            &format!("LABEL stackproof.owner={owner}"),
+        ]);
+        Ended::of(
+            import
+                .arg(sandbox.path("empty.tar"))
+                .arg(format!("more-{owner}-{number}")),
+        )
+        .exits(0);
     }
-    child.kill().and_then(|()| child.wait()).expect("our own child");
+    child
+        .kill()
+        .and_then(|()| child.wait())
+        .expect("our own child");
     // With an empty cache to measure, they all reach the engine together.
     let prune = || {
-        sandbox.command("cache").env("XDG_CACHE_HOME", sandbox.path("cache")).stdout(Stdio::piped()).spawn()
+        sandbox
+            .command("cache")
+            .env("XDG_CACHE_HOME", sandbox.path("cache"))
+            .stdout(Stdio::piped())
+            .spawn()
     };
     wait_for("the engine to be clear", Duration::from_secs(60), || {
         for run in [(); 8].map(|()| prune()) {
-            Ended::after(run.expect("stackproof starts")).exits(0).says("that a crash left");
+            Ended::after(run.expect("stackproof starts"))
+                .exits(0)
+                .says("that a crash left");
         }
         owned_by(child.id()).is_empty().then_some(())
     });
@@ -138,10 +199,19 @@ fn cache_removes_what_a_killed_run_left() {
 
 fn another_architecture_or_no_engine_is_an_error() {
     let sandbox = Sandbox::new();
-    sandbox.run(&PYTHON.replace("x86_64", "aarch64")).exits(4).says("runs amd64 programs, not arm64 ones");
+    sandbox
+        .run(&PYTHON.replace("x86_64", "aarch64"))
+        .exits(4)
+        .says("runs amd64 programs, not arm64 ones");
     let mut command = sandbox.command(PYTHON);
-    let ended = Ended::of(command.env("DOCKER_HOST", format!("unix://{}", sandbox.path("absent").display())));
-    ended.exits(4).says("no Docker engine answers at unix://").says("--backend qemu");
+    let ended = Ended::of(command.env(
+        "DOCKER_HOST",
+        format!("unix://{}", sandbox.path("absent").display()),
+    ));
+    ended
+        .exits(4)
+        .says("no Docker engine answers at unix://")
+        .says("--backend qemu");
     sandbox.only_cell("error");
 }
 
@@ -150,25 +220,42 @@ fn an_engine_that_goes_away_is_an_error() {
     let (sandbox, folder) = (Sandbox::new(), tempfile::tempdir().expect("a folder"));
     let socket = folder.path().join("engine");
     let mut relay = Command::new("socat");
-    let engine = std::env::var("DOCKER_HOST").unwrap_or_else(|_| "unix:///var/run/docker.sock".into());
-    let engine = engine.replace("unix://", "UNIX-CONNECT:").replace("tcp://", "TCP:");
-    relay.args(["UNIX-LISTEN:engine,fork", &engine]).current_dir(&folder);
-    let mut relay = std::os::unix::process::CommandExt::process_group(&mut relay, 0).spawn().expect("socat");
-    wait_for("the relay", Duration::from_secs(10), || socket.exists().then_some(()));
+    let engine =
+        std::env::var("DOCKER_HOST").unwrap_or_else(|_| "unix:///var/run/docker.sock".into());
+    let engine = engine
+        .replace("unix://", "UNIX-CONNECT:")
+        .replace("tcp://", "TCP:");
+    relay
+        .args(["UNIX-LISTEN:engine,fork", &engine])
+        .current_dir(&folder);
+    let mut relay = std::os::unix::process::CommandExt::process_group(&mut relay, 0)
+        .spawn()
+        .expect("socat");
+    wait_for("the relay", Duration::from_secs(10), || {
+        socket.exists().then_some(())
+    });
     let mut command = sandbox.command(PYTHON);
     let child = command
         .env("DOCKER_HOST", format!("unix://{}", socket.display()))
         .stdout(Stdio::piped())
         .spawn()
         .expect("stackproof starts");
-    let (pid, console) =
-        (child.id(), sandbox.path("results/cells/debian-trixie/python3.13/x86_64/docker/console.log"));
+    let (pid, console) = (
+        child.id(),
+        sandbox.path("results/cells/debian-trixie/python3.13/x86_64/docker/console.log"),
+    );
     wait_for("a workload", Duration::from_secs(600), || {
-        std::fs::read_to_string(&console).ok().filter(|log| log.contains("starting"))
+        std::fs::read_to_string(&console)
+            .ok()
+            .filter(|log| log.contains("starting"))
     });
-    rustix::process::kill_process_group(Pid::from_child(&relay), Signal::KILL).expect("our own child");
+    rustix::process::kill_process_group(Pid::from_child(&relay), Signal::KILL)
+        .expect("our own child");
     relay.wait().expect("our own child");
-    Ended::after(child).exits(4).says("retried once").says("no Docker engine answers");
+    Ended::after(child)
+        .exits(4)
+        .says("retried once")
+        .says("no Docker engine answers");
     sandbox.only_cell("error");
     wait_for("the engine to be clear", Duration::from_secs(60), || {
         sandbox.run("cache").exits(0);

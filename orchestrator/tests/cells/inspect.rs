@@ -10,7 +10,10 @@ use crate::{
 };
 
 pub const TRIALS: &[(&str, fn())] = &[
-    ("finds_the_library_of_a_thin_executable_of_either_architecture", thin_executable),
+    (
+        "finds_the_library_of_a_thin_executable_of_either_architecture",
+        thin_executable,
+    ),
     ("says_what_a_wrong_file_is", wrong_files),
     ("shows_the_code_that_it_cannot_decode", undecodable),
 ];
@@ -20,23 +23,36 @@ fn inspect(sandbox: &Sandbox, file: &std::path::Path) -> Ended {
 }
 
 fn thin_executable() {
-    for (platform, arch, model) in
-        [(Platform::Amd64, "x86_64", "dtv"), (Platform::Arm64, "aarch64", "tlsdesc")]
-    {
+    for (platform, arch, model) in [
+        (Platform::Amd64, "x86_64", "dtv"),
+        (Platform::Arm64, "aarch64", "tlsdesc"),
+    ] {
         let ended = inspect(&Sandbox::new(), &in_trixie(platform, "/usr/bin/ruby3.3"));
         let found = ended.json();
         assert_eq!(
             (&found["schema"], &found["runtime"], &found["arch"]),
             (&1.into(), &"ruby".into(), &arch.into())
         );
-        assert!(found["file"].as_str().is_some_and(|file| file.contains("libruby")), "{found:#}");
+        assert!(
+            found["file"]
+                .as_str()
+                .is_some_and(|file| file.contains("libruby")),
+            "{found:#}"
+        );
         assert_eq!(found["facts"]["ruby.current_ec.tls_model"]["value"], model);
-        assert_eq!(found["facts"]["ruby.current_ec.tls_model"]["source"], "reloc");
+        assert_eq!(
+            found["facts"]["ruby.current_ec.tls_model"]["source"],
+            "reloc"
+        );
     }
 }
 
 fn library() -> Vec<u8> {
-    fs::read(in_trixie(Platform::Amd64, "/usr/lib/x86_64-linux-gnu/libruby-3.3.so.3.3")).expect("libruby")
+    fs::read(in_trixie(
+        Platform::Amd64,
+        "/usr/lib/x86_64-linux-gnu/libruby-3.3.so.3.3",
+    ))
+    .expect("libruby")
 }
 
 fn wrong_files() {
@@ -48,7 +64,10 @@ fn wrong_files() {
         (&library[..library.len() / 2], "is a truncated ELF file"),
         (&library[..10], "is a truncated ELF file"),
         (&riscv, "is an ELF file for RISC-V"),
-        (b"#!/usr/bin/env bash\nexec python3\n", "is a script for `/usr/bin/env bash`"),
+        (
+            b"#!/usr/bin/env bash\nexec python3\n",
+            "is a script for `/usr/bin/env bash`",
+        ),
         (b"", "is empty"),
         (&shell, "holds no CPython, Ruby or libc"),
     ];
@@ -57,7 +76,10 @@ fn wrong_files() {
         sandbox.run("inspect file").exits(2).says(words);
     }
     sandbox.run("inspect .").exits(2).says("it is a folder");
-    sandbox.run("inspect /dev/zero").exits(2).says("it is not a regular file");
+    sandbox
+        .run("inspect /dev/zero")
+        .exits(2)
+        .says("it is not a regular file");
 }
 
 fn undecodable() {
@@ -65,10 +87,18 @@ fn undecodable() {
 
     let (sandbox, mut library) = (Sandbox::new(), library());
     let file = object::read::elf::ElfFile64::<object::LittleEndian>::parse(&*library).expect("ELF");
-    let symbol = file.dynamic_symbols().find(|symbol| symbol.name() == Ok("rb_gc_count")).expect("an export");
+    let symbol = file
+        .dynamic_symbols()
+        .find(|symbol| symbol.name() == Ok("rb_gc_count"))
+        .expect("an export");
     // In this library an address of code is also its offset in the file.
     let start = symbol.address() as usize;
     library[start..start + 3].copy_from_slice(&[0x31, 0xc0, 0xc3]);
     fs::write(sandbox.path("file"), library).expect("a file");
-    sandbox.run("inspect file").exits(1).says("ruby.vm.objspace").says("31 c0").says("xor eax, eax");
+    sandbox
+        .run("inspect file")
+        .exits(1)
+        .says("ruby.vm.objspace")
+        .says("31 c0")
+        .says("xor eax, eax");
 }

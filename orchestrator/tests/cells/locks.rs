@@ -9,29 +9,45 @@ use crate::{
 };
 
 pub const TRIALS: &[(&str, fn())] = &[
-    ("a_new_release_is_seen_only_when_asked_for_or_when_the_pinned_one_is_gone", a_new_release),
+    (
+        "a_new_release_is_seen_only_when_asked_for_or_when_the_pinned_one_is_gone",
+        a_new_release,
+    ),
     ("an_exported_cache_repeats_a_run_offline", export_and_import),
     ("a_range_becomes_one_build_for_each_minor", each_minor),
 ];
 
 fn with_cache(sandbox: &Sandbox, cache: &str, words: &str) -> Ended {
-    Ended::of(sandbox.command(words).env("STACKPROOF_CACHE", sandbox.path(cache)))
+    Ended::of(
+        sandbox
+            .command(words)
+            .env("STACKPROOF_CACHE", sandbox.path(cache)),
+    )
 }
 
 fn a_new_release() {
     let archive = Archive::start();
     let sandbox = Sandbox::with_matrix(&archive.matrix());
     let run = |words: &str| with_cache(&sandbox, "cache", words);
-    let version =
-        |verdict| sandbox.only_cell(verdict)["version"].as_str().map(String::from).unwrap_or_default();
+    let version = |verdict| {
+        sandbox.only_cell(verdict)["version"]
+            .as_str()
+            .map(String::from)
+            .unwrap_or_default()
+    };
     archive.publish(4);
     fs::write(sandbox.path("keys.gpg"), Archive::start().keyring()).expect("a file");
     run("").exits(4).says("NO_PUBKEY");
     fs::write(sandbox.path("keys.gpg"), archive.keyring()).expect("a file");
-    run("--locked").exits(4).says("the lock has nothing for `debian own-amd64");
+    run("--locked")
+        .exits(4)
+        .says("the lock has nothing for `debian own-amd64");
     run("update").exits(0).says("added  debian own-amd64");
     let lock = sandbox.read("matrix.lock");
-    assert!(lock.contains("- python 3.14.4 ") && !lock.contains("127.0.0.1"), "{lock}");
+    assert!(
+        lock.contains("- python 3.14.4 ") && !lock.contains("127.0.0.1"),
+        "{lock}"
+    );
 
     archive.publish(5);
     run("").exits(0);
@@ -40,13 +56,22 @@ fn a_new_release() {
     assert_eq!(sandbox.read("matrix.lock"), lock);
     let nightly: serde_json::Value =
         serde_json::from_str(&sandbox.read("nightly/results.json")).expect("JSON");
-    let rerun = nightly["cells"][0]["rerun"].as_str().expect("a command").trim_start_matches("stackproof ");
+    let rerun = nightly["cells"][0]["rerun"]
+        .as_str()
+        .expect("a command")
+        .trim_start_matches("stackproof ");
     run(&format!("{rerun} --offline")).exits(3).says("3.14.5");
 
-    with_cache(&sandbox, "empty", "--locked").exits(4).says("3.14.4");
-    with_cache(&sandbox, "empty", "").exits(0).says("no longer has what was pinned: python 3.14.4 → 3.14.5");
+    with_cache(&sandbox, "empty", "--locked")
+        .exits(4)
+        .says("3.14.4");
+    with_cache(&sandbox, "empty", "")
+        .exits(0)
+        .says("no longer has what was pinned: python 3.14.4 → 3.14.5");
     assert_eq!(version("new"), "3.14.5");
-    run("report results --baseline nightly").exits(0).says("nothing has changed");
+    run("report results --baseline nightly")
+        .exits(0)
+        .says("nothing has changed");
 
     run("update").exits(0).says("python 3.14.4 → 3.14.5");
     let lock = sandbox.read("matrix.lock");
@@ -58,7 +83,9 @@ fn a_new_release() {
 fn export_and_import() {
     let sandbox = Sandbox::new();
     let cells = format!("--cell {RUBY},conda/ruby4.0/x86_64/qemu-6.12");
-    sandbox.run(&format!("cache export all.tar {cells}")).exits(0);
+    sandbox
+        .run(&format!("cache export all.tar {cells}"))
+        .exits(0);
     let imported = with_cache(&sandbox, "empty", "cache import all.tar");
     let flags = imported
         .exits(0)
@@ -68,13 +95,21 @@ fn export_and_import() {
         .and_then(|line| line.trim().strip_prefix("stackproof "))
         .expect("a command");
     // There are no goldens here, and with --locked that is exit 3.
-    with_cache(&sandbox, "empty", &format!("{flags} {cells} --workload chain")).exits(3).says("2 new in");
+    with_cache(
+        &sandbox,
+        "empty",
+        &format!("{flags} {cells} --workload chain"),
+    )
+    .exits(3)
+    .says("2 new in");
 
     let mut bytes = fs::read(sandbox.path("all.tar")).expect("a file");
     let middle = bytes.len() / 2;
     bytes[middle..middle + 4096].fill(0x55);
     fs::write(sandbox.path("all.tar"), bytes).expect("a file");
-    with_cache(&sandbox, "other", "cache import all.tar").exits(2).says("is damaged");
+    with_cache(&sandbox, "other", "cache import all.tar")
+        .exits(2)
+        .says("is damaged");
 }
 
 fn each_minor() {
@@ -88,6 +123,13 @@ fn each_minor() {
         "conda/python3.9/x86_64/static\nconda/python3.10/x86_64/static\n"
     );
     sandbox.run("--build python3.10").exits(0).says("3.10.");
-    sandbox.run("--build python3.10 --locked --offline --lock results/matrix.lock").exits(3).says("1 new in");
-    sandbox.run("--distro images").exits(4).says("ERROR images/ruby/x86_64/static").says("cannot pull ruby");
+    sandbox
+        .run("--build python3.10 --locked --offline --lock results/matrix.lock")
+        .exits(3)
+        .says("1 new in");
+    sandbox
+        .run("--distro images")
+        .exits(4)
+        .says("ERROR images/ruby/x86_64/static")
+        .says("cannot pull ruby");
 }

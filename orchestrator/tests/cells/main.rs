@@ -55,20 +55,36 @@ const GROUPS: &[(&str, Trials)] = &[
 ];
 
 /// Ignored unless they are asked for, as `./dev test --all` does.
-const SLOW_GROUPS: &[(&str, Trials)] =
-    &[("kernels", kernels::SLOW), ("images", images::SLOW), ("profilers", profilers::SLOW)];
+const SLOW_GROUPS: &[(&str, Trials)] = &[
+    ("kernels", kernels::SLOW),
+    ("images", images::SLOW),
+    ("profilers", profilers::SLOW),
+];
 
 fn main() -> std::process::ExitCode {
     let cells = Sandbox::new().run("list --profile ci");
     let mut trials = Vec::new();
     for id in cells.exits(0).text.lines().map(str::to_owned) {
-        let arch = id.split('/').nth(2).expect("an id has four parts").to_owned();
-        trials.push(trial(format!("cell::{id}"), arch, move || agrees_with_its_golden(&id)));
+        let arch = id
+            .split('/')
+            .nth(2)
+            .expect("an id has four parts")
+            .to_owned();
+        trials.push(trial(format!("cell::{id}"), arch, move || {
+            agrees_with_its_golden(&id)
+        }));
     }
     for (groups, is_slow) in [(GROUPS, false), (SLOW_GROUPS, true)] {
         for (group, tests) in groups {
-            let named = |&(name, test): &(_, fn())| trial(format!("{group}::{name}"), "x86_64".into(), test);
-            trials.extend(tests.iter().map(named).map(|trial| trial.with_ignored_flag(is_slow)));
+            let named = |&(name, test): &(_, fn())| {
+                trial(format!("{group}::{name}"), "x86_64".into(), test)
+            };
+            trials.extend(
+                tests
+                    .iter()
+                    .map(named)
+                    .map(|trial| trial.with_ignored_flag(is_slow)),
+            );
         }
     }
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
@@ -88,7 +104,8 @@ fn trial(name: String, arch: String, test: impl FnOnce() + Send + 'static) -> Tr
     let lacks = |&(part, tool): &(&str, &'static str)| {
         (name.contains(part) && find_tool(tool).is_none()).then_some(tool)
     };
-    let profilers = (name.starts_with("profilers::") && !profilers::folder().exists()).then_some("py-spy");
+    let profilers =
+        (name.starts_with("profilers::") && !profilers::folder().exists()).then_some("py-spy");
     if let Some(tool) = tools
         .iter()
         .find_map(lacks)
@@ -99,15 +116,19 @@ fn trial(name: String, arch: String, test: impl FnOnce() + Send + 'static) -> Tr
             Ok(Completion::ignored_with(format!("{tool} is not installed")))
         });
     }
-    let needs_docker = ["docker::", "images::"].iter().any(|group| name.starts_with(group));
+    let needs_docker = ["docker::", "images::"]
+        .iter()
+        .any(|group| name.starts_with(group));
     Trial::ignorable_test(name, move || {
         let doctor = Sandbox::new().run(&format!("doctor --arch {arch}"));
         let lacks_docker = needs_docker && doctor.text.contains("absent  docker");
-        if (doctor.code == Some(4) || lacks_docker) && env::var_os("STACKPROOF_REQUIRE_TOOLS").is_none() {
-            let problem = doctor
-                .text
-                .lines()
-                .find_map(|line| line.strip_prefix("problem ").or(line.strip_prefix("absent  ")));
+        if (doctor.code == Some(4) || lacks_docker)
+            && env::var_os("STACKPROOF_REQUIRE_TOOLS").is_none()
+        {
+            let problem = doctor.text.lines().find_map(|line| {
+                line.strip_prefix("problem ")
+                    .or(line.strip_prefix("absent  "))
+            });
             return Ok(Completion::ignored_with(problem.ok_or(&doctor.text)?));
         }
         doctor.exits(0);
@@ -120,22 +141,47 @@ fn agrees_with_its_golden(id: &str) {
     let sandbox = Sandbox::new();
     let mut command = sandbox.command(&format!("--profile ci --cell {id} --golden"));
     sandbox::Ended::of(
-        command.arg(in_checkout("guest-tests/golden")).arg("--lock").arg(in_checkout("matrix.lock")),
+        command
+            .arg(in_checkout("guest-tests/golden"))
+            .arg("--lock")
+            .arg(in_checkout("matrix.lock")),
     )
     .exits(0);
 
     let cell = &sandbox.results()["cells"][0];
     // The profile lets a distro rebuild a package, as long as no fact moves.
-    assert!(cell["verdict"] == "pass" || cell["verdict"] == "rebuilt", "{cell:#}");
-    for name in ["guest.identity", "stacks.chain", "stacks.calls", "golden.facts", "golden.kernel"] {
+    assert!(
+        cell["verdict"] == "pass" || cell["verdict"] == "rebuilt",
+        "{cell:#}"
+    );
+    for name in [
+        "guest.identity",
+        "stacks.chain",
+        "stacks.calls",
+        "golden.facts",
+        "golden.kernel",
+    ] {
         assert_eq!(check(cell, name)["ok"], true, "{name}");
     }
-    let own_frame = if id.starts_with("native/") { "descend" } else { "/stackproof/chain." };
-    assert!(sandbox.read(&format!("results/cells/{id}/evidence.json")).contains(own_frame));
+    let own_frame = if id.starts_with("native/") {
+        "descend"
+    } else {
+        "/stackproof/chain."
+    };
+    assert!(
+        sandbox
+            .read(&format!("results/cells/{id}/evidence.json"))
+            .contains(own_frame)
+    );
 }
 
 #[track_caller]
 fn check<'a>(cell: &'a serde_json::Value, name: &str) -> &'a serde_json::Value {
-    let mut checks = cell["profilers"][0]["checks"].as_array().into_iter().flatten();
-    checks.find(|check| check["name"] == name).unwrap_or_else(|| panic!("no check {name} in {cell:#}"))
+    let mut checks = cell["profilers"][0]["checks"]
+        .as_array()
+        .into_iter()
+        .flatten();
+    checks
+        .find(|check| check["name"] == name)
+        .unwrap_or_else(|| panic!("no check {name} in {cell:#}"))
 }

@@ -20,7 +20,11 @@ use crate::builds::{in_trixie, python_3_14};
 
 pub const TRIALS: &[(&str, fn())] = &[
     ("of_cpython_with_dwarf", || {
-        survives(python_3_14(5), in_trixie(Amd64, "/lib/x86_64-linux-gnu/libc.so.6"), 60)
+        survives(
+            python_3_14(5),
+            in_trixie(Amd64, "/lib/x86_64-linux-gnu/libc.so.6"),
+            60,
+        )
     }),
     ("of_ruby_for_aarch64", || {
         survives(
@@ -30,7 +34,11 @@ pub const TRIALS: &[(&str, fn())] = &[
         )
     }),
     ("of_glibc", || {
-        survives(in_trixie(Amd64, "/lib/x86_64-linux-gnu/libc.so.6"), in_trixie(Amd64, "/bin/dash"), 1000)
+        survives(
+            in_trixie(Amd64, "/lib/x86_64-linux-gnu/libc.so.6"),
+            in_trixie(Amd64, "/bin/dash"),
+            1000,
+        )
     }),
 ];
 
@@ -46,8 +54,9 @@ impl Root for Empty {
 fn regions(bytes: &[u8]) -> Vec<Range<usize>> {
     let elf = ElfFile64::<LittleEndian>::parse(bytes).expect("ELF");
     let decoded = inspect::inspect(bytes).expect("facts").code;
-    let functions =
-        elf.dynamic_symbols().filter(|symbol| symbol.name().is_ok_and(|name| decoded.contains_key(name)));
+    let functions = elf
+        .dynamic_symbols()
+        .filter(|symbol| symbol.name().is_ok_and(|name| decoded.contains_key(name)));
     // In these files an address of code is also its offset.
     let functions = functions.map(|symbol| (symbol.address(), symbol.size()));
     let sections = elf
@@ -56,13 +65,27 @@ fn regions(bytes: &[u8]) -> Vec<Range<usize>> {
         .map(|(start, size)| (start, size.min(4096)));
     let table = elf.elf_header().e_shoff.get(LittleEndian);
     let headers = [(0, 64), (64, 700), (table, bytes.len() as u64 - table)];
-    let all = headers.into_iter().cycle().take(12).chain(functions).chain(sections);
-    all.filter(|(_, size)| *size > 0).map(|(start, size)| start as usize..(start + size) as usize).collect()
+    let all = headers
+        .into_iter()
+        .cycle()
+        .take(12)
+        .chain(functions)
+        .chain(sections);
+    all.filter(|(_, size)| *size > 0)
+        .map(|(start, size)| start as usize..(start + size) as usize)
+        .collect()
 }
 
 fn survives(file: PathBuf, libc: PathBuf, cases: u32) {
-    let [file, libc] = [file, libc].map(|path| Loaded { bytes: fs::read(&path).expect("a binary"), path });
-    let patch = prop_oneof![prop::collection::vec(any::<u8>(), 1..9), Just(vec![0xff; 8]), Just(vec![0; 8])];
+    let [file, libc] = [file, libc].map(|path| Loaded {
+        bytes: fs::read(&path).expect("a binary"),
+        path,
+    });
+    let patch = prop_oneof![
+        prop::collection::vec(any::<u8>(), 1..9),
+        Just(vec![0xff; 8]),
+        Just(vec![0; 8])
+    ];
     let edits = prop::collection::vec((select(regions(&file.bytes)), any::<Index>(), patch), 1..12);
     let (answers, errors) = (Cell::new(0), Cell::new(0));
     let config = ProptestConfig {
@@ -75,14 +98,27 @@ fn survives(file: PathBuf, libc: PathBuf, cases: u32) {
         let mut files = [file.clone(), libc.clone()];
         for (region, index, patch) in edits {
             let start = region.start + index.index(region.len());
-            files[0].bytes[start..].iter_mut().zip(patch).for_each(|(byte, new)| *byte = new);
+            files[0].bytes[start..]
+                .iter_mut()
+                .zip(patch)
+                .for_each(|(byte, new)| *byte = new);
         }
-        let tally = if inspect::inspect(&files[0].bytes).is_ok() { &answers } else { &errors };
+        let tally = if inspect::inspect(&files[0].bytes).is_ok() {
+            &answers
+        } else {
+            &errors
+        };
         tally.set(tally.get() + 1);
-        let _ = (inspect::strip(&files[0].bytes), inspect::loaded_files(&Empty, files[0].clone(), None));
+        let _ = (
+            inspect::strip(&files[0].bytes),
+            inspect::loaded_files(&Empty, files[0].clone(), None),
+        );
         let _ = Program::of(&files).map(|program| Testimony::on(&program, &files[0], &Empty));
         Ok(())
     });
     outcome.unwrap_or_else(|failure| panic!("{failure}"));
-    assert!(answers.get() > 0 && errors.get() > 0, "the edits have to reach the reader, and to get past it");
+    assert!(
+        answers.get() > 0 && errors.get() > 0,
+        "the edits have to reach the reader, and to get past it"
+    );
 }

@@ -13,16 +13,27 @@ use crate::{
 };
 
 pub const TRIALS: &[(&str, fn())] = &[
-    ("a_program_of_the_users_passes_until_its_table_lies", own_program),
+    (
+        "a_program_of_the_users_passes_until_its_table_lies",
+        own_program,
+    ),
     ("record_puts_pythons_frames_among_the_native_ones", record),
-    ("a_wrong_relocation_fails_and_a_lost_hook_is_drift", wrong_hooks),
+    (
+        "a_wrong_relocation_fails_and_a_lost_hook_is_drift",
+        wrong_hooks,
+    ),
     ("hooks_names_each_obstacle", obstacles),
-    ("hooks_counts_the_functions_that_readelf_does", hooks_of_cpython),
+    (
+        "hooks_counts_the_functions_that_readelf_does",
+        hooks_of_cpython,
+    ),
 ];
 
 fn gcc(sandbox: &Sandbox, words: &str) {
     let mut gcc = Command::new("gcc");
-    gcc.args(words.split(' ')).arg("-I").arg(in_checkout("images/recipes/native"));
+    gcc.args(words.split(' '))
+        .arg("-I")
+        .arg(in_checkout("images/recipes/native"));
     Ended::of(gcc.current_dir(sandbox.path("."))).exits(0);
 }
 
@@ -33,13 +44,26 @@ fn own_program() {
     );
     sandbox.write("tree/usr/bin/shop", "");
     sandbox.write("shop.c", "#include \"stackproof.h\"\nTRACED void pay(void) { FRAME; __asm__(LIE); park(); }\nint main(void) { FRAME; pay(); }\n");
-    gcc(&sandbox, r#"-O2 -static -DLIE="" shop.c -o tree/usr/bin/shop"#);
+    gcc(
+        &sandbox,
+        r#"-O2 -static -DLIE="" shop.c -o tree/usr/bin/shop"#,
+    );
     sandbox.run("bless --build shop").exits(0);
-    assert!(sandbox.read("golden/own/shop/x86_64.yaml").contains("    - main\n    - pay\n    - park\n"));
+    assert!(
+        sandbox
+            .read("golden/own/shop/x86_64.yaml")
+            .contains("    - main\n    - pay\n    - park\n")
+    );
 
-    gcc(&sandbox, r#"-O2 -static -DLIE=".cfi_adjust_cfa_offset\t8" shop.c -o tree/usr/bin/shop"#);
+    gcc(
+        &sandbox,
+        r#"-O2 -static -DLIE=".cfi_adjust_cfa_offset\t8" shop.c -o tree/usr/bin/shop"#,
+    );
     sandbox.run("--build shop").exits(1).says("expected main");
-    sandbox.run("replay results").exits(1).says("FAILED stacks.checkout");
+    sandbox
+        .run("replay results")
+        .exits(1)
+        .says("FAILED stacks.checkout");
 }
 
 fn record() {
@@ -49,7 +73,10 @@ fn record() {
         "import ctypes\ndef compare(*_):\n    while True: pass\ndef sort():\n    \
          ctypes.CDLL('./via.so').via(ctypes.CFUNCTYPE(None)(compare))\nsort()\n",
     );
-    sandbox.write("via.c", "int via(void (*inner)(void)) { inner(); return 1; }\n");
+    sandbox.write(
+        "via.c",
+        "int via(void (*inner)(void)) { inner(); return 1; }\n",
+    );
     gcc(&sandbox, "-O2 -shared -fPIC via.c -o via.so");
     let ended = sandbox.run("record --native -d 2 -o out -- /usr/bin/python3 sort.py");
     if !rustix::process::geteuid().is_root() {
@@ -58,7 +85,10 @@ fn record() {
     }
     ended.exits(0);
     let text = sandbox.read("out");
-    let spinning: Vec<_> = text.lines().filter(|line| line.contains("compare (")).collect();
+    let spinning: Vec<_> = text
+        .lines()
+        .filter(|line| line.contains("compare ("))
+        .collect();
     assert!(!spinning.is_empty(), "{text}");
     for line in spinning {
         let names = line.split(';').filter_map(|frame| frame.split(' ').next());
@@ -76,13 +106,24 @@ fn wrong_hooks() {
     let sandbox = Sandbox::new();
     let mut command = sandbox.command(&format!("--cell {PYTHON} --workload hooks"));
     Ended::of(command.env("STACKPROOF_FAULT", "wrong-offset")).exits(1);
-    assert_eq!(check(&sandbox.only_cell("fail"), "hooks.output")["ok"], false);
+    assert_eq!(
+        check(&sandbox.only_cell("fail"), "hooks.output")["ok"],
+        false
+    );
 
     // This one is a `ret`.
     let golden = "guest-tests/golden/debian-trixie/python3.13/x86_64.yaml";
     let text = std::fs::read_to_string(in_checkout(golden)).expect("a golden");
-    sandbox.write(golden, &text.replace("hook.PyObject_Str:", "hook.PyEval_InitThreads:"));
-    sandbox.write("matrix.yaml", &sandbox.read("matrix.yaml").replace("PyObject_Str", "PyEval_InitThreads"));
+    sandbox.write(
+        golden,
+        &text.replace("hook.PyObject_Str:", "hook.PyEval_InitThreads:"),
+    );
+    sandbox.write(
+        "matrix.yaml",
+        &sandbox
+            .read("matrix.yaml")
+            .replace("PyObject_Str", "PyEval_InitThreads"),
+    );
     sandbox
         .run("--cell debian-trixie/python3.13/x86_64/* --backend static")
         .exits(3)
@@ -91,8 +132,16 @@ fn wrong_hooks() {
 
 fn obstacles() {
     let functions = [
-        ("entered", "nop; 1: nop; nop; nop; nop; jmp 1b", json!("a branch into the patched bytes")),
-        ("fixed", "jrcxz 1f; nop; nop; nop; 1: ret", json!("an instruction that cannot be relocated")),
+        (
+            "entered",
+            "nop; 1: nop; nop; nop; nop; jmp 1b",
+            json!("a branch into the patched bytes"),
+        ),
+        (
+            "fixed",
+            "jrcxz 1f; nop; nop; nop; 1: ret",
+            json!("an instruction that cannot be relocated"),
+        ),
         ("relative", "endbr64; lea 0(%rip), %rax; ret", json!(null)),
         ("short", "endbr64; ret", json!("too short")),
     ];
@@ -101,24 +150,40 @@ fn obstacles() {
         "f.s",
         &functions
             .each_ref()
-            .map(|(name, code, _)| format!(".type {name},@function\n{name}: {code}\n.size {name},.-{name}\n"))
+            .map(|(name, code, _)| {
+                format!(".type {name},@function\n{name}: {code}\n.size {name},.-{name}\n")
+            })
             .concat(),
     );
     gcc(&sandbox, "-shared -nostdlib f.s -o f.so");
-    let listed = functions
-        .map(|(name, _, reason)| json!({ "name": name, "hookable": reason.is_null(), "reason": reason }));
+    let listed = functions.map(
+        |(name, _, reason)| json!({ "name": name, "hookable": reason.is_null(), "reason": reason }),
+    );
     assert_eq!(
         sandbox.run("hooks f.so --json").json(),
         json!({ "schema": 1, "hookable": 1, "total": 4, "functions": listed })
     );
-    assert!(sandbox.run("hooks f.so").exits(0).text.ends_with("1 of 4\n"));
+    assert!(
+        sandbox
+            .run("hooks f.so")
+            .exits(0)
+            .text
+            .ends_with("1 of 4\n")
+    );
     sandbox.run("hooks f.s").exits(2);
 }
 
 fn hooks_of_cpython() {
     let file = in_trixie(Amd64, "/usr/bin/python3.13");
-    let symbols = Ended::of(Command::new("readelf").args(["--wide", "--dyn-syms"]).arg(&file)).text;
-    let functions = symbols.lines().filter(|line| line.contains(" FUNC ") && !line.contains(" UND "));
+    let symbols = Ended::of(
+        Command::new("readelf")
+            .args(["--wide", "--dyn-syms"])
+            .arg(&file),
+    )
+    .text;
+    let functions = symbols
+        .lines()
+        .filter(|line| line.contains(" FUNC ") && !line.contains(" UND "));
     assert_eq!(
         Ended::of(Sandbox::new().command("hooks --json").arg(&file)).json()["total"],
         functions.count()

@@ -38,7 +38,12 @@ impl Sandbox {
     }
 
     pub fn with_matrix(text: &str) -> Self {
-        let sandbox = Self(tempfile::Builder::new().prefix("stackproof, tést ").tempdir().expect("a folder"));
+        let sandbox = Self(
+            tempfile::Builder::new()
+                .prefix("stackproof, tést ")
+                .tempdir()
+                .expect("a folder"),
+        );
         sandbox.write("matrix.yaml", text);
         sandbox
     }
@@ -60,8 +65,13 @@ impl Sandbox {
     /// `words` are split as a shell would.
     pub fn command(&self, words: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_stackproof"));
-        command.args(shlex::split(words).expect("closed quotes")).current_dir(self.0.path());
-        command.env_remove("STACKPROOF_FAULT").env_remove("CLICOLOR_FORCE").env_remove("CI");
+        command
+            .args(shlex::split(words).expect("closed quotes"))
+            .current_dir(self.0.path());
+        command
+            .env_remove("STACKPROOF_FAULT")
+            .env_remove("CLICOLOR_FORCE")
+            .env_remove("CI");
         // No test may reach a public registry.
         command.env("STACKPROOF_REGISTRY_MIRROR", "127.0.0.1:1");
         command
@@ -72,7 +82,11 @@ impl Sandbox {
     }
 
     pub fn spawn(&self, words: &str) -> Child {
-        self.command(words).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().expect("stackproof starts")
+        self.command(words)
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .expect("stackproof starts")
     }
 
     pub fn results(&self) -> Value {
@@ -83,7 +97,9 @@ impl Sandbox {
     #[track_caller]
     pub fn only_cell(&self, verdict: &str) -> Value {
         let results = self.results();
-        let [cell] = results["cells"].as_array().expect("a list").as_slice() else { panic!("{results:#}") };
+        let [cell] = results["cells"].as_array().expect("a list").as_slice() else {
+            panic!("{results:#}")
+        };
         assert_eq!(cell["verdict"], verdict, "{cell:#}");
         cell.clone()
     }
@@ -111,7 +127,11 @@ impl Ended {
 
     #[track_caller]
     pub fn says(&self, words: &str) -> &Self {
-        assert!(self.text.contains(words), "{words:?} is not in:\n{}", self.text);
+        assert!(
+            self.text.contains(words),
+            "{words:?} is not in:\n{}",
+            self.text
+        );
         self
     }
 }
@@ -119,6 +139,9 @@ impl Ended {
 impl From<Output> for Ended {
     fn from(output: Output) -> Self {
         let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
-        Self { code: output.status.code(), text }
+        Self {
+            code: output.status.code(),
+            text,
+        }
     }
 }

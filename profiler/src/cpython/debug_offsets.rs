@@ -31,7 +31,10 @@ const GROUPS: &[(&str, &str)] = &[
          co_code_adaptive co_tlbc@14",
     ),
     ("pyobject", "size ob_type"),
-    ("type_object", "size tp_name tp_repr tp_flags tp_basicsize@15 tp_dictoffset@15"),
+    (
+        "type_object",
+        "size tp_name tp_repr tp_flags tp_basicsize@15 tp_dictoffset@15",
+    ),
     ("heap_type_object", "size@15 ht_cached_keys@15"),
     ("tuple_object", "size ob_item ob_size"),
     ("list_object", "size ob_item ob_size"),
@@ -40,9 +43,18 @@ const GROUPS: &[(&str, &str)] = &[
     ("float_object", "size ob_fval"),
     ("long_object", "size lv_tag ob_digit"),
     ("bytes_object", "size ob_size ob_sval"),
-    ("unicode_object", "size state length asciiobject_size compactunicodeobject_size@15"),
-    ("gc", "size collecting frame@15 generation_stats_size@15 generation_stats@15"),
-    ("gen_object", "size@14 gi_name@14 gi_iframe@14 gi_frame_state@14"),
+    (
+        "unicode_object",
+        "size state length asciiobject_size compactunicodeobject_size@15",
+    ),
+    (
+        "gc",
+        "size collecting frame@15 generation_stats_size@15 generation_stats@15",
+    ),
+    (
+        "gen_object",
+        "size@14 gi_name@14 gi_iframe@14 gi_frame_state@14",
+    ),
     ("llist_node", "next@14 prev@14"),
     (
         "debugger_support",
@@ -59,22 +71,35 @@ pub(crate) struct DebugOffsets<'a> {
 impl<'a> DebugOffsets<'a> {
     /// It is the first member of `_PyRuntime`.
     pub fn of(binary: &Binary<'a>) -> Option<Self> {
-        let words = binary.bytes(binary.export("_PyRuntime")?.start)?.strip_prefix(COOKIE)?.as_chunks().0;
-        Some(Self { words, minor: words.first()?[2].into() })
+        let words = binary
+            .bytes(binary.export("_PyRuntime")?.start)?
+            .strip_prefix(COOKIE)?
+            .as_chunks()
+            .0;
+        Some(Self {
+            words,
+            minor: words.first()?[2].into(),
+        })
     }
 
     /// `name` is `GROUP.FIELD`, or a sum of such names.
     pub fn get(&self, name: &str) -> Option<i64> {
-        name.split(" + ").try_fold(0, |sum: i64, name| sum.checked_add(self.word(name.split_once('.')?)?))
+        name.split(" + ").try_fold(0, |sum: i64, name| {
+            sum.checked_add(self.word(name.split_once('.')?)?)
+        })
     }
 
     fn word(&self, wanted: (&str, &str)) -> Option<i64> {
-        let fields =
-            GROUPS.iter().flat_map(|(group, fields)| fields.split(' ').map(move |field| (*group, field)));
+        let fields = GROUPS
+            .iter()
+            .flat_map(|(group, fields)| fields.split(' ').map(move |field| (*group, field)));
         let mut present = fields.filter_map(|(group, field)| match field.split_once('@') {
             Some((field, since)) => (self.minor >= since.parse().ok()?).then_some((group, field)),
             None => Some((group, field)),
         });
-        self.words.get(present.position(|field| field == wanted)?).copied().map(i64::from_le_bytes)
+        self.words
+            .get(present.position(|field| field == wanted)?)
+            .copied()
+            .map(i64::from_le_bytes)
     }
 }

@@ -17,7 +17,10 @@ pub(crate) const DESCRIPTION: Description = Description {
     marker: VERSION.function,
     fields: table::FIELDS,
     draft,
-    eval_loop: EvalLoop { function: "_PyEval_EvalFrameDefault", handlers: Some("_TAIL_CALL_") },
+    eval_loop: EvalLoop {
+        function: "_PyEval_EvalFrameDefault",
+        handlers: Some("_TAIL_CALL_"),
+    },
     thread_local: (THREAD_LOCAL.fact, &["_Py_tss_tstate"]),
     self_description,
 };
@@ -44,8 +47,11 @@ const GILSTATE_THREAD_LOCAL: Probe = Probe {
     ..AUTO_TLS_KEY
 };
 
-const THREAD_LOCAL: Probe =
-    Probe { fact: "cpython.thread_state.tls_offset", function: "PyThreadState_Get", ..GILSTATE_THREAD_LOCAL };
+const THREAD_LOCAL: Probe = Probe {
+    fact: "cpython.thread_state.tls_offset",
+    function: "PyThreadState_Get",
+    ..GILSTATE_THREAD_LOCAL
+};
 
 const INTERPRETER: Probe = Probe {
     fact: "cpython.thread_state.interpreter",
@@ -61,16 +67,23 @@ const COLLECTING: Probe = Probe {
     expected: "raises a flag of the collector",
 };
 
-const COLLECTING_IN_RUNTIME: Probe = Probe { fact: "cpython.runtime.gc_collecting", ..COLLECTING };
+const COLLECTING_IN_RUNTIME: Probe = Probe {
+    fact: "cpython.runtime.gc_collecting",
+    ..COLLECTING
+};
 
 fn draft(findings: &mut Findings<'_>) -> Result<Draft, InspectError> {
     let version = version(findings.binary)?;
     let release = inspect::table::release(&version).filter(|&release| release >= 3_08);
-    let release =
-        release.ok_or_else(|| InspectError::TooOld { found: format!("CPython {version}"), oldest: "3.8" })?;
+    let release = release.ok_or_else(|| InspectError::TooOld {
+        found: format!("CPython {version}"),
+        oldest: "3.8",
+    })?;
     let runtime = findings.binary.export("_PyRuntime");
-    let runtime =
-        runtime.ok_or(InspectError::NotExported { fact: AUTO_TLS_KEY.fact, symbol: "_PyRuntime" })?;
+    let runtime = runtime.ok_or(InspectError::NotExported {
+        fact: AUTO_TLS_KEY.fact,
+        symbol: "_PyRuntime",
+    })?;
     let in_runtime = |address: &Expr| {
         address
             .as_constant()
@@ -83,15 +96,21 @@ fn draft(findings: &mut Findings<'_>) -> Result<Draft, InspectError> {
         record_debug_offsets(findings, release)?;
     }
     let (probe, offset) = match release {
-        3_08 => (&COLLECTING_IN_RUNTIME, findings.ask(&COLLECTING_IN_RUNTIME, in_runtime)?),
+        3_08 => (
+            &COLLECTING_IN_RUNTIME,
+            findings.ask(&COLLECTING_IN_RUNTIME, in_runtime)?,
+        ),
         _ => (
             &INTERPRETER,
-            findings.ask(&INTERPRETER, |value| field_of(value.as_load()?, &Atom::Argument(0)))?,
+            findings.ask(&INTERPRETER, |value| {
+                field_of(value.as_load()?, &Atom::Argument(0))
+            })?,
         ),
     };
     findings.decoded(probe, offset);
     if (3_09..3_13).contains(&release) {
-        let of_pointer = |flag: &Expr| matches!(flag.base()?, Atom::Load { .. }).then_some(flag.constant);
+        let of_pointer =
+            |flag: &Expr| matches!(flag.base()?, Atom::Load { .. }).then_some(flag.constant);
         let offset = findings.ask(&COLLECTING, of_pointer)?;
         findings.decoded(&COLLECTING, offset);
     }
@@ -103,13 +122,28 @@ fn draft(findings: &mut Findings<'_>) -> Result<Draft, InspectError> {
         let start = Start::Key(runtime.start.wrapping_add_signed(offset));
         leads.push(Lead::new(start, &[], &[AUTO_TLS_KEY.fact]));
     } else {
-        let lead = thread_local(findings, &GILSTATE_THREAD_LOCAL, "cpython.gilstate.tls_model")?;
-        leads.push(Lead { prefix: "gilstate-", ..lead });
+        let lead = thread_local(
+            findings,
+            &GILSTATE_THREAD_LOCAL,
+            "cpython.gilstate.tls_model",
+        )?;
+        leads.push(Lead {
+            prefix: "gilstate-",
+            ..lead
+        });
     }
     if release >= 3_12 {
-        leads.push(thread_local(findings, &THREAD_LOCAL, "cpython.thread_state.tls_model")?);
+        leads.push(thread_local(
+            findings,
+            &THREAD_LOCAL,
+            "cpython.thread_state.tls_model",
+        )?);
     }
-    Ok(Draft { version, leads, blueprint: planning::blueprint(findings, release, runtime.start)? })
+    Ok(Draft {
+        version,
+        leads,
+        blueprint: planning::blueprint(findings, release, runtime.start)?,
+    })
 }
 
 fn field_of(address: &Expr, object: &Atom) -> Option<i64> {
@@ -121,11 +155,15 @@ fn thread_local(
     probe: &Probe,
     model: &'static str,
 ) -> Result<Lead, InspectError> {
-    findings.ask(probe, |value| ThreadLocal::at(value.as_load()?))?.record(findings, probe, model)
+    findings
+        .ask(probe, |value| ThreadLocal::at(value.as_load()?))?
+        .record(findings, probe, model)
 }
 
 fn version(binary: &Binary<'_>) -> Result<String, InspectError> {
-    let packed = binary.export("Py_Version").and_then(|variable| binary.word(variable.start));
+    let packed = binary
+        .export("Py_Version")
+        .and_then(|variable| binary.word(variable.start));
     if let Some([serial, micro, minor, major, ..]) = packed.map(u64::to_le_bytes) {
         let stage = match serial >> 4 {
             0xa => "a",
@@ -136,8 +174,9 @@ fn version(binary: &Binary<'_>) -> Result<String, InspectError> {
         return Ok(format!("{major}.{minor}.{micro}{stage}{}", serial & 15));
     }
     let is_version = |text: &&str| inspect::table::release(text).is_some() && text.len() < 20;
-    let (text, _) =
-        findings::ask(binary, &VERSION, |text| binary.string(text.as_constant()?).filter(is_version))?;
+    let (text, _) = findings::ask(binary, &VERSION, |text| {
+        binary.string(text.as_constant()?).filter(is_version)
+    })?;
     Ok(text.escape_debug().to_string())
 }
 
@@ -162,9 +201,17 @@ fn record_debug_offsets(findings: &mut Findings<'_>, release: Release) -> Result
     };
     // What the struct leaves out lies at a fixed distance from something that it has.
     let mut derive = |fact, value: i64, from| findings.record(fact, value, Source::Table, from);
-    derive("cpython.code.first_traceable", last_field.wrapping_sub(16), "two words before the bytecode");
+    derive(
+        "cpython.code.first_traceable",
+        last_field.wrapping_sub(16),
+        "two words before the bytecode",
+    );
     let ascii = offsets.get("unicode_object.asciiobject_size").unwrap_or(0);
-    derive("cpython.str.compact_data", ascii.wrapping_add(16), "two words after the ASCII data");
+    derive(
+        "cpython.str.compact_data",
+        ascii.wrapping_add(16),
+        "two words after the ASCII data",
+    );
     if has_thread_copies {
         derive("cpython.str.kind_bit", 8, "free-threaded, from 3.14");
     }
@@ -172,8 +219,13 @@ fn record_debug_offsets(findings: &mut Findings<'_>, release: Release) -> Result
 }
 
 fn self_description(binary: &Binary<'_>) -> Vec<(&'static str, i64)> {
-    let Some(offsets) = DebugOffsets::of(binary) else { return Vec::new() };
-    let others = [("cpython.str.compact_data", "unicode_object.compactunicodeobject_size")];
+    let Some(offsets) = DebugOffsets::of(binary) else {
+        return Vec::new();
+    };
+    let others = [(
+        "cpython.str.compact_data",
+        "unicode_object.compactunicodeobject_size",
+    )];
     table::DEBUG_OFFSETS
         .iter()
         .chain(&others)

@@ -18,7 +18,11 @@ impl LineTable {
     pub(super) fn line(self, table: &[u8], first_line: u32, offset: u64) -> Option<u32> {
         let mut line = i64::from(first_line);
         let mut end = 0;
-        let pairs = table.as_chunks().0.iter().map(|&[bytes, lines]| (u64::from(bytes), lines.cast_signed()));
+        let pairs = table
+            .as_chunks()
+            .0
+            .iter()
+            .map(|&[bytes, lines]| (u64::from(bytes), lines.cast_signed()));
         match self {
             Self::Starts => {
                 for (bytes, lines) in pairs {
@@ -69,7 +73,11 @@ fn signed_varint(bytes: &[u8]) -> i64 {
             break;
         }
     }
-    if value & 1 == 0 { value >> 1 } else { -(value >> 1) }
+    if value & 1 == 0 {
+        value >> 1
+    } else {
+        -(value >> 1)
+    }
 }
 
 #[cfg(test)]
@@ -82,20 +90,50 @@ mod tests {
         let table = hex::decode(table).unwrap();
         for offset in (0..length).step_by(2) {
             let (_, line) = starts.iter().rfind(|(start, _)| *start <= offset).unwrap();
-            assert_eq!(format.line(&table, 1, offset).unwrap_or(0), *line, "at {offset}");
+            assert_eq!(
+                format.line(&table, 1, offset).unwrap_or(0),
+                *line,
+                "at {offset}"
+            );
         }
     }
 
     #[test]
     fn reads_the_table_of_3_9() {
-        let starts = [(0, 2), (8, 3), (10, 4), (14, 5), (16, 4), (22, 7), (28, 208)];
-        agrees(LineTable::Starts, "000108010201040102ff0603067f004a", 32, &starts);
+        let starts = [
+            (0, 2),
+            (8, 3),
+            (10, 4),
+            (14, 5),
+            (16, 4),
+            (22, 7),
+            (28, 208),
+        ];
+        agrees(
+            LineTable::Starts,
+            "000108010201040102ff0603067f004a",
+            32,
+            &starts,
+        );
     }
 
     #[test]
     fn reads_the_table_of_3_10() {
-        let starts = [(0, 2), (8, 3), (10, 4), (14, 5), (16, 4), (22, 7), (26, 208)];
-        agrees(LineTable::Ranges, "080102010401020106ff0403007f044a", 30, &starts);
+        let starts = [
+            (0, 2),
+            (8, 3),
+            (10, 4),
+            (14, 5),
+            (16, 4),
+            (22, 7),
+            (26, 208),
+        ];
+        agrees(
+            LineTable::Ranges,
+            "080102010401020106ff0403007f044a",
+            30,
+            &starts,
+        );
     }
 
     #[test]

@@ -26,13 +26,23 @@ pub(super) fn blueprint(
     release: Release,
     runtime: u64,
 ) -> Result<Blueprint, InspectError> {
-    let in_interpreter =
-        |fact| Some(Route::from_thread(&[at.number("cpython.thread_state.interpreter")?, at.number(fact)?]));
-    let in_runtime = |fact| Some(Route::from_global(runtime.wrapping_add_signed(at.number(fact)?)));
+    let in_interpreter = |fact| {
+        Some(Route::from_thread(&[
+            at.number("cpython.thread_state.interpreter")?,
+            at.number(fact)?,
+        ]))
+    };
+    let in_runtime = |fact| {
+        Some(Route::from_global(
+            runtime.wrapping_add_signed(at.number(fact)?),
+        ))
+    };
     let gc = in_interpreter("cpython.interpreter.gc_collecting")
         .or_else(|| in_runtime("cpython.runtime.gc_collecting"));
-    let probes =
-        in_interpreter(IMPORTS_MODULES).map(|route| (IMPORTS_MODULES.into(), route)).into_iter().collect();
+    let probes = in_interpreter(IMPORTS_MODULES)
+        .map(|route| (IMPORTS_MODULES.into(), route))
+        .into_iter()
+        .collect();
     let cframe = at.optional("cpython.thread_state.cframe").map(i64::from);
     let current_frame = at.offset("cpython.thread_state.current_frame")?;
     Ok(Blueprint {
@@ -42,7 +52,11 @@ pub(super) fn blueprint(
         innermost: Route::from_thread(cframe.as_slice()).then(&[current_frame.into()]),
         gc_mask: if gc.is_some() { u32::MAX.into() } else { 0 },
         gc: gc.unwrap_or(Route::from_thread(&[])),
-        gc_facts: GC_FACTS.into_iter().filter(|fact| at.number(fact).is_some()).map(String::from).collect(),
+        gc_facts: GC_FACTS
+            .into_iter()
+            .filter(|fact| at.number(fact).is_some())
+            .map(String::from)
+            .collect(),
         layout: runtime::Layout::Cpython(layout(at, release)?),
         link_base: at.binary.link_base(),
         eval_loop: Vec::new(),
@@ -88,11 +102,20 @@ fn walk(at: &mut Findings<'_>, position_is_int: bool) -> Result<Walk, InspectErr
     let position = at.offset("cpython.frame.instruction")?;
     let owner = at.optional("cpython.frame.owner");
     let is_entry = at.optional("cpython.frame.is_entry").unwrap_or(0);
-    let last = previous.max(code).max(position).max(owner.unwrap_or(0)).max(is_entry);
+    let last = previous
+        .max(code)
+        .max(position)
+        .max(owner.unwrap_or(0))
+        .max(is_entry);
     let record_size = (last & !7).saturating_add(8);
     if record_size > MAX_RECORD_SIZE {
-        let why = format!("a field at {last} lies beyond the {MAX_RECORD_SIZE} bytes that the walker reads");
-        return Err(InspectError::Implausible { fact: "frame layout", why });
+        let why = format!(
+            "a field at {last} lies beyond the {MAX_RECORD_SIZE} bytes that the walker reads"
+        );
+        return Err(InspectError::Implausible {
+            fact: "frame layout",
+            why,
+        });
     }
     Ok(Walk {
         record_size,

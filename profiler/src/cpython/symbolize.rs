@@ -17,7 +17,11 @@ pub(crate) struct Symbolizer<'a, M> {
 
 impl<'a, M: Memory> Symbolizer<'a, M> {
     pub(crate) fn new(at: &'a Layout, memory: &'a M) -> Self {
-        Self { at, memory, known: HashMap::new() }
+        Self {
+            at,
+            memory,
+            known: HashMap::new(),
+        }
     }
 
     pub(crate) fn frames(&mut self, raw: &[RawFrame]) -> Vec<Frame> {
@@ -42,32 +46,51 @@ impl<'a, M: Memory> Symbolizer<'a, M> {
                 let offset = self.inline_offset(raw, inline)?;
                 // Until its first traceable instruction a frame is still being set up.
                 // The shim that checks what `__init__` returns never gets that far.
-                if offset < 2 * memory.field::<4>(raw.code, inline.first_traceable)?.cast_signed() {
+                if offset
+                    < 2 * memory
+                        .field::<4>(raw.code, inline.first_traceable)?
+                        .cast_signed()
+                {
                     return Some(None);
                 }
                 offset
             }
             None => {
                 let index = i64::from(raw.position as i32);
-                if self.at.line_table == LineTable::Ranges { 2 * index } else { index }
+                if self.at.line_table == LineTable::Ranges {
+                    2 * index
+                } else {
+                    index
+                }
             }
         };
         let first_line = memory.field::<4>(raw.code, at.first_line)? as u32;
         let line = match u64::try_from(offset) {
             Ok(offset) => {
                 let table = self.bytes(memory.word(raw.code, at.line_table)?)?;
-                self.at.line_table.line(&table, first_line, offset).unwrap_or(0)
+                self.at
+                    .line_table
+                    .line(&table, first_line, offset)
+                    .unwrap_or(0)
             }
             Err(_) => first_line,
         };
         let function = self.string(memory.word(raw.code, at.name)?)?;
         let file = self.string(memory.word(raw.code, at.filename)?)?;
-        Some(Some(Frame { function, file: Some(file), line }))
+        Some(Some(Frame {
+            function,
+            file: Some(file),
+            line,
+        }))
     }
 
     /// Bytes from the start of the bytecode; -2 in a frame that has not begun.
     fn inline_offset(&self, raw: RawFrame, inline: InlineBytecode) -> Option<i64> {
-        let length = self.memory.word(raw.code, self.at.size)?.cast_signed().checked_mul(2)?;
+        let length = self
+            .memory
+            .word(raw.code, self.at.size)?
+            .cast_signed()
+            .checked_mul(2)?;
         let within = |start: u64| {
             Some(raw.position.wrapping_sub(start).cast_signed())
                 .filter(|offset| (-2..=length).contains(offset))
@@ -81,22 +104,41 @@ impl<'a, M: Memory> Symbolizer<'a, M> {
 
     fn bytes(&self, object: u64) -> Option<Vec<u8>> {
         let length = self.memory.word(object, self.at.size)?;
-        self.memory.bytes(object.wrapping_add(self.at.bytes_data.into()), length, MAX_LINE_TABLE_BYTES)
+        self.memory.bytes(
+            object.wrapping_add(self.at.bytes_data.into()),
+            length,
+            MAX_LINE_TABLE_BYTES,
+        )
     }
 
     fn string(&self, object: u64) -> Option<String> {
         const COMPACT: u64 = 1 << 3;
         const ASCII: u64 = 1 << 4;
-        let state = self.memory.field::<4>(object, self.at.str_state)?.checked_shr(self.at.str_kind_bit)?;
+        let state = self
+            .memory
+            .field::<4>(object, self.at.str_state)?
+            .checked_shr(self.at.str_kind_bit)?;
         let width = state & 7;
         if state & COMPACT == 0 || !matches!(width, 1 | 2 | 4) {
             return None;
         }
-        let data = if state & ASCII == 0 { self.at.str_compact_data } else { self.at.str_ascii_data };
-        let length = self.memory.word(object, self.at.str_length)?.checked_mul(width)?;
-        let bytes = self.memory.bytes(object.wrapping_add(data.into()), length, MAX_NAME_BYTES)?;
+        let data = if state & ASCII == 0 {
+            self.at.str_compact_data
+        } else {
+            self.at.str_ascii_data
+        };
+        let length = self
+            .memory
+            .word(object, self.at.str_length)?
+            .checked_mul(width)?;
+        let bytes = self
+            .memory
+            .bytes(object.wrapping_add(data.into()), length, MAX_NAME_BYTES)?;
         let character = |unit: &[u8]| {
-            let point = unit.iter().rev().fold(0, |point, &byte| point << 8 | u32::from(byte));
+            let point = unit
+                .iter()
+                .rev()
+                .fold(0, |point, &byte| point << 8 | u32::from(byte));
             char::from_u32(point).unwrap_or(char::REPLACEMENT_CHARACTER)
         };
         Some(bytes.chunks(width as usize).map(character).collect())

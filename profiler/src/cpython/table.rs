@@ -41,10 +41,19 @@ pub(super) const FIELDS: &[Field] = &[
 
 /// Where a build has `_Py_DebugOffsets`, these replace the offsets above.
 pub(super) const DEBUG_OFFSETS: &[(&str, &str)] = &[
-    ("cpython.interpreter.gc_collecting", "interpreter_state.gc + gc.collecting"),
-    ("cpython.interpreter.imports_modules", "interpreter_state.imports_modules"),
+    (
+        "cpython.interpreter.gc_collecting",
+        "interpreter_state.gc + gc.collecting",
+    ),
+    (
+        "cpython.interpreter.imports_modules",
+        "interpreter_state.imports_modules",
+    ),
     ("cpython.thread_state.interpreter", "thread_state.interp"),
-    ("cpython.thread_state.current_frame", "thread_state.current_frame"),
+    (
+        "cpython.thread_state.current_frame",
+        "thread_state.current_frame",
+    ),
     ("cpython.frame.previous", "interpreter_frame.previous"),
     ("cpython.frame.code", "interpreter_frame.executable"),
     ("cpython.frame.instruction", "interpreter_frame.instr_ptr"),

@@ -69,29 +69,68 @@ mod tests {
     };
 
     fn frames(records: &[[u64; 4]]) -> Vec<u8> {
-        [[0; 4]].iter().chain(records).flatten().flat_map(|word| word.to_le_bytes()).collect()
+        [[0; 4]]
+            .iter()
+            .chain(records)
+            .flatten()
+            .flat_map(|word| word.to_le_bytes())
+            .collect()
     }
 
     #[test]
     fn skips_shims_and_clears_tags() {
-        let memory = frames(&[[64, 0x1001, 7, 0], [96, 0x2000, 8, 3], [128, 0x3000, 9, 1], [0, 0, 0, 3]]);
+        let memory = frames(&[
+            [64, 0x1001, 7, 0],
+            [96, 0x2000, 8, 3],
+            [128, 0x3000, 9, 1],
+            [0, 0, 0, 3],
+        ]);
         let walked = walk(&AT, &memory, 32);
-        let expected = [RawFrame { code: 0x1000, position: 7 }, RawFrame { code: 0x3000, position: 9 }];
-        assert_eq!((walked.frames.as_slice(), walked.ending), (expected.as_slice(), Ending::Whole));
+        let expected = [
+            RawFrame {
+                code: 0x1000,
+                position: 7,
+            },
+            RawFrame {
+                code: 0x3000,
+                position: 9,
+            },
+        ];
+        assert_eq!(
+            (walked.frames.as_slice(), walked.ending),
+            (expected.as_slice(), Ending::Whole)
+        );
     }
 
     #[test]
     fn a_cycle_is_cut_even_if_it_is_all_shims() {
         let walked = walk(&AT, &frames(&[[32, 0x1000, 0, 0]]), 32);
-        assert_eq!((walked.frames.len(), walked.ending), (MAX_FRAMES, Ending::Cut));
-        assert_eq!(walk(&AT, &frames(&[[32, 0x1000, 0, 3]]), 32).ending, Ending::Cut);
+        assert_eq!(
+            (walked.frames.len(), walked.ending),
+            (MAX_FRAMES, Ending::Cut)
+        );
+        assert_eq!(
+            walk(&AT, &frames(&[[32, 0x1000, 0, 3]]), 32).ending,
+            Ending::Cut
+        );
     }
 
     #[test]
     fn a_generator_that_has_let_go_of_its_caller_is_no_whole_stack() {
         let memory = frames(&[[0, 0x1000, 0, 1]]);
         assert_eq!(walk(&AT, &memory, 32).ending, Ending::Broken);
-        assert_eq!(walk(&Walk { shim_owner: NO_SHIMS, ..AT }, &memory, 32).ending, Ending::Whole);
+        assert_eq!(
+            walk(
+                &Walk {
+                    shim_owner: NO_SHIMS,
+                    ..AT
+                },
+                &memory,
+                32
+            )
+            .ending,
+            Ending::Whole
+        );
     }
 
     #[test]

@@ -3,7 +3,8 @@
 use std::{borrow::Cow, collections::HashMap};
 
 use gimli::{
-    AttributeValue, DebugInfoOffset, DwarfSections, EndianSlice, LittleEndian, Unit, constants as dw,
+    AttributeValue, DebugInfoOffset, DwarfSections, EndianSlice, LittleEndian, Unit,
+    constants as dw,
 };
 use object::{Object, ObjectSection};
 
@@ -24,36 +25,57 @@ impl<'a> Dwarf<'a> {
         let file = object::File::parse(bytes).ok()?;
         file.section_by_name(".debug_info")?;
         let load = |id: gimli::SectionId| {
-            use gimli::SectionId::{DebugAbbrev, DebugInfo, DebugLineStr, DebugStr, DebugStrOffsets};
+            use gimli::SectionId::{
+                DebugAbbrev, DebugInfo, DebugLineStr, DebugStr, DebugStrOffsets,
+            };
             // The others are large, often compressed, and say nothing of types.
-            let is_needed = matches!(id, DebugInfo | DebugAbbrev | DebugStr | DebugStrOffsets | DebugLineStr);
+            let is_needed = matches!(
+                id,
+                DebugInfo | DebugAbbrev | DebugStr | DebugStrOffsets | DebugLineStr
+            );
             let section = file.section_by_name(id.name()).filter(|_| is_needed);
-            section.map_or(Ok(Cow::Borrowed(&[][..])), |section| section.uncompressed_data())
+            section.map_or(Ok(Cow::Borrowed(&[][..])), |section| {
+                section.uncompressed_data()
+            })
         };
-        DwarfSections::load(load).ok().map(|sections| Self { sections })
+        DwarfSections::load(load)
+            .ok()
+            .map(|sections| Self { sections })
     }
 
     /// Answers each query that it can: `TYPE.FIELD.FIELD…` with the offset, `TYPE` with the size.
     pub fn answer<'q>(&self, queries: &[&'q str]) -> HashMap<&'q str, i64> {
-        let dwarf = self.sections.borrow(|section| EndianSlice::new(section, LittleEndian));
+        let dwarf = self
+            .sections
+            .borrow(|section| EndianSlice::new(section, LittleEndian));
         let mut headers = dwarf.units();
-        let units = std::iter::from_fn(|| headers.next().ok()?).filter_map(|header| unit(&dwarf, header));
-        let types = Types { units: units.collect(), dwarf: &dwarf };
+        let units =
+            std::iter::from_fn(|| headers.next().ok()?).filter_map(|header| unit(&dwarf, header));
+        let types = Types {
+            units: units.collect(),
+            dwarf: &dwarf,
+        };
         let mut answers = HashMap::new();
-        let mut open: Vec<(&str, Vec<&str>)> =
-            queries.iter().map(|query| (*query, query.split('.').collect())).collect();
+        let mut open: Vec<(&str, Vec<&str>)> = queries
+            .iter()
+            .map(|query| (*query, query.split('.').collect()))
+            .collect();
         for unit in &types.units {
             types.each_named_type(unit, |name, entry| {
                 open.retain(|(query, path)| {
-                    let Some(definition) = Some(entry).filter(|_| path[0].as_bytes() == name) else {
+                    let Some(definition) = Some(entry).filter(|_| path[0].as_bytes() == name)
+                    else {
                         return true;
                     };
-                    let Some((unit, definition)) = types.definition(unit, definition.clone()) else {
+                    let Some((unit, definition)) = types.definition(unit, definition.clone())
+                    else {
                         return true;
                     };
                     let value = match &path[1..] {
                         [] => number(&definition, dw::DW_AT_byte_size),
-                        fields => types.offset(unit, &definition, fields, MAX_DEPTH, &mut { MAX_VISITS }),
+                        fields => {
+                            types.offset(unit, &definition, fields, MAX_DEPTH, &mut { MAX_VISITS })
+                        }
                     };
                     answers.extend(value.map(|value| (*query, value)));
                     false
@@ -108,8 +130,10 @@ impl<'a> Types<'_, 'a> {
         let mut children = tree.root().ok()?.children();
         while let Some(child) = children.next().ok()? {
             let entry = child.entry();
-            let is_type =
-                matches!(entry.tag(), dw::DW_TAG_structure_type | dw::DW_TAG_union_type | dw::DW_TAG_typedef);
+            let is_type = matches!(
+                entry.tag(),
+                dw::DW_TAG_structure_type | dw::DW_TAG_union_type | dw::DW_TAG_typedef
+            );
             if is_type && let Some(name) = self.name(unit, entry) {
                 visit(name, entry);
             }
@@ -118,7 +142,12 @@ impl<'a> Types<'_, 'a> {
     }
 
     fn name(&self, unit: &Unit<Reader<'a>>, entry: &Entry<'a>) -> Option<&'a [u8]> {
-        Some(self.dwarf.attr_string(unit, entry.attr_value(dw::DW_AT_name)?).ok()?.slice())
+        Some(
+            self.dwarf
+                .attr_string(unit, entry.attr_value(dw::DW_AT_name)?)
+                .ok()?
+                .slice(),
+        )
     }
 
     /// The struct or union behind typedefs and qualifiers, unless it is only declared.
@@ -130,7 +159,10 @@ impl<'a> Types<'_, 'a> {
         for _ in 0..MAX_DEPTH {
             match entry.tag() {
                 dw::DW_TAG_structure_type | dw::DW_TAG_union_type => {
-                    return entry.attr_value(dw::DW_AT_declaration).is_none().then_some((unit, entry));
+                    return entry
+                        .attr_value(dw::DW_AT_declaration)
+                        .is_none()
+                        .then_some((unit, entry));
                 }
                 dw::DW_TAG_pointer_type | dw::DW_TAG_array_type => return None,
                 _ => {}
@@ -149,7 +181,9 @@ impl<'a> Types<'_, 'a> {
     }
 
     fn unit_at(&self, offset: DebugInfoOffset) -> Option<&Unit<Reader<'a>>> {
-        let later = self.units.partition_point(|unit| unit.header.debug_info_offset() <= Some(offset));
+        let later = self
+            .units
+            .partition_point(|unit| unit.header.debug_info_offset() <= Some(offset));
         self.units.get(later.checked_sub(1)?)
     }
 
@@ -174,7 +208,9 @@ impl<'a> Types<'_, 'a> {
                 None => path,
             };
             let bits = || number(member, dw::DW_AT_data_bit_offset).map(|bits| bits / 8);
-            let start = number(member, dw::DW_AT_data_member_location).or_else(bits).unwrap_or(0);
+            let start = number(member, dw::DW_AT_data_member_location)
+                .or_else(bits)
+                .unwrap_or(0);
             if rest.is_empty() {
                 return Some(start);
             }

@@ -15,7 +15,9 @@ pub enum ElfError {
     Other(&'static str),
     #[error("is an ELF file for {0}; only 64-bit x86_64 and aarch64 are supported")]
     Machine(String),
-    #[error("is a truncated ELF file: it has {has} bytes and needs at least {needs}; fetch it again")]
+    #[error(
+        "is a truncated ELF file: it has {has} bytes and needs at least {needs}; fetch it again"
+    )]
     Truncated { has: u64, needs: u64 },
     #[error("is a damaged ELF file ({0}); fetch it again")]
     Damaged(String),
@@ -57,18 +59,25 @@ pub fn arch(bytes: &[u8]) -> Result<Arch, ElfError> {
         return Err(not_elf(bytes));
     }
     let &[_, _, _, _, class, order, .., low, high] = bytes.get(..20).unwrap_or_default() else {
-        return Err(ElfError::Truncated { has: bytes.len() as u64, needs: HEADER_SIZE });
+        return Err(ElfError::Truncated {
+            has: bytes.len() as u64,
+            needs: HEADER_SIZE,
+        });
     };
-    let machine =
-        u64::from(if order == 2 { u16::from_be_bytes([low, high]) } else { u16::from_le_bytes([low, high]) });
+    let machine = u64::from(if order == 2 {
+        u16::from_be_bytes([low, high])
+    } else {
+        u16::from_le_bytes([low, high])
+    });
     match (class, order, machine) {
         (2, 1, 62) => Ok(Arch::X86_64),
         (2, 1, 183) => Ok(Arch::Aarch64),
         _ => {
             let known = OTHER_MACHINES.iter().find(|(number, _)| *number == machine);
-            Err(ElfError::Machine(
-                known.map_or_else(|| format!("machine {machine}"), |(_, name)| (*name).into()),
-            ))
+            Err(ElfError::Machine(known.map_or_else(
+                || format!("machine {machine}"),
+                |(_, name)| (*name).into(),
+            )))
         }
     }
 }
@@ -79,7 +88,10 @@ fn not_elf(bytes: &[u8]) -> ElfError {
         let line = line.split(|&byte| byte == b'\n').next().unwrap_or_default();
         return ElfError::Script(line.trim_ascii().escape_ascii().to_string());
     }
-    match OTHER_KINDS.iter().find(|(magic, _)| head.starts_with(magic)) {
+    match OTHER_KINDS
+        .iter()
+        .find(|(magic, _)| head.starts_with(magic))
+    {
         Some((_, kind)) => ElfError::Other(kind),
         None if head.is_empty() => ElfError::Empty,
         None if head.iter().all(|&byte| byte >= b'\t') => ElfError::Other("text"),
@@ -93,7 +105,9 @@ pub(super) fn damage(bytes: &[u8], cause: impl Display) -> ElfError {
 
     let header = bytes[..bytes.len().min(HEADER_SIZE as usize)].to_vec();
     let table = header.word(0, 0x28).zip(header.field::<2>(0, 0x3c));
-    let needs = table.map_or(HEADER_SIZE, |(start, count)| start.saturating_add(count * 64).max(HEADER_SIZE));
+    let needs = table.map_or(HEADER_SIZE, |(start, count)| {
+        start.saturating_add(count * 64).max(HEADER_SIZE)
+    });
     match bytes.len() as u64 {
         has if has < needs => ElfError::Truncated { has, needs },
         _ => ElfError::Damaged(cause.to_string()),

@@ -48,7 +48,9 @@ pub fn read_file(path: &Path) -> io::Result<Vec<u8>> {
         length if length > MAX_FILE_BYTES => "it is larger than 2 GiB",
         length => {
             let mut bytes = Vec::with_capacity(length as usize);
-            File::open(path)?.take(MAX_FILE_BYTES).read_to_end(&mut bytes)?;
+            File::open(path)?
+                .take(MAX_FILE_BYTES)
+                .read_to_end(&mut bytes)?;
             return Ok(bytes);
         }
     };
@@ -66,26 +68,48 @@ pub(crate) fn libraries(
 ) -> Vec<(PathBuf, Option<Loaded>)> {
     let origin = path.parent().unwrap_or(path).to_string_lossy();
     let listed = program.dynamic_strings(&[elf::DT_RPATH, elf::DT_RUNPATH]);
-    let listed = listed.iter().map(|list| list.to_string_lossy().replace("${ORIGIN}", "$ORIGIN"));
+    let listed = listed
+        .iter()
+        .map(|list| list.to_string_lossy().replace("${ORIGIN}", "$ORIGIN"));
     let mut folders: Vec<PathBuf> = listed
         .flat_map(|list| {
-            list.split(':').map(|one| one.replace("$ORIGIN", &origin).into()).collect::<Vec<_>>()
+            list.split(':')
+                .map(|one| one.replace("$ORIGIN", &origin).into())
+                .collect::<Vec<_>>()
         })
         .collect();
     folders.truncate(MAX_LIBRARIES);
     folders.extend(root.library_path());
     let multiarch = format!("{}-linux-gnu", program.arch);
     for prefix in ["/usr/local", "/", "/usr"].map(Path::new) {
-        folders.extend([prefix.join("lib").join(&multiarch), prefix.join("lib64"), prefix.join("lib")]);
+        folders.extend([
+            prefix.join("lib").join(&multiarch),
+            prefix.join("lib64"),
+            prefix.join("lib"),
+        ]);
     }
 
-    let loader =
-        program.header(elf::PT_INTERP).and_then(|header| header.interpreter(LE, program.file.data()).ok()?);
-    let names =
-        loader.map(as_path).into_iter().chain(program.dynamic_strings(&[elf::DT_NEEDED])).chain(opens);
-    let fits = |file: &Loaded| super::identify::arch(&file.bytes).is_ok_and(|arch| arch == program.arch);
-    let find = |name: &Path| folders.iter().filter_map(|folder| root.load(&folder.join(name))).find(fits);
-    names.take(MAX_LIBRARIES).filter(|name| is_new(name)).map(|name| (name.to_owned(), find(name))).collect()
+    let loader = program
+        .header(elf::PT_INTERP)
+        .and_then(|header| header.interpreter(LE, program.file.data()).ok()?);
+    let names = loader
+        .map(as_path)
+        .into_iter()
+        .chain(program.dynamic_strings(&[elf::DT_NEEDED]))
+        .chain(opens);
+    let fits =
+        |file: &Loaded| super::identify::arch(&file.bytes).is_ok_and(|arch| arch == program.arch);
+    let find = |name: &Path| {
+        folders
+            .iter()
+            .filter_map(|folder| root.load(&folder.join(name)))
+            .find(fits)
+    };
+    names
+        .take(MAX_LIBRARIES)
+        .filter(|name| is_new(name))
+        .map(|name| (name.to_owned(), find(name)))
+        .collect()
 }
 
 impl<'a> Binary<'a> {
@@ -99,25 +123,38 @@ impl<'a> Binary<'a> {
             let rest: String = rest.iter().map(|byte| format!("{byte:02x}")).collect();
             debug.join(format!(".build-id/{first:02x}/{rest}.debug"))
         });
-        let folders =
-            [folder.into(), folder.join(".debug"), debug.join(folder.strip_prefix("/").unwrap_or(folder))];
-        let by_link =
-            link.iter().flat_map(|(name, _)| folders.iter().map(|folder| folder.join(as_path(name))));
+        let folders = [
+            folder.into(),
+            folder.join(".debug"),
+            debug.join(folder.strip_prefix("/").unwrap_or(folder)),
+        ];
+        let by_link = link
+            .iter()
+            .flat_map(|(name, _)| folders.iter().map(|folder| folder.join(as_path(name))));
         // Another build's debug file would be false testimony.
         let belongs = |file: &Loaded| match (id, link) {
             _ if file.path == path => false,
-            (Some(_), _) => {
-                object::File::parse(&*file.bytes).is_ok_and(|debug| debug.build_id().ok().flatten() == id)
+            (Some(_), _) => object::File::parse(&*file.bytes)
+                .is_ok_and(|debug| debug.build_id().ok().flatten() == id),
+            (None, link) => {
+                link.is_some_and(|(_, checksum)| crc32fast::hash(&file.bytes) == checksum)
             }
-            (None, link) => link.is_some_and(|(_, checksum)| crc32fast::hash(&file.bytes) == checksum),
         };
-        by_id.into_iter().chain(by_link).filter_map(|candidate| root.load(&candidate)).find(belongs)
+        by_id
+            .into_iter()
+            .chain(by_link)
+            .filter_map(|candidate| root.load(&candidate))
+            .find(belongs)
     }
 
     fn dynamic_strings(&self, tags: &[elf::DynamicTag]) -> Vec<&'a Path> {
-        let Ok(table) = self.file.elf_dynamic_table() else { return Vec::new() };
+        let Ok(table) = self.file.elf_dynamic_table() else {
+            return Vec::new();
+        };
         let wanted = table.iter().filter(|entry| tags.contains(&entry.tag));
-        wanted.filter_map(|entry| table.string(entry).ok().map(as_path)).collect()
+        wanted
+            .filter_map(|entry| table.string(entry).ok().map(as_path))
+            .collect()
     }
 }
 

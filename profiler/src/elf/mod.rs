@@ -50,9 +50,14 @@ struct Segment<'a> {
 impl<'a> Binary<'a> {
     pub fn parse(bytes: &'a [u8]) -> Result<Self, ElfError> {
         let arch = identify::arch(bytes)?;
-        let file = ElfFile64::<LittleEndian>::parse(bytes).map_err(|error| identify::damage(bytes, error))?;
+        let file = ElfFile64::<LittleEndian>::parse(bytes)
+            .map_err(|error| identify::damage(bytes, error))?;
         let mut segments = Vec::new();
-        for header in file.elf_program_headers().iter().filter(|header| header.p_type(LE) == elf::PT_LOAD) {
+        for header in file
+            .elf_program_headers()
+            .iter()
+            .filter(|header| header.p_type(LE) == elf::PT_LOAD)
+        {
             let flags = header.p_flags(LE).0;
             segments.push(Segment {
                 range: span(header.p_vaddr(LE), header.p_memsz(LE)),
@@ -63,10 +68,24 @@ impl<'a> Binary<'a> {
                 writable: flags & elf::PF_W.0 != 0,
             });
         }
-        let exports = file.dynamic_symbols().filter_map(|symbol| definition(&symbol)).collect();
-        let text = file.sections().filter(|section| section.kind() == SectionKind::Text);
-        let text = text.map(|section| span(section.address(), section.size())).collect();
-        let mut binary = Self { exports, file, arch, segments, text, slots: HashMap::new() };
+        let exports = file
+            .dynamic_symbols()
+            .filter_map(|symbol| definition(&symbol))
+            .collect();
+        let text = file
+            .sections()
+            .filter(|section| section.kind() == SectionKind::Text);
+        let text = text
+            .map(|section| span(section.address(), section.size()))
+            .collect();
+        let mut binary = Self {
+            exports,
+            file,
+            arch,
+            segments,
+            text,
+            slots: HashMap::new(),
+        };
         binary.slots = slots::relocated(&binary);
         Ok(binary)
     }
@@ -78,31 +97,45 @@ impl<'a> Binary<'a> {
     /// The file's bytes from `address` to the end of their segment.
     pub fn bytes(&self, address: u64) -> Option<&'a [u8]> {
         let segment = self.segment(address)?;
-        segment.bytes.get(usize::try_from(address - segment.range.start).ok()?..)
+        segment
+            .bytes
+            .get(usize::try_from(address - segment.range.start).ok()?..)
     }
 
     pub fn word(&self, address: u64) -> Option<u64> {
-        self.bytes(address)?.first_chunk().copied().map(u64::from_le_bytes)
+        self.bytes(address)?
+            .first_chunk()
+            .copied()
+            .map(u64::from_le_bytes)
     }
 
     pub fn string(&self, address: u64) -> Option<&'a str> {
-        std::ffi::CStr::from_bytes_until_nul(self.bytes(address)?).ok()?.to_str().ok()
+        std::ffi::CStr::from_bytes_until_nul(self.bytes(address)?)
+            .ok()?
+            .to_str()
+            .ok()
     }
 
     /// The address of the file's first byte, were it loaded where it was linked.
     pub fn link_base(&self) -> u64 {
         let first = self.header(elf::PT_LOAD);
-        first.map_or(0, |header| header.p_vaddr(LE).wrapping_sub(header.p_offset(LE)))
+        first.map_or(0, |header| {
+            header.p_vaddr(LE).wrapping_sub(header.p_offset(LE))
+        })
     }
 
     /// The size and the alignment of the file's TLS block.
     pub fn tls_block(&self) -> Option<(u64, u64)> {
-        self.header(elf::PT_TLS).map(|header| (header.p_memsz(LE), header.p_align(LE).max(1)))
+        self.header(elf::PT_TLS)
+            .map(|header| (header.p_memsz(LE), header.p_align(LE).max(1)))
     }
 
     /// Where pointers lie that never change once the file is loaded.
     pub fn constant_data(&self) -> Vec<Range<u64>> {
-        let fixed = self.segments.iter().filter(|segment| !segment.writable && self.is_fixed());
+        let fixed = self
+            .segments
+            .iter()
+            .filter(|segment| !segment.writable && self.is_fixed());
         let fixed = fixed.map(|segment| span(segment.range.start, segment.bytes.len() as u64));
         let relro = self.relro().and_then(|relro| {
             let length = self.bytes(relro.start)?.len() as u64;
@@ -112,7 +145,8 @@ impl<'a> Binary<'a> {
     }
 
     fn relro(&self) -> Option<Range<u64>> {
-        self.header(elf::PT_GNU_RELRO).map(|header| span(header.p_vaddr(LE), header.p_memsz(LE)))
+        self.header(elf::PT_GNU_RELRO)
+            .map(|header| span(header.p_vaddr(LE), header.p_memsz(LE)))
     }
 
     fn is_fixed(&self) -> bool {
@@ -120,11 +154,16 @@ impl<'a> Binary<'a> {
     }
 
     fn header(&self, kind: elf::ProgramType) -> Option<&'a elf::ProgramHeader64<LittleEndian>> {
-        self.file.elf_program_headers().iter().find(|header| header.p_type(LE) == kind)
+        self.file
+            .elf_program_headers()
+            .iter()
+            .find(|header| header.p_type(LE) == kind)
     }
 
     fn segment(&self, address: u64) -> Option<&Segment<'a>> {
-        self.segments.iter().find(|segment| segment.range.contains(&address))
+        self.segments
+            .iter()
+            .find(|segment| segment.range.contains(&address))
     }
 
     /// Stricter than [`Image::code`]: an executable segment may hold constants too.
@@ -137,13 +176,18 @@ impl<'a> Binary<'a> {
     }
 
     fn is_in_section(&self, prefix: &str, address: u64) -> bool {
-        let mut named =
-            self.file.sections().filter(|section| section.name().is_ok_and(|name| name.starts_with(prefix)));
+        let mut named = self
+            .file
+            .sections()
+            .filter(|section| section.name().is_ok_and(|name| name.starts_with(prefix)));
         named.any(|section| span(section.address(), section.size()).contains(&address))
     }
 
     fn export_at(&self, address: u64) -> Option<&'a str> {
-        let aliases = self.exports.iter().filter(|(_, range)| range.start == address && !range.is_empty());
+        let aliases = self
+            .exports
+            .iter()
+            .filter(|(_, range)| range.start == address && !range.is_empty());
         aliases.map(|(name, _)| *name).min()
     }
 }
@@ -154,7 +198,10 @@ impl Image for Binary<'_> {
     }
 
     fn code(&self, address: u64) -> Option<&[u8]> {
-        self.bytes(address).filter(|_| self.segment(address).is_some_and(|segment| segment.executable))
+        self.bytes(address).filter(|_| {
+            self.segment(address)
+                .is_some_and(|segment| segment.executable)
+        })
     }
 
     fn slot(&self, address: u64) -> Option<Slot> {
@@ -171,9 +218,14 @@ impl Image for Binary<'_> {
         if let Some(name) = self.export_at(address) {
             return Some(name.into());
         }
-        let stub =
-            Paths::new(self, Some(address).filter(|&address| self.is_in_section(".plt", address))?).next()?;
-        let (Event::Call { target, .. }, _) = stub.events.first()? else { return None };
+        let stub = Paths::new(
+            self,
+            Some(address).filter(|&address| self.is_in_section(".plt", address))?,
+        )
+        .next()?;
+        let (Event::Call { target, .. }, _) = stub.events.first()? else {
+            return None;
+        };
         match target.as_atom() {
             Some(Atom::Import(name)) => Some(name.to_string()),
             _ => self.export_at(target.as_constant()?).map(String::from),
@@ -187,8 +239,12 @@ impl Image for Binary<'_> {
 
 /// The full symbol table of a binary or a debug file. It checks facts, and never finds them.
 pub(crate) fn symbols(bytes: &[u8]) -> Vec<(&str, Range<u64>)> {
-    let Ok(file) = ElfFile64::<LittleEndian>::parse(bytes) else { return Vec::new() };
-    file.symbols().filter_map(|symbol| definition(&symbol)).collect()
+    let Ok(file) = ElfFile64::<LittleEndian>::parse(bytes) else {
+        return Vec::new();
+    };
+    file.symbols()
+        .filter_map(|symbol| definition(&symbol))
+        .collect()
 }
 
 fn definition<'a>(symbol: &impl ObjectSymbol<'a>) -> Option<(&'a str, Range<u64>)> {

@@ -2,7 +2,9 @@
 
 use std::collections::HashMap;
 
-use object::{Object, ObjectSymbol, ObjectSymbolTable, Relocation, RelocationFlags, RelocationTarget, elf};
+use object::{
+    Object, ObjectSymbol, ObjectSymbolTable, Relocation, RelocationFlags, RelocationTarget, elf,
+};
 
 use super::Binary;
 use crate::{
@@ -20,7 +22,9 @@ enum Kind {
 }
 
 fn kind(arch: Arch, relocation: &Relocation) -> Option<Kind> {
-    let RelocationFlags::Elf { r_type } = relocation.flags() else { return None };
+    let RelocationFlags::Elf { r_type } = relocation.flags() else {
+        return None;
+    };
     Some(match arch {
         Arch::X86_64 => match r_type {
             elf::R_X86_64_GLOB_DAT | elf::R_X86_64_JUMP_SLOT => Kind::Got,
@@ -53,12 +57,26 @@ pub(super) fn relocated(binary: &Binary<'_>) -> HashMap<u64, Option<Slot>> {
         if kind == Some(Kind::Pointer) && !relro.contains(&address) {
             continue;
         }
-        let slot = kind.zip(target(binary, &relocation)).and_then(|pair| match pair {
-            (Kind::Tls(model), Slot::Word(offset)) => Some(Slot::Tls { model, offset: offset.cast_signed() }),
-            (Kind::Tls(_) | Kind::TlsOffset, Slot::Import(_)) => None,
-            (_, target) => Some(target),
-        });
-        modules.extend(matches!(slot, Some(Slot::Tls { model: TlsModel::Dtv, .. })).then_some(address));
+        let slot = kind
+            .zip(target(binary, &relocation))
+            .and_then(|pair| match pair {
+                (Kind::Tls(model), Slot::Word(offset)) => Some(Slot::Tls {
+                    model,
+                    offset: offset.cast_signed(),
+                }),
+                (Kind::Tls(_) | Kind::TlsOffset, Slot::Import(_)) => None,
+                (_, target) => Some(target),
+            });
+        modules.extend(
+            matches!(
+                slot,
+                Some(Slot::Tls {
+                    model: TlsModel::Dtv,
+                    ..
+                })
+            )
+            .then_some(address),
+        );
         slots.insert(address, slot);
     }
     // `__tls_get_addr` takes a pair of words, and the offset is the second.
@@ -70,7 +88,10 @@ pub(super) fn relocated(binary: &Binary<'_>) -> HashMap<u64, Option<Slot>> {
         };
         slots.insert(
             address,
-            offset.map(|offset| Slot::Tls { model: TlsModel::Dtv, offset: offset.cast_signed() }),
+            offset.map(|offset| Slot::Tls {
+                model: TlsModel::Dtv,
+                offset: offset.cast_signed(),
+            }),
         );
     }
     slots
@@ -79,7 +100,11 @@ pub(super) fn relocated(binary: &Binary<'_>) -> HashMap<u64, Option<Slot>> {
 fn target(binary: &Binary<'_>, relocation: &Relocation) -> Option<Slot> {
     let base = match relocation.target() {
         RelocationTarget::Symbol(index) => {
-            let symbol = binary.file.dynamic_symbol_table()?.symbol_by_index(index).ok()?;
+            let symbol = binary
+                .file
+                .dynamic_symbol_table()?
+                .symbol_by_index(index)
+                .ok()?;
             if symbol.is_undefined() {
                 return Some(Slot::Import(symbol.name().ok()?.into()));
             }

@@ -16,11 +16,17 @@ pub fn strip(bytes: &[u8]) -> Result<Vec<u8>, ElfError> {
     let mut header = *binary.file.elf_header();
     let sections = binary.file.elf_section_table().iter().as_slice();
     let names_index = header.shstrndx(LE, bytes).map_err(|_| damaged())? as usize;
-    let names = sections.get(names_index).and_then(|names| names.data(LE, bytes).ok()).ok_or_else(damaged)?;
+    let names = sections
+        .get(names_index)
+        .and_then(|names| names.data(LE, bytes).ok())
+        .ok_or_else(damaged)?;
 
     let segments = binary.file.elf_program_headers().iter();
-    let mapped = segments.map(|segment| segment.p_offset(LE).saturating_add(segment.p_filesz(LE))).max();
-    let mut copy = bytes[..(mapped.unwrap_or(0) as usize).clamp(size_of_val(&header), bytes.len())].to_vec();
+    let mapped = segments
+        .map(|segment| segment.p_offset(LE).saturating_add(segment.p_filesz(LE)))
+        .max();
+    let mut copy =
+        bytes[..(mapped.unwrap_or(0) as usize).clamp(size_of_val(&header), bytes.len())].to_vec();
     let names_offset = copy.len() as u64;
     copy.extend(names);
     copy.resize(copy.len().next_multiple_of(8), 0);

@@ -1,7 +1,9 @@
 //! Lowers and prints aarch64 instructions.
 
 use yaxpeax_arch::{Decoder, U8Reader};
-use yaxpeax_arm::armv8::a64::{InstDecoder, Instruction as Decoded, Opcode, Operand, ShiftStyle, SizeCode};
+use yaxpeax_arm::armv8::a64::{
+    InstDecoder, Instruction as Decoded, Opcode, Operand, ShiftStyle, SizeCode,
+};
 
 use super::{
     Atom, Expr,
@@ -17,22 +19,37 @@ pub(super) const CONVENTION: Convention = Convention {
     arguments: [0, 1, 2, 3],
     result: 0,
     stack: SPECIAL as u8,
-    clobbered: &[0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 30],
+    clobbered: &[
+        0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 30,
+    ],
     return_address_size: 0,
     thread_pointer_loads_itself: false,
 };
 
 fn decode(code: &[u8]) -> Option<Decoded> {
-    InstDecoder::default().decode(&mut U8Reader::new(code.get(..4)?)).ok()
+    InstDecoder::default()
+        .decode(&mut U8Reader::new(code.get(..4)?))
+        .ok()
 }
 
 pub(super) fn lower(code: &[u8], address: u64) -> Option<Instruction> {
     code.get(..4)?;
     // Every instruction has four bytes, so a sweep can pass those that the decoder lacks.
-    let Some(decoded) = decode(code) else { return Some(Instruction { length: 4, ops: vec![Op::Trap] }) };
-    let known =
-        control(&decoded, address).or_else(|| memory(&decoded, address)).or_else(|| data(&decoded, address));
-    let ops = known.unwrap_or_else(|| written(decoded.operands[0]).map(Op::Forget).into_iter().collect());
+    let Some(decoded) = decode(code) else {
+        return Some(Instruction {
+            length: 4,
+            ops: vec![Op::Trap],
+        });
+    };
+    let known = control(&decoded, address)
+        .or_else(|| memory(&decoded, address))
+        .or_else(|| data(&decoded, address));
+    let ops = known.unwrap_or_else(|| {
+        written(decoded.operands[0])
+            .map(Op::Forget)
+            .into_iter()
+            .collect()
+    });
     Some(Instruction { length: 4, ops })
 }
 
@@ -54,13 +71,19 @@ fn memory(decoded: &Decoded, here: u64) -> Option<Vec<Op>> {
     let wide = matches!(decoded.operands[0], Operand::Register(SizeCode::X, _));
     let natural = if wide { 8 } else { 4 };
     let (is_load, count, size) = match decoded.opcode {
-        Opcode::LDR | Opcode::LDUR | Opcode::LDAR | Opcode::LDAPR | Opcode::LDAPUR => (true, 1, natural),
+        Opcode::LDR | Opcode::LDUR | Opcode::LDAR | Opcode::LDAPR | Opcode::LDAPUR => {
+            (true, 1, natural)
+        }
         Opcode::LDRSW | Opcode::LDURSW => (true, 1, 4),
         Opcode::LDRH | Opcode::LDURH | Opcode::LDARH | Opcode::LDRSH => (true, 1, 2),
-        Opcode::LDRB | Opcode::LDURB | Opcode::LDARB | Opcode::LDAPRB | Opcode::LDRSB => (true, 1, 1),
+        Opcode::LDRB | Opcode::LDURB | Opcode::LDARB | Opcode::LDAPRB | Opcode::LDRSB => {
+            (true, 1, 1)
+        }
         Opcode::LDP | Opcode::LDNP => (true, 2, natural),
         Opcode::LDPSW => (true, 2, 4),
-        Opcode::STR | Opcode::STUR | Opcode::STLR | Opcode::STRH | Opcode::STURH => (false, 1, natural),
+        Opcode::STR | Opcode::STUR | Opcode::STLR | Opcode::STRH | Opcode::STURH => {
+            (false, 1, natural)
+        }
         Opcode::STRB | Opcode::STURB | Opcode::STLRB => (false, 1, 1),
         Opcode::STP | Opcode::STNP => (false, 2, natural),
         _ => return None,
@@ -71,17 +94,23 @@ fn memory(decoded: &Decoded, here: u64) -> Option<Vec<Op>> {
             (base(register, offset), back.then_some((register, offset)))
         }
         Operand::RegPostIndex(register, offset) => (base(register, 0), Some((register, offset))),
-        Operand::RegRegOffset(register, index, _, _, shift) => {
-            (base(register, 0).plus(general(index).shifted_left(shift.into())), None)
-        }
+        Operand::RegRegOffset(register, index, _, _, shift) => (
+            base(register, 0).plus(general(index).shifted_left(shift.into())),
+            None,
+        ),
         literal => (operand(literal, here)?, None),
     };
-    let transfers =
-        decoded.operands[..count].iter().zip([0, i64::from(size)]).filter_map(|(&register, step)| {
+    let transfers = decoded.operands[..count]
+        .iter()
+        .zip([0, i64::from(size)])
+        .filter_map(|(&register, step)| {
             let address = address.clone().plus(step);
             match is_load {
                 true => set(register, address.load(size)),
-                false => Some(Op::Store { address, value: operand(register, here)? }),
+                false => Some(Op::Store {
+                    address,
+                    value: operand(register, here)?,
+                }),
             }
         });
     let moved = |(register, offset)| Op::Set {
@@ -96,14 +125,24 @@ fn data(decoded: &Decoded, address: u64) -> Option<Vec<Op>> {
     let [to, first, ..] = decoded.operands;
     let at = |index: usize| operand(decoded.operands[index], address);
     let number = |index| at(index)?.as_constant();
-    let width = if matches!(to, Operand::Register(SizeCode::W, _)) { 32 } else { 64 };
+    let width = if matches!(to, Operand::Register(SizeCode::W, _)) {
+        32
+    } else {
+        64
+    };
     let value = match decoded.opcode {
         Opcode::ADR | Opcode::MOVZ => at(1)?,
-        Opcode::ADRP => (address & !0xfff).wrapping_add_signed(pc_offset(decoded)?).into(),
+        Opcode::ADRP => (address & !0xfff)
+            .wrapping_add_signed(pc_offset(decoded)?)
+            .into(),
         Opcode::MOVN => (!number(1)?).into(),
         Opcode::MOVK => {
-            let Operand::ImmShift(_, shift) = first else { return None };
-            at(0)?.bits(0, !0xffff_u64.wrapping_shl(shift.into())).plus(at(1)?)
+            let Operand::ImmShift(_, shift) = first else {
+                return None;
+            };
+            at(0)?
+                .bits(0, !0xffff_u64.wrapping_shl(shift.into()))
+                .plus(at(1)?)
         }
         Opcode::MRS if first == Operand::SystemReg(TPIDR_EL0) => Atom::ThreadPointer.into(),
         Opcode::ADD | Opcode::ADDS => at(1)?.plus(at(2)?),
@@ -111,7 +150,9 @@ fn data(decoded: &Decoded, address: u64) -> Option<Vec<Op>> {
         Opcode::SUB | Opcode::SUBS => at(1)?.plus(at(2)?.times(-1)),
         Opcode::ORR if number(1) == Some(0) => at(2)?,
         Opcode::AND | Opcode::ANDS => at(1)?.bits(0, number(2)?),
-        Opcode::UBFM | Opcode::SBFM => bitfield(at(1)?, width, number(2)? as u32, number(3)? as u32)?,
+        Opcode::UBFM | Opcode::SBFM => {
+            bitfield(at(1)?, width, number(2)? as u32, number(3)? as u32)?
+        }
         Opcode::CCMP | Opcode::CCMN | Opcode::MSR => return Some(Vec::new()),
         _ => return None,
     };
@@ -126,14 +167,28 @@ fn bitfield(value: Expr, width: u32, rotation: u32, top: u32) -> Option<Expr> {
         None => {
             let shift = width.checked_sub(rotation)?;
             let is_plain_shift = top + 1 == rotation;
-            Some(if is_plain_shift { value } else { value.bits(0, ones(top + 1)?) }.shifted_left(shift))
+            Some(
+                if is_plain_shift {
+                    value
+                } else {
+                    value.bits(0, ones(top + 1)?)
+                }
+                .shifted_left(shift),
+            )
         }
     }
 }
 
 fn set(to: Operand, value: Expr) -> Option<Op> {
-    let narrow = matches!(to, Operand::Register(SizeCode::W, _) | Operand::RegisterOrSP(SizeCode::W, _));
-    Some(Op::Set { register: written(to)?, value, narrow })
+    let narrow = matches!(
+        to,
+        Operand::Register(SizeCode::W, _) | Operand::RegisterOrSP(SizeCode::W, _)
+    );
+    Some(Op::Set {
+        register: written(to)?,
+        value,
+        narrow,
+    })
 }
 
 fn written(operand: Operand) -> Option<u8> {
@@ -145,7 +200,11 @@ fn written(operand: Operand) -> Option<u8> {
 }
 
 fn general(register: u16) -> Expr {
-    if register == SPECIAL { Expr::default() } else { Expr::register(register as u8) }
+    if register == SPECIAL {
+        Expr::default()
+    } else {
+        Expr::register(register as u8)
+    }
 }
 
 fn pc_offset(decoded: &Decoded) -> Option<i64> {
@@ -166,9 +225,11 @@ fn operand(operand: Operand, address: u64) -> Option<Expr> {
         Operand::ImmShift(value, shift) => Expr::from(u64::from(value)).shifted_left(shift.into()),
         Operand::RegShift(style, shift, _, register) => match style {
             ShiftStyle::LSR | ShiftStyle::ASR => general(register).bits(shift.into(), u64::MAX),
-            ShiftStyle::LSL | ShiftStyle::UXTW | ShiftStyle::UXTX | ShiftStyle::SXTW | ShiftStyle::SXTX => {
-                general(register).shifted_left(shift.into())
-            }
+            ShiftStyle::LSL
+            | ShiftStyle::UXTW
+            | ShiftStyle::UXTX
+            | ShiftStyle::SXTW
+            | ShiftStyle::SXTX => general(register).shifted_left(shift.into()),
             _ => return None,
         },
         _ => return None,
@@ -191,15 +252,24 @@ impl Printer {
         mask: impl Fn(u64) -> Option<String>,
     ) -> Option<String> {
         let Some(mut decoded) = decode(code) else {
-            return Some(format!(".inst {:#010x}", u32::from_le_bytes(*code.first_chunk()?)));
+            return Some(format!(
+                ".inst {:#010x}",
+                u32::from_le_bytes(*code.first_chunk()?)
+            ));
         };
         let is_page = |register: u16| self.pages >> register & 1 == 1;
         let mut completes_page = false;
         if mask(0).is_some() {
             match (decoded.opcode, &mut decoded.operands) {
-                (Opcode::ADD, [_, Operand::RegisterOrSP(_, base), Operand::Immediate(low), _])
-                    if is_page(*base) =>
-                {
+                (
+                    Opcode::ADD,
+                    [
+                        _,
+                        Operand::RegisterOrSP(_, base),
+                        Operand::Immediate(low),
+                        _,
+                    ],
+                ) if is_page(*base) => {
                     (*low, completes_page) = (0xfff, true);
                 }
                 (_, [_, Operand::RegPreIndex(base, low, _), ..]) if is_page(*base) => {
@@ -213,9 +283,17 @@ impl Printer {
             text = text.replace("#0xfff", "<low>");
         }
         if let Some((offset, (start, _))) = pc_offset(&decoded).zip(text.split_once('$')) {
-            let from = if decoded.opcode == Opcode::ADRP { address & !0xfff } else { address };
+            let from = if decoded.opcode == Opcode::ADRP {
+                address & !0xfff
+            } else {
+                address
+            };
             let target = from.wrapping_add_signed(offset);
-            let named = if decoded.opcode == Opcode::ADRP { mask(0) } else { mask(target) };
+            let named = if decoded.opcode == Opcode::ADRP {
+                mask(0)
+            } else {
+                mask(target)
+            };
             text = format!("{start}{}", named.unwrap_or_else(|| format!("{target:#x}")));
         }
         self.note_pages(&decoded, code, address);
@@ -223,9 +301,15 @@ impl Printer {
     }
 
     fn note_pages(&mut self, decoded: &Decoded, code: &[u8], address: u64) {
-        for op in lower(code, address).into_iter().flat_map(|instruction| instruction.ops) {
-            let (Op::Set { register, .. } | Op::Forget(register)) = op else { continue };
-            let is_restore = u16::from(register) >= FIRST_PRESERVED && decoded.opcode == Opcode::LDP;
+        for op in lower(code, address)
+            .into_iter()
+            .flat_map(|instruction| instruction.ops)
+        {
+            let (Op::Set { register, .. } | Op::Forget(register)) = op else {
+                continue;
+            };
+            let is_restore =
+                u16::from(register) >= FIRST_PRESERVED && decoded.opcode == Opcode::LDP;
             if decoded.opcode == Opcode::ADRP {
                 self.pages |= 1 << register;
             // Code after an epilogue still sees what the register held before it.

@@ -67,7 +67,9 @@ impl Expr {
 
     pub fn times(mut self, by: i64) -> Self {
         self.constant = self.constant.wrapping_mul(by);
-        self.terms.iter_mut().for_each(|(_, factor)| *factor = factor.wrapping_mul(by));
+        self.terms
+            .iter_mut()
+            .for_each(|(_, factor)| *factor = factor.wrapping_mul(by));
         self.terms.retain(|&(_, factor)| factor != 0);
         self
     }
@@ -77,7 +79,11 @@ impl Expr {
     }
 
     pub fn load(self, size: u8) -> Self {
-        Atom::Load { address: Rc::new(self), size }.into()
+        Atom::Load {
+            address: Rc::new(self),
+            size,
+        }
+        .into()
     }
 
     pub fn bits(self, shift: u32, mask: u64) -> Self {
@@ -86,16 +92,29 @@ impl Expr {
             return (shifted(value) & mask).into();
         }
         match self.as_atom() {
-            Some(Atom::Bits { of, shift: inner, mask: kept }) => {
-                Atom::Bits { of: of.clone(), shift: inner.saturating_add(shift), mask: shifted(*kept) & mask }
-                    .into()
+            Some(Atom::Bits {
+                of,
+                shift: inner,
+                mask: kept,
+            }) => Atom::Bits {
+                of: of.clone(),
+                shift: inner.saturating_add(shift),
+                mask: shifted(*kept) & mask,
             }
-            _ => Atom::Bits { of: Rc::new(self), shift, mask }.into(),
+            .into(),
+            _ => Atom::Bits {
+                of: Rc::new(self),
+                shift,
+                mask,
+            }
+            .into(),
         }
     }
 
     pub fn as_constant(&self) -> Option<u64> {
-        self.terms.is_empty().then_some(self.constant.cast_unsigned())
+        self.terms
+            .is_empty()
+            .then_some(self.constant.cast_unsigned())
     }
 
     pub fn as_atom(&self) -> Option<&Atom> {
@@ -122,7 +141,10 @@ impl Expr {
     pub fn as_chain(&self) -> Option<(&Self, Vec<i64>)> {
         let mut address = self.as_load()?;
         let mut offsets = Vec::new();
-        while let Some(Atom::Load { address: earlier, .. }) = address.base() {
+        while let Some(Atom::Load {
+            address: earlier, ..
+        }) = address.base()
+        {
             offsets.insert(0, address.constant);
             address = earlier;
         }
@@ -132,17 +154,23 @@ impl Expr {
     /// Takes the first term that `wanted` accepts out of the sum, and gives its factor.
     pub fn without(&self, wanted: impl Fn(&Atom) -> bool) -> Option<(Self, i64)> {
         let mut rest = self.clone();
-        let (_, factor) = rest.terms.remove(self.terms.iter().position(|(atom, _)| wanted(atom))?);
+        let (_, factor) = rest
+            .terms
+            .remove(self.terms.iter().position(|(atom, _)| wanted(atom))?);
         Some((rest, factor))
     }
 
     /// Whether it has at most `budget` atoms, which this spends.
     pub fn fits(&self, budget: &mut u32) -> bool {
         self.terms.iter().all(|(atom, _)| {
-            let Some(left) = budget.checked_sub(1) else { return false };
+            let Some(left) = budget.checked_sub(1) else {
+                return false;
+            };
             *budget = left;
             match atom {
-                Atom::Load { address: inner, .. } | Atom::Bits { of: inner, .. } => inner.fits(budget),
+                Atom::Load { address: inner, .. } | Atom::Bits { of: inner, .. } => {
+                    inner.fits(budget)
+                }
                 _ => true,
             }
         })
@@ -151,13 +179,19 @@ impl Expr {
 
 impl From<Atom> for Expr {
     fn from(atom: Atom) -> Self {
-        Self { terms: vec![(atom, 1)], constant: 0 }
+        Self {
+            terms: vec![(atom, 1)],
+            constant: 0,
+        }
     }
 }
 
 impl From<i64> for Expr {
     fn from(constant: i64) -> Self {
-        Self { terms: Vec::new(), constant }
+        Self {
+            terms: Vec::new(),
+            constant,
+        }
     }
 }
 

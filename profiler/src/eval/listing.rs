@@ -44,6 +44,12 @@ pub(crate) fn layout(image: &dyn Image, function: Range<u64>, trace: &[u64]) -> 
 }
 
 fn addresses(image: &dyn Image, range: Range<u64>) -> Vec<u64> {
-    let all = op::sweep(image.arch(), image.code(range.start).unwrap_or_default(), range.start);
-    all.map(|(address, _)| address).take_while(|address| range.contains(address)).collect()
+    let all = op::sweep(
+        image.arch(),
+        image.code(range.start).unwrap_or_default(),
+        range.start,
+    );
+    all.map(|(address, _)| address)
+        .take_while(|address| range.contains(address))
+        .collect()
 }

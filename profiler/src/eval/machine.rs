@@ -66,8 +66,22 @@ impl<'a> Paths<'a> {
         }
         registers[usize::from(convention.stack)] = Atom::Stack.into();
         let (spills, returns, branches, path) = Default::default();
-        let waiting = [State { next: entry, registers, spills, returns, branches, path }].into();
-        Self { image, convention, waiting, steps: 0, unknowns: REGISTERS as u32 }
+        let waiting = [State {
+            next: entry,
+            registers,
+            spills,
+            returns,
+            branches,
+            path,
+        }]
+        .into();
+        Self {
+            image,
+            convention,
+            waiting,
+            steps: 0,
+            unknowns: REGISTERS as u32,
+        }
     }
 
     /// `None` where the path ends.
@@ -79,7 +93,11 @@ impl<'a> Paths<'a> {
         let mut writes = Vec::new();
         for op in &instruction.ops {
             match op {
-                Op::Set { register, value, narrow } => {
+                Op::Set {
+                    register,
+                    value,
+                    narrow,
+                } => {
                     let value = self.value(state, value);
                     writes.push((*register, if *narrow { low_half(value) } else { value }));
                 }
@@ -110,7 +128,9 @@ impl<'a> Paths<'a> {
                 Op::Trap => return None,
             }
         }
-        writes.into_iter().for_each(|(register, value)| state.registers[usize::from(register)] = value);
+        writes
+            .into_iter()
+            .for_each(|(register, value)| state.registers[usize::from(register)] = value);
         Some(())
     }
 
@@ -120,22 +140,31 @@ impl<'a> Paths<'a> {
             return None;
         }
         state.branches.push(branch);
-        self.waiting.push_back(State { next: target, ..state.clone() });
+        self.waiting.push_back(State {
+            next: target,
+            ..state.clone()
+        });
         Some(())
     }
 
     fn enter(&mut self, state: &mut State, target: Expr) -> Option<()> {
-        let arguments =
-            self.convention.arguments.map(|register| state.registers[usize::from(register)].clone());
+        let arguments = self
+            .convention
+            .arguments
+            .map(|register| state.registers[usize::from(register)].clone());
         let tls = match target.as_atom() {
             Some(&Atom::Resolver(slot)) => self.tls_distance(slot),
             Some(Atom::Import(name)) if &**name == "__tls_get_addr" => {
-                let distance = arguments[0].as_constant().and_then(|slot| self.tls_distance(slot));
+                let distance = arguments[0]
+                    .as_constant()
+                    .and_then(|slot| self.tls_distance(slot));
                 distance.map(|distance| distance.plus(Atom::ThreadPointer))
             }
             _ => None,
         };
-        let local = target.as_constant().filter(|&address| self.image.code(address).is_some());
+        let local = target
+            .as_constant()
+            .filter(|&address| self.image.code(address).is_some());
         state.note(Event::Call { target, arguments });
         if let Some(address) = local.filter(|_| state.returns.len() <= MAX_CALL_DEPTH) {
             state.next = address;
@@ -146,13 +175,16 @@ impl<'a> Paths<'a> {
                 state.registers[usize::from(register)] = self.unknown();
             }
         }
-        state.registers[usize::from(self.convention.result)] = tls.unwrap_or_else(|| self.unknown());
+        state.registers[usize::from(self.convention.result)] =
+            tls.unwrap_or_else(|| self.unknown());
         self.leave(state)
     }
 
     fn leave(&self, state: &mut State) -> Option<()> {
         if state.returns.is_empty() {
-            state.note(Event::Return(state.registers[usize::from(self.convention.result)].clone()));
+            state.note(Event::Return(
+                state.registers[usize::from(self.convention.result)].clone(),
+            ));
         }
         state.next = state.returns.pop()?;
         self.move_stack(state, 1);
@@ -161,30 +193,49 @@ impl<'a> Paths<'a> {
 
     fn move_stack(&self, state: &mut State, return_addresses: i64) {
         let stack = &mut state.registers[usize::from(self.convention.stack)];
-        stack.constant = stack.constant.wrapping_add(return_addresses * self.convention.return_address_size);
+        stack.constant = stack
+            .constant
+            .wrapping_add(return_addresses * self.convention.return_address_size);
     }
 
     fn tls_distance(&self, slot: u64) -> Option<Expr> {
-        let Slot::Tls { model, offset } = self.image.slot(slot)? else { return None };
+        let Slot::Tls { model, offset } = self.image.slot(slot)? else {
+            return None;
+        };
         Some(Expr::from(Atom::TlsDistance { model, slot }).plus(offset))
     }
 
     fn value(&mut self, state: &State, lowered: &Expr) -> Expr {
         let value = self.substitute(state, lowered);
-        if value.fits(&mut { MAX_ATOMS }) { value } else { self.unknown() }
+        if value.fits(&mut { MAX_ATOMS }) {
+            value
+        } else {
+            self.unknown()
+        }
     }
 
     fn substitute(&self, state: &State, lowered: &Expr) -> Expr {
-        lowered.terms.iter().fold(lowered.constant.into(), |sum: Expr, (atom, factor)| {
-            let value = match atom {
-                Atom::Register(register) => state.registers[usize::from(*register)].clone(),
-                Atom::Load { address, size } => self.load(state, self.substitute(state, address), *size),
-                Atom::Bits { of, shift: 0, mask: 0xffff_ffff } => low_half(self.substitute(state, of)),
-                Atom::Bits { of, shift, mask } => self.substitute(state, of).bits(*shift, *mask),
-                other => other.clone().into(),
-            };
-            sum.plus(value.times(*factor))
-        })
+        lowered
+            .terms
+            .iter()
+            .fold(lowered.constant.into(), |sum: Expr, (atom, factor)| {
+                let value = match atom {
+                    Atom::Register(register) => state.registers[usize::from(*register)].clone(),
+                    Atom::Load { address, size } => {
+                        self.load(state, self.substitute(state, address), *size)
+                    }
+                    Atom::Bits {
+                        of,
+                        shift: 0,
+                        mask: 0xffff_ffff,
+                    } => low_half(self.substitute(state, of)),
+                    Atom::Bits { of, shift, mask } => {
+                        self.substitute(state, of).bits(*shift, *mask)
+                    }
+                    other => other.clone().into(),
+                };
+                sum.plus(value.times(*factor))
+            })
     }
 
     fn load(&self, state: &State, address: Expr, size: u8) -> Expr {
@@ -199,8 +250,14 @@ impl<'a> Paths<'a> {
             (_, Some(slot)) => match self.image.slot(slot) {
                 Some(Slot::Word(word)) => Some(word.into()),
                 Some(Slot::Import(name)) => Some(Atom::Import(name).into()),
-                Some(Slot::Tls { model: TlsModel::Descriptor, .. }) => Some(Atom::Resolver(slot).into()),
-                Some(Slot::Tls { model: TlsModel::InitialExec, .. }) => self.tls_distance(slot),
+                Some(Slot::Tls {
+                    model: TlsModel::Descriptor,
+                    ..
+                }) => Some(Atom::Resolver(slot).into()),
+                Some(Slot::Tls {
+                    model: TlsModel::InitialExec,
+                    ..
+                }) => self.tls_distance(slot),
                 _ => None,
             },
             _ => None,
@@ -218,7 +275,10 @@ impl Iterator for Paths<'_> {
     type Item = Path;
 
     fn next(&mut self) -> Option<Path> {
-        let mut state = self.waiting.pop_front().filter(|_| self.steps < MAX_STEPS)?;
+        let mut state = self
+            .waiting
+            .pop_front()
+            .filter(|_| self.steps < MAX_STEPS)?;
         while state.path.trace.len() < MAX_PATH_STEPS {
             self.steps += 1;
             if self.step(&mut state).is_none() {
@@ -237,5 +297,7 @@ impl State {
 
 /// Keys, indexes and an executable's addresses fit in 32 bits, so only a constant is cut.
 fn low_half(value: Expr) -> Expr {
-    value.as_constant().map_or(value, |constant| (constant & 0xffff_ffff).into())
+    value
+        .as_constant()
+        .map_or(value, |constant| (constant & 0xffff_ffff).into())
 }

@@ -33,17 +33,29 @@ impl Image for Snippet<'_> {
     }
 
     fn slot(&self, address: u64) -> Option<Slot> {
-        self.slots.iter().find(|(at, _)| *at == address).map(|(_, slot)| slot.clone())
+        self.slots
+            .iter()
+            .find(|(at, _)| *at == address)
+            .map(|(_, slot)| slot.clone())
     }
 }
 
 /// Evaluates `code` as a function that starts at `address`.
 pub fn decode(arch: Arch, code: &[u8], address: u64) -> Decoding {
-    let snippet = Snippet { arch, address, code, slots: &[] };
-    let decoded: usize =
-        super::op::sweep(arch, code, address).map(|(_, instruction)| instruction.length).sum();
+    let snippet = Snippet {
+        arch,
+        address,
+        code,
+        slots: &[],
+    };
+    let decoded: usize = super::op::sweep(arch, code, address)
+        .map(|(_, instruction)| instruction.length)
+        .sum();
     Decoding {
-        instructions: listing::disassemble(&snippet, address..address.saturating_add(code.len() as u64)),
+        instructions: listing::disassemble(
+            &snippet,
+            address..address.saturating_add(code.len() as u64),
+        ),
         paths: snippet.paths(),
         undecoded: code.len() - decoded,
     }
@@ -53,7 +65,11 @@ impl Snippet<'_> {
     pub(super) fn paths(&self) -> Vec<Vec<String>> {
         let mut paths = Vec::new();
         for path in Paths::new(self, self.address) {
-            let told = path.events.iter().filter_map(|(event, _)| self.describe(event)).collect();
+            let told = path
+                .events
+                .iter()
+                .filter_map(|(event, _)| self.describe(event))
+                .collect();
             if !paths.contains(&told) && paths.len() < MAX_PATHS {
                 paths.push(told);
             }
@@ -63,7 +79,11 @@ impl Snippet<'_> {
 
     fn describe(&self, event: &Event) -> Option<String> {
         match event {
-            Event::Call { target, .. } if target.as_constant().is_some_and(|to| self.code(to).is_some()) => {
+            Event::Call { target, .. }
+                if target
+                    .as_constant()
+                    .is_some_and(|to| self.code(to).is_some()) =>
+            {
                 None
             }
             Event::Call { target, arguments } => {
@@ -75,7 +95,10 @@ impl Snippet<'_> {
                 let shown = arguments[..=(0..arguments.len()).rfind(is_set).unwrap_or(0)].iter();
                 Some(format!(
                     "calls {target} with {}",
-                    shown.map(ToString::to_string).collect::<Vec<_>>().join(", ")
+                    shown
+                        .map(ToString::to_string)
+                        .collect::<Vec<_>>()
+                        .join(", ")
                 ))
             }
             Event::Store { address, value } => Some(format!("stores {value} at {address}")),

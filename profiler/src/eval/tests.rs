@@ -6,11 +6,25 @@ use super::{Slot, TlsModel, decode, listing, snippet::Snippet};
 use crate::Arch;
 
 fn x86_64(address: u64, code: &[u8], slots: &[(u64, Slot)]) -> Vec<String> {
-    Snippet { arch: Arch::X86_64, address, code, slots }.paths().concat()
+    Snippet {
+        arch: Arch::X86_64,
+        address,
+        code,
+        slots,
+    }
+    .paths()
+    .concat()
 }
 
 fn aarch64(address: u64, words: &[u32], slots: &[(u64, Slot)]) -> Vec<String> {
-    Snippet { arch: Arch::Aarch64, address, code: &bytes(words), slots }.paths().concat()
+    Snippet {
+        arch: Arch::Aarch64,
+        address,
+        code: &bytes(words),
+        slots,
+    }
+    .paths()
+    .concat()
 }
 
 fn bytes(words: &[u32]) -> Vec<u8> {
@@ -19,7 +33,10 @@ fn bytes(words: &[u32]) -> Vec<u8> {
 
 #[track_caller]
 fn says(told: &[String], expected: &str) {
-    assert!(told.iter().any(|line| line == expected), "`{expected}` is not among {told:#?}");
+    assert!(
+        told.iter().any(|line| line == expected),
+        "`{expected}` is not among {told:#?}"
+    );
 }
 
 /// conda-forge's CPython 3.11.14, built with `-fno-plt`.
@@ -34,7 +51,11 @@ fn names_an_import_that_is_reached_through_the_got() {
         0x31, 0xc0,                                     // xor eax, eax
         0xc3,                                           // ret
     ];
-    let told = x86_64(0x263100, &code, &[(0x449ad8, Slot::Import("pthread_getspecific".into()))]);
+    let told = x86_64(
+        0x263100,
+        &code,
+        &[(0x449ad8, Slot::Import("pthread_getspecific".into()))],
+    );
     says(&told, "calls pthread_getspecific with load32(0x552d74)");
     says(&told, "returns 0x0");
 }
@@ -56,7 +77,10 @@ fn keeps_a_base_from_the_got_in_a_preserved_register_across_a_call() {
         0x5b,                                     // pop rbx
         0xe9, 0xb8, 0x27, 0x01, 0x00,             // jmp PyThread_tss_get
     ];
-    says(&x86_64(0x2ba9f0, &code, &[(0x699cd0, Slot::Word(0x700000))]), "calls 0x2cd1d0 with 0x700870");
+    says(
+        &x86_64(0x2ba9f0, &code, &[(0x699cd0, Slot::Word(0x700000))]),
+        "calls 0x2cd1d0 with 0x700870",
+    );
 }
 
 /// Written for this test.
@@ -90,10 +114,19 @@ fn knows_what_tls_get_addr_returns() {
         0xff, 0x25, 0x9e, 0x00, 0x00, 0x00,       // jmp [rip+0x9e]
     ];
     let slots = [
-        (0x699830, Slot::Tls { model: TlsModel::Dtv, offset: 0 }),
+        (
+            0x699830,
+            Slot::Tls {
+                model: TlsModel::Dtv,
+                offset: 0,
+            },
+        ),
         (0x2b9000, Slot::Import("__tls_get_addr".into())),
     ];
-    says(&x86_64(0x2b8f48, &code, &slots), "returns load64(tp + tls_block(0x699830) + 0x8)");
+    says(
+        &x86_64(0x2b8f48, &code, &slots),
+        "returns load64(tp + tls_block(0x699830) + 0x8)",
+    );
 }
 
 /// Debian 13's musl.
@@ -107,7 +140,10 @@ fn reads_the_x86_64_thread_pointer_through_itself() {
         0x48, 0x8b, 0x04, 0xf8,                   // mov rax, [rax+rdi*8]
         0xc3,                                     // ret
     ];
-    says(&x86_64(0, &code, &[]), "returns load64(8*arg0 + load64(tp + 0x80))");
+    says(
+        &x86_64(0, &code, &[]),
+        "returns load64(8*arg0 + load64(tp + 0x80))",
+    );
 }
 
 /// Debian 12's python3.11.
@@ -122,13 +158,21 @@ const KEY_BY_PAGE: [u32; 6] = [
 
 #[test]
 fn builds_an_address_from_a_page() {
-    says(&aarch64(0x471314, &KEY_BY_PAGE, &[]), "calls 0x41fb60 with load32(0xa3626c), load64(0xa36260)");
+    says(
+        &aarch64(0x471314, &KEY_BY_PAGE, &[]),
+        "calls 0x41fb60 with load32(0xa3626c), load64(0xa36260)",
+    );
 }
 
 #[test]
 fn a_layout_hides_a_relink_and_shows_a_moved_field() {
     let layout = |address: u64, words: &[u32]| {
-        let snippet = Snippet { arch: Arch::Aarch64, address, code: &bytes(words), slots: &[] };
+        let snippet = Snippet {
+            arch: Arch::Aarch64,
+            address,
+            code: &bytes(words),
+            slots: &[],
+        };
         listing::layout(&snippet, address..address + 24, &[])
     };
     let (mut relinked, mut moved) = (KEY_BY_PAGE, KEY_BY_PAGE);
@@ -157,8 +201,17 @@ fn a_tls_descriptor_preserves_the_other_registers() {
         0xd50323bf, // autiasp
         0xd65f03c0, // ret
     ];
-    let slots = [(0x6a10b0, Slot::Tls { model: TlsModel::Descriptor, offset: 8 })];
-    says(&aarch64(0x2a4cf0, &code, &slots), "returns load64(tp + tls_block(0x6a10b0) + 0x8)");
+    let slots = [(
+        0x6a10b0,
+        Slot::Tls {
+            model: TlsModel::Descriptor,
+            offset: 8,
+        },
+    )];
+    says(
+        &aarch64(0x2a4cf0, &code, &slots),
+        "returns load64(tp + tls_block(0x6a10b0) + 0x8)",
+    );
 }
 
 /// The fast path of `pthread_getspecific` in glibc 2.41 and in 2.43, and a `ret`.
@@ -182,22 +235,33 @@ fn two_forms_of_one_array_access_come_out_the_same() {
         0xd65f03c0, // ret
     ];
     for code in [&older[..], &newer] {
-        assert_eq!(aarch64(0, code, &[]), ["returns load64(16*arg0 + tp - 0x608)"]);
+        assert_eq!(
+            aarch64(0, code, &[]),
+            ["returns load64(16*arg0 + tp - 0x608)"]
+        );
     }
 }
 
 #[test]
 fn an_unmodelled_instruction_makes_its_result_unknown() {
     // popcnt rax, rdi; ret
-    assert_eq!(x86_64(0, &[0xf3, 0x48, 0x0f, 0xb8, 0xc7, 0xc3], &[]), ["returns unknown"]);
+    assert_eq!(
+        x86_64(0, &[0xf3, 0x48, 0x0f, 0xb8, 0xc7, 0xc3], &[]),
+        ["returns unknown"]
+    );
     // clz x0, x0; ret
-    assert_eq!(aarch64(0, &[0xdac01000, 0xd65f03c0], &[]), ["returns unknown"]);
+    assert_eq!(
+        aarch64(0, &[0xdac01000, 0xd65f03c0], &[]),
+        ["returns unknown"]
+    );
 }
 
 #[test]
 fn loops_and_endless_recursion_end() {
     // jmp to itself; call itself; rax = *rax + *(rax + 8) for ever
-    let chase = [0x48, 0x8b, 0x08, 0x48, 0x03, 0x48, 0x08, 0x48, 0x89, 0xc8, 0xeb, 0xf4];
+    let chase = [
+        0x48, 0x8b, 0x08, 0x48, 0x03, 0x48, 0x08, 0x48, 0x89, 0xc8, 0xeb, 0xf4,
+    ];
     for code in [&[0xeb, 0xfe][..], &[0xe8, 0xfb, 0xff, 0xff, 0xff], &chase] {
         assert_eq!(x86_64(0, code, &[]), [""; 0]);
     }

@@ -3,8 +3,9 @@
 use std::cell::RefCell;
 
 use iced_x86::{
-    Decoder, DecoderOptions, FlowControl, Formatter, Instruction as Decoded, InstructionInfoFactory,
-    InstructionInfoOptions, IntelFormatter, Mnemonic, OpAccess, OpKind, Register,
+    Decoder, DecoderOptions, FlowControl, Formatter, Instruction as Decoded,
+    InstructionInfoFactory, InstructionInfoOptions, IntelFormatter, Mnemonic, OpAccess, OpKind,
+    Register,
 };
 
 use super::{
@@ -25,14 +26,21 @@ pub(super) const CONVENTION: Convention = Convention {
 };
 
 fn decode(code: &[u8], address: u64) -> Option<Decoded> {
-    let decoded = Decoder::try_with_ip(64, code, address, DecoderOptions::NONE).ok()?.decode();
+    let decoded = Decoder::try_with_ip(64, code, address, DecoderOptions::NONE)
+        .ok()?
+        .decode();
     (!decoded.is_invalid()).then_some(decoded)
 }
 
 pub(super) fn lower(code: &[u8], address: u64) -> Option<Instruction> {
     let decoded = decode(code, address)?;
-    let ops = control(&decoded).or_else(|| data(&decoded)).unwrap_or_else(|| forget_written(&decoded));
-    Some(Instruction { length: decoded.len(), ops })
+    let ops = control(&decoded)
+        .or_else(|| data(&decoded))
+        .unwrap_or_else(|| forget_written(&decoded));
+    Some(Instruction {
+        length: decoded.len(),
+        ops,
+    })
 }
 
 fn control(decoded: &Decoded) -> Option<Vec<Op>> {
@@ -40,7 +48,9 @@ fn control(decoded: &Decoded) -> Option<Vec<Op>> {
     Some(vec![match decoded.flow_control() {
         FlowControl::Next | FlowControl::XbeginXabortXend => return None,
         FlowControl::Call | FlowControl::IndirectCall => Op::Call(target()?),
-        FlowControl::UnconditionalBranch | FlowControl::IndirectBranch => target().map_or(Op::Trap, Op::Jump),
+        FlowControl::UnconditionalBranch | FlowControl::IndirectBranch => {
+            target().map_or(Op::Trap, Op::Jump)
+        }
         FlowControl::ConditionalBranch => Op::Branch(decoded.near_branch_target()),
         FlowControl::Return => Op::Return,
         FlowControl::Interrupt | FlowControl::Exception => Op::Trap,
@@ -51,7 +61,11 @@ fn data(decoded: &Decoded) -> Option<Vec<Op>> {
     let at = |index| operand(decoded, index);
     let number = |index| at(index)?.as_constant();
     let stack = Expr::register(STACK);
-    let move_stack = |value| Op::Set { register: STACK, value, narrow: false };
+    let move_stack = |value| Op::Set {
+        register: STACK,
+        value,
+        narrow: false,
+    };
     let value = match decoded.mnemonic() {
         Mnemonic::Mov | Mnemonic::Movzx | Mnemonic::Movsx | Mnemonic::Movsxd => at(1)?,
         Mnemonic::Cdqe => return Some(Vec::new()),
@@ -69,14 +83,27 @@ fn data(decoded: &Decoded) -> Option<Vec<Op>> {
         Mnemonic::Cmp => return Some(vec![Op::Compare(at(0)?, at(1)?)]),
         Mnemonic::Push => {
             let top = stack.plus(-8_i64);
-            return Some(vec![Op::Store { address: top.clone(), value: at(0)? }, move_stack(top)]);
+            return Some(vec![
+                Op::Store {
+                    address: top.clone(),
+                    value: at(0)?,
+                },
+                move_stack(top),
+            ]);
         }
         Mnemonic::Pop => {
-            return Some(vec![move_stack(stack.clone().plus(8_i64)), write(decoded, stack.load(8))?]);
+            return Some(vec![
+                move_stack(stack.clone().plus(8_i64)),
+                write(decoded, stack.load(8))?,
+            ]);
         }
         Mnemonic::Leave => {
             let frame = Expr::register(FRAME);
-            let restore = Op::Set { register: FRAME, value: frame.clone().load(8), narrow: false };
+            let restore = Op::Set {
+                register: FRAME,
+                value: frame.clone().load(8),
+                narrow: false,
+            };
             return Some(vec![move_stack(frame.plus(8_i64)), restore]);
         }
         _ => return None,
@@ -87,8 +114,15 @@ fn data(decoded: &Decoded) -> Option<Vec<Op>> {
 fn write(decoded: &Decoded, value: Expr) -> Option<Op> {
     let to = decoded.op0_register();
     match decoded.op0_kind() {
-        OpKind::Register => Some(Op::Set { register: number(to)?, value, narrow: to.size() < 8 }),
-        OpKind::Memory => Some(Op::Store { address: address(decoded)?, value }),
+        OpKind::Register => Some(Op::Set {
+            register: number(to)?,
+            value,
+            narrow: to.size() < 8,
+        }),
+        OpKind::Memory => Some(Op::Store {
+            address: address(decoded)?,
+            value,
+        }),
         _ => None,
     }
 }
@@ -96,16 +130,28 @@ fn write(decoded: &Decoded, value: Expr) -> Option<Op> {
 fn forget_written(decoded: &Decoded) -> Vec<Op> {
     thread_local!(static FACTORY: RefCell<InstructionInfoFactory> = RefCell::new(InstructionInfoFactory::new()));
     FACTORY.with_borrow_mut(|factory| {
-        let used =
-            factory.info_options(decoded, InstructionInfoOptions::NO_MEMORY_USAGE).used_registers().iter();
-        let written = used
-            .filter(|used| !matches!(used.access(), OpAccess::Read | OpAccess::CondRead | OpAccess::None));
-        written.filter_map(|used| number(used.register().full_register())).map(Op::Forget).collect()
+        let used = factory
+            .info_options(decoded, InstructionInfoOptions::NO_MEMORY_USAGE)
+            .used_registers()
+            .iter();
+        let written = used.filter(|used| {
+            !matches!(
+                used.access(),
+                OpAccess::Read | OpAccess::CondRead | OpAccess::None
+            )
+        });
+        written
+            .filter_map(|used| number(used.register().full_register()))
+            .map(Op::Forget)
+            .collect()
     })
 }
 
 fn number(register: Register) -> Option<u8> {
-    let is_high_byte = matches!(register, Register::AH | Register::BH | Register::CH | Register::DH);
+    let is_high_byte = matches!(
+        register,
+        Register::AH | Register::BH | Register::CH | Register::DH
+    );
     (register.is_gpr() && !is_high_byte).then(|| register.full_register().number() as u8)
 }
 
@@ -115,7 +161,9 @@ fn operand(decoded: &Decoded, index: u32) -> Option<Expr> {
     }
     match decoded.op_kind(index) {
         OpKind::Register => number(decoded.op_register(index)).map(Expr::register),
-        OpKind::Memory => Some(address(decoded)?.load(decoded.memory_size().size().try_into().ok()?)),
+        OpKind::Memory => {
+            Some(address(decoded)?.load(decoded.memory_size().size().try_into().ok()?))
+        }
         OpKind::NearBranch64 => Some(decoded.near_branch64().into()),
         _ => decoded.try_immediate(index).ok().map(Expr::from),
     }
@@ -132,12 +180,21 @@ fn address(decoded: &Decoded) -> Option<Expr> {
         _ => Expr::default(),
     };
     let index = register(decoded.memory_index())?.times(decoded.memory_index_scale().into());
-    Some(segment.plus(register(decoded.memory_base())?).plus(index).plus(decoded.memory_displacement64()))
+    Some(
+        segment
+            .plus(register(decoded.memory_base())?)
+            .plus(index)
+            .plus(decoded.memory_displacement64()),
+    )
 }
 
 /// The instruction's text. `mask` may give another word for each number that could be
 /// an address, and is told whether it surely is one.
-pub(super) fn print(code: &[u8], address: u64, mask: impl Fn(u64, bool) -> Option<String>) -> Option<String> {
+pub(super) fn print(
+    code: &[u8],
+    address: u64,
+    mask: impl Fn(u64, bool) -> Option<String>,
+) -> Option<String> {
     let decoded = decode(code, address)?;
     let mut formatter = IntelFormatter::new();
     let options = formatter.options_mut();
@@ -152,7 +209,10 @@ pub(super) fn print(code: &[u8], address: u64, mask: impl Fn(u64, bool) -> Optio
     for index in 0..decoded.op_count() {
         let (value, is_address) = match decoded.op_kind(index) {
             OpKind::NearBranch64 => (decoded.near_branch64(), true),
-            OpKind::Memory => (decoded.memory_displacement64(), decoded.is_ip_rel_memory_operand()),
+            OpKind::Memory => (
+                decoded.memory_displacement64(),
+                decoded.is_ip_rel_memory_operand(),
+            ),
             _ => (decoded.try_immediate(index).unwrap_or(0), false),
         };
         if let Some(word) = mask(value, is_address) {

@@ -16,7 +16,11 @@ pub(super) fn branches(code: &[u8], address: u64, found: &mut Vec<Branch>) {
     let direct = words(code).enumerate().filter_map(|(index, word)| {
         let from = address.wrapping_add(4 * index as u64);
         let (shift, bits) = branch_field(word)?;
-        Some(Branch { from, to: relative(from, word, shift, bits), is_call: bits == 26 && word & LINKS != 0 })
+        Some(Branch {
+            from,
+            to: relative(from, word, shift, bits),
+            is_call: bits == 26 && word & LINKS != 0,
+        })
     });
     found.extend(direct);
 }
@@ -25,14 +29,21 @@ pub(super) fn relocate(function: &[u8], address: u64) -> Result<Moved, Obstacle>
     // `bti`, and `paciasp` and `pacibsp`, which are landing pads too.
     let is_pad = |word: &u32| word & !0xc0 == 0xd503_241f || word & !0x40 == 0xd503_233f;
     let pads = words(function).take_while(is_pad).count();
-    let (word, here) = (words(function).nth(pads).ok_or(Obstacle::TooShort)?, address + 4 * pads as u64);
+    let (word, here) = (
+        words(function).nth(pads).ok_or(Obstacle::TooShort)?,
+        address + 4 * pads as u64,
+    );
     let (mut jump, mut trampoline) = (Code::default(), Code::default());
     load_address(&mut trampoline, X16, Target::Counter);
     emit(&mut trampoline, &COUNT);
     copy(word, here, &mut trampoline)?;
     branch(&mut trampoline, B, Target::Module(here + 4));
     branch(&mut jump, B, Target::Trampoline);
-    Ok(Moved { replaced: here..here + 4, jump, trampoline })
+    Ok(Moved {
+        replaced: here..here + 4,
+        jump,
+        trampoline,
+    })
 }
 
 fn copy(word: u32, here: u64, to: &mut Code) -> Result<(), Obstacle> {
@@ -41,7 +52,10 @@ fn copy(word: u32, here: u64, to: &mut Code) -> Result<(), Obstacle> {
         Some((shift, 26)) => branch(to, word, Target::Module(relative(here, word, shift, 26))),
         // The same condition, to a long branch that lies behind a short one.
         Some((shift, bits)) => {
-            emit(to, &[word & !(((1 << bits) - 1) << shift) | 2 << shift, B | 2]);
+            emit(
+                to,
+                &[word & !(((1 << bits) - 1) << shift) | 2 << shift, B | 2],
+            );
             branch(to, B, Target::Module(relative(here, word, shift, bits)));
         }
         // `adr` and `adrp`
@@ -56,14 +70,25 @@ fn copy(word: u32, here: u64, to: &mut Code) -> Result<(), Obstacle> {
         }
         // A load of a literal becomes one from x16: of w, x, a signed w or a prefetch; of s, d or q.
         None if word & 0x3b00_0000 == 0x1800_0000 => {
-            const LOADS: [u32; 7] =
-                [0xb940_0000, 0xf940_0000, 0xb980_0000, 0xf980_0000, 0xbd40_0000, 0xfd40_0000, 0x3dc0_0000];
-            let load = LOADS.get((word >> 30 | word >> 24 & 4) as usize).ok_or(Obstacle::NotRelocatable)?;
+            const LOADS: [u32; 7] = [
+                0xb940_0000,
+                0xf940_0000,
+                0xb980_0000,
+                0xf980_0000,
+                0xbd40_0000,
+                0xfd40_0000,
+                0x3dc0_0000,
+            ];
+            let load = LOADS
+                .get((word >> 30 | word >> 24 & 4) as usize)
+                .ok_or(Obstacle::NotRelocatable)?;
             load_address(to, X16, Target::Module(relative(here, word, 5, 19)));
             emit(to, &[load | X16 << 5 | register]);
         }
         // An exclusive load, which has to stay near its store; and what is not defined.
-        None if word & 0x3fc0_0000 == 0x0840_0000 || word >> 16 == 0 => return Err(Obstacle::NotRelocatable),
+        None if word & 0x3fc0_0000 == 0x0840_0000 || word >> 16 == 0 => {
+            return Err(Obstacle::NotRelocatable);
+        }
         None => emit(to, &[word]),
     }
     Ok(())
@@ -89,7 +114,8 @@ fn words(code: &[u8]) -> impl Iterator<Item = u32> {
 }
 
 fn emit(code: &mut Code, words: &[u32]) {
-    code.bytes.extend(words.iter().flat_map(|word| word.to_le_bytes()));
+    code.bytes
+        .extend(words.iter().flat_map(|word| word.to_le_bytes()));
 }
 
 fn branch(code: &mut Code, word: u32, target: Target) {
@@ -108,10 +134,25 @@ mod tests {
 
     /// The function is at 0x1000, and its trampoline at 0x8000. Gives what follows the count, at 0x801c.
     fn moved(function: &[u32]) -> Result<(u64, Vec<u32>), Obstacle> {
-        let bytes: Vec<_> = function.iter().flat_map(|word| word.to_le_bytes()).collect();
-        let Moved { replaced, trampoline, .. } = relocate(&bytes, 0x1000)?;
-        let linked =
-            trampoline.link(0x8000, Places { module: 0, trampoline: 0x8000, counter: 0x9000 }).unwrap();
+        let bytes: Vec<_> = function
+            .iter()
+            .flat_map(|word| word.to_le_bytes())
+            .collect();
+        let Moved {
+            replaced,
+            trampoline,
+            ..
+        } = relocate(&bytes, 0x1000)?;
+        let linked = trampoline
+            .link(
+                0x8000,
+                Places {
+                    module: 0,
+                    trampoline: 0x8000,
+                    counter: 0x9000,
+                },
+            )
+            .unwrap();
         Ok((replaced.start, words(&linked).skip(7).collect()))
     }
 
@@ -134,9 +175,15 @@ mod tests {
     #[test]
     fn a_condition_and_a_literal_reach_as_far_as_before() {
         // cbz x0, 0x1020 becomes: cbz x0, 0x8024; b 0x8028; b 0x1020
-        assert_eq!(moved(&[0xb400_0100]).unwrap().1[..3], [0xb400_0040, 0x1400_0002, 0x17ff_e3ff]);
+        assert_eq!(
+            moved(&[0xb400_0100]).unwrap().1[..3],
+            [0xb400_0040, 0x1400_0002, 0x17ff_e3ff]
+        );
         // ldr d2, 0xff8 becomes: ldr x16, 0x8024; b 0x802c; the address; ldr d2, [x16]
-        assert_eq!(moved(&[0x5cff_ffc2]).unwrap().1[..5], [0x5800_0050, 0x1400_0003, 0xff8, 0, 0xfd40_0202]);
+        assert_eq!(
+            moved(&[0x5cff_ffc2]).unwrap().1[..5],
+            [0x5800_0050, 0x1400_0003, 0xff8, 0, 0xfd40_0202]
+        );
     }
 
     #[test]

@@ -42,9 +42,14 @@ pub fn analyse(
         Arch::Aarch64 => (aarch64::branches, aarch64::relocate),
     };
     let mut branches = Vec::new();
-    module.text().for_each(|(address, code)| sweep(code, address.wrapping_sub(base), &mut branches));
+    module
+        .text()
+        .for_each(|(address, code)| sweep(code, address.wrapping_sub(base), &mut branches));
     branches.sort_unstable_by_key(|branch| branch.to);
-    let starts: BTreeSet<_> = module.functions().map(|(_, code)| code.start.wrapping_sub(base)).collect();
+    let starts: BTreeSet<_> = module
+        .functions()
+        .map(|(_, code)| code.start.wrapping_sub(base))
+        .collect();
 
     let patch = |name: &str, range: Range<u64>| {
         let (start, size) = (range.start.wrapping_sub(base), range.end - range.start);
@@ -52,25 +57,51 @@ pub fn analyse(
             .code_at(range.start)
             .and_then(|code| code.get(..size as usize))
             .filter(|_| start < u64::from(u32::MAX));
-        let Moved { replaced, jump, trampoline } = relocate(code.ok_or(Obstacle::NotRelocatable)?, start)?;
+        let Moved {
+            replaced,
+            jump,
+            trampoline,
+        } = relocate(code.ok_or(Obstacle::NotRelocatable)?, start)?;
         // A loop back to the start would be harmless, but be counted as a call.
         let enters = |branch: &Branch| {
-            branch.to > replaced.start || !branch.is_call && (start..start + size).contains(&branch.from)
+            branch.to > replaced.start
+                || !branch.is_call && (start..start + size).contains(&branch.from)
         };
         let near = &branches[branches.partition_point(|branch| branch.to < replaced.start)..];
-        if near.iter().take_while(|branch| branch.to < replaced.end).any(enters)
-            || starts.range(replaced.start + 1..replaced.end).next().is_some()
+        if near
+            .iter()
+            .take_while(|branch| branch.to < replaced.end)
+            .any(enters)
+            || starts
+                .range(replaced.start + 1..replaced.end)
+                .next()
+                .is_some()
         {
             return Err(Obstacle::BranchIntoPatch);
         }
-        let into_module =
-            trampoline.fixups.iter().filter(|(_, _, target)| matches!(target, Target::Module(_)));
-        let (relocates, file_offset) =
-            (into_module.count() > 1, module.file_offset(range.start).unwrap_or(0));
-        Ok(Patch { function: name.into(), file_offset, site: replaced.start, jump, trampoline, relocates })
+        let into_module = trampoline
+            .fixups
+            .iter()
+            .filter(|(_, _, target)| matches!(target, Target::Module(_)));
+        let (relocates, file_offset) = (
+            into_module.count() > 1,
+            module.file_offset(range.start).unwrap_or(0),
+        );
+        Ok(Patch {
+            function: name.into(),
+            file_offset,
+            site: replaced.start,
+            jump,
+            trampoline,
+            relocates,
+        })
     };
-    let wanted = module.functions().filter(|(name, _)| is_wanted(name) && !name.contains(".cold"));
-    wanted.map(|(name, range)| (name.to_owned(), patch(name, range))).collect()
+    let wanted = module
+        .functions()
+        .filter(|(name, _)| is_wanted(name) && !name.contains(".cold"));
+    wanted
+        .map(|(name, range)| (name.to_owned(), patch(name, range)))
+        .collect()
 }
 
 impl Obstacle {

@@ -59,17 +59,22 @@ impl Code {
                 Target::Trampoline => places.trampoline,
                 Target::Counter => places.counter,
             };
-            let (slot, distance) =
-                (bytes.get_mut(at..)?, target.wrapping_sub(address + at as u64).cast_signed());
+            let (slot, distance) = (
+                bytes.get_mut(at..)?,
+                target.wrapping_sub(address + at as u64).cast_signed(),
+            );
             match field {
                 Field::Absolute64 => *slot.first_chunk_mut()? = target.to_le_bytes(),
                 Field::Relative32 { after } => {
-                    *slot.first_chunk_mut()? = i32::try_from(distance - 4 - after as i64).ok()?.to_le_bytes()
+                    *slot.first_chunk_mut()? = i32::try_from(distance - 4 - after as i64)
+                        .ok()?
+                        .to_le_bytes()
                 }
                 Field::Branch26 => {
                     (-1 << 27..1 << 27).contains(&distance).then_some(())?;
                     let word = slot.first_chunk_mut()?;
-                    *word = (u32::from_le_bytes(*word) & 0xfc00_0000 | (distance >> 2) as u32 & 0x03ff_ffff)
+                    *word = (u32::from_le_bytes(*word) & 0xfc00_0000
+                        | (distance >> 2) as u32 & 0x03ff_ffff)
                         .to_le_bytes();
                 }
             }

@@ -41,18 +41,35 @@ pub(super) fn relocate(function: &[u8], address: u64) -> Result<Moved, Obstacle>
             .ok_or(Obstacle::NotRelocatable)?;
         // What follows is reached from elsewhere, or by a return that is already on some stack.
         if decoder.position() < JMP.len()
-            && !matches!(decoded.flow_control(), FlowControl::Next | FlowControl::ConditionalBranch)
+            && !matches!(
+                decoded.flow_control(),
+                FlowControl::Next | FlowControl::ConditionalBranch
+            )
         {
             return Err(Obstacle::BranchIntoPatch);
         }
-        copy(&decoded, bytes, decoder.get_constant_offsets(&decoded).displacement_offset(), &mut trampoline)?;
+        copy(
+            &decoded,
+            bytes,
+            decoder.get_constant_offsets(&decoded).displacement_offset(),
+            &mut trampoline,
+        )?;
     }
     ending_in(&mut trampoline, &JMP, Target::Module(decoder.ip()));
     ending_in(&mut jump, &JMP, Target::Trampoline);
-    Ok(Moved { replaced: start..decoder.ip(), jump, trampoline })
+    Ok(Moved {
+        replaced: start..decoder.ip(),
+        jump,
+        trampoline,
+    })
 }
 
-fn copy(decoded: &Instruction, bytes: &[u8], displacement: usize, to: &mut Code) -> Result<(), Obstacle> {
+fn copy(
+    decoded: &Instruction,
+    bytes: &[u8],
+    displacement: usize,
+    to: &mut Code,
+) -> Result<(), Obstacle> {
     let target = Target::Module(decoded.near_branch_target());
     match decoded.mnemonic() {
         _ if decoded.is_ip_rel_memory_operand() => {
@@ -67,9 +84,11 @@ fn copy(decoded: &Instruction, bytes: &[u8], displacement: usize, to: &mut Code)
         _ if decoded.op0_kind() != OpKind::NearBranch64 => to.bytes.extend(bytes),
         Mnemonic::Jmp => ending_in(to, &JMP, target),
         Mnemonic::Call => ending_in(to, &[0xe8, 0, 0, 0, 0], target),
-        _ if decoded.is_jcc_short_or_near() => {
-            ending_in(to, &[0x0f, 0x80 + decoded.condition_code() as u8 - 1, 0, 0, 0, 0], target)
-        }
+        _ if decoded.is_jcc_short_or_near() => ending_in(
+            to,
+            &[0x0f, 0x80 + decoded.condition_code() as u8 - 1, 0, 0, 0, 0],
+            target,
+        ),
         // `loop` and `jrcxz` have no long form.
         _ => return Err(Obstacle::NotRelocatable),
     }
@@ -77,7 +96,12 @@ fn copy(decoded: &Instruction, bytes: &[u8], displacement: usize, to: &mut Code)
 }
 
 fn ending_in(code: &mut Code, bytes: &[u8], target: Target) {
-    code.refer(bytes, bytes.len() - 4, Field::Relative32 { after: 0 }, target);
+    code.refer(
+        bytes,
+        bytes.len() - 4,
+        Field::Relative32 { after: 0 },
+        target,
+    );
 }
 
 #[cfg(test)]
@@ -86,9 +110,21 @@ mod tests {
 
     /// The function is at 0x1000, and its trampoline at 0x8000.
     fn moved(function: &[u8]) -> Result<(std::ops::Range<u64>, Vec<u8>), Obstacle> {
-        let Moved { replaced, trampoline, .. } = relocate(function, 0x1000)?;
-        let linked =
-            trampoline.link(0x8000, Places { module: 0, trampoline: 0x8000, counter: 0x9000 }).unwrap();
+        let Moved {
+            replaced,
+            trampoline,
+            ..
+        } = relocate(function, 0x1000)?;
+        let linked = trampoline
+            .link(
+                0x8000,
+                Places {
+                    module: 0,
+                    trampoline: 0x8000,
+                    counter: 0x9000,
+                },
+            )
+            .unwrap();
         Ok((replaced, linked[COUNT.len()..].to_vec()))
     }
 
@@ -112,13 +148,25 @@ mod tests {
             0x48, 0x85, 0xff, // test rdi, rdi
             0x74, 0x1b, // je 0x1020
         ];
-        assert_eq!(moved(&function).unwrap().1[..9], [0x48, 0x85, 0xff, 0x0f, 0x84, 0x0f, 0x90, 0xff, 0xff]);
+        assert_eq!(
+            moved(&function).unwrap().1[..9],
+            [0x48, 0x85, 0xff, 0x0f, 0x84, 0x0f, 0x90, 0xff, 0xff]
+        );
     }
 
     #[test]
     fn each_obstacle_is_named() {
-        assert_eq!(moved(&[0xf3, 0x0f, 0x1e, 0xfa, 0x31, 0xc0, 0xc3]), Err(Obstacle::TooShort)); // endbr64; xor eax, eax; ret
-        assert_eq!(moved(&[0xff, 0xd7, 0x31, 0xc0, 0xc3]), Err(Obstacle::BranchIntoPatch)); // call rdi; xor eax, eax; ret
-        assert_eq!(moved(&[0xe3, 0x10, 0x31, 0xc0, 0xc3]), Err(Obstacle::NotRelocatable)); // jrcxz; xor eax, eax; ret
+        assert_eq!(
+            moved(&[0xf3, 0x0f, 0x1e, 0xfa, 0x31, 0xc0, 0xc3]),
+            Err(Obstacle::TooShort)
+        ); // endbr64; xor eax, eax; ret
+        assert_eq!(
+            moved(&[0xff, 0xd7, 0x31, 0xc0, 0xc3]),
+            Err(Obstacle::BranchIntoPatch)
+        ); // call rdi; xor eax, eax; ret
+        assert_eq!(
+            moved(&[0xe3, 0x10, 0x31, 0xc0, 0xc3]),
+            Err(Obstacle::NotRelocatable)
+        ); // jrcxz; xor eax, eax; ret
     }
 }

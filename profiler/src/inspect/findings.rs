@@ -44,11 +44,20 @@ pub(crate) struct Findings<'a> {
 
 impl<'a> Findings<'a> {
     pub fn new(binary: &'a Binary<'a>) -> Self {
-        Self { binary, facts: Facts::new(), code: CodeLayout::new(), walked: BTreeSet::new() }
+        Self {
+            binary,
+            facts: Facts::new(),
+            code: CodeLayout::new(),
+            walked: BTreeSet::new(),
+        }
     }
 
     /// The first answer that `read` accepts. The code that gave it joins the code layout.
-    pub fn ask<T>(&mut self, probe: &Probe, read: impl Fn(&Expr) -> Option<T>) -> Result<T, InspectError> {
+    pub fn ask<T>(
+        &mut self,
+        probe: &Probe,
+        read: impl Fn(&Expr) -> Option<T>,
+    ) -> Result<T, InspectError> {
         let (answer, lines) = ask(self.binary, probe, read)?;
         let known = self.code.entry(probe.function.into()).or_default();
         if lines.len() > known.len() {
@@ -63,7 +72,8 @@ impl<'a> Findings<'a> {
     }
 
     pub fn record(&mut self, fact: &str, value: i64, source: Source, from: &str) {
-        self.facts.insert(fact.into(), Fact::number(value, source, from));
+        self.facts
+            .insert(fact.into(), Fact::number(value, source, from));
     }
 
     pub fn number(&self, fact: &str) -> Option<i64> {
@@ -82,7 +92,10 @@ impl<'a> Findings<'a> {
 
     pub fn offset(&mut self, fact: &'static str) -> Result<u32, InspectError> {
         self.optional(fact)
-            .ok_or_else(|| InspectError::Implausible { fact, why: "it is missing or negative".into() })
+            .ok_or_else(|| InspectError::Implausible {
+                fact,
+                why: "it is missing or negative".into(),
+            })
     }
 }
 
@@ -93,16 +106,26 @@ pub(crate) fn ask<T>(
     read: impl Fn(&Expr) -> Option<T>,
 ) -> Result<(T, Vec<String>), InspectError> {
     let Probe { fact, function, .. } = *probe;
-    let code = binary.export(function).ok_or(InspectError::NotExported { fact, symbol: function })?;
+    let code = binary.export(function).ok_or(InspectError::NotExported {
+        fact,
+        symbol: function,
+    })?;
     let listed = code.start..code.end.min(code.start.saturating_add(MAX_LISTED_BYTES));
     for path in Paths::new(binary, code.start) {
         for (event, steps) in &path.events {
             if let Some(answer) = probe.question.put(binary, event).and_then(&read) {
-                return Ok((answer, listing::layout(binary, listed, &path.trace[..*steps])));
+                return Ok((
+                    answer,
+                    listing::layout(binary, listed, &path.trace[..*steps]),
+                ));
             }
         }
     }
-    let expected = format!("{}. Its code, for `stackproof decode --arch {}`:", probe.expected, binary.arch());
+    let expected = format!(
+        "{}. Its code, for `stackproof decode --arch {}`:",
+        probe.expected,
+        binary.arch()
+    );
     Err(InspectError::Undecoded {
         fact,
         function,
@@ -116,16 +139,22 @@ impl Question {
         match (self, event) {
             (Self::Result, Event::Return(value)) => Some(value),
             (Self::FirstArgumentOf(callee), Event::Call { target, arguments }) => {
-                let is_imported = matches!(target.as_atom(), Some(Atom::Import(name)) if &**name == callee);
-                let is_local =
-                    binary.export(callee).is_some_and(|code| target.as_constant() == Some(code.start));
+                let is_imported =
+                    matches!(target.as_atom(), Some(Atom::Import(name)) if &**name == callee);
+                let is_local = binary
+                    .export(callee)
+                    .is_some_and(|code| target.as_constant() == Some(code.start));
                 (is_imported || is_local).then_some(&arguments[0])
             }
             (Self::FourthArgument, Event::Call { arguments, .. }) => Some(&arguments[3]),
-            (Self::Bound, Event::Compare(left, right)) if left.as_atom() == Some(&Atom::Argument(0)) => {
+            (Self::Bound, Event::Compare(left, right))
+                if left.as_atom() == Some(&Atom::Argument(0)) =>
+            {
                 Some(right)
             }
-            (Self::AddressSetToOne, Event::Store { address, value }) if value.as_constant() == Some(1) => {
+            (Self::AddressSetToOne, Event::Store { address, value })
+                if value.as_constant() == Some(1) =>
+            {
                 Some(address)
             }
             _ => None,

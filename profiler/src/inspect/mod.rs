@@ -14,7 +14,9 @@ use std::collections::BTreeMap;
 pub use crate::elf::{ElfError, Loaded, Root, arch_of, read_file, strip};
 pub use crate::eval::{Decoding, decode};
 pub use error::InspectError;
-pub use program::{Dependencies, Program, dependencies, holds_interpreter, is_part_of_program, loaded_files};
+pub use program::{
+    Dependencies, Program, dependencies, holds_interpreter, is_part_of_program, loaded_files,
+};
 pub use testimony::{Testimony, Witness, watch};
 
 use crate::{Arch, Facts, Runtime, cpython, elf::Binary, eval::Image, kernel, ruby};
@@ -37,7 +39,11 @@ pub struct Inspection {
 /// The facts of an interpreter, a libc or an uncompressed kernel.
 pub fn inspect(bytes: &[u8]) -> Result<Inspection, InspectError> {
     if let Some(arch) = kernel::arch_of(bytes) {
-        let facts = [(kernel::TPBASE.into(), kernel::tpbase(kernel::btf_of(bytes)?, arch)?)].into();
+        let facts = [(
+            kernel::TPBASE.into(),
+            kernel::tpbase(kernel::btf_of(bytes)?, arch)?,
+        )]
+        .into();
         return Ok(Inspection {
             subject: "linux",
             version: kernel::release_of(bytes),
@@ -52,12 +58,20 @@ pub fn inspect(bytes: &[u8]) -> Result<Inspection, InspectError> {
         Some(runtime) => (runtime.name(), Some(draft(runtime, &mut findings)?.version)),
         None => libc::inspect(&mut findings)?,
     };
-    Ok(Inspection { subject, version, arch: binary.arch(), facts: findings.facts, code: findings.code })
+    Ok(Inspection {
+        subject,
+        version,
+        arch: binary.arch(),
+        facts: findings.facts,
+        code: findings.code,
+    })
 }
 
 /// An interpreter is known by what it exports, never by its name.
 fn runtime_of(binary: &Binary<'_>) -> Option<Runtime> {
-    Runtime::INTERPRETED.into_iter().find(|&runtime| binary.export(description(runtime).marker).is_some())
+    Runtime::INTERPRETED
+        .into_iter()
+        .find(|&runtime| binary.export(description(runtime).marker).is_some())
 }
 
 /// What the inspection needs to know of a runtime.

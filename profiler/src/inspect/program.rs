@@ -37,12 +37,32 @@ impl Program {
         let mut findings = Findings::new(&binary);
         let mut draft = super::draft(runtime, &mut findings)?;
         for lead in &draft.leads {
-            draft.blueprint.ways.extend(lead.ways(&mut findings, &Libc { files })?);
+            draft
+                .blueprint
+                .ways
+                .extend(lead.ways(&mut findings, &Libc { files })?);
         }
-        let Findings { facts, code, walked, .. } = findings;
+        let Findings {
+            facts,
+            code,
+            walked,
+            ..
+        } = findings;
         let (subject, version, arch) = (runtime.name(), Some(draft.version), binary.arch());
-        let inspection = Inspection { subject, version, arch, facts, code };
-        Ok(Self { runtime, module, inspection, walked, blueprint: draft.blueprint })
+        let inspection = Inspection {
+            subject,
+            version,
+            arch,
+            facts,
+            code,
+        };
+        Ok(Self {
+            runtime,
+            module,
+            inspection,
+            walked,
+            blueprint: draft.blueprint,
+        })
     }
 }
 
@@ -66,16 +86,32 @@ pub fn dependencies(
     opens: Option<&Path>,
 ) -> Result<Dependencies, InspectError> {
     let arch = Binary::parse(&program.bytes)?.arch();
-    let mut found = Dependencies { files: vec![(program.path.clone(), program)], missing: Vec::new(), arch };
+    let mut found = Dependencies {
+        files: vec![(program.path.clone(), program)],
+        missing: Vec::new(),
+        arch,
+    };
     let mut named: BTreeSet<PathBuf> = BTreeSet::new();
     let mut next = 0;
-    while let Some((_, file)) = found.files.get(next).filter(|_| found.files.len() < MAX_FILES) {
+    while let Some((_, file)) = found
+        .files
+        .get(next)
+        .filter(|_| found.files.len() < MAX_FILES)
+    {
         let binary = Binary::parse(&file.bytes).ok();
-        let libraries = binary
-            .map(|binary| elf::libraries(root, &file.path, &binary, opens, |name| named.insert(name.into())));
+        let libraries = binary.map(|binary| {
+            elf::libraries(root, &file.path, &binary, opens, |name| {
+                named.insert(name.into())
+            })
+        });
         for (name, library) in libraries.into_iter().flatten() {
             match library {
-                Some(library) if found.files.iter().all(|(_, known)| known.path != library.path) => {
+                Some(library)
+                    if found
+                        .files
+                        .iter()
+                        .all(|(_, known)| known.path != library.path) =>
+                {
                     found.files.push((name, library))
                 }
                 Some(_) => {}
@@ -97,11 +133,17 @@ pub fn loaded_files(
     if missing.is_empty() || files.iter().any(|(_, file)| holds_interpreter(&file.bytes)) {
         return Ok(files.into_iter().map(|(_, file)| file).collect());
     }
-    let names: Vec<_> = missing.iter().map(|name| name.display().to_string()).collect();
-    Err(InspectError::LibraryMissing(names.join(" or ").escape_debug().to_string()))
+    let names: Vec<_> = missing
+        .iter()
+        .map(|name| name.display().to_string())
+        .collect();
+    Err(InspectError::LibraryMissing(
+        names.join(" or ").escape_debug().to_string(),
+    ))
 }
 
 /// Whether [`Program::of`] has a use for this file: it holds an interpreter, or a part of a libc.
 pub fn is_part_of_program(bytes: &[u8]) -> bool {
-    Binary::parse(bytes).is_ok_and(|binary| super::runtime_of(&binary).is_some() || Libc::includes(&binary))
+    Binary::parse(bytes)
+        .is_ok_and(|binary| super::runtime_of(&binary).is_some() || Libc::includes(&binary))
 }

@@ -23,13 +23,18 @@ pub(crate) const fn field(
     dwarf: &'static [&'static str],
     values: &'static [(Release, i64)],
 ) -> Field {
-    Field { fact, dwarf, values }
+    Field {
+        fact,
+        dwarf,
+        values,
+    }
 }
 
 /// The minor version that `version` starts with.
 pub(crate) fn release(version: &str) -> Option<Release> {
-    let mut numbers =
-        version.split('.').map(|number| number.parse::<u32>().ok().filter(|&number| number < 100));
+    let mut numbers = version
+        .split('.')
+        .map(|number| number.parse::<u32>().ok().filter(|&number| number < 100));
     Some(numbers.next()?? * 100 + numbers.next()??)
 }
 
@@ -57,6 +62,9 @@ mod tests {
             [release("3.9.23"), release("3.10.0rc1"), release("4.0.6")],
             [Some(309), Some(310), Some(400)]
         );
-        assert_eq!([release("3"), release("main"), release("3.100.1")], [None; 3]);
+        assert_eq!(
+            [release("3"), release("main"), release("3.100.1")],
+            [None; 3]
+        );
     }
 }

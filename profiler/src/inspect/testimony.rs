@@ -29,14 +29,17 @@ pub struct Witness {
 impl Testimony {
     /// `module` is the program's interpreter; its separate debug file is looked for in `root`.
     pub fn on(program: &Program, module: &Loaded, root: &dyn Root) -> Self {
-        let Ok(binary) = Binary::parse(&module.bytes) else { return Self::default() };
+        let Ok(binary) = Binary::parse(&module.bytes) else {
+            return Self::default();
+        };
         let description = description(program.runtime);
         let debug = binary.debug_file(root, &module.path);
         let fullest = debug.as_ref().map_or(&module.bytes, |debug| &debug.bytes);
         let symbols = crate::elf::symbols(fullest);
 
-        let mut witnesses =
-            Dwarf::of(fullest).map(|dwarf| from_dwarf(description, &dwarf)).unwrap_or_default();
+        let mut witnesses = Dwarf::of(fullest)
+            .map(|dwarf| from_dwarf(description, &dwarf))
+            .unwrap_or_default();
         let stated = (description.self_description)(&binary).into_iter();
         witnesses.extend(stated.map(|(fact, value)| Witness {
             fact,
@@ -46,20 +49,38 @@ impl Testimony {
         }));
         let (fact, names) = description.thread_local;
         witnesses.extend(names.iter().find_map(|&from| {
-            let (_, place) = symbols.iter().find(|(name, _)| name.split('.').next() == Some(from))?;
-            Some(Witness { fact, source: Source::Symbol, from, value: place.start.cast_signed() })
+            let (_, place) = symbols
+                .iter()
+                .find(|(name, _)| name.split('.').next() == Some(from))?;
+            Some(Witness {
+                fact,
+                source: Source::Symbol,
+                from,
+                value: place.start.cast_signed(),
+            })
         }));
         let facts = &program.inspection.facts;
-        witnesses.retain(|witness| facts.get(witness.fact).is_some_and(|fact| fact.source != witness.source));
+        witnesses.retain(|witness| {
+            facts
+                .get(witness.fact)
+                .is_some_and(|fact| fact.source != witness.source)
+        });
 
         let eval_loop = compare_eval_loop(description, &symbols, &program.blueprint.eval_loop);
-        Self { witnesses, eval_loop, has_symbols: !crate::elf::symbols(&module.bytes).is_empty() }
+        Self {
+            witnesses,
+            eval_loop,
+            has_symbols: !crate::elf::symbols(&module.bytes).is_empty(),
+        }
     }
 }
 
 /// The offsets of fields that a user names as `_Py_DebugOffsets` or DWARF does, for those that the build has.
 pub fn watch(names: &[String], module: &Loaded, root: &dyn Root) -> Facts {
-    let Some(binary) = Binary::parse(&module.bytes).ok().filter(|_| !names.is_empty()) else {
+    let Some(binary) = Binary::parse(&module.bytes)
+        .ok()
+        .filter(|_| !names.is_empty())
+    else {
         return Facts::new();
     };
     let debug = binary.debug_file(root, &module.path);
@@ -69,8 +90,10 @@ pub fn watch(names: &[String], module: &Loaded, root: &dyn Root) -> Facts {
         .unwrap_or_default();
     let stated = DebugOffsets::of(&binary);
     let fact = |name: &str| {
-        let stated =
-            stated.as_ref().and_then(|stated| stated.get(name)).map(|value| (value, Source::DebugOffsets));
+        let stated = stated
+            .as_ref()
+            .and_then(|stated| stated.get(name))
+            .map(|value| (value, Source::DebugOffsets));
         let (value, source) = stated.or(dwarf.get(name).map(|&value| (value, Source::Dwarf)))?;
         Some((name.to_owned(), Fact::number(value, source, name)))
     };
@@ -78,11 +101,24 @@ pub fn watch(names: &[String], module: &Loaded, root: &dyn Root) -> Facts {
 }
 
 fn from_dwarf(description: &Description, dwarf: &Dwarf<'_>) -> Vec<Witness> {
-    let queries: Vec<_> = description.fields.iter().flat_map(|field| field.dwarf).copied().collect();
+    let queries: Vec<_> = description
+        .fields
+        .iter()
+        .flat_map(|field| field.dwarf)
+        .copied()
+        .collect();
     let answers = dwarf.answer(&queries);
     let witnesses = description.fields.iter().filter_map(|field| {
-        let (from, &value) = field.dwarf.iter().find_map(|&query| Some((query, answers.get(query)?)))?;
-        Some(Witness { fact: field.fact, source: Source::Dwarf, from, value })
+        let (from, &value) = field
+            .dwarf
+            .iter()
+            .find_map(|&query| Some((query, answers.get(query)?)))?;
+        Some(Witness {
+            fact: field.fact,
+            source: Source::Dwarf,
+            from,
+            value,
+        })
     });
     witnesses.collect()
 }
@@ -93,11 +129,17 @@ fn compare_eval_loop(
     found: &[Range<u64>],
 ) -> Option<Vec<String>> {
     let owned = symbols.iter().filter(|(_, range)| !range.is_empty());
-    let owned: Vec<_> =
-        owned.filter_map(|(name, range)| Some((name, range, description.eval_loop.owns(name)?))).collect();
-    let missed = owned.iter().filter(|(_, range, required)| *required && !found.contains(range));
-    let stray = found.iter().filter(|&range| owned.iter().all(|(_, named, _)| *named != range));
-    let missed = missed.map(|(name, range, _)| format!("{name} at {:#x} was not found", range.start));
+    let owned: Vec<_> = owned
+        .filter_map(|(name, range)| Some((name, range, description.eval_loop.owns(name)?)))
+        .collect();
+    let missed = owned
+        .iter()
+        .filter(|(_, range, required)| *required && !found.contains(range));
+    let stray = found
+        .iter()
+        .filter(|&range| owned.iter().all(|(_, named, _)| *named != range));
+    let missed =
+        missed.map(|(name, range, _)| format!("{name} at {:#x} was not found", range.start));
     let stray = stray.map(|range| format!("{:#x}..{:#x} is no part of it", range.start, range.end));
     (!owned.is_empty()).then(|| missed.chain(stray).collect())
 }

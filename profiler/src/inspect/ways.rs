@@ -46,12 +46,17 @@ pub(crate) struct ThreadLocal {
 
 impl ThreadLocal {
     pub fn at(address: &Expr) -> Option<Self> {
-        let (rest, 1) = address.without(|atom| *atom == Atom::ThreadPointer)? else { return None };
+        let (rest, 1) = address.without(|atom| *atom == Atom::ThreadPointer)? else {
+            return None;
+        };
         let through = match rest.base() {
             Some(&Atom::TlsDistance { model, slot }) => Some((model, slot)),
             _ => rest.as_constant().map(|_| None)?,
         };
-        Some(Self { through, offset: rest.constant })
+        Some(Self {
+            through,
+            offset: rest.constant,
+        })
     }
 
     /// Records the probe's fact, which is the offset, and `model_fact`.
@@ -67,14 +72,24 @@ impl ThreadLocal {
             Some((TlsModel::Descriptor, _)) => ("tlsdesc", Source::Reloc),
             Some((TlsModel::Dtv, _)) => ("dtv", Source::Reloc),
         };
-        let offset = self.in_block(findings).ok_or_else(|| InspectError::Implausible {
-            fact: probe.fact,
-            why: format!("{} reads outside the file's TLS block", probe.function),
-        })?;
+        let offset = self
+            .in_block(findings)
+            .ok_or_else(|| InspectError::Implausible {
+                fact: probe.fact,
+                why: format!("{} reads outside the file's TLS block", probe.function),
+            })?;
         findings.decoded(probe, offset);
-        let fact = Fact { value: Value::Word(model.into()), source, from: probe.function.into() };
+        let fact = Fact {
+            value: Value::Word(model.into()),
+            source,
+            from: probe.function.into(),
+        };
         findings.facts.insert(model_fact.into(), fact);
-        Ok(Lead::new(Start::ThreadLocal(self), &[], &[model_fact, probe.fact]))
+        Ok(Lead::new(
+            Start::ThreadLocal(self),
+            &[],
+            &[model_fact, probe.fact],
+        ))
     }
 
     fn in_block(self, findings: &Findings<'_>) -> Option<i64> {
@@ -83,40 +98,66 @@ impl ThreadLocal {
         let offset = match (self.through, findings.binary.arch()) {
             (Some(_), _) => self.offset,
             // An executable's block ends at the thread pointer on x86_64, and follows it on aarch64.
-            (None, Arch::X86_64) => {
-                self.offset.checked_add_unsigned(size.checked_next_multiple_of(align)?)?
-            }
-            (None, Arch::Aarch64) => self.offset.checked_sub_unsigned(align.max(AARCH64_CONTROL_BLOCK))?,
+            (None, Arch::X86_64) => self
+                .offset
+                .checked_add_unsigned(size.checked_next_multiple_of(align)?)?,
+            (None, Arch::Aarch64) => self
+                .offset
+                .checked_sub_unsigned(align.max(AARCH64_CONTROL_BLOCK))?,
         };
         (u64::try_from(offset).ok()? < size).then_some(offset)
     }
 
-    fn entries(self, findings: &mut Findings<'_>, libc: &Libc<'_>) -> Result<Vec<Entry>, InspectError> {
+    fn entries(
+        self,
+        findings: &mut Findings<'_>,
+        libc: &Libc<'_>,
+    ) -> Result<Vec<Entry>, InspectError> {
         let Some((model, slot)) = self.through else {
             let offset = self.in_block(findings).unwrap_or_default();
-            let through_dtv =
-                libc.dtv(findings).ok().map(|dtv| Entry::Dtv { module_slot: None, offset, dtv });
-            return Ok([Entry::StaticTls { offset: self.offset }].into_iter().chain(through_dtv).collect());
+            let through_dtv = libc.dtv(findings).ok().map(|dtv| Entry::Dtv {
+                module_slot: None,
+                offset,
+                dtv,
+            });
+            return Ok([Entry::StaticTls {
+                offset: self.offset,
+            }]
+            .into_iter()
+            .chain(through_dtv)
+            .collect());
         };
         let beyond_slot = match findings.binary.slot(slot) {
             Some(Slot::Tls { offset, .. }) => self.offset.wrapping_sub(offset),
             _ => self.offset,
         };
         Ok(vec![match model {
-            TlsModel::InitialExec => Entry::InitialExec { slot, offset: beyond_slot },
-            TlsModel::Descriptor => {
-                Entry::Descriptor { slot, offset: beyond_slot, dtv: libc.dtv(findings).ok() }
-            }
-            TlsModel::Dtv => {
-                Entry::Dtv { module_slot: Some(slot), offset: self.offset, dtv: libc.dtv(findings)? }
-            }
+            TlsModel::InitialExec => Entry::InitialExec {
+                slot,
+                offset: beyond_slot,
+            },
+            TlsModel::Descriptor => Entry::Descriptor {
+                slot,
+                offset: beyond_slot,
+                dtv: libc.dtv(findings).ok(),
+            },
+            TlsModel::Dtv => Entry::Dtv {
+                module_slot: Some(slot),
+                offset: self.offset,
+                dtv: libc.dtv(findings)?,
+            },
         }])
     }
 }
 
 impl Lead {
     pub fn new(start: Start, then: &[i64], facts: &[&'static str]) -> Self {
-        Self { start, then: then.into(), facts: facts.into(), prefix: "" }
+        Self {
+            start,
+            then: then.into(),
+            facts: facts.into(),
+            prefix: "",
+        }
     }
 
     /// The libc's facts that these ways use join `findings`.
@@ -127,7 +168,10 @@ impl Lead {
     ) -> Result<Vec<Way>, InspectError> {
         let entries = match self.start {
             Start::ThreadLocal(variable) => variable.entries(findings, libc)?,
-            Start::Key(key) => vec![Entry::PthreadKey { key, tsd: libc.tsd(findings)? }],
+            Start::Key(key) => vec![Entry::PthreadKey {
+                key,
+                tsd: libc.tsd(findings)?,
+            }],
             Start::Global(address) => vec![Entry::Global { address }],
             Start::MainRactor(address) => vec![Entry::MainRactor { address }],
         };
@@ -138,8 +182,19 @@ impl Lead {
                 _ => false,
             };
             let of_libc = findings.facts.keys().map(String::as_str).filter(uses);
-            let facts = self.facts.iter().copied().chain(of_libc).map(String::from).collect();
-            Way { facts, prefix: self.prefix.into(), entry, then: self.then.clone() }
+            let facts = self
+                .facts
+                .iter()
+                .copied()
+                .chain(of_libc)
+                .map(String::from)
+                .collect();
+            Way {
+                facts,
+                prefix: self.prefix.into(),
+                entry,
+                then: self.then.clone(),
+            }
         };
         Ok(entries.into_iter().map(way).collect())
     }

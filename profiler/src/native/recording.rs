@@ -63,7 +63,9 @@ impl Sample {
         let (pc, registers) = match Arch::HOST {
             Arch::X86_64 => (
                 saved[16],
-                [10, 11, 12, 5, 19, 4, 13, 14, 9, 8, 7, 6, 3, 2, 1, 0].map(|word| saved[word]).into(),
+                [10, 11, 12, 5, 19, 4, 13, 14, 9, 8, 7, 6, 3, 2, 1, 0]
+                    .map(|word| saved[word])
+                    .into(),
             ),
             Arch::Aarch64 => (saved[32], saved[..32].into()),
         };
@@ -106,10 +108,17 @@ impl Recording {
             .find(|mapping| mapping.range.contains(&pointer))
             .map_or(u64::MAX, |stack| stack.range.end);
         sample.stack_start = start.wrapping_add((unused * PIECE) as u64);
-        for piece in bytes.chunks_exact(PIECE).take(end.saturating_sub(start) as usize / PIECE).skip(unused) {
+        for piece in bytes
+            .chunks_exact(PIECE)
+            .take(end.saturating_sub(start) as usize / PIECE)
+            .skip(unused)
+        {
             let number = self.numbers.get(piece).copied().unwrap_or_else(|| {
                 self.pieces.push(Blob(piece.into()));
-                *self.numbers.entry(piece.into()).or_insert(self.pieces.len() as u32 - 1)
+                *self
+                    .numbers
+                    .entry(piece.into())
+                    .or_insert(self.pieces.len() as u32 - 1)
             });
             sample.stack.push(number);
         }
@@ -118,7 +127,14 @@ impl Recording {
     /// An aligned word of a sample's stack.
     pub fn word(&self, sample: &Sample, address: u64) -> Option<u64> {
         let offset = address.checked_sub(sample.stack_start)? as usize;
-        let piece = self.pieces.get(*sample.stack.get(offset / PIECE)? as usize)?;
-        piece.0.get(offset % PIECE..)?.first_chunk().copied().map(u64::from_le_bytes)
+        let piece = self
+            .pieces
+            .get(*sample.stack.get(offset / PIECE)? as usize)?;
+        piece
+            .0
+            .get(offset % PIECE..)?
+            .first_chunk()
+            .copied()
+            .map(u64::from_le_bytes)
     }
 }

@@ -18,7 +18,10 @@ pub(crate) const DESCRIPTION: Description = Description {
     marker: CURRENT_EC.function,
     fields: table::FIELDS,
     draft,
-    eval_loop: EvalLoop { function: "vm_exec_core", handlers: None },
+    eval_loop: EvalLoop {
+        function: "vm_exec_core",
+        handlers: None,
+    },
     thread_local: (CURRENT_EC.fact, &["ruby_current_ec"]),
     self_description: |_| Vec::new(),
 };
@@ -74,43 +77,76 @@ const LAST_OPERATOR: Probe = Probe {
 
 fn draft(findings: &mut Findings<'_>) -> Result<Draft, InspectError> {
     let binary = findings.binary;
-    let version = binary.export("ruby_version").and_then(|variable| binary.string(variable.start));
-    let version = version.ok_or(InspectError::NotExported { fact: "the version", symbol: "ruby_version" })?;
+    let version = binary
+        .export("ruby_version")
+        .and_then(|variable| binary.string(variable.start));
+    let version = version.ok_or(InspectError::NotExported {
+        fact: "the version",
+        symbol: "ruby_version",
+    })?;
     let version: String = version.escape_debug().take(20).collect();
     let release = inspect::table::release(&version).filter(|&release| release >= 2_07);
-    let release =
-        release.ok_or_else(|| InspectError::TooOld { found: format!("Ruby {version}"), oldest: "2.7" })?;
+    let release = release.ok_or_else(|| InspectError::TooOld {
+        found: format!("Ruby {version}"),
+        oldest: "2.7",
+    })?;
     inspect::table::record(findings, table::FIELDS, release);
 
     let leads = leads(findings)?;
     let (vm, [objspace, count]) = findings.ask(&OBJSPACE, from_global)?;
     findings.decoded(&OBJSPACE, objspace);
-    findings.record("ruby.objspace.gc_count", count, Source::Code, OBJSPACE.function);
+    findings.record(
+        "ruby.objspace.gc_count",
+        count,
+        Source::Code,
+        OBJSPACE.function,
+    );
     let during_gc = findings.ask(&DURING_GC, |value| {
-        let Atom::Bits { of, shift, mask: 1 } = value.as_atom()? else { return None };
+        let Atom::Bits { of, shift, mask: 1 } = value.as_atom()? else {
+            return None;
+        };
         let (_, [_, flags]) = from_global(of)?;
         flags.checked_mul(8)?.checked_add((*shift).into())
     })?;
     findings.decoded(&DURING_GC, during_gc);
 
     let names = findings.ask(&NAMES, |array| array.as_load()?.as_constant())?;
-    let last_operator = findings
-        .ask(&LAST_OPERATOR, |bound| bound.as_constant().filter(|bound| (128..256).contains(bound)))?;
+    let last_operator = findings.ask(&LAST_OPERATOR, |bound| {
+        bound
+            .as_constant()
+            .filter(|bound| (128..256).contains(bound))
+    })?;
     findings.decoded(&LAST_OPERATOR, last_operator.cast_signed());
 
-    let anchors = Anchors { vm, objspace, count, during_gc, names };
-    Ok(Draft { version, leads, blueprint: planning::blueprint(findings, release, &anchors)? })
+    let anchors = Anchors {
+        vm,
+        objspace,
+        count,
+        during_gc,
+        names,
+    };
+    Ok(Draft {
+        version,
+        leads,
+        blueprint: planning::blueprint(findings, release, &anchors)?,
+    })
 }
 
 fn leads(findings: &mut Findings<'_>) -> Result<Vec<Lead>, InspectError> {
     let (start, [thread, object]) = findings.ask(&CURRENT_EC, |value| {
         let (variable, offsets) = value.as_chain()?;
-        let start =
-            ThreadLocal::at(variable).map(Start::ThreadLocal).or(variable.as_constant().map(Start::Global));
+        let start = ThreadLocal::at(variable)
+            .map(Start::ThreadLocal)
+            .or(variable.as_constant().map(Start::Global));
         Some((start?, <[i64; 2]>::try_from(offsets).ok()?))
     })?;
     findings.record("ruby.ec.thread", thread, Source::Code, CURRENT_EC.function);
-    findings.record("ruby.thread.self", object, Source::Code, CURRENT_EC.function);
+    findings.record(
+        "ruby.thread.self",
+        object,
+        Source::Code,
+        CURRENT_EC.function,
+    );
 
     let mut leads = match start {
         Start::ThreadLocal(variable) => {
@@ -119,19 +155,27 @@ fn leads(findings: &mut Findings<'_>) -> Result<Vec<Lead>, InspectError> {
             // `running_ec` is the pointer before `main`.
             let running_ec = main_thread.wrapping_sub(8);
             findings.decoded(&RUNNING_EC, running_ec);
-            vec![current, Lead::new(Start::MainRactor(ractor), &[running_ec], &[RUNNING_EC.fact])]
+            vec![
+                current,
+                Lead::new(Start::MainRactor(ractor), &[running_ec], &[RUNNING_EC.fact]),
+            ]
         }
         // The global is that of the thread with the lock, so a thread that wakes to ask
         // for the lock would be given another's stack. Its own is behind a pthread key.
         _ => {
             let key = findings.ask(&NATIVE_THREAD_KEY, |key| key.as_load()?.as_constant())?;
-            let own =
-                Lead::new(Start::Key(key), findings.number("ruby.thread.ec").as_slice(), &["ruby.thread.ec"]);
+            let own = Lead::new(
+                Start::Key(key),
+                findings.number("ruby.thread.ec").as_slice(),
+                &["ruby.thread.ec"],
+            );
             vec![own, Lead::new(start, &[], &[])]
         }
     };
     // Every way is checked against the thread's object, which these two lead to.
-    leads.iter_mut().for_each(|lead| lead.facts.extend(["ruby.ec.thread", "ruby.thread.self"]));
+    leads
+        .iter_mut()
+        .for_each(|lead| lead.facts.extend(["ruby.ec.thread", "ruby.thread.self"]));
     Ok(leads)
 }
 

@@ -33,19 +33,31 @@ mod tests {
     #[test]
     fn ranks_equal_a_plain_count_across_words_and_blocks() {
         let starts = |position: u64| position.is_multiple_of(3) || position.is_multiple_of(7);
-        let count = |range: std::ops::Range<u64>| range.filter(|&position| starts(position)).count() as u64;
-        let mut words: Vec<u64> =
-            (0..6).map(|i| (0..9).map(|j| count(0..9 * i + j + 1) << (7 * j)).sum()).collect();
+        let count =
+            |range: std::ops::Range<u64>| range.filter(|&position| starts(position)).count() as u64;
+        let mut words: Vec<u64> = (0..6)
+            .map(|i| (0..9).map(|j| count(0..9 * i + j + 1) << (7 * j)).sum())
+            .collect();
         for block in [54, 54 + 512] {
             words.push(count(0..block));
-            words.push((1..8).map(|i| count(block..block + 64 * i) << (9 * (i - 1))).sum());
-            words.extend(
-                (0..8).map(|i| (0..64).map(|j| u64::from(starts(block + 64 * i + j)) << j).sum::<u64>()),
+            words.push(
+                (1..8)
+                    .map(|i| count(block..block + 64 * i) << (9 * (i - 1)))
+                    .sum(),
             );
+            words.extend((0..8).map(|i| {
+                (0..64)
+                    .map(|j| u64::from(starts(block + 64 * i + j)) << j)
+                    .sum::<u64>()
+            }));
         }
         let memory: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
         for position in 0..54 + 1024 {
-            assert_eq!(rank(&memory, 0, position), Some(count(0..u64::from(position) + 1)), "at {position}");
+            assert_eq!(
+                rank(&memory, 0, position),
+                Some(count(0..u64::from(position) + 1)),
+                "at {position}"
+            );
         }
     }
 }

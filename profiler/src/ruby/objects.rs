@@ -25,10 +25,15 @@ pub(super) struct ObjectLayout {
 
 impl ObjectLayout {
     pub(super) fn string(&self, memory: &impl Memory, object: u64) -> Option<String> {
-        let flags = memory.word(object, 0).filter(|flags| flags & TYPE_MASK == T_STRING)?;
+        let flags = memory
+            .word(object, 0)
+            .filter(|flags| flags & TYPE_MASK == T_STRING)?;
         let embedded = object.wrapping_add(self.string_embedded.into());
         let (data, length) = if flags & STORAGE_FLAG != 0 {
-            (memory.word(object, self.string_pointer)?, memory.word(object, self.string_length)?)
+            (
+                memory.word(object, self.string_pointer)?,
+                memory.word(object, self.string_length)?,
+            )
         } else if self.string_embedded == BODY {
             (embedded, flags >> 14 & 0x1f)
         } else {
@@ -38,9 +43,14 @@ impl ObjectLayout {
     }
 
     pub(super) fn element(&self, memory: &impl Memory, array: u64, index: u64) -> Option<u64> {
-        let flags = memory.word(array, 0).filter(|flags| flags & TYPE_MASK == T_ARRAY)?;
+        let flags = memory
+            .word(array, 0)
+            .filter(|flags| flags & TYPE_MASK == T_ARRAY)?;
         let (data, length) = if flags & STORAGE_FLAG == 0 {
-            (memory.word(array, self.array_pointer)?, memory.word(array, self.array_length)?)
+            (
+                memory.word(array, self.array_pointer)?,
+                memory.word(array, self.array_length)?,
+            )
         } else {
             (array.wrapping_add(BODY.into()), flags >> 15 & 0x7f)
         };

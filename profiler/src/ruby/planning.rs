@@ -43,7 +43,9 @@ pub(super) fn blueprint(
     Ok(Blueprint {
         ways: Vec::new(),
         identity: Route::from_thread(&identity),
-        probes: ["ruby.vm.objspace", "ruby.objspace.gc_count"].map(|fact| (fact.into(), gc_count)).into(),
+        probes: ["ruby.vm.objspace", "ruby.objspace.gc_count"]
+            .map(|fact| (fact.into(), gc_count))
+            .into(),
         innermost: Route::from_thread(&[at.offset("ruby.ec.cfp")?.into()]),
         gc: objspace.then(&[anchors.during_gc.div_euclid(8)]),
         gc_mask: 1 << anchors.during_gc.rem_euclid(8),

@@ -19,7 +19,12 @@ pub(crate) struct Symbolizer<'a, M> {
 
 impl<'a, M: Memory> Symbolizer<'a, M> {
     pub(crate) fn new(at: &'a Layout, memory: &'a M, bias: u64) -> Self {
-        Self { at, memory, bias, known: HashMap::new() }
+        Self {
+            at,
+            memory,
+            bias,
+            known: HashMap::new(),
+        }
     }
 
     pub(crate) fn frames(&mut self, raw: &[RawFrame]) -> Vec<Frame> {
@@ -33,7 +38,10 @@ impl<'a, M: Memory> Symbolizer<'a, M> {
                 continue;
             }
             if self.at.folds_internal && frame.is_internal() {
-                while frames.pop_if(|inner| inner.file.is_none() || inner.is_internal()).is_some() {}
+                while frames
+                    .pop_if(|inner| inner.file.is_none() || inner.is_internal())
+                    .is_some()
+                {}
             }
             frames.push(frame);
         }
@@ -48,7 +56,10 @@ impl<'a, M: Memory> Symbolizer<'a, M> {
             0 => self.name_of_id(raw.position).map(Frame::named),
             iseq => self.iseq_frame(iseq, raw.position),
         };
-        self.known.entry(raw).or_insert(frame.unwrap_or_else(Frame::unreadable)).clone()
+        self.known
+            .entry(raw)
+            .or_insert(frame.unwrap_or_else(Frame::unreadable))
+            .clone()
     }
 
     fn iseq_frame(&self, iseq: u64, pc: u64) -> Option<Frame> {
@@ -75,19 +86,29 @@ impl<'a, M: Memory> Symbolizer<'a, M> {
         let entry = match memory.field::<4>(body, at.line_entry_count)? {
             0 => return None,
             1 => 0,
-            _ => lines::rank(memory, memory.word(body, at.line_index)?, position)?.checked_sub(1)?,
+            _ => {
+                lines::rank(memory, memory.word(body, at.line_index)?, position)?.checked_sub(1)?
+            }
         };
-        let entry =
-            memory.word(body, at.line_entries)?.wrapping_add(entry.wrapping_mul(at.line_entry_size.into()));
+        let entry = memory
+            .word(body, at.line_entries)?
+            .wrapping_add(entry.wrapping_mul(at.line_entry_size.into()));
         u32::try_from(memory.field::<4>(entry, 0)? as i32).ok()
     }
 
     fn name_of_id(&self, id: u64) -> Option<String> {
         let (memory, objects) = (self.memory, &self.at.objects);
-        let serial = if id > self.at.last_operator_id { id >> ID_SCOPE_BITS } else { id };
+        let serial = if id > self.at.last_operator_id {
+            id >> ID_SCOPE_BITS
+        } else {
+            id
+        };
         let pages = memory.word(self.at.names.wrapping_add(self.bias), 0)?;
         let page = objects.element(memory, pages, serial / IDS_PER_PAGE)?;
-        objects.string(memory, objects.element(memory, page, serial % IDS_PER_PAGE * SLOTS_PER_ID)?)
+        objects.string(
+            memory,
+            objects.element(memory, page, serial % IDS_PER_PAGE * SLOTS_PER_ID)?,
+        )
     }
 }
 

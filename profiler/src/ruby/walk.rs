@@ -27,10 +27,15 @@ pub(crate) struct Walk {
 }
 
 pub(crate) fn walk(at: &Walk, memory: &impl Memory, ec: u64, mut next: u64) -> Walked {
-    let stack = memory.word(ec, at.vm_stack).zip(memory.word(ec, at.vm_stack_size));
+    let stack = memory
+        .word(ec, at.vm_stack)
+        .zip(memory.word(ec, at.vm_stack_size));
     // The outermost frame is a dummy that no backtrace shows.
-    let end = stack
-        .map(|(start, words)| start.wrapping_add(words.wrapping_mul(8)).wrapping_sub(at.frame_size.into()));
+    let end = stack.map(|(start, words)| {
+        start
+            .wrapping_add(words.wrapping_mul(8))
+            .wrapping_sub(at.frame_size.into())
+    });
     Walked::by(|| {
         let frame = next;
         if frame >= end? || frame == 0 {
@@ -44,18 +49,27 @@ pub(crate) fn walk(at: &Walk, memory: &impl Memory, ec: u64, mut next: u64) -> W
 fn step(at: &Walk, memory: &impl Memory, frame: u64) -> Option<Step> {
     let (iseq, pc) = (memory.word(frame, at.iseq)?, memory.word(frame, at.pc)?);
     if iseq != 0 && pc != 0 {
-        return Some(Step::Frame(RawFrame { code: iseq, position: pc }));
+        return Some(Step::Frame(RawFrame {
+            code: iseq,
+            position: pc,
+        }));
     }
     let environment = memory.word(frame, at.ep)?;
     let flags = memory.word(environment, 0)?;
     if flags & MAGIC_MASK == MAGIC_CFUNC {
         let method_entry = memory.word(environment.wrapping_sub(16), 0)?;
         let id = memory.word(memory.word(method_entry, at.definition)?, at.original_id)?;
-        return Some(Step::Frame(RawFrame { code: 0, position: id }));
+        return Some(Step::Frame(RawFrame {
+            code: 0,
+            position: id,
+        }));
     }
     if iseq == 0 || flags & FLAG_CFRAME != 0 || flags & MAGIC_MASK == MAGIC_DUMMY {
         return Some(Step::Skip);
     }
     // JIT code has not stored its pc yet.
-    Some(Step::Frame(RawFrame { code: iseq, position: 0 }))
+    Some(Step::Frame(RawFrame {
+        code: iseq,
+        position: 0,
+    }))
 }

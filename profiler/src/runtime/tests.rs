@@ -21,10 +21,12 @@ struct Restless {
 impl Memory for Restless {
     fn read(&self, address: u64, into: &mut [u8]) -> Option<()> {
         self.reads.set(self.reads.get() + 1);
-        let start = usize::try_from(address).ok().filter(|&start| start < 1 << 20)?;
+        let start = usize::try_from(address)
+            .ok()
+            .filter(|&start| start < 1 << 20)?;
         for (at, byte) in (start..).zip(into) {
-            *byte =
-                self.words[(at / 8 + self.drift * self.reads.get()) % self.words.len()].to_le_bytes()[at % 8];
+            *byte = self.words[(at / 8 + self.drift * self.reads.get()) % self.words.len()]
+                .to_le_bytes()[at % 8];
         }
         Some(())
     }
@@ -55,7 +57,8 @@ fn layouts() -> Vec<Layout> {
         ruby(false),
         ruby(true),
     ];
-    all.map(|layout| serde_json::from_value(layout).unwrap()).into()
+    all.map(|layout| serde_json::from_value(layout).unwrap())
+        .into()
 }
 
 /// Mostly pointers into the memory itself, and the flags that lead a reader on.

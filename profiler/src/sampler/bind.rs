@@ -32,12 +32,17 @@ pub(super) fn bind(
 ) -> Result<(&'static str, Route), SamplerError> {
     let fail = |way, why| SamplerError::Way { way, why };
     let global = |way, address: u64| {
-        memory.word(address.wrapping_add(bias), 0).ok_or(fail(way, "the interpreter's data is not mapped"))
+        memory
+            .word(address.wrapping_add(bias), 0)
+            .ok_or(fail(way, "the interpreter's data is not mapped"))
     };
-    let fixed = |distance: u64, offset: i64| Route::from_thread(&[offset.wrapping_add_unsigned(distance)]);
+    let fixed =
+        |distance: u64, offset: i64| Route::from_thread(&[offset.wrapping_add_unsigned(distance)]);
     let (name, route) = match way.entry {
         Entry::StaticTls { offset } => ("static-tls", fixed(0, offset)),
-        Entry::InitialExec { slot, offset } => ("static-tls", fixed(global("static-tls", slot)?, offset)),
+        Entry::InitialExec { slot, offset } => {
+            ("static-tls", fixed(global("static-tls", slot)?, offset))
+        }
         Entry::Descriptor { slot, offset, dtv } => {
             // The argument is a distance from the thread pointer, too small to be an
             // address, or else the address of a module id and an offset.
@@ -46,11 +51,18 @@ pub(super) fn bind(
                 None => (STATIC_DESCRIPTOR, fixed(argument, offset)),
                 Some((module, base)) => {
                     let dtv = dtv.ok_or(fail("tlsdesc-dynamic", "the libc's DTV is not known"))?;
-                    ("tlsdesc-dynamic", through_dtv(dtv, module, offset.wrapping_add_unsigned(base)))
+                    (
+                        "tlsdesc-dynamic",
+                        through_dtv(dtv, module, offset.wrapping_add_unsigned(base)),
+                    )
                 }
             }
         }
-        Entry::Dtv { module_slot, offset, dtv } => {
+        Entry::Dtv {
+            module_slot,
+            offset,
+            dtv,
+        } => {
             let module = module_slot.map_or(Ok(EXECUTABLE_MODULE), |slot| global("dtv", slot))?;
             ("dtv", through_dtv(dtv, module, offset))
         }
@@ -60,8 +72,13 @@ pub(super) fn bind(
             if key >= FIRST_LEVEL_KEYS && !is_flat {
                 return Err(fail("pthread-key", "the key is not among glibc's first 32"));
             }
-            let value = tsd.offset.wrapping_add(tsd.stride.wrapping_mul(key.cast_signed()));
-            ("pthread-key", Route::from_thread(tsd.pointer.as_slice()).then(&[value]))
+            let value = tsd
+                .offset
+                .wrapping_add(tsd.stride.wrapping_mul(key.cast_signed()));
+            (
+                "pthread-key",
+                Route::from_thread(tsd.pointer.as_slice()).then(&[value]),
+            )
         }
         Entry::Global { address } => ("global", Route::from_global(address)),
         Entry::MainRactor { address } => ("main-ractor", Route::from_global(address)),
@@ -70,5 +87,9 @@ pub(super) fn bind(
 }
 
 fn through_dtv(dtv: Dtv, module: u64, offset: i64) -> Route {
-    Route::from_thread(&[dtv.pointer, dtv.stride.wrapping_mul(module.cast_signed()), offset])
+    Route::from_thread(&[
+        dtv.pointer,
+        dtv.stride.wrapping_mul(module.cast_signed()),
+        offset,
+    ])
 }

@@ -30,14 +30,27 @@ pub(super) struct Registers {
 
 impl Binding {
     /// What `sample` in `bpf/sampler.c` does.
-    pub(super) fn walk(&self, blueprint: &Blueprint, memory: &impl Memory, thread: Registers) -> RawSample {
-        let state = self.thread_state.follow(memory, thread.thread_pointer, self.bias).unwrap_or(0);
+    pub(super) fn walk(
+        &self,
+        blueprint: &Blueprint,
+        memory: &impl Memory,
+        thread: Registers,
+    ) -> RawSample {
+        let state = self
+            .thread_state
+            .follow(memory, thread.thread_pointer, self.bias)
+            .unwrap_or(0);
         let walked = match blueprint.innermost.follow(memory, state, self.bias) {
             Some(innermost) => blueprint.layout.walk(memory, state, innermost),
-            None => Walked { frames: Vec::new(), ending: Ending::Whole },
+            None => Walked {
+                frames: Vec::new(),
+                ending: Ending::Whole,
+            },
         };
-        let in_gc =
-            blueprint.gc.follow(memory, state, self.bias).is_some_and(|word| word & blueprint.gc_mask != 0);
+        let in_gc = blueprint
+            .gc
+            .follow(memory, state, self.bias)
+            .is_some_and(|word| word & blueprint.gc_mask != 0);
         RawSample {
             tid: thread.tid,
             thread_state: state,
@@ -57,24 +70,34 @@ impl Binding {
     ) -> Vec<(Sample, u32)> {
         let mut alike = BTreeMap::<_, u32>::new();
         for (raw, place) in batch {
-            *alike.entry((raw.tid, raw.thread_state, place, raw.in_gc, raw.walked)).or_default() += 1;
+            *alike
+                .entry((raw.tid, raw.thread_state, place, raw.in_gc, raw.walked))
+                .or_default() += 1;
         }
         let mut symbolizer = Symbolizer::new(&blueprint.layout, memory, self.bias);
         let mut identities = HashMap::new();
-        let identify = |state| blueprint.identity.follow(memory, state, self.bias).unwrap_or(0);
-        let named = alike.into_iter().map(|((tid, state, place, in_gc, walked), count)| {
-            let identity = (state != 0).then(|| *identities.entry(state).or_insert_with(|| identify(state)));
-            (
-                Sample {
-                    pid: self.pid,
-                    tid,
-                    identity,
-                    place,
-                    stack: symbolizer.stack(&walked, state != 0 && in_gc),
-                },
-                count,
-            )
-        });
+        let identify = |state| {
+            blueprint
+                .identity
+                .follow(memory, state, self.bias)
+                .unwrap_or(0)
+        };
+        let named = alike
+            .into_iter()
+            .map(|((tid, state, place, in_gc, walked), count)| {
+                let identity = (state != 0)
+                    .then(|| *identities.entry(state).or_insert_with(|| identify(state)));
+                (
+                    Sample {
+                        pid: self.pid,
+                        tid,
+                        identity,
+                        place,
+                        stack: symbolizer.stack(&walked, state != 0 && in_gc),
+                    },
+                    count,
+                )
+            });
         named.collect()
     }
 

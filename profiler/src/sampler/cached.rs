@@ -18,7 +18,10 @@ pub(super) struct Cached<'a, M> {
 
 impl<'a, M> Cached<'a, M> {
     pub(super) fn new(source: &'a M) -> Self {
-        Self { source, blocks: RefCell::default() }
+        Self {
+            source,
+            blocks: RefCell::default(),
+        }
     }
 }
 
@@ -31,7 +34,9 @@ impl<M: Memory> Memory for Cached<'_, M> {
         let mut blocks = self.blocks.borrow_mut();
         let block = match blocks.entry(address - offset) {
             Entry::Occupied(known) => known.into_mut(),
-            Entry::Vacant(new) => new.insert(self.source.bytes(address - offset, BLOCK as u64, BLOCK)?),
+            Entry::Vacant(new) => {
+                new.insert(self.source.bytes(address - offset, BLOCK as u64, BLOCK)?)
+            }
         };
         block.read(offset, into)
     }
@@ -62,7 +67,10 @@ mod tests {
     fn the_fields_of_one_object_take_one_read() {
         let source = Counted(page(), Cell::new(0));
         let cached = Cached::new(&source);
-        assert_eq!([0, 8, 200].map(|offset| cached.field::<1>(1024, offset)), [20, 28, 220].map(Some));
+        assert_eq!(
+            [0, 8, 200].map(|offset| cached.field::<1>(1024, offset)),
+            [20, 28, 220].map(Some)
+        );
         assert_eq!(source.1.get(), 1);
     }
 

@@ -7,7 +7,9 @@ use aya::{
     maps::{HashMap, Map, MapData, MapError, ProgramArray, RingBuf},
     programs::{
         PerfEvent, ProgramError,
-        perf_event::{PerfEventConfig, PerfEventLinkId, PerfEventScope, SamplePolicy, SoftwareEvent},
+        perf_event::{
+            PerfEventConfig, PerfEventLinkId, PerfEventScope, SamplePolicy, SoftwareEvent,
+        },
     },
 };
 use bytemuck::{Pod, Zeroable};
@@ -61,8 +63,10 @@ impl EbpfSampler {
     #[doc(hidden)]
     pub fn load_unlicensed(target: &Target, tpbase: u64) -> Result<Self, SamplerError> {
         let mut object = OBJECT.to_vec();
-        let licence =
-            OBJECT.windows(4).position(|bytes| bytes == b"Dual").ok_or_else(|| missing("licence"))?;
+        let licence = OBJECT
+            .windows(4)
+            .position(|bytes| bytes == b"Dual")
+            .ok_or_else(|| missing("licence"))?;
         object[licence] = b'?';
         Self::load_object(&object, target.pid(), Some(target), tpbase)
     }
@@ -76,10 +80,13 @@ impl EbpfSampler {
         let namespace = fs::metadata(format!("/proc/{pid}/ns/pid"))
             .map_err(|source| SamplerError::Process { pid, source })?;
         let (device, inode) = (namespace.dev(), namespace.ino());
-        let (is_aarch64, has_task_registers) =
-            (u64::from(Arch::HOST == Arch::Aarch64), u64::from(super::native::has_task_registers()));
+        let (is_aarch64, has_task_registers) = (
+            u64::from(Arch::HOST == Arch::Aarch64),
+            u64::from(super::native::has_task_registers()),
+        );
         // The kernel's own device numbers are packed otherwise than those of `stat`.
-        let device = u64::from(rustix::fs::major(device)) << 20 | u64::from(rustix::fs::minor(device));
+        let device =
+            u64::from(rustix::fs::major(device)) << 20 | u64::from(rustix::fs::minor(device));
         let mut programs = EbpfLoader::new()
             .btf(None)
             .override_global("tpbase", &tpbase, true)
@@ -91,7 +98,13 @@ impl EbpfSampler {
             .map_err(unavailable)?;
         let mut walker: ProgramArray<_> = take_map(&mut programs, "walker")?;
         if let Some((name, _)) = target.map(|target| target.blueprint.layout.walker()) {
-            walker.set(0, verify(&mut programs, name)?.fd().map_err(unavailable)?, 0).map_err(unavailable)?;
+            walker
+                .set(
+                    0,
+                    verify(&mut programs, name)?.fd().map_err(unavailable)?,
+                    0,
+                )
+                .map_err(unavailable)?;
         }
         verify(&mut programs, "sample")?;
         Ok(Self {
@@ -108,7 +121,13 @@ impl EbpfSampler {
     }
 
     pub(super) fn follow(&mut self, own_pid: u32, plan: Plan) -> Result<(), SamplerError> {
-        self.plans.insert(own_pid, bytemuck::cast::<_, [u8; size_of::<Plan>()]>(plan), 0).map_err(unavailable)
+        self.plans
+            .insert(
+                own_pid,
+                bytemuck::cast::<_, [u8; size_of::<Plan>()]>(plan),
+                0,
+            )
+            .map_err(unavailable)
     }
 
     pub fn forget(&mut self, target: &Target) {
@@ -121,8 +140,14 @@ impl EbpfSampler {
         let program = program(&mut self.programs, "sample")?;
         for cpu in cpus {
             let clock = PerfEventConfig::Software(SoftwareEvent::CpuClock);
-            let period = SamplePolicy::Period(1_000_000_000_u64.checked_div(hertz.into()).unwrap_or(0));
-            let link = program.attach(clock, PerfEventScope::AllProcessesOneCpu { cpu }, period, false);
+            let period =
+                SamplePolicy::Period(1_000_000_000_u64.checked_div(hertz.into()).unwrap_or(0));
+            let link = program.attach(
+                clock,
+                PerfEventScope::AllProcessesOneCpu { cpu },
+                period,
+                false,
+            );
             self.clocks.push(link.map_err(unavailable)?);
         }
         Ok(())
@@ -131,7 +156,9 @@ impl EbpfSampler {
     /// Stops the clocks. The samples taken until then can still be drained.
     pub fn stop(&mut self) -> Result<(), SamplerError> {
         let program = program(&mut self.programs, "sample")?;
-        self.clocks.drain(..).try_for_each(|clock| program.detach(clock).map_err(unavailable))
+        self.clocks
+            .drain(..)
+            .try_for_each(|clock| program.detach(clock).map_err(unavailable))
     }
 
     /// The samples since the last call, each with its count. Names are read now, so the targets must still live.
@@ -142,15 +169,18 @@ impl EbpfSampler {
                 by_pid.entry(pid).or_default().push(sample);
             }
         }
-        let batches =
-            targets.iter().filter_map(|target| Some(target.symbolize(by_pid.remove(&target.binding.pid)?)));
+        let batches = targets
+            .iter()
+            .filter_map(|target| Some(target.symbolize(by_pid.remove(&target.binding.pid)?)));
         batches.flatten().collect()
     }
 }
 
 impl fmt::Debug for EbpfSampler {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("EbpfSampler").field("clocks", &self.clocks).finish_non_exhaustive()
+        f.debug_struct("EbpfSampler")
+            .field("clocks", &self.clocks)
+            .finish_non_exhaustive()
     }
 }
 
@@ -176,24 +206,43 @@ pub(super) fn parse(record: &[u8]) -> Option<(u32, RawSample)> {
         user_ip: header.user_ip,
         in_kernel: header.in_kernel != 0,
         in_gc: header.in_gc != 0,
-        walked: Walked { frames: bytemuck::try_cast_slice(frames).ok()?.to_vec(), ending },
+        walked: Walked {
+            frames: bytemuck::try_cast_slice(frames).ok()?.to_vec(),
+            ending,
+        },
     };
     Some((header.pid, sample))
 }
 
-fn take_map<T: TryFrom<Map, Error = MapError>>(programs: &mut Ebpf, name: &str) -> Result<T, SamplerError> {
-    programs.take_map(name).ok_or_else(|| missing(name))?.try_into().map_err(unavailable)
+fn take_map<T: TryFrom<Map, Error = MapError>>(
+    programs: &mut Ebpf,
+    name: &str,
+) -> Result<T, SamplerError> {
+    programs
+        .take_map(name)
+        .ok_or_else(|| missing(name))?
+        .try_into()
+        .map_err(unavailable)
 }
 
 fn program<'a>(programs: &'a mut Ebpf, name: &str) -> Result<&'a mut PerfEvent, SamplerError> {
-    programs.program_mut(name).ok_or_else(|| missing(name))?.try_into().map_err(unavailable)
+    programs
+        .program_mut(name)
+        .ok_or_else(|| missing(name))?
+        .try_into()
+        .map_err(unavailable)
 }
 
-fn verify<'a>(programs: &'a mut Ebpf, name: &'static str) -> Result<&'a mut PerfEvent, SamplerError> {
+fn verify<'a>(
+    programs: &'a mut Ebpf,
+    name: &'static str,
+) -> Result<&'a mut PerfEvent, SamplerError> {
     let program = program(programs, name)?;
     match program.load() {
         Ok(()) => Ok(program),
-        Err(ProgramError::LoadError { verifier_log, .. }) if !verifier_log.to_string().is_empty() => {
+        Err(ProgramError::LoadError { verifier_log, .. })
+            if !verifier_log.to_string().is_empty() =>
+        {
             let log = verifier_log.to_string();
             let lines: Vec<_> = log.lines().collect();
             Err(SamplerError::Refused {
@@ -211,7 +260,12 @@ fn missing(name: &str) -> SamplerError {
 
 fn unavailable(error: impl Error) -> SamplerError {
     let causes = iter::successors(Some(&error as &dyn Error), |&error| error.source());
-    SamplerError::Unavailable(causes.map(ToString::to_string).collect::<Vec<_>>().join(": "))
+    SamplerError::Unavailable(
+        causes
+            .map(ToString::to_string)
+            .collect::<Vec<_>>()
+            .join(": "),
+    )
 }
 
 #[cfg(test)]
@@ -223,15 +277,29 @@ mod tests {
     #[test]
     fn the_object_was_built_from_the_source_beside_it() {
         let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("bpf");
-        let names =
-            fs::read_dir(&folder).unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
+        let names = fs::read_dir(&folder)
+            .unwrap()
+            .map(|entry| entry.unwrap().file_name().into_string().unwrap());
         let found: BTreeSet<_> = names
-            .filter(|name| [".c", ".h", ".o"].iter().any(|ending| name.ends_with(ending)))
+            .filter(|name| {
+                [".c", ".h", ".o"]
+                    .iter()
+                    .any(|ending| name.ends_with(ending))
+            })
             .map(|name| {
-                format!("{}  {name}", hex::encode(Sha256::digest(fs::read(folder.join(&name)).unwrap())))
+                format!(
+                    "{}  {name}",
+                    hex::encode(Sha256::digest(fs::read(folder.join(&name)).unwrap()))
+                )
             })
             .collect();
-        let recorded = include_str!("../../bpf/sampler.sha256").lines().map(String::from).collect();
-        assert_eq!(found, recorded, "run profiler/bpf/build.sh, which needs clang");
+        let recorded = include_str!("../../bpf/sampler.sha256")
+            .lines()
+            .map(String::from)
+            .collect();
+        assert_eq!(
+            found, recorded,
+            "run profiler/bpf/build.sh, which needs clang"
+        );
     }
 }

@@ -12,13 +12,17 @@ pub struct Mapping {
 }
 
 pub fn mappings(pid: u32) -> io::Result<Vec<Mapping>> {
-    Ok(fs::read(format!("/proc/{pid}/maps"))?.split(|&byte| byte == b'\n').filter_map(parse).collect())
+    Ok(fs::read(format!("/proc/{pid}/maps"))?
+        .split(|&byte| byte == b'\n')
+        .filter_map(parse)
+        .collect())
 }
 
 fn parse(line: &[u8]) -> Option<Mapping> {
     let mut fields = line.splitn(6, |&byte| byte == b' ');
     let mut text = || str::from_utf8(fields.next()?).ok();
-    let (range, permissions, offset, _device, _inode) = (text()?, text()?, text()?, text()?, text()?);
+    let (range, permissions, offset, _device, _inode) =
+        (text()?, text()?, text()?, text()?, text()?);
     let (start, end) = range.split_once('-')?;
     let hex = |digits| u64::from_str_radix(digits, 16).ok();
     Some(Mapping {
@@ -35,7 +39,8 @@ mod tests {
 
     #[test]
     fn a_path_keeps_its_spaces_and_may_be_absent() {
-        let file = parse(b"7f00-7f80 r-xp 00001000 fe:00 42        /opt/my python/lib x.so").unwrap();
+        let file =
+            parse(b"7f00-7f80 r-xp 00001000 fe:00 42        /opt/my python/lib x.so").unwrap();
         let expected = Mapping {
             range: 0x7f00..0x7f80,
             executable: true,
@@ -43,6 +48,9 @@ mod tests {
             path: "/opt/my python/lib x.so".into(),
         };
         assert_eq!(file, expected);
-        assert_eq!(parse(b"1000-2000 rw-p 00000000 00:00 0").unwrap().path, PathBuf::new());
+        assert_eq!(
+            parse(b"1000-2000 rw-p 00000000 00:00 0").unwrap().path,
+            PathBuf::new()
+        );
     }
 }

@@ -82,7 +82,10 @@ pub enum SamplerError {
     #[error("process {pid} has not mapped {module}")]
     NotMapped { pid: u32, module: String },
     #[error("cannot reach the thread state by {way}: {why}")]
-    Way { way: &'static str, why: &'static str },
+    Way {
+        way: &'static str,
+        why: &'static str,
+    },
     #[error("the kernel's verifier refused {program}:\n{log}")]
     Refused { program: &'static str, log: String },
     #[error("eBPF sampling is not available: {0}")]

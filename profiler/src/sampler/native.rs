@@ -14,32 +14,53 @@ use crate::{
 /// `struct native`, in words up to its stack, and in bytes.
 const HEADER_WORDS: usize = 2 + 34;
 const RECORD_BYTES: usize = 8 * HEADER_WORDS + (64 << 10);
-const END_OF_CALL: RawFrame = RawFrame { code: 0, position: 0 };
+const END_OF_CALL: RawFrame = RawFrame {
+    code: 0,
+    position: 0,
+};
 const VDSO: &str = "[vdso]";
 
 /// Before Linux 5.15 a sample that lands in the kernel has no way to the thread's own registers.
 pub(super) fn has_task_registers() -> bool {
-    let release = rustix::system::uname().release().to_string_lossy().into_owned();
-    release.split(['.', '-']).map_while(|number| number.parse().ok()).collect::<Vec<u32>>() >= vec![5, 15]
+    let release = rustix::system::uname()
+        .release()
+        .to_string_lossy()
+        .into_owned();
+    release
+        .split(['.', '-'])
+        .map_while(|number| number.parse().ok())
+        .collect::<Vec<u32>>()
+        >= vec![5, 15]
 }
 
 impl Recording {
     /// One with no samples, of the process as it is mapped now. `target` is its interpreter.
     pub fn of(pid: u32, target: Option<&Target>) -> Result<Self, SamplerError> {
         let unreadable = |source| SamplerError::Process { pid, source };
-        let (mappings, memory) =
-            (mappings(pid).map_err(unreadable)?, ProcessMemory::open(pid).map_err(unreadable)?);
-        let vdso = mappings.iter().find(|mapping| mapping.path.as_os_str() == VDSO);
-        let vdso =
-            vdso.and_then(|vdso| memory.bytes(vdso.range.start, vdso.range.end - vdso.range.start, 1 << 20));
+        let (mappings, memory) = (
+            mappings(pid).map_err(unreadable)?,
+            ProcessMemory::open(pid).map_err(unreadable)?,
+        );
+        let vdso = mappings
+            .iter()
+            .find(|mapping| mapping.path.as_os_str() == VDSO);
+        let vdso = vdso.and_then(|vdso| {
+            memory.bytes(vdso.range.start, vdso.range.end - vdso.range.start, 1 << 20)
+        });
         let eval_loop = target.into_iter().flat_map(|target| {
             let moved = |address: u64| address.wrapping_add(target.binding.bias);
-            target.blueprint.eval_loop.iter().map(move |part| moved(part.start)..moved(part.end))
+            target
+                .blueprint
+                .eval_loop
+                .iter()
+                .map(move |part| moved(part.start)..moved(part.end))
         });
         Ok(Self::new(
             mappings,
             eval_loop.collect(),
-            vdso.map(|bytes| (VDSO.into(), Blob(bytes))).into_iter().collect(),
+            vdso.map(|bytes| (VDSO.into(), Blob(bytes)))
+                .into_iter()
+                .collect(),
         ))
     }
 }
@@ -48,13 +69,24 @@ impl EbpfSampler {
     /// From now on the process's samples are for [`Self::drain_native`] alone.
     pub fn watch_native(&mut self, pid: u32, target: Option<&Target>) -> Result<(), SamplerError> {
         let own_pid = own_id(pid).map_err(|source| SamplerError::Process { pid, source })?;
-        self.follow(own_pid, Plan { is_native: 1, ..target.map_or_else(Plan::bare, Target::plan) })
+        self.follow(
+            own_pid,
+            Plan {
+                is_native: 1,
+                ..target.map_or_else(Plan::bare, Target::plan)
+            },
+        )
     }
 
     /// Each native record is followed by its thread's ordinary one.
     pub fn drain_native(&mut self, target: Option<&Target>, into: &mut Recording) {
-        let mut symbolizer = target
-            .map(|target| Symbolizer::new(&target.blueprint.layout, &target.memory, target.binding.bias));
+        let mut symbolizer = target.map(|target| {
+            Symbolizer::new(
+                &target.blueprint.layout,
+                &target.memory,
+                target.binding.bias,
+            )
+        });
         let (mut waiting, mut named) = (HashMap::new(), BTreeMap::new());
         while let Some(record) = self.samples.next() {
             if record.len() == RECORD_BYTES {
@@ -63,7 +95,10 @@ impl EbpfSampler {
                 && let Some(sample) = waiting.remove(&raw.tid)
             {
                 let interpreted = symbolizer.as_mut().map(|symbolizer| {
-                    named.entry(raw.walked).or_insert_with_key(|walked| name(symbolizer, walked)).clone()
+                    named
+                        .entry(raw.walked)
+                        .or_insert_with_key(|walked| name(symbolizer, walked))
+                        .clone()
                 });
                 into.samples.push(Sample {
                     in_kernel: raw.in_kernel,
@@ -85,11 +120,20 @@ fn read(record: &[u8], into: &mut Recording) -> Option<Sample> {
 
 fn name(symbolizer: &mut Symbolizer<'_, ProcessMemory>, walked: &Walked) -> Interpreted {
     let mut outwards = |raw: &[RawFrame], ending| -> Stack {
-        let frames = raw.iter().copied().filter(|&frame| frame != END_OF_CALL).collect();
+        let frames = raw
+            .iter()
+            .copied()
+            .filter(|&frame| frame != END_OF_CALL)
+            .collect();
         symbolizer.stack(&Walked { frames, ending }, false)
     };
     let frames = outwards(&walked.frames, walked.ending).frames;
-    let ends = walked.frames.iter().enumerate().rev().filter(|(_, frame)| **frame == END_OF_CALL);
+    let ends = walked
+        .frames
+        .iter()
+        .enumerate()
+        .rev()
+        .filter(|(_, frame)| **frame == END_OF_CALL);
     let mut calls = vec![0];
     // Naming leaves some frames out, so those outside a call are counted once they are named.
     calls.extend(ends.map(|(at, _)| outwards(&walked.frames[at..], Ending::Whole).frames.len()));

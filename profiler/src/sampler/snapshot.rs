@@ -24,13 +24,24 @@ pub struct Snapshot {
 impl Snapshot {
     /// Stops every thread until all are walked. `identity` is that of the thread which is probed.
     pub fn take(target: &Target, identity: u64) -> Result<Self, SamplerError> {
-        let stop = |tid| Stopped::with_registers(tid).map_err(|source| SamplerError::Stop { tid, source });
-        let stopped = thread_ids(target.pid())?.into_iter().map(stop).collect::<Result<Vec<_>, _>>()?;
-        let threads =
-            stopped.iter().map(|(_, thread)| (*thread, target.place(thread.instruction_pointer, false)));
-        let mut snapshot =
-            Self { binding: target.binding, threads: threads.collect(), pages: BTreeMap::new() };
-        let memory = Recording { source: &target.memory, pages: RefCell::default() };
+        let stop =
+            |tid| Stopped::with_registers(tid).map_err(|source| SamplerError::Stop { tid, source });
+        let stopped = thread_ids(target.pid())?
+            .into_iter()
+            .map(stop)
+            .collect::<Result<Vec<_>, _>>()?;
+        let threads = stopped
+            .iter()
+            .map(|(_, thread)| (*thread, target.place(thread.instruction_pointer, false)));
+        let mut snapshot = Self {
+            binding: target.binding,
+            threads: threads.collect(),
+            pages: BTreeMap::new(),
+        };
+        let memory = Recording {
+            source: &target.memory,
+            pages: RefCell::default(),
+        };
         snapshot.samples_in(target.blueprint, &memory);
         snapshot.binding.probes(target.blueprint, &memory, identity);
         snapshot.pages = memory.pages.into_inner();
@@ -51,15 +62,19 @@ impl Snapshot {
     }
 
     fn samples_in(&self, blueprint: &Blueprint, memory: &impl Memory) -> Vec<(Sample, u32)> {
-        let walked =
-            self.threads.iter().map(|&(thread, place)| (self.binding.walk(blueprint, memory, thread), place));
+        let walked = self
+            .threads
+            .iter()
+            .map(|&(thread, place)| (self.binding.walk(blueprint, memory, thread), place));
         self.binding.symbolize(blueprint, memory, walked)
     }
 }
 
 impl Memory for Snapshot {
     fn read(&self, address: u64, into: &mut [u8]) -> Option<()> {
-        by_page(address, into, |page, offset, part| self.pages.get(&page)?.0.read(offset, part))
+        by_page(address, into, |page, offset, part| {
+            self.pages.get(&page)?.0.read(offset, part)
+        })
     }
 }
 
@@ -76,7 +91,11 @@ impl<M: Memory> Memory for Recording<'_, M> {
             Some(known) => known.0.read(offset, part),
             None => {
                 let bytes = self.source.bytes(page, PAGE, PAGE as usize)?;
-                pages.entry(page).or_insert(Blob(bytes)).0.read(offset, part)
+                pages
+                    .entry(page)
+                    .or_insert(Blob(bytes))
+                    .0
+                    .read(offset, part)
             }
         })
     }

@@ -12,11 +12,16 @@ const NT_ARM_TLS: usize = 0x401;
 pub fn sample_by_stopping(target: &Target) -> Result<Vec<(Sample, u32)>, SamplerError> {
     let pid = target.pid();
     let mut batch = Vec::new();
-    for tid in thread_ids(pid)?.into_iter().filter(|&tid| is_running(pid, tid)) {
+    for tid in thread_ids(pid)?
+        .into_iter()
+        .filter(|&tid| is_running(pid, tid))
+    {
         match Stopped::with_registers(tid) {
-            Ok((_stopped, thread)) => {
-                batch.push(target.binding.walk(target.blueprint, &target.memory, thread))
-            }
+            Ok((_stopped, thread)) => batch.push(target.binding.walk(
+                target.blueprint,
+                &target.memory,
+                thread,
+            )),
             Err(_) if !is_running(pid, tid) => {}
             Err(source) => return Err(SamplerError::Stop { tid, source }),
         }
@@ -30,15 +35,20 @@ pub fn while_traced<T>(pid: u32, work: impl FnOnce() -> T) -> io::Result<T> {
 }
 
 pub(super) fn thread_ids(pid: u32) -> Result<Vec<u32>, SamplerError> {
-    let threads =
-        fs::read_dir(format!("/proc/{pid}/task")).map_err(|source| SamplerError::Process { pid, source })?;
-    Ok(threads.flatten().filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect())
+    let threads = fs::read_dir(format!("/proc/{pid}/task"))
+        .map_err(|source| SamplerError::Process { pid, source })?;
+    Ok(threads
+        .flatten()
+        .filter_map(|entry| entry.file_name().to_str()?.parse().ok())
+        .collect())
 }
 
 fn is_running(pid: u32, tid: u32) -> bool {
     // The state follows the thread's name, which may itself hold brackets.
     let stat = fs::read(format!("/proc/{pid}/task/{tid}/stat")).unwrap_or_default();
-    stat.rsplit(|&byte| byte == b')').next().is_some_and(|rest| rest.starts_with(b" R"))
+    stat.rsplit(|&byte| byte == b')')
+        .next()
+        .is_some_and(|rest| rest.starts_with(b" R"))
 }
 
 /// A thread that runs again when this is dropped.
@@ -48,7 +58,10 @@ pub(super) struct Stopped {
     signal: usize,
 }
 
-#[expect(unsafe_code, reason = "no safe wrapper of ptrace reads the thread pointer on both architectures")]
+#[expect(
+    unsafe_code,
+    reason = "no safe wrapper of ptrace reads the thread pointer on both architectures"
+)]
 impl Stopped {
     pub(super) fn with_registers(tid: u32) -> io::Result<(Self, Registers)> {
         let (own_tid, thread) = (own_id(tid)?, Self::new(tid)?);
@@ -57,11 +70,21 @@ impl Stopped {
             Arch::X86_64 => (general[16], general[21]),
             Arch::Aarch64 => (general[32], thread.registers(NT_ARM_TLS)?[0]),
         };
-        Ok((thread, Registers { tid: own_tid, instruction_pointer, thread_pointer }))
+        Ok((
+            thread,
+            Registers {
+                tid: own_tid,
+                instruction_pointer,
+                thread_pointer,
+            },
+        ))
     }
 
     fn new(tid: u32) -> io::Result<Self> {
-        let mut thread = Self { tid: tid.cast_signed(), signal: 0 };
+        let mut thread = Self {
+            tid: tid.cast_signed(),
+            signal: 0,
+        };
         thread.request(libc::PTRACE_SEIZE, 0)?;
         thread.request(libc::PTRACE_INTERRUPT, 0)?;
         let mut status = 0;
@@ -86,7 +109,10 @@ impl Stopped {
 
     fn registers(&self, set: usize) -> io::Result<[u64; 34]> {
         let mut words = [0_u64; 34];
-        let mut buffer = libc::iovec { iov_base: words.as_mut_ptr().cast(), iov_len: size_of_val(&words) };
+        let mut buffer = libc::iovec {
+            iov_base: words.as_mut_ptr().cast(),
+            iov_len: size_of_val(&words),
+        };
         // SAFETY: the kernel writes at most `iov_len` bytes, and `words` has that many.
         check(unsafe { libc::ptrace(libc::PTRACE_GETREGSET, self.tid, set, &raw mut buffer) })?;
         Ok(words)
@@ -101,5 +127,9 @@ impl Drop for Stopped {
 }
 
 fn check(result: libc::c_long) -> io::Result<()> {
-    if result < 0 { Err(io::Error::last_os_error()) } else { Ok(()) }
+    if result < 0 {
+        Err(io::Error::last_os_error())
+    } else {
+        Ok(())
+    }
 }

@@ -3,7 +3,8 @@
 use std::{collections::BTreeMap, fs, io, path::Path};
 
 use super::{
-    Mapping, Place, RawSample, Sample, SamplerError, bind::bind, binding::Binding, cached::Cached, mappings,
+    Mapping, Place, RawSample, Sample, SamplerError, bind::bind, binding::Binding, cached::Cached,
+    mappings,
 };
 use crate::{Blueprint, Memory, ProcessMemory, Way, plan::Plan};
 
@@ -20,23 +21,39 @@ pub struct Target<'a> {
 
 impl<'a> Target<'a> {
     /// `module` is the file that the blueprint came from, as the process's maps name it.
-    pub fn new(pid: u32, module: &Path, blueprint: &'a Blueprint, way: &Way) -> Result<Self, SamplerError> {
+    pub fn new(
+        pid: u32,
+        module: &Path,
+        blueprint: &'a Blueprint,
+        way: &Way,
+    ) -> Result<Self, SamplerError> {
         let unreadable = |source| SamplerError::Process { pid, source };
         let memory = ProcessMemory::open(pid).map_err(unreadable)?;
         let mappings = mappings(pid).map_err(unreadable)?;
         // A process may also map the file as plain data; the loaded copy is the one with code.
-        let code = mappings.iter().position(|mapping| mapping.executable && mapping.path == module);
+        let code = mappings
+            .iter()
+            .position(|mapping| mapping.executable && mapping.path == module);
         let start = code
             .and_then(|code| {
-                mappings[..=code].iter().rfind(|mapping| mapping.file_offset == 0 && mapping.path == module)
+                mappings[..=code]
+                    .iter()
+                    .rfind(|mapping| mapping.file_offset == 0 && mapping.path == module)
             })
-            .ok_or_else(|| SamplerError::NotMapped { pid, module: module.display().to_string() })?;
+            .ok_or_else(|| SamplerError::NotMapped {
+                pid,
+                module: module.display().to_string(),
+            })?;
         let bias = start.range.start.wrapping_sub(blueprint.link_base);
         let (way, thread_state) = bind(way, &memory, bias)?;
         Ok(Self {
             pid,
             blueprint,
-            binding: Binding { pid: own_id(pid).map_err(unreadable)?, bias, thread_state },
+            binding: Binding {
+                pid: own_id(pid).map_err(unreadable)?,
+                bias,
+                thread_state,
+            },
             memory,
             way,
             mappings,
@@ -45,7 +62,9 @@ impl<'a> Target<'a> {
 
     /// Whether the process still has the memory that it had. It loses it when it ends or calls `exec`.
     pub fn is_intact(&self) -> bool {
-        self.memory.word(self.binding.bias.wrapping_add(self.blueprint.link_base), 0).is_some()
+        self.memory
+            .word(self.binding.bias.wrapping_add(self.blueprint.link_base), 0)
+            .is_some()
     }
 
     pub fn pid(&self) -> u32 {
@@ -67,7 +86,9 @@ impl<'a> Target<'a> {
     }
 
     pub(super) fn symbolize(&self, batch: Vec<RawSample>) -> Vec<(Sample, u32)> {
-        let placed = batch.into_iter().map(|raw| (self.place(raw.user_ip, raw.in_kernel), raw));
+        let placed = batch
+            .into_iter()
+            .map(|raw| (self.place(raw.user_ip, raw.in_kernel), raw));
         self.binding.symbolize(
             self.blueprint,
             &Cached::new(&self.memory),
@@ -77,10 +98,20 @@ impl<'a> Target<'a> {
 
     pub(super) fn place(&self, user_ip: u64, in_kernel: bool) -> Place {
         let in_file = user_ip.wrapping_sub(self.binding.bias);
-        let mapping = self.mappings.iter().find(|mapping| mapping.range.contains(&user_ip));
+        let mapping = self
+            .mappings
+            .iter()
+            .find(|mapping| mapping.range.contains(&user_ip));
         match mapping.map(|mapping| mapping.path.as_os_str().as_encoded_bytes()) {
             _ if in_kernel => Place::Kernel,
-            _ if self.blueprint.eval_loop.iter().any(|range| range.contains(&in_file)) => Place::EvalLoop,
+            _ if self
+                .blueprint
+                .eval_loop
+                .iter()
+                .any(|range| range.contains(&in_file)) =>
+            {
+                Place::EvalLoop
+            }
             Some(b"[vdso]") => Place::Vdso,
             Some(name) if name.is_empty() || name.starts_with(b"[anon:") => Place::Jit,
             _ => Place::Native,
@@ -100,5 +131,7 @@ pub(super) fn own_id(id: u32) -> io::Result<u32> {
     let status = fs::read(format!("/proc/{id}/status"))?;
     let status = String::from_utf8_lossy(&status);
     let ids = status.lines().find_map(|line| line.strip_prefix("NSpid:"));
-    Ok(ids.and_then(|ids| ids.split_whitespace().last()?.parse().ok()).unwrap_or(id))
+    Ok(ids
+        .and_then(|ids| ids.split_whitespace().last()?.parse().ok())
+        .unwrap_or(id))
 }

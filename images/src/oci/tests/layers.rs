@@ -29,11 +29,18 @@ fn listing(tars: &[Vec<u8>]) -> Result<Vec<String>> {
     let folder = tempfile::tempdir().unwrap();
     let diff_ids = Vec::from_iter(tars.iter().map(|tar| digest(tar)));
     let config = json!({"os": "linux", "architecture": "amd64", "rootfs": {"diff_ids": diff_ids}});
-    let (cache, config) = (Cache::open(folder.path(), true)?, serde_json::from_value(config).unwrap());
+    let (cache, config) = (
+        Cache::open(folder.path(), true)?,
+        serde_json::from_value(config).unwrap(),
+    );
     // Two gzip members, as in a seekable layer.
     let open = |tar: &Vec<u8>| Ok(Cursor::new([gzip(&tar[..100]), gzip(&tar[100..])].concat()));
     let tree = flatten::tree(&cache, "test", &config, tars, open)?;
-    let entries = WalkDir::new(tree.root()).min_depth(1).sort_by_file_name().into_iter().flatten();
+    let entries = WalkDir::new(tree.root())
+        .min_depth(1)
+        .sort_by_file_name()
+        .into_iter()
+        .flatten();
     Ok(Vec::from_iter(entries.map(|entry| {
         let name = entry.path().strip_prefix(tree.root()).unwrap().display();
         match fs::read_link(entry.path()) {
@@ -46,8 +53,19 @@ fn listing(tars: &[Vec<u8>]) -> Result<Vec<String>> {
 
 #[test]
 fn a_whiteout_hides_only_lower_layers() {
-    let upper = ["b = new", ".wh.a", ".wh.b", ".wh.d", ".wh.absent", "b/.wh.x", "absent/.wh.x"];
-    assert_eq!(flatten(&[&["a", "b", "d/x", "kept = 1"], &upper]).unwrap(), ["b = new", "kept = 1"]);
+    let upper = [
+        "b = new",
+        ".wh.a",
+        ".wh.b",
+        ".wh.d",
+        ".wh.absent",
+        "b/.wh.x",
+        "absent/.wh.x",
+    ];
+    assert_eq!(
+        flatten(&[&["a", "b", "d/x", "kept = 1"], &upper]).unwrap(),
+        ["b = new", "kept = 1"]
+    );
 }
 
 #[test]
@@ -70,12 +88,22 @@ fn folders_files_and_links_replace_each_other() {
 
 #[test]
 fn a_hard_link_keeps_the_contents_of_its_time() {
-    assert_eq!(flatten(&[&["a = old"], &["b => a"], &["a = new"]]).unwrap(), ["a = new", "b = old"]);
+    assert_eq!(
+        flatten(&[&["a = old"], &["b => a"], &["a = new"]]).unwrap(),
+        ["a = new", "b = old"]
+    );
 }
 
 #[test]
 fn nothing_outside_the_tree_changes() {
-    for entry in ["out/.wh.victim", "out/.wh..wh..opq", "out/victim = x", ".wh.out", "out/", "out = x"] {
+    for entry in [
+        "out/.wh.victim",
+        "out/.wh..wh..opq",
+        "out/victim = x",
+        ".wh.out",
+        "out/",
+        "out = x",
+    ] {
         flatten(&[&["out -> HOST"], &[entry]]).unwrap();
         flatten(&[&["out -> HOST", entry]]).unwrap();
         flatten(&[&["out -> ../../../../../..HOST"], &[entry, ".wh..wh..opq"]]).unwrap();
@@ -87,13 +115,17 @@ fn nothing_outside_the_tree_changes() {
 
 #[test]
 fn refuses_huge_files_and_names_before_it_reads_them() {
-    for (kind, size) in [(tar::EntryType::Regular, 1 << 40), (tar::EntryType::GNULongName, 2 << 20)] {
+    for (kind, size) in [
+        (tar::EntryType::Regular, 1 << 40),
+        (tar::EntryType::GNULongName, 2 << 20),
+    ] {
         let mut header = tar::Header::new_gnu();
         header.set_path("huge").unwrap();
         header.set_entry_type(kind);
         header.set_size(size);
         header.set_cksum();
-        let error = listing(&[[&header.as_bytes()[..], &vec![b'a'; 2 << 20]].concat()]).unwrap_err();
+        let error =
+            listing(&[[&header.as_bytes()[..], &vec![b'a'; 2 << 20]].concat()]).unwrap_err();
         assert!(error.to_string().contains("the limit of"), "{error}");
     }
 }

@@ -31,15 +31,32 @@ fn with_tokens(login: String) -> String {
         let token = format!("t{}", uses / 2);
         if request.path == "/token?scope=repository%3Alibrary%2Fapp%3Apull&service=mock" {
             let granted = reply("200 OK", json!({"token": token}).to_string());
-            return if request.authorization == login { granted } else { reply("401 No", "wrong login") };
+            return if request.authorization == login {
+                granted
+            } else {
+                reply("401 No", "wrong login")
+            };
         }
         if request.authorization != format!("Bearer {token}") {
-            let challenge = format!(r#"Bearer realm="http://{}/token",service="mock""#, request.host);
+            let challenge = format!(
+                r#"Bearer realm="http://{}/token",service="mock""#,
+                request.host
+            );
             return reply(&format!("401 No\r\nWWW-Authenticate: {challenge}"), "");
         }
         uses += 1;
-        let redirect = reply(&format!("307 Moved\r\nLocation: http://{store}/first{}", request.path), "");
-        if request.path.contains("/blobs/") { redirect } else { sound(request) }
+        let redirect = reply(
+            &format!(
+                "307 Moved\r\nLocation: http://{store}/first{}",
+                request.path
+            ),
+            "",
+        );
+        if request.path.contains("/blobs/") {
+            redirect
+        } else {
+            sound(request)
+        }
     })
 }
 
@@ -56,17 +73,23 @@ fn renews_tokens_and_keeps_them_from_other_hosts() {
 fn a_mirror_never_sees_the_original_login() {
     let (original, user) = (serve(sound), User::with_mirror(&with_tokens(String::new())));
     configure(&user, &json!({"auths": {&original: {"auth": LOGIN}}}));
-    user.pull(&format!("{original}/library/app:1"), Platform::Amd64).unwrap();
+    user.pull(&format!("{original}/library/app:1"), Platform::Amd64)
+        .unwrap();
 }
 
 #[test]
 fn answers_a_basic_challenge() {
-    let host = serve(|request| match request.authorization.strip_prefix("Basic ") {
-        Some(LOGIN) => sound(request),
-        _ => reply("401 No\r\nWWW-Authenticate: Basic realm=\"mock\"", ""),
-    });
+    let host = serve(
+        |request| match request.authorization.strip_prefix("Basic ") {
+            Some(LOGIN) => sound(request),
+            _ => reply("401 No\r\nWWW-Authenticate: Basic realm=\"mock\"", ""),
+        },
+    );
     let user = User::with_mirror(&host);
-    configure(&user, &json!({"auths": {format!("http://{host}/v2/"): {"auth": LOGIN}}}));
+    configure(
+        &user,
+        &json!({"auths": {format!("http://{host}/v2/"): {"auth": LOGIN}}}),
+    );
     assert_eq!(user.outcome(), "pulled");
 }
 
@@ -80,20 +103,42 @@ fn finds_the_default_registrys_login_and_survives_a_broken_helper() {
     };
     let login = |secret: &str| RegistryAuth::Basic("me".into(), secret.into());
     let helper = |name| user.folder.path().join(format!("docker-credential-{name}"));
-    symlink(concat!(env!("CARGO_MANIFEST_DIR"), "/src/oci/tests/helper.sh"), helper("echo")).unwrap();
+    symlink(
+        concat!(env!("CARGO_MANIFEST_DIR"), "/src/oci/tests/helper.sh"),
+        helper("echo"),
+    )
+    .unwrap();
     symlink("/bin/false", helper("broken")).unwrap();
-    assert_eq!(found(json!({"auths": {&server: {"auth": LOGIN}}})), login("secret"));
+    assert_eq!(
+        found(json!({"auths": {&server: {"auth": LOGIN}}})),
+        login("secret")
+    );
     assert_eq!(found(json!({"credsStore": "echo"})), login(&server));
-    assert_eq!(found(json!({"credsStore": "broken", "credHelpers": {&server: "echo"}})), login(&server));
+    assert_eq!(
+        found(json!({"credsStore": "broken", "credHelpers": {&server: "echo"}})),
+        login(&server)
+    );
     for helper in ["broken", "missing"] {
-        assert_eq!(found(json!({"credsStore": helper})), RegistryAuth::Anonymous);
+        assert_eq!(
+            found(json!({"credsStore": helper})),
+            RegistryAuth::Anonymous
+        );
     }
 }
 
 #[test]
 fn plain_http_is_for_loopback_only() {
-    let root = |host| User::with_mirror(host).settings.route(&parse("a").unwrap()).map(|(_, root)| root);
-    let schemes = [("localhost:1", "http"), ("[::1]:1", "http"), ("127.0.0.1.invalid:1", "https")];
+    let root = |host| {
+        User::with_mirror(host)
+            .settings
+            .route(&parse("a").unwrap())
+            .map(|(_, root)| root)
+    };
+    let schemes = [
+        ("localhost:1", "http"),
+        ("[::1]:1", "http"),
+        ("127.0.0.1.invalid:1", "https"),
+    ];
     for (host, scheme) in schemes {
         assert_eq!(root(host).unwrap().scheme(), scheme);
     }

@@ -23,11 +23,18 @@ pub(super) fn serve(mut answer: impl FnMut(&Request) -> Vec<u8> + Send + 'static
         for mut stream in listener.incoming().flatten() {
             let lines = BufReader::new(&stream).lines().map_while(Result::ok);
             let head = Vec::from_iter(lines.take_while(|line| !line.is_empty()));
-            let Some(path) = head.first().and_then(|line| line.split(' ').nth(1)) else { continue };
-            let authorization = head.iter().find_map(|line| line.strip_prefix("authorization: "));
+            let Some(path) = head.first().and_then(|line| line.split(' ').nth(1)) else {
+                continue;
+            };
+            let authorization = head
+                .iter()
+                .find_map(|line| line.strip_prefix("authorization: "));
             let authorization = authorization.unwrap_or_default().into();
-            let _ =
-                stream.write_all(&answer(&Request { host: own.clone(), path: path.into(), authorization }));
+            let _ = stream.write_all(&answer(&Request {
+                host: own.clone(),
+                path: path.into(),
+                authorization,
+            }));
             open.push(stream);
         }
     });
@@ -37,7 +44,10 @@ pub(super) fn serve(mut answer: impl FnMut(&Request) -> Vec<u8> + Send + 'static
 /// Further header lines may follow the status.
 pub(super) fn reply(status: &str, body: impl AsRef<[u8]>) -> Vec<u8> {
     let body = body.as_ref();
-    let head = format!("HTTP/1.1 {status}\r\nConnection: close\r\nContent-Length: {}\r\n\r\n", body.len());
+    let head = format!(
+        "HTTP/1.1 {status}\r\nConnection: close\r\nContent-Length: {}\r\n\r\n",
+        body.len()
+    );
     [head.as_bytes(), body].concat()
 }
 

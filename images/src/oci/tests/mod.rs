@@ -34,7 +34,11 @@ impl User {
             pause: Duration::from_millis(1),
             ..Settings::from_env()
         };
-        Self { cache: Cache::open(&folder.path().join("cache"), false).unwrap(), folder, settings }
+        Self {
+            cache: Cache::open(&folder.path().join("cache"), false).unwrap(),
+            folder,
+            settings,
+        }
     }
 
     fn pull(&self, reference: &str, platform: Platform) -> Result<Rootfs> {
@@ -43,7 +47,8 @@ impl User {
 
     /// The contents of `/file` in `app:1`, or the error.
     fn outcome(&self) -> String {
-        self.pull("app:1", Platform::Amd64).map_or_else(|error| error.to_string(), |rootfs| file(&rootfs))
+        self.pull("app:1", Platform::Amd64)
+            .map_or_else(|error| error.to_string(), |rootfs| file(&rootfs))
     }
 
     #[track_caller]
@@ -58,5 +63,9 @@ fn file(rootfs: &Rootfs) -> String {
 }
 
 fn app() -> Content {
-    Content::new(&[Image { architecture: "amd64", layers: &[layer(&["file = pulled"])], env: &[] }])
+    Content::new(&[Image {
+        architecture: "amd64",
+        layers: &[layer(&["file = pulled"])],
+        env: &[],
+    }])
 }

@@ -22,14 +22,21 @@ impl Capabilities {
     /// What to ask for after the engine has refused a container. It gives its reason only in words.
     pub(super) fn after_refusal(&self, message: &str) -> Option<Self> {
         let without = |unwanted: &[&str]| {
-            Self(self.0.iter().copied().filter(|name| !unwanted.contains(name)).collect())
+            Self(
+                self.0
+                    .iter()
+                    .copied()
+                    .filter(|name| !unwanted.contains(name))
+                    .collect(),
+            )
         };
         if message.contains("unknown capability") {
             without(&SAMPLING).with_admin()
         } else {
             // An engine cannot grant what it does not have itself.
-            let lacks_one =
-                ["unable to apply caps", "CAP_SYS_RESOURCE"].iter().any(|words| message.contains(words));
+            let lacks_one = ["unable to apply caps", "CAP_SYS_RESOURCE"]
+                .iter()
+                .any(|words| message.contains(words));
             Some(without(&[LOCKING])).filter(|fewer| lacks_one && fewer != self)
         }
     }
@@ -46,11 +53,22 @@ mod tests {
         let least = Capabilities::least();
         assert_eq!(least.0, ["BPF", "PERFMON", "SYS_PTRACE", "SYS_RESOURCE"]);
         assert_eq!(least.after_refusal("no space left on device"), None);
-        assert_eq!(least.after_refusal(NOT_HELD).unwrap().0, ["BPF", "PERFMON", "SYS_PTRACE"]);
-        let last = least.after_refusal(UNKNOWN).unwrap().after_refusal(NOT_HELD).unwrap();
+        assert_eq!(
+            least.after_refusal(NOT_HELD).unwrap().0,
+            ["BPF", "PERFMON", "SYS_PTRACE"]
+        );
+        let last = least
+            .after_refusal(UNKNOWN)
+            .unwrap()
+            .after_refusal(NOT_HELD)
+            .unwrap();
         assert_eq!(last.0, ["SYS_PTRACE", "SYS_ADMIN"]);
         assert_eq!(
-            [last.after_refusal(UNKNOWN), last.after_refusal(NOT_HELD), last.with_admin()],
+            [
+                last.after_refusal(UNKNOWN),
+                last.after_refusal(NOT_HELD),
+                last.with_admin()
+            ],
             [None, None, None]
         );
     }

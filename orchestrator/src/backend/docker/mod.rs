@@ -42,7 +42,11 @@ impl From<EngineError> for GuestError {
 impl Container {
     /// `tar` is the root filesystem with the agent. Gives the capabilities that the container had.
     /// Nothing is left in the engine when this returns, or is dropped.
-    pub async fn run(&self, tar: File, errand: &mut Errand<'_>) -> Result<Vec<&'static str>, GuestError> {
+    pub async fn run(
+        &self,
+        tar: File,
+        errand: &mut Errand<'_>,
+    ) -> Result<Vec<&'static str>, GuestError> {
         let claim = Claim::new(&self.engine);
         let mut ended = self.run_claimed(&claim, tar, errand).await;
         if let Err(error) = &mut ended
@@ -66,8 +70,14 @@ impl Container {
         let mut console = Console::new(super::create_log(&self.console_log)?);
         let mut capabilities = Capabilities::least();
         let reason = loop {
-            let (reason, next) = match self.start(claim, &capabilities, errand.deadlines.boot).await {
-                Err(error) => (error.to_string(), capabilities.after_refusal(&error.to_string())),
+            let (reason, next) = match self
+                .start(claim, &capabilities, errand.deadlines.boot)
+                .await
+            {
+                Err(error) => (
+                    error.to_string(),
+                    capabilities.after_refusal(&error.to_string()),
+                ),
                 Ok(attached) => match self.talk(attached, &mut console, errand).await {
                     Ok(()) => {
                         console.finish();
@@ -76,17 +86,29 @@ impl Container {
                     // Only the container can tell, because the engine may be on another machine.
                     Err(error) => (
                         error.to_string(),
-                        capabilities.with_admin().filter(|_| matches!(error.mishap, Mishap::NeedsAdmin)),
+                        capabilities
+                            .with_admin()
+                            .filter(|_| matches!(error.mishap, Mishap::NeedsAdmin)),
                     ),
                 },
             };
             let Some(next) = next else { break reason };
             capabilities = next;
             // There is none if the engine refused to create it.
-            let options = RemoveContainerOptions { force: true, ..Default::default() };
-            let _ = self.engine.docker.remove_container(&claim.name(), Some(options)).await;
+            let options = RemoveContainerOptions {
+                force: true,
+                ..Default::default()
+            };
+            let _ = self
+                .engine
+                .docker
+                .remove_container(&claim.name(), Some(options))
+                .await;
         };
-        Err(GuestError { reason, console: console.finish() })
+        Err(GuestError {
+            reason,
+            console: console.finish(),
+        })
     }
 
     async fn start(
@@ -117,7 +139,10 @@ impl Container {
         let start = async {
             docker
                 .create_container(
-                    Some(CreateContainerOptions { name: Some(name.clone()), ..Default::default() }),
+                    Some(CreateContainerOptions {
+                        name: Some(name.clone()),
+                        ..Default::default()
+                    }),
                     body,
                 )
                 .await?;
@@ -131,8 +156,9 @@ impl Container {
             let attached = docker.attach_container(&name, Some(streams)).await?;
             docker.start_container(&name, None).await.map(|()| attached)
         };
-        let started =
-            timeout(deadline, start).await.unwrap_or(Err(bollard::errors::Error::RequestTimeoutError));
+        let started = timeout(deadline, start)
+            .await
+            .unwrap_or(Err(bollard::errors::Error::RequestTimeoutError));
         started.map_err(refused("start the container"))
     }
 
@@ -153,7 +179,10 @@ impl Container {
             }
             io::Result::Ok(())
         };
-        let mut session = Session { from_agent, to_agent: input };
+        let mut session = Session {
+            from_agent,
+            to_agent: input,
+        };
         let mut talk = std::pin::pin!(async {
             session.ready(errand.deadlines.boot).await?;
             session.run(errand).await

@@ -41,16 +41,25 @@ impl fmt::Display for Accelerator {
 pub async fn accelerator(arch: Arch, kernel: &Path, initramfs: &Path, cache: &Path) -> Accelerator {
     static ONE_TRIAL_AT_A_TIME: Mutex<()> = Mutex::const_new(());
 
-    if arch != Arch::HOST || File::options().read(true).write(true).open("/dev/kvm").is_err() {
+    if arch != Arch::HOST
+        || File::options()
+            .read(true)
+            .write(true)
+            .open("/dev/kvm")
+            .is_err()
+    {
         return Accelerator::Tcg;
     }
     let _turn = ONE_TRIAL_AT_A_TIME.lock().await;
-    let Some(host) = describe_host(arch).await else { return Accelerator::Tcg };
+    let Some(host) = describe_host(arch).await else {
+        return Accelerator::Tcg;
+    };
     let note = |answer: Accelerator| format!("{host}{answer}\n");
     let file = cache.join("accelerator");
     let noted = fs::read_to_string(&file).unwrap_or_default();
-    if let Some(answer) =
-        [Accelerator::Kvm, Accelerator::Tcg].into_iter().find(|&answer| note(answer) == noted)
+    if let Some(answer) = [Accelerator::Kvm, Accelerator::Tcg]
+        .into_iter()
+        .find(|&answer| note(answer) == noted)
     {
         return answer;
     }
@@ -70,7 +79,10 @@ async fn describe_host(arch: Arch) -> Option<String> {
 pub async fn version(arch: Arch) -> Option<String> {
     static VERSIONS: [OnceCell<Option<String>>; 2] = [OnceCell::const_new(), OnceCell::const_new()];
     let ask = async || {
-        let asked = Command::new(command::emulator(arch)).arg("--version").kill_on_drop(true).output();
+        let asked = Command::new(command::emulator(arch))
+            .arg("--version")
+            .kill_on_drop(true)
+            .output();
         let answer = timeout(DEADLINE, asked).await.ok()?.ok()?.stdout;
         Some(String::from_utf8_lossy(&answer).lines().next()?.to_owned())
     };
@@ -78,9 +90,19 @@ pub async fn version(arch: Arch) -> Option<String> {
 }
 
 async fn try_kvm(arch: Arch, kernel: &Path, initramfs: &Path) -> Accelerator {
-    let mut qemu = command::boot(arch, Accelerator::Kvm, kernel, initramfs, crate::matrix::DEFAULT_MEMORY);
+    let mut qemu = command::boot(
+        arch,
+        Accelerator::Kvm,
+        kernel,
+        initramfs,
+        crate::matrix::DEFAULT_MEMORY,
+    );
     command::attach_port(&mut qemu, "stdio");
-    match supervise(qemu, io::sink(), async |session| session.ready(DEADLINE).await).await {
+    match supervise(qemu, io::sink(), async |session| {
+        session.ready(DEADLINE).await
+    })
+    .await
+    {
         Ok(()) => Accelerator::Kvm,
         Err(error) => {
             tracing::debug!("KVM does not work: {error}");

@@ -42,7 +42,11 @@ pub(super) fn boot(
     let (board, emulated_cpu, console) = match arch {
         // Without `rdrand`, Python waits for the kernel to gather randomness. The rest make it
         // x86-64-v2, which some distros' libc demands.
-        Arch::X86_64 => ("q35", "qemu64,+rdrand,+ssse3,+sse4.1,+sse4.2,+popcnt", "ttyS0"),
+        Arch::X86_64 => (
+            "q35",
+            "qemu64,+rdrand,+ssse3,+sse4.1,+sse4.2,+popcnt",
+            "ttyS0",
+        ),
         // `max` is three times slower, and older models have no 16 KiB pages.
         Arch::Aarch64 => ("virt,gic-version=max", "neoverse-n1", "ttyAMA0"),
     };
@@ -55,46 +59,70 @@ pub(super) fn boot(
         Accelerator::Tcg => ("tcg", emulated_cpu),
     };
     let mut qemu = Command::new(emulator(arch));
-    qemu.args(["-nodefaults", "-no-user-config", "-no-reboot", "-display", "none", "-nic", "none"])
-        .args([
-            "-machine",
-            board,
-            "-accel",
-            accelerator,
-            "-cpu",
-            cpu,
-            "-smp",
-            "1",
-            "-m",
-            &mebibytes.to_string(),
-        ])
-        .args(["-chardev", "file,id=console,path=/dev/stderr,append=on", "-serial", "chardev:console"])
-        // So that a guest which was saved while stopped runs when it is restored.
-        .args(["-global", "migration.store-global-state=off"])
-        .args(["-append", &options])
-        .arg("-kernel")
-        .arg(kernel)
-        .arg("-initrd")
-        .arg(initramfs)
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped())
-        // Ctrl-C is for the orchestrator, which would otherwise see it as a guest that died.
-        .process_group(0);
+    qemu.args([
+        "-nodefaults",
+        "-no-user-config",
+        "-no-reboot",
+        "-display",
+        "none",
+        "-nic",
+        "none",
+    ])
+    .args([
+        "-machine",
+        board,
+        "-accel",
+        accelerator,
+        "-cpu",
+        cpu,
+        "-smp",
+        "1",
+        "-m",
+        &mebibytes.to_string(),
+    ])
+    .args([
+        "-chardev",
+        "file,id=console,path=/dev/stderr,append=on",
+        "-serial",
+        "chardev:console",
+    ])
+    // So that a guest which was saved while stopped runs when it is restored.
+    .args(["-global", "migration.store-global-state=off"])
+    .args(["-append", &options])
+    .arg("-kernel")
+    .arg(kernel)
+    .arg("-initrd")
+    .arg(initramfs)
+    .stdin(Stdio::piped())
+    .stdout(Stdio::piped())
+    .stderr(Stdio::piped())
+    // Ctrl-C is for the orchestrator, which would otherwise see it as a guest that died.
+    .process_group(0);
     die_with_us(&mut qemu);
     qemu
 }
 
 pub(super) fn attach_disk(qemu: &mut Command, disk: &Path) {
-    let mut drive = OsString::from("id=root,if=none,format=raw,readonly=on,file.driver=file,file.filename=");
+    let mut drive =
+        OsString::from("id=root,if=none,format=raw,readonly=on,file.driver=file,file.filename=");
     drive.push(escaped(disk));
-    qemu.arg("-drive").arg(drive).args(["-device", "virtio-blk-pci,drive=root"]);
+    qemu.arg("-drive")
+        .arg(drive)
+        .args(["-device", "virtio-blk-pci,drive=root"]);
 }
 
 /// Connects the agent's port to one of QEMU's character devices.
 pub(super) fn attach_port(qemu: &mut Command, device: &str) {
-    qemu.args(["-chardev", &format!("{device},id=agent"), "-device", "virtio-serial-pci,max_ports=2"])
-        .args(["-device", &format!("virtserialport,chardev=agent,name={}", wire::PORT)]);
+    qemu.args([
+        "-chardev",
+        &format!("{device},id=agent"),
+        "-device",
+        "virtio-serial-pci,max_ports=2",
+    ])
+    .args([
+        "-device",
+        &format!("virtserialport,chardev=agent,name={}", wire::PORT),
+    ]);
 }
 
 /// Connects QEMU's monitor to a socket that has no name, and so leaves no file.
@@ -107,22 +135,40 @@ pub(super) fn attach_monitor(qemu: &mut Command, socket: OwnedFd) {
         "chardev=monitor,mode=control",
     ]);
     // SAFETY: this makes one system call, and neither allocates nor locks.
-    unsafe { qemu.pre_exec(move || Ok(rustix::io::fcntl_setfd(&socket, rustix::io::FdFlags::empty())?)) };
+    unsafe {
+        qemu.pre_exec(move || {
+            Ok(rustix::io::fcntl_setfd(
+                &socket,
+                rustix::io::FdFlags::empty(),
+            )?)
+        })
+    };
 }
 
 /// In an option's value, QEMU reads two commas as one.
 fn escaped(path: &Path) -> OsString {
-    let parts: Vec<_> = path.as_os_str().as_bytes().split(|&byte| byte == b',').collect();
+    let parts: Vec<_> = path
+        .as_os_str()
+        .as_bytes()
+        .split(|&byte| byte == b',')
+        .collect();
     OsString::from_vec(parts.join(&b",,"[..]))
 }
 
 /// The signal comes when the spawning thread ends, so that thread has to outlive the guest.
-#[expect(unsafe_code, reason = "only the child can ask for a signal at its parent's death")]
+#[expect(
+    unsafe_code,
+    reason = "only the child can ask for a signal at its parent's death"
+)]
 fn die_with_us(command: &mut Command) {
     let us = process::getpid();
     let ask = move || {
         process::set_parent_process_death_signal(Some(Signal::KILL))?;
-        if process::getppid() == Some(us) { Ok(()) } else { Err(io::ErrorKind::Interrupted.into()) }
+        if process::getppid() == Some(us) {
+            Ok(())
+        } else {
+            Err(io::ErrorKind::Interrupted.into())
+        }
     };
     // SAFETY: `ask` makes two system calls, and neither allocates nor locks.
     unsafe { command.pre_exec(ask) };
@@ -134,6 +180,9 @@ mod tests {
 
     #[test]
     fn a_comma_in_a_path_does_not_start_an_option() {
-        assert_eq!(escaped(Path::new("/my cache,snapshot=on/a,,b")), "/my cache,,snapshot=on/a,,,,b");
+        assert_eq!(
+            escaped(Path::new("/my cache,snapshot=on/a,,b")),
+            "/my cache,,snapshot=on/a,,,,b"
+        );
     }
 }

@@ -56,7 +56,11 @@ pub struct Start {
 
 impl Machine {
     /// QEMU is gone when this returns, or is dropped. `start` is set once the guest is ready.
-    pub async fn run(&self, errand: &mut Errand<'_>, start: &mut Option<Start>) -> Result<(), GuestError> {
+    pub async fn run(
+        &self,
+        errand: &mut Errand<'_>,
+        start: &mut Option<Start>,
+    ) -> Result<(), GuestError> {
         *start = None;
         let snapshot = Snapshot::of(self).await;
         let (mut qemu, began) = (self.with_disk(), Instant::now());
@@ -64,11 +68,20 @@ impl Machine {
             && let Some(_state) = snapshot.restore_in(&mut qemu).await
         {
             (errand.progress)("restoring");
-            let ended = supervise(qemu, super::create_log(&self.console_log)?, async |session| {
-                session.wake(errand.deadlines.boot.min(snapshot::DEADLINE)).await?;
-                *start = Some(Start { restored: true, seconds: began.elapsed().as_secs_f64() });
-                session.run(errand).await
-            });
+            let ended = supervise(
+                qemu,
+                super::create_log(&self.console_log)?,
+                async |session| {
+                    session
+                        .wake(errand.deadlines.boot.min(snapshot::DEADLINE))
+                        .await?;
+                    *start = Some(Start {
+                        restored: true,
+                        seconds: began.elapsed().as_secs_f64(),
+                    });
+                    session.run(errand).await
+                },
+            );
             match ended.await {
                 Err(error) if start.is_none() => {
                     tracing::info!("booting, because the snapshot does not work: {error}")
@@ -87,15 +100,24 @@ impl Machine {
     ) -> Result<(), GuestError> {
         (errand.progress)("booting");
         let (mut qemu, began) = (self.with_disk(), Instant::now());
-        let mut saver = snapshot.as_ref().and_then(|snapshot| snapshot.prepare(&mut qemu).ok());
-        let ended = supervise(qemu, super::create_log(&self.console_log)?, async |session| {
-            session.ready(errand.deadlines.boot).await?;
-            *start = Some(Start { restored: false, seconds: began.elapsed().as_secs_f64() });
-            if let Some(saver) = &mut saver {
-                saver.save().await;
-            }
-            session.run(errand).await
-        });
+        let mut saver = snapshot
+            .as_ref()
+            .and_then(|snapshot| snapshot.prepare(&mut qemu).ok());
+        let ended = supervise(
+            qemu,
+            super::create_log(&self.console_log)?,
+            async |session| {
+                session.ready(errand.deadlines.boot).await?;
+                *start = Some(Start {
+                    restored: false,
+                    seconds: began.elapsed().as_secs_f64(),
+                });
+                if let Some(saver) = &mut saver {
+                    saver.save().await;
+                }
+                session.run(errand).await
+            },
+        );
         ended.await?;
         if let Some((snapshot, saver)) = snapshot.zip(saver) {
             snapshot.keep(saver).await;
@@ -105,8 +127,21 @@ impl Machine {
 
     /// All that a snapshot depends on.
     fn command(&self) -> Command {
-        let mut qemu = command::boot(self.arch, self.accelerator, &self.kernel, &self.initramfs, self.memory);
-        command::attach_port(&mut qemu, if self.fault == Some(Fault::MuteGuest) { "null" } else { "stdio" });
+        let mut qemu = command::boot(
+            self.arch,
+            self.accelerator,
+            &self.kernel,
+            &self.initramfs,
+            self.memory,
+        );
+        command::attach_port(
+            &mut qemu,
+            if self.fault == Some(Fault::MuteGuest) {
+                "null"
+            } else {
+                "stdio"
+            },
+        );
         qemu
     }
 
@@ -125,15 +160,25 @@ async fn supervise<T>(
 ) -> Result<T, GuestError> {
     tracing::debug!("starting {qemu:?}");
     let program = qemu.get_program().display().to_string();
-    let cannot_start = |why: String| GuestError::before_start(format!("cannot start {program}: {why}"));
-    let started = tokio::process::Command::from(qemu).kill_on_drop(true).spawn();
+    let cannot_start =
+        |why: String| GuestError::before_start(format!("cannot start {program}: {why}"));
+    let started = tokio::process::Command::from(qemu)
+        .kill_on_drop(true)
+        .spawn();
     let mut child = started.map_err(|error| cannot_start(error.to_string()))?;
-    let streams = child.stdin.take().zip(child.stdout.take()).zip(child.stderr.take());
+    let streams = child
+        .stdin
+        .take()
+        .zip(child.stdout.take())
+        .zip(child.stderr.take());
     let ((to_agent, from_agent), mut output) =
         streams.ok_or_else(|| cannot_start("it has no pipes".into()))?;
 
     let mut console = Console::new(log);
-    let mut session = Session { from_agent, to_agent };
+    let mut session = Session {
+        from_agent,
+        to_agent,
+    };
     let result = {
         let mut talk = std::pin::pin!(talk(&mut session));
         tokio::select! {
@@ -142,9 +187,10 @@ async fn supervise<T>(
         }
     };
     let status = match result {
-        Err(SessionError { mishap: Mishap::Gone | Mishap::Torn, .. }) => {
-            timeout(GRACE, child.wait()).await.ok().and_then(Result::ok)
-        }
+        Err(SessionError {
+            mishap: Mishap::Gone | Mishap::Torn,
+            ..
+        }) => timeout(GRACE, child.wait()).await.ok().and_then(Result::ok),
         _ => None,
     };
     // The disk is read-only, so nothing is lost by pulling the plug.
@@ -157,6 +203,9 @@ async fn supervise<T>(
         let ending = status
             .filter(|status| !status.success())
             .map(|status| format!("; {program} ended with {status}"));
-        GuestError { reason: format!("{error}{}", ending.unwrap_or_default()), console }
+        GuestError {
+            reason: format!("{error}{}", ending.unwrap_or_default()),
+            console,
+        }
     })
 }

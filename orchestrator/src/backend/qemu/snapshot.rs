@@ -38,19 +38,32 @@ pub(super) struct Snapshot {
 impl Snapshot {
     /// There is none under KVM, where a boot is quick and the state is tied to the processor.
     pub(super) async fn of(machine: &Machine) -> Option<Self> {
-        let cache = machine.snapshots.clone().filter(|_| machine.accelerator == Accelerator::Tcg)?;
+        let cache = machine
+            .snapshots
+            .clone()
+            .filter(|_| machine.accelerator == Accelerator::Tcg)?;
         // The paths hold the digests of the kernel and of the agent.
-        let identity = format!("{:?} {}", machine.command().get_args(), version(machine.arch).await?);
+        let identity = format!(
+            "{:?} {}",
+            machine.command().get_args(),
+            version(machine.arch).await?
+        );
         let identity = identity.replace(&*cache.root().to_string_lossy(), "");
-        Some(Self { cache, key: format!("{:016x}", stackproof_guest::hash(identity.as_bytes())) })
+        Some(Self {
+            cache,
+            key: format!("{:016x}", stackproof_guest::hash(identity.as_bytes())),
+        })
     }
 
     /// Has QEMU start from it, if there is a sound one. The file has to stay open until then.
     pub(super) async fn restore_in(&self, qemu: &mut Command) -> Option<File> {
         let Self { cache, key } = self.clone();
-        let folder: PathBuf = spawn_blocking(move || cache.existing(KIND, &key)).await.ok()??;
+        let folder: PathBuf = spawn_blocking(move || cache.existing(KIND, &key))
+            .await
+            .ok()??;
         let state = File::open(folder.join(FILE)).ok()?;
-        qemu.arg("-incoming").arg(format!("exec:cat {}", shared(&state)));
+        qemu.arg("-incoming")
+            .arg(format!("exec:cat {}", shared(&state)));
         Some(state)
     }
 
@@ -67,16 +80,26 @@ impl Snapshot {
 
     /// Takes the place of any other. QEMU has to have ended, so that all of it is written.
     pub(super) async fn keep(self, saver: Saver) {
-        let (Self { cache, key }, Saver { mut state, is_saved, .. }) = (self, saver);
+        let (
+            Self { cache, key },
+            Saver {
+                mut state,
+                is_saved,
+                ..
+            },
+        ) = (self, saver);
         let store = move || {
             cache.discard(KIND, &key)?;
             let copy = |path: PathBuf| {
-                let copied = File::create(&path).and_then(|mut file| io::copy(&mut state, &mut file));
-                copied.map(drop).map_err(|cause| stackproof_images::Error::Io {
-                    action: "write",
-                    path,
-                    cause,
-                })
+                let copied =
+                    File::create(&path).and_then(|mut file| io::copy(&mut state, &mut file));
+                copied
+                    .map(drop)
+                    .map_err(|cause| stackproof_images::Error::Io {
+                        action: "write",
+                        path,
+                        cause,
+                    })
             };
             cache.entry(KIND, &key, |folder| { copy }(folder.join(FILE)))
         };
@@ -96,8 +119,12 @@ pub(super) struct Saver {
 impl Saver {
     /// The guest goes on whether or not this works.
     pub(super) async fn save(&mut self) {
-        let saved = timeout(DEADLINE, self.migrate()).await.unwrap_or_else(|late| Err(late.into()));
-        self.is_saved = saved.inspect_err(|error| tracing::debug!("cannot save the guest: {error}")).is_ok();
+        let saved = timeout(DEADLINE, self.migrate())
+            .await
+            .unwrap_or_else(|late| Err(late.into()));
+        self.is_saved = saved
+            .inspect_err(|error| tracing::debug!("cannot save the guest: {error}"))
+            .is_ok();
         for command in ["migrate_cancel", "cont"] {
             let _ = timeout(DEADLINE, self.ask(command, json!({}))).await;
         }
@@ -106,8 +133,16 @@ impl Saver {
     async fn migrate(&mut self) -> io::Result<()> {
         self.ask("qmp_capabilities", json!({})).await?;
         self.ask("stop", json!({})).await?;
-        self.ask("migrate-set-parameters", json!({ "max-bandwidth": 1_u64 << 40 })).await?;
-        self.ask("migrate", json!({ "uri": format!("exec:cat >{}", shared(&self.state)) })).await?;
+        self.ask(
+            "migrate-set-parameters",
+            json!({ "max-bandwidth": 1_u64 << 40 }),
+        )
+        .await?;
+        self.ask(
+            "migrate",
+            json!({ "uri": format!("exec:cat >{}", shared(&self.state)) }),
+        )
+        .await?;
         loop {
             match self.ask("query-migrate", json!({})).await?["status"].as_str() {
                 Some("completed")
@@ -124,7 +159,11 @@ impl Saver {
     /// QMP: the answer is the next line that is neither the greeting nor an event.
     async fn ask(&mut self, command: &str, arguments: Value) -> io::Result<Value> {
         self.monitor
-            .write_all(json!({ "execute": command, "arguments": arguments }).to_string().as_bytes())
+            .write_all(
+                json!({ "execute": command, "arguments": arguments })
+                    .to_string()
+                    .as_bytes(),
+            )
             .await?;
         loop {
             let mut line = String::new();

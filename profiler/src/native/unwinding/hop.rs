@@ -20,7 +20,9 @@ pub(super) const LINK_REGISTER: usize = 30;
 /// By their numbers in instructions.
 const X86_64: [Reg; 16] = {
     use Reg::*;
-    [RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI, R8, R9, R10, R11, R12, R13, R14, R15]
+    [
+        RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI, R8, R9, R10, R11, R12, R13, R14, R15,
+    ]
 };
 
 pub(super) enum Hop {
@@ -31,7 +33,12 @@ pub(super) enum Hop {
 impl Hop {
     /// Each module has its own, and it works at the file's addresses.
     pub(super) fn new(module: &Module) -> Self {
-        let tables = framehop::Module::new(String::new(), module.range.clone(), module.range.start, module);
+        let tables = framehop::Module::new(
+            String::new(),
+            module.range.clone(),
+            module.range.start,
+            module,
+        );
         let mut hop = match module.arch {
             Arch::X86_64 => Self::X86_64(UnwinderX86_64::new(), CacheX86_64::new()),
             Arch::Aarch64 => Self::Aarch64(UnwinderAarch64::new(), CacheAarch64::new()),
@@ -56,8 +63,10 @@ impl Hop {
         } else {
             FrameAddress::from_return_address(pc).ok_or(())?
         };
-        let (mut read, value) =
-            (|address| stack(address).ok_or(()), |number: usize| state.registers[number].unwrap_or(0));
+        let (mut read, value) = (
+            |address| stack(address).ok_or(()),
+            |number: usize| state.registers[number].unwrap_or(0),
+        );
         let mut caller = State::default();
         let returns_to = match self {
             Self::X86_64(unwinder, cache) => {
@@ -77,9 +86,11 @@ impl Hop {
             }
             Self::Aarch64(unwinder, cache) => {
                 let sp = Arch::Aarch64.stack_pointer();
-                let mut registers = UnwindRegsAarch64::new(value(LINK_REGISTER), value(sp), value(X29));
+                let mut registers =
+                    UnwindRegsAarch64::new(value(LINK_REGISTER), value(sp), value(X29));
                 let returns_to = unwinder.unwind_frame(address, &mut registers, cache, &mut read);
-                (caller.registers[sp], caller.registers[X29]) = (Some(registers.sp()), Some(registers.fp()));
+                (caller.registers[sp], caller.registers[X29]) =
+                    (Some(registers.sp()), Some(registers.fp()));
                 returns_to
             }
         };

@@ -3,7 +3,8 @@
 use std::{collections::BTreeMap, ops::Range};
 
 use object::{
-    Architecture, BinaryFormat, Object, ObjectSection, ObjectSegment, ObjectSymbol, SectionKind, SymbolKind,
+    Architecture, BinaryFormat, Object, ObjectSection, ObjectSegment, ObjectSymbol, SectionKind,
+    SymbolKind,
 };
 
 use crate::Arch;
@@ -46,7 +47,10 @@ impl Module {
         } else {
             first.address().wrapping_sub(first.file_range().0)
         };
-        let end = file.segments().map(|segment| segment.address().saturating_add(segment.size())).max()?;
+        let end = file
+            .segments()
+            .map(|segment| segment.address().saturating_add(segment.size()))
+            .max()?;
         let sections = file.sections().filter_map(|section| {
             let (offset, size) = section.file_range()?;
             let in_file = offset as usize..offset.checked_add(size)? as usize;
@@ -60,31 +64,51 @@ impl Module {
         });
         let sections: Vec<_> = sections.take(MAX_SECTIONS).collect();
         let mut functions = BTreeMap::<_, (u64, Vec<_>)>::new();
-        for symbol in file.dynamic_symbols().chain(file.symbols()).filter(|symbol| !symbol.is_undefined()) {
+        for symbol in file
+            .dynamic_symbols()
+            .chain(file.symbols())
+            .filter(|symbol| !symbol.is_undefined())
+        {
             // COFF gives no sizes, and no kind to what is written in assembly.
             let is_function = symbol.kind() == SymbolKind::Text || is_pe && symbol.is_global();
-            let end = if is_pe { u64::MAX } else { symbol.address().saturating_add(symbol.size()) };
+            let end = if is_pe {
+                u64::MAX
+            } else {
+                symbol.address().saturating_add(symbol.size())
+            };
             if let Some(name) = symbol
                 .name()
                 .ok()
                 .filter(|name| is_function && end > symbol.address() && name.len() <= MAX_NAME)
             {
-                functions.entry(symbol.address()).or_insert((end, Vec::new())).1.push(name.into());
+                functions
+                    .entry(symbol.address())
+                    .or_insert((end, Vec::new()))
+                    .1
+                    .push(name.into());
             }
         }
-        if let Some(table) =
-            sections.iter().find(|section| arch == Arch::Aarch64 && section.name == ".eh_frame")
+        if let Some(table) = sections
+            .iter()
+            .find(|section| arch == Arch::Aarch64 && section.name == ".eh_frame")
         {
             super::signing::erase_marks(&mut bytes[table.in_file.clone()]);
         }
-        Some(Self { arch, is_pe, range: start..end, sections, functions, bytes })
+        Some(Self {
+            arch,
+            is_pe,
+            range: start..end,
+            sections,
+            functions,
+            bytes,
+        })
     }
 
     /// Each name, with its function's code.
     pub fn functions(&self) -> impl Iterator<Item = (&str, Range<u64>)> {
-        self.functions
-            .iter()
-            .flat_map(|(&start, (end, names))| names.iter().map(move |name| (name.as_str(), start..*end)))
+        self.functions.iter().flat_map(|(&start, (end, names))| {
+            names.iter().map(move |name| (name.as_str(), start..*end))
+        })
     }
 
     pub(super) fn function_at(&self, address: u64) -> Option<&str> {
@@ -108,11 +132,15 @@ impl Module {
 
     /// From `address` to the end of its section.
     pub(crate) fn bytes_at(&self, address: u64) -> Option<&[u8]> {
-        self.locate(address).map(|(section, offset)| &self.bytes[offset..section.in_file.end])
+        self.locate(address)
+            .map(|(section, offset)| &self.bytes[offset..section.in_file.end])
     }
 
     pub(crate) fn code_at(&self, address: u64) -> Option<&[u8]> {
-        self.bytes_at(address).filter(|_| self.locate(address).is_some_and(|(section, _)| section.is_code))
+        self.bytes_at(address).filter(|_| {
+            self.locate(address)
+                .is_some_and(|(section, _)| section.is_code)
+        })
     }
 
     pub(crate) fn file_offset(&self, address: u64) -> Option<u64> {
@@ -120,14 +148,24 @@ impl Module {
     }
 
     pub(super) fn is_plt(&self, address: u64) -> bool {
-        self.locate(address).is_some_and(|(section, _)| section.name.starts_with(".plt"))
+        self.locate(address)
+            .is_some_and(|(section, _)| section.name.starts_with(".plt"))
     }
 
     fn locate(&self, address: u64) -> Option<(&Section, usize)> {
         // A section that is not mapped has the address 0.
-        self.sections.iter().filter(|section| section.address != 0).find_map(|section| {
-            let offset = section.in_file.start.checked_add(address.checked_sub(section.address)? as usize)?;
-            section.in_file.contains(&offset).then_some((section, offset))
-        })
+        self.sections
+            .iter()
+            .filter(|section| section.address != 0)
+            .find_map(|section| {
+                let offset = section
+                    .in_file
+                    .start
+                    .checked_add(address.checked_sub(section.address)? as usize)?;
+                section
+                    .in_file
+                    .contains(&offset)
+                    .then_some((section, offset))
+            })
     }
 }

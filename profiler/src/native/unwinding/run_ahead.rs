@@ -31,13 +31,19 @@ pub(super) fn caller<'c>(
     code: impl Fn(u64) -> Option<&'c [u8]>,
     mut is_return_address: impl FnMut(u64) -> bool,
 ) -> Option<State> {
-    let (mut paths, mut seen) =
-        (VecDeque::from([Path { state: state.clone(), stored: BTreeMap::new() }]), HashSet::new());
+    let (mut paths, mut seen) = (
+        VecDeque::from([Path {
+            state: state.clone(),
+            stored: BTreeMap::new(),
+        }]),
+        HashSet::new(),
+    );
     let mut doubtful = None;
     while let Some(mut path) = paths.pop_front().filter(|_| seen.len() < MAX_STEPS) {
         let here = path.state.pc;
-        let Some(instruction) =
-            code(here).filter(|_| seen.insert(here)).and_then(|code| lower(arch, code, here))
+        let Some(instruction) = code(here)
+            .filter(|_| seen.insert(here))
+            .and_then(|code| lower(arch, code, here))
         else {
             continue;
         };
@@ -46,26 +52,35 @@ pub(super) fn caller<'c>(
         for op in &instruction.ops {
             let value = |of| before.value(of, stack);
             match op {
-                Op::Set { register, value: to, narrow } => {
-                    path.set(*register, value(to).map(|to| if *narrow { to & 0xffff_ffff } else { to }))
-                }
+                Op::Set {
+                    register,
+                    value: to,
+                    narrow,
+                } => path.set(
+                    *register,
+                    value(to).map(|to| if *narrow { to & 0xffff_ffff } else { to }),
+                ),
                 Op::Forget(register) => path.set(*register, None),
-                Op::Store { address, value: to } => {
-                    path.stored.extend(value(address).map(|address| (address, value(to))))
-                }
-                Op::Call(_) => {
-                    convention(arch).clobbered.iter().for_each(|&register| path.set(register, None))
-                }
+                Op::Store { address, value: to } => path
+                    .stored
+                    .extend(value(address).map(|address| (address, value(to)))),
+                Op::Call(_) => convention(arch)
+                    .clobbered
+                    .iter()
+                    .for_each(|&register| path.set(register, None)),
                 Op::Branch(target) => next.push(*target),
                 Op::Jump(target) if target.as_constant().is_some() => {
                     next = Vec::from_iter(target.as_constant())
                 }
                 Op::Return | Op::Jump(_) => {
-                    let caller = before.returned(arch, stack).filter(|caller| is_return_address(caller.pc));
+                    let caller = before
+                        .returned(arch, stack)
+                        .filter(|caller| is_return_address(caller.pc));
                     // An indirect jump may be a `switch` and no tail call. A stack that is not aligned is
                     // what a path has that ran on after a call which never returns.
                     let is_aligned = |caller: &State| {
-                        caller.registers[arch.stack_pointer()].is_some_and(|sp| sp.is_multiple_of(16))
+                        caller.registers[arch.stack_pointer()]
+                            .is_some_and(|sp| sp.is_multiple_of(16))
                     };
                     if matches!(op, Op::Return) && caller.as_ref().is_some_and(is_aligned) {
                         return caller;
@@ -77,10 +92,13 @@ pub(super) fn caller<'c>(
                 Op::Compare(..) => {}
             }
         }
-        paths.extend(
-            next.into_iter()
-                .map(|pc| Path { state: State { pc, ..path.state.clone() }, stored: path.stored.clone() }),
-        );
+        paths.extend(next.into_iter().map(|pc| Path {
+            state: State {
+                pc,
+                ..path.state.clone()
+            },
+            stored: path.stored.clone(),
+        }));
     }
     doubtful
 }
@@ -91,28 +109,53 @@ impl Path {
     }
 
     fn load(&self, address: u64, stack: Stack<'_>) -> Option<u64> {
-        self.stored.get(&address).copied().unwrap_or_else(|| stack(address))
+        self.stored
+            .get(&address)
+            .copied()
+            .unwrap_or_else(|| stack(address))
     }
 
     fn value(&self, of: &Expr, stack: Stack<'_>) -> Option<u64> {
-        of.terms.iter().try_fold(of.constant.cast_unsigned(), |sum, (atom, factor)| {
-            let term = match atom {
-                Atom::Register(number) => self.state.registers[usize::from(*number)],
-                Atom::Load { address, size: 8 } => self.load(self.value(address, stack)?, stack),
-                Atom::Bits { of, shift, mask } => Some(self.value(of, stack)?.checked_shr(*shift)? & mask),
-                _ => None,
-            };
-            Some(sum.wrapping_add(term?.wrapping_mul(factor.cast_unsigned())))
-        })
+        of.terms
+            .iter()
+            .try_fold(of.constant.cast_unsigned(), |sum, (atom, factor)| {
+                let term = match atom {
+                    Atom::Register(number) => self.state.registers[usize::from(*number)],
+                    Atom::Load { address, size: 8 } => {
+                        self.load(self.value(address, stack)?, stack)
+                    }
+                    Atom::Bits { of, shift, mask } => {
+                        Some(self.value(of, stack)?.checked_shr(*shift)? & mask)
+                    }
+                    _ => None,
+                };
+                Some(sum.wrapping_add(term?.wrapping_mul(factor.cast_unsigned())))
+            })
     }
 
     fn returned(&self, arch: Arch, stack: Stack<'_>) -> Option<State> {
         let (mut caller, sp) = (self.clone(), self.state.registers[arch.stack_pointer()]?);
-        let pc =
-            if arch == Arch::X86_64 { self.load(sp, stack) } else { self.state.registers[LINK_REGISTER] };
-        caller.set(arch.stack_pointer() as u8, sp.checked_add_signed(convention(arch).return_address_size));
-        convention(arch).clobbered.iter().for_each(|&register| caller.set(register, None));
-        Some(State { pc: pc?, is_interrupted: false, ..caller.state }.without_signature(arch))
+        let pc = if arch == Arch::X86_64 {
+            self.load(sp, stack)
+        } else {
+            self.state.registers[LINK_REGISTER]
+        };
+        caller.set(
+            arch.stack_pointer() as u8,
+            sp.checked_add_signed(convention(arch).return_address_size),
+        );
+        convention(arch)
+            .clobbered
+            .iter()
+            .for_each(|&register| caller.set(register, None));
+        Some(
+            State {
+                pc: pc?,
+                is_interrupted: false,
+                ..caller.state
+            }
+            .without_signature(arch),
+        )
     }
 }
 
@@ -126,7 +169,11 @@ mod tests {
     fn caller_of(arch: Arch, code: &[u8], words: &[u64]) -> Option<(u64, Option<u64>)> {
         let mut state = State::default();
         state.registers[arch.stack_pointer()] = Some(0x1000);
-        let stack = |address: u64| words.get(address.checked_sub(0x1000)? as usize / 8).copied();
+        let stack = |address: u64| {
+            words
+                .get(address.checked_sub(0x1000)? as usize / 8)
+                .copied()
+        };
         let found = caller(
             arch,
             &state,
@@ -147,7 +194,10 @@ mod tests {
             0x5b, // pop rbx
             0xc3, // ret
         ];
-        assert_eq!(caller_of(Arch::X86_64, &code, &[0x9999, 0, 1, CALLER]), Some((CALLER, Some(0x1020))));
+        assert_eq!(
+            caller_of(Arch::X86_64, &code, &[0x9999, 0, 1, CALLER]),
+            Some((CALLER, Some(0x1020)))
+        );
     }
 
     #[test]
@@ -156,7 +206,10 @@ mod tests {
             0xfd, 0x7b, 0xc2, 0xa8, // ldp x29, x30, [sp], #32
             0xc0, 0x03, 0x5f, 0xd6, // ret
         ];
-        assert_eq!(caller_of(Arch::Aarch64, &code, &[0, CALLER]), Some((CALLER, Some(0x1020))));
+        assert_eq!(
+            caller_of(Arch::Aarch64, &code, &[0, CALLER]),
+            Some((CALLER, Some(0x1020)))
+        );
         assert_eq!(caller_of(Arch::X86_64, &[0xeb, 0xfe], &[CALLER]), None);
     }
 }

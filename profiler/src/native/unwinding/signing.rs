@@ -4,13 +4,17 @@
 //! nothing that is needed, because every return address loses its signature anyway.
 
 use gimli::{
-    BaseAddresses, CieOrFde, EhFrame, EndianSlice, LittleEndian, Reader, UnwindSection, constants as dw,
+    BaseAddresses, CieOrFde, EhFrame, EndianSlice, LittleEndian, Reader, UnwindSection,
+    constants as dw,
 };
 
 type Bytes<'a> = EndianSlice<'a, LittleEndian>;
 
 pub(super) fn erase_marks(table: &mut [u8]) {
-    let (frames, bases) = (EhFrame::new(table, LittleEndian), BaseAddresses::default().set_eh_frame(0));
+    let (frames, bases) = (
+        EhFrame::new(table, LittleEndian),
+        BaseAddresses::default().set_eh_frame(0),
+    );
     let (mut entries, mut marks) = (frames.entries(&bases), Vec::new());
     while let Ok(Some(entry)) = entries.next() {
         if let CieOrFde::Fde(entry) = entry
@@ -22,16 +26,24 @@ pub(super) fn erase_marks(table: &mut [u8]) {
         {
             // After the entry's length, its CIE, and the start and size of its function.
             let end = entry.offset() + 4 + entry.entry_len();
-            let rest = Bytes::new(table.get(entry.offset() + 16..end).unwrap_or_default(), LittleEndian);
+            let rest = Bytes::new(
+                table.get(entry.offset() + 16..end).unwrap_or_default(),
+                LittleEndian,
+            );
             let _ = find(rest, |left| marks.push(end - left - 1));
         }
     }
-    marks.into_iter().for_each(|at| table[at] = dw::DW_CFA_nop.0);
+    marks
+        .into_iter()
+        .for_each(|at| table[at] = dw::DW_CFA_nop.0);
 }
 
 /// Calls `found` with the number of bytes that follow each mark.
 fn find(mut rest: Bytes<'_>, mut found: impl FnMut(usize)) -> gimli::Result<()> {
-    let block = |rest: &mut Bytes<'_>| rest.read_uleb128().and_then(|length| rest.skip(length as usize));
+    let block = |rest: &mut Bytes<'_>| {
+        rest.read_uleb128()
+            .and_then(|length| rest.skip(length as usize))
+    };
     block(&mut rest)?;
     loop {
         // The operands: numbers in LEB128, bytes, and whether an expression follows.

@@ -17,7 +17,12 @@ const LOST: &str = "[native frames lost]";
 /// Outermost first. Each frame of the eval loop gives way to the frames that it runs.
 pub fn splice(unwound: Unwound, interpreted: &Interpreted, eval_loop: &[Range<u64>]) -> Vec<Mixed> {
     let is_loop = |frame: &NativeFrame| eval_loop.iter().any(|part| part.contains(&frame.address));
-    let ends = interpreted.calls.iter().skip(1).copied().chain([interpreted.frames.len()]);
+    let ends = interpreted
+        .calls
+        .iter()
+        .skip(1)
+        .copied()
+        .chain([interpreted.frames.len()]);
     let runs = interpreted
         .calls
         .iter()
@@ -29,7 +34,11 @@ pub fn splice(unwound: Unwound, interpreted: &Interpreted, eval_loop: &[Range<u6
     // A whole stack has more runs than loops only as a loop is entered or left, and then at its inner end.
     let loops = unwound.frames.iter().filter(|frame| is_loop(frame)).count();
     if !unwound.is_whole && interpreted.calls.len() > loops {
-        mixed.extend(runs.by_ref().take(interpreted.calls.len() - loops).flatten());
+        mixed.extend(
+            runs.by_ref()
+                .take(interpreted.calls.len() - loops)
+                .flatten(),
+        );
         mixed.push(Mixed::Interpreted(Frame::named(LOST)));
     }
     for frame in unwound.frames.into_iter().rev() {
@@ -54,22 +63,35 @@ mod tests {
             module: None,
             function: name.into(),
         };
-        let unwound =
-            Unwound { frames: native.rsplit(' ').map(frame).collect(), is_whole, place: Place::Native };
-        let interpreted = Interpreted { frames: ["a", "b", "c"].map(Frame::named).into(), calls: vec![0, 2] };
-        let names = splice(unwound, &interpreted, &[0..1, 10..11]).into_iter().map(|frame| match frame {
-            Mixed::Interpreted(Frame { function, .. }) | Mixed::Native(NativeFrame { function, .. }) => {
-                function
-            }
-        });
+        let unwound = Unwound {
+            frames: native.rsplit(' ').map(frame).collect(),
+            is_whole,
+            place: Place::Native,
+        };
+        let interpreted = Interpreted {
+            frames: ["a", "b", "c"].map(Frame::named).into(),
+            calls: vec![0, 2],
+        };
+        let names = splice(unwound, &interpreted, &[0..1, 10..11])
+            .into_iter()
+            .map(|frame| match frame {
+                Mixed::Interpreted(Frame { function, .. })
+                | Mixed::Native(NativeFrame { function, .. }) => function,
+            });
         names.collect::<Vec<_>>().join(" ")
     }
 
     #[test]
     fn each_loop_takes_its_own_frames() {
         assert_eq!(spliced("main C sort E add", true), "main a b sort c add");
-        assert_eq!(spliced("main E sort E call E", true), "main a b sort c call E");
+        assert_eq!(
+            spliced("main E sort E call E", true),
+            "main a b sort c call E"
+        );
         assert_eq!(spliced("main E sort", true), "main a b sort c");
-        assert_eq!(spliced("sort E add", false), "a b [native frames lost] sort c add");
+        assert_eq!(
+            spliced("sort E add", false),
+            "a b [native frames lost] sort c add"
+        );
     }
 }

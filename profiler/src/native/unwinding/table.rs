@@ -1,6 +1,8 @@
 //! What a module's unwind table says of an address, as far as it decides how to unwind from there.
 
-use gimli::{BaseAddresses, CfaRule, EhFrame, EhFrameHdr, LittleEndian, UnwindContext, UnwindSection};
+use gimli::{
+    BaseAddresses, CfaRule, EhFrame, EhFrameHdr, LittleEndian, UnwindContext, UnwindSection,
+};
 use pe_unwind_info::x86_64::{
     FunctionEpilogInstruction, FunctionTableEntries, UnwindInfo, UnwindInfoTrailer,
 };
@@ -32,40 +34,74 @@ pub(super) enum Rule {
 impl Module {
     /// The start of the function, and the rule. `None` if the table does not cover the address.
     pub(super) fn rule(&self, address: u64) -> Option<(u64, Rule)> {
-        if self.is_pe { self.pe_rule(address) } else { self.dwarf_rule(address) }
+        if self.is_pe {
+            self.pe_rule(address)
+        } else {
+            self.dwarf_rule(address)
+        }
     }
 
     /// The section that covers this function, or `none`.
     pub fn table_of(&self, function: &str) -> Option<&'static str> {
         let (_, code) = self.functions().find(|(name, _)| *name == function)?;
-        Some(self.rule(code.start).map_or("none", |_| if self.is_pe { ".pdata" } else { ".eh_frame" }))
+        Some(
+            self.rule(code.start)
+                .map_or("none", |_| if self.is_pe { ".pdata" } else { ".eh_frame" }),
+        )
     }
 
     fn dwarf_rule(&self, address: u64) -> Option<(u64, Rule)> {
         let (start, bytes) = self.section(".eh_frame")?;
-        let (frames, bases) =
-            (EhFrame::new(bytes, LittleEndian), BaseAddresses::default().set_eh_frame(start));
+        let (frames, bases) = (
+            EhFrame::new(bytes, LittleEndian),
+            BaseAddresses::default().set_eh_frame(start),
+        );
         let entry = match self.section(".eh_frame_hdr") {
             Some((start, bytes)) => {
                 let bases = bases.clone().set_eh_frame_hdr(start);
                 let index = EhFrameHdr::new(bytes, LittleEndian).parse(&bases, 8).ok()?;
-                index.table()?.fde_for_address(&frames, &bases, address, EhFrame::cie_from_offset).ok()?
+                index
+                    .table()?
+                    .fde_for_address(&frames, &bases, address, EhFrame::cie_from_offset)
+                    .ok()?
             }
-            None => frames.fde_for_address(&bases, address, EhFrame::cie_from_offset).ok()?,
+            None => frames
+                .fde_for_address(&bases, address, EhFrame::cie_from_offset)
+                .ok()?,
         };
         let mut context = UnwindContext::new();
         let Ok(row) = entry.unwind_info_for_address(&frames, &bases, &mut context, address) else {
             return Some((entry.initial_address(), Rule::Unreadable));
         };
         let rule = match (self.arch, row.cfa()) {
-            (Arch::X86_64, CfaRule::RegisterAndOffset { register: gimli::X86_64::RSP, .. })
-            | (Arch::Aarch64, CfaRule::RegisterAndOffset { register: gimli::AArch64::SP, .. }) => {
-                Rule::StackPointer
-            }
-            (Arch::X86_64, CfaRule::RegisterAndOffset { register: gimli::X86_64::RBP, .. })
-            | (Arch::Aarch64, CfaRule::RegisterAndOffset { register: gimli::AArch64::X29, .. }) => {
-                Rule::FramePointer
-            }
+            (
+                Arch::X86_64,
+                CfaRule::RegisterAndOffset {
+                    register: gimli::X86_64::RSP,
+                    ..
+                },
+            )
+            | (
+                Arch::Aarch64,
+                CfaRule::RegisterAndOffset {
+                    register: gimli::AArch64::SP,
+                    ..
+                },
+            ) => Rule::StackPointer,
+            (
+                Arch::X86_64,
+                CfaRule::RegisterAndOffset {
+                    register: gimli::X86_64::RBP,
+                    ..
+                },
+            )
+            | (
+                Arch::Aarch64,
+                CfaRule::RegisterAndOffset {
+                    register: gimli::AArch64::X29,
+                    ..
+                },
+            ) => Rule::FramePointer,
             _ => Rule::Other,
         };
         Some((entry.initial_address(), rule))
@@ -75,14 +111,19 @@ impl Module {
         let base = self.range.start;
         let offset = u32::try_from(address.checked_sub(base)?).ok()?;
         let function = FunctionTableEntries::parse(self.section(".pdata")?.1).lookup(offset)?;
-        let record = |offset: u32| UnwindInfo::parse(self.bytes_at(base.checked_add(offset.into())?)?);
+        let record =
+            |offset: u32| UnwindInfo::parse(self.bytes_at(base.checked_add(offset.into())?)?);
         let info = record(function.unwind_info_address.get())?;
         let chain = std::iter::successors(Some(info), |info| match info.trailer()? {
-            UnwindInfoTrailer::ChainedUnwindInfo { chained } => record(chained.unwind_info_address.get()),
+            UnwindInfoTrailer::ChainedUnwindInfo { chained } => {
+                record(chained.unwind_info_address.get())
+            }
             _ => None,
         });
         (chain.take(MAX_CHAINED).count() < MAX_CHAINED).then_some(())?;
-        let code = self.code_at(address)?.get(..function.end_address.get().checked_sub(offset)? as usize)?;
+        let code = self
+            .code_at(address)?
+            .get(..function.end_address.get().checked_sub(offset)? as usize)?;
         let into = offset.checked_sub(function.begin_address.get())?;
         let stays = |target: u64| {
             (function.begin_address.get().into()..u64::from(function.end_address.get()))

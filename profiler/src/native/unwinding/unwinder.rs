@@ -62,7 +62,11 @@ pub struct Unwinder<L> {
 
 impl<L: FnMut(&Path) -> Option<Vec<u8>>> Unwinder<L> {
     pub fn new(load: L) -> Self {
-        Self { load, starts: BTreeMap::new(), placed: BTreeMap::new() }
+        Self {
+            load,
+            starts: BTreeMap::new(),
+            placed: BTreeMap::new(),
+        }
     }
 
     /// Has to come before the recording's samples.
@@ -72,8 +76,11 @@ impl<L: FnMut(&Path) -> Option<Vec<u8>>> Unwinder<L> {
             .mappings
             .chunk_by(|a, b| a.path == b.path && a.file_offset == b.file_offset)
             .filter_map(<[Mapping]>::first);
-        let starts = files.filter(|mapping| mapping.file_offset == 0 && !mapping.path.as_os_str().is_empty());
-        self.starts = starts.map(|mapping| (mapping.range.start, mapping.path.clone())).collect();
+        let starts = files
+            .filter(|mapping| mapping.file_offset == 0 && !mapping.path.as_os_str().is_empty());
+        self.starts = starts
+            .map(|mapping| (mapping.range.start, mapping.path.clone()))
+            .collect();
     }
 
     /// Stops after a frame that `is_last` accepts.
@@ -84,30 +91,48 @@ impl<L: FnMut(&Path) -> Option<Vec<u8>>> Unwinder<L> {
         is_last: impl Fn(&NativeFrame) -> bool,
     ) -> Unwound {
         let (arch, stack) = (recording.arch, |address| recording.word(sample, address));
-        let mut state = State { pc: sample.pc, is_interrupted: true, ..State::default() };
+        let mut state = State {
+            pc: sample.pc,
+            is_interrupted: true,
+            ..State::default()
+        };
         state
             .registers
             .iter_mut()
             .zip(&sample.registers)
             .for_each(|(register, &value)| *register = Some(value));
-        let mut unwound =
-            Unwound { frames: Vec::new(), is_whole: false, place: self.place(recording, sample) };
+        let mut unwound = Unwound {
+            frames: Vec::new(),
+            is_whole: false,
+            place: self.place(recording, sample),
+        };
         while unwound.frames.len() < MAX_FRAMES {
             let address = state.pc.wrapping_sub((!state.is_interrupted).into());
             let placed = self.module_at(recording, address);
             let frame = placed.as_ref().map_or_else(
-                || NativeFrame { address, module: None, function: "[unknown]".into() },
+                || NativeFrame {
+                    address,
+                    module: None,
+                    function: "[unknown]".into(),
+                },
                 |placed| placed.frame(address),
             );
             let goes_on = !is_last(&frame);
             unwound.frames.push(frame);
-            let Some(placed) = placed.filter(|_| goes_on) else { break };
+            let Some(placed) = placed.filter(|_| goes_on) else {
+                break;
+            };
             let depth = |state: &State| state.registers[arch.stack_pointer()];
             match self.caller(recording, &placed, &state, &stack) {
                 Ok(Some(caller)) if caller.is_interrupted || depth(&caller) >= depth(&state) => {
                     state = caller.without_signature(arch)
                 }
-                ended => return Unwound { is_whole: matches!(ended, Ok(None)), ..unwound },
+                ended => {
+                    return Unwound {
+                        is_whole: matches!(ended, Ok(None)),
+                        ..unwound
+                    };
+                }
             }
         }
         unwound
@@ -121,7 +146,9 @@ impl<L: FnMut(&Path) -> Option<Vec<u8>>> Unwinder<L> {
         state: &State,
         stack: Stack<'_>,
     ) -> Result<Option<State>, ()> {
-        let Placed { module, bias, hop, .. } = placed;
+        let Placed {
+            module, bias, hop, ..
+        } = placed;
         let (arch, pc) = (module.arch, state.pc.wrapping_sub(*bias));
         if signal::is_trampoline(module, pc) {
             return state.registers[arch.stack_pointer()]
@@ -132,41 +159,57 @@ impl<L: FnMut(&Path) -> Option<Vec<u8>>> Unwinder<L> {
         let by_table = || hop.borrow_mut().step(state, pc, module.is_pe, stack);
         let mut by_code = || {
             let code = |address: u64| module.code_at(address.wrapping_sub(*bias));
-            run_ahead::caller(arch, state, stack, code, |address| self.is_return_address(recording, address))
-                .map(Some)
-                .ok_or(())
+            run_ahead::caller(arch, state, stack, code, |address| {
+                self.is_return_address(recording, address)
+            })
+            .map(Some)
+            .ok_or(())
         };
-        match module.rule(pc.wrapping_sub((!state.is_interrupted).into())).map(|(_, rule)| rule) {
+        match module
+            .rule(pc.wrapping_sub((!state.is_interrupted).into()))
+            .map(|(_, rule)| rule)
+        {
             None | Some(Rule::Other) => by_code(),
             Some(Rule::Unreadable) => Err(()),
             Some(Rule::Epilogue) if state.is_interrupted => by_code(),
             Some(Rule::Jump) if state.is_interrupted => hop.borrow_mut().step(
-                &State { is_interrupted: false, ..state.clone() },
+                &State {
+                    is_interrupted: false,
+                    ..state.clone()
+                },
                 pc + 1,
                 module.is_pe,
                 stack,
             ),
             // framehop gives up if the caller used x29 for anything but a frame pointer.
-            Some(Rule::FramePointer) if arch == Arch::Aarch64 => {
-                by_table().ok().flatten().map_or_else(by_code, |caller| Ok(Some(caller)))
-            }
+            Some(Rule::FramePointer) if arch == Arch::Aarch64 => by_table()
+                .ok()
+                .flatten()
+                .map_or_else(by_code, |caller| Ok(Some(caller))),
             Some(_) => by_table(),
         }
     }
 
     fn is_return_address(&mut self, recording: &Recording, address: u64) -> bool {
-        let Some(placed) = self.module_at(recording, address) else { return false };
+        let Some(placed) = self.module_at(recording, address) else {
+            return false;
+        };
         let (module, end) = (&placed.module, address.wrapping_sub(placed.bias));
         let is_call = |length: usize| {
             let start = end.wrapping_sub(length as u64);
-            let instruction = module.code_at(start).and_then(|code| lower(module.arch, code, start));
-            instruction.is_some_and(|call| call.length == length && matches!(call.ops[..], [Op::Call(_)]))
+            let instruction = module
+                .code_at(start)
+                .and_then(|code| lower(module.arch, code, start));
+            instruction
+                .is_some_and(|call| call.length == length && matches!(call.ops[..], [Op::Call(_)]))
         };
         (2..=8).any(is_call) || signal::is_trampoline(module, end)
     }
 
     fn place(&mut self, recording: &Recording, sample: &Sample) -> Place {
-        let Some(placed) = self.module_at(recording, sample.pc) else { return Place::Jit };
+        let Some(placed) = self.module_at(recording, sample.pc) else {
+            return Place::Jit;
+        };
         let address = sample.pc.wrapping_sub(placed.bias);
         match placed.module.rule(address) {
             _ if sample.in_kernel => Place::Kernel,
@@ -175,7 +218,10 @@ impl<L: FnMut(&Path) -> Option<Vec<u8>>> Unwinder<L> {
             // At a function's first instruction and at its last, there is no frame to get wrong.
             Some((start, Rule::Prologue)) if start != address => Place::Prologue,
             Some((_, Rule::Epilogue))
-                if !placed.module.code_at(address).is_some_and(|code| code.starts_with(&[0xc3])) =>
+                if !placed
+                    .module
+                    .code_at(address)
+                    .is_some_and(|code| code.starts_with(&[0xc3])) =>
             {
                 Place::Epilogue
             }
@@ -186,7 +232,11 @@ impl<L: FnMut(&Path) -> Option<Vec<u8>>> Unwinder<L> {
     fn module_at(&mut self, recording: &Recording, address: u64) -> Option<Rc<Placed>> {
         let (&start, path) = self.starts.range(..=address).next_back()?;
         let placed = self.placed.entry((start, path.clone())).or_insert_with(|| {
-            let bytes = recording.files.get(path).map(|file| file.0.clone()).or_else(|| (self.load)(path))?;
+            let bytes = recording
+                .files
+                .get(path)
+                .map(|file| file.0.clone())
+                .or_else(|| (self.load)(path))?;
             let module = Module::parse(bytes).filter(|module| module.arch == recording.arch)?;
             Some(Rc::new(Placed {
                 path: path.as_path().into(),
@@ -195,7 +245,12 @@ impl<L: FnMut(&Path) -> Option<Vec<u8>>> Unwinder<L> {
                 module,
             }))
         });
-        placed.clone().filter(|placed| placed.module.range.contains(&address.wrapping_sub(placed.bias)))
+        placed.clone().filter(|placed| {
+            placed
+                .module
+                .range
+                .contains(&address.wrapping_sub(placed.bias))
+        })
     }
 }
 
@@ -204,21 +259,39 @@ impl Placed {
         let in_file = address.wrapping_sub(self.bias);
         let function = match self.module.function_at(in_file) {
             Some(symbol) => symbol.split('.').next().unwrap_or(symbol).to_owned(),
-            None => format!("{:#x}", self.module.rule(in_file).map_or(in_file, |(start, _)| start)),
+            None => format!(
+                "{:#x}",
+                self.module
+                    .rule(in_file)
+                    .map_or(in_file, |(start, _)| start)
+            ),
         };
-        NativeFrame { address, module: Some(self.path.clone()), function }
+        NativeFrame {
+            address,
+            module: Some(self.path.clone()),
+            function,
+        }
     }
 }
 
 impl State {
     /// Pointer authentication keeps its code in the top bits of a return address.
     pub(super) fn without_signature(self, arch: Arch) -> Self {
-        Self { pc: if arch == Arch::Aarch64 { self.pc & ((1 << 48) - 1) } else { self.pc }, ..self }
+        Self {
+            pc: if arch == Arch::Aarch64 {
+                self.pc & ((1 << 48) - 1)
+            } else {
+                self.pc
+            },
+            ..self
+        }
     }
 }
 
 impl<L> fmt::Debug for Unwinder<L> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Unwinder").field("starts", &self.starts).finish_non_exhaustive()
+        f.debug_struct("Unwinder")
+            .field("starts", &self.starts)
+            .finish_non_exhaustive()
     }
 }
