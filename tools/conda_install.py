@@ -3,6 +3,8 @@
 usage: conda_install.py PREFIX SPEC...
 """
 
+from __future__ import annotations
+
 import asyncio
 import sys
 
