@@ -29,7 +29,7 @@ use std::io::{self, Write};
 
 use clap::{CommandFactory, Parser, Subcommand, error::ErrorKind};
 use commands::{
-    Places, bisect, bless, cache, decode, diff, doctor, hooks, init, inspect, list, record, replay,
+    Paths, bisect, bless, cache, decode, diff, doctor, hooks, init, inspect, list, record, replay,
     run, shell, sweep, update,
 };
 use survey::file::Uninspectable;
@@ -56,7 +56,7 @@ struct Cli {
     #[command(flatten)]
     run: run::Args,
     #[command(flatten)]
-    places: Places,
+    paths: Paths,
 }
 
 #[derive(Debug, Subcommand)]
@@ -105,7 +105,7 @@ pub fn main() -> ! {
     let Cli {
         command,
         run,
-        places,
+        paths,
     } = Cli::parse();
     if command.is_some() && run != run::Args::default() {
         let message =
@@ -118,18 +118,18 @@ pub fn main() -> ! {
     give_back_large_buffers();
     interrupts::end_cleanly_by_default();
     let ended = match command.unwrap_or(Command::Run(run)) {
-        Command::Run(args) => run::run(args, &places),
-        Command::List(args) => list::run(args, &places),
-        Command::Bless(args) => bless::run(args, &places),
-        Command::Doctor(args) => doctor::run(args, &places),
-        Command::Cache(args) => cache::run(args, &places),
-        Command::Update(args) => update::run(args, &places),
-        Command::Report(args) => commands::report::run(&args, &places),
+        Command::Run(args) => run::run(args, &paths),
+        Command::List(args) => list::run(args, &paths),
+        Command::Bless(args) => bless::run(args, &paths),
+        Command::Doctor(args) => doctor::run(args, &paths),
+        Command::Cache(args) => cache::run(args, &paths),
+        Command::Update(args) => update::run(args, &paths),
+        Command::Report(args) => commands::report::run(&args, &paths),
         Command::Replay(args) => replay::run(&args),
         Command::Sweep(args) => sweep::run(&args),
-        Command::Bisect(args) => bisect::run(&args, &places),
-        Command::Shell(args) => shell::run(&args, &places),
-        Command::Init => init::run(&places),
+        Command::Bisect(args) => bisect::run(&args, &paths),
+        Command::Shell(args) => shell::run(&args, &paths),
+        Command::Init => init::run(&paths),
         Command::Schema => {
             print(format!("{:#}\n", schemars::schema_for!(matrix::Matrix).as_value()).as_bytes())
         }

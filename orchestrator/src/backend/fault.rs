@@ -5,7 +5,7 @@ use std::env;
 const VARIABLE: &str = "STACKPROOF_FAULT";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Fault {
+pub enum InjectedFault {
     /// The job's `hertz` is 0, so the sampler's clock never fires.
     SilentSampler,
     /// The guest boots, but its agent's port leads nowhere.
@@ -22,7 +22,7 @@ pub enum Fault {
 )]
 pub struct UnknownFault(String);
 
-impl Fault {
+impl InjectedFault {
     pub fn from_env() -> Result<Option<Self>, UnknownFault> {
         match env::var_os(VARIABLE)
             .unwrap_or_default()

@@ -11,7 +11,7 @@ pub mod terminal;
 
 use std::{fs::File, path::Path, time::Duration};
 
-pub use fault::Fault;
+pub use fault::InjectedFault;
 use stackproof_guest::{Evidence, Job};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,7 +23,7 @@ pub struct Deadlines {
 }
 
 /// A job on its way through a guest.
-pub struct Errand<'a> {
+pub struct GuestJob<'a> {
     pub job: &'a Job,
     pub deadlines: Deadlines,
     pub progress: &'a dyn Fn(&str),

@@ -14,17 +14,17 @@ use tokio::{
     time::timeout,
 };
 
-use super::Errand;
+use super::GuestJob;
 
 #[derive(Debug, thiserror::Error)]
-#[error("the guest {mishap} while {phase}")]
+#[error("the guest {failure} while {phase}")]
 pub(super) struct SessionError {
     pub phase: String,
-    pub mishap: Mishap,
+    pub failure: GuestFailure,
 }
 
 #[derive(Debug, thiserror::Error)]
-pub(super) enum Mishap {
+pub(super) enum GuestFailure {
     #[error("did not answer within its deadline of {0:?}")]
     Silent(Duration),
     #[error("stopped")]
@@ -41,7 +41,7 @@ pub(super) enum Mishap {
     Garbled(WireError),
 }
 
-impl From<WireError> for Mishap {
+impl From<WireError> for GuestFailure {
     fn from(error: WireError) -> Self {
         match error {
             WireError::Io(error)
@@ -67,8 +67,8 @@ impl<R: AsyncRead + Unpin, W: AsyncWrite + Unpin> Session<R, W> {
         phase("booting", deadline, async {
             match self.receive().await? {
                 Message::Ready => Ok(()),
-                Message::NeedsAdmin => Err(Mishap::NeedsAdmin),
-                _ => Err(Mishap::OutOfTurn),
+                Message::NeedsAdmin => Err(GuestFailure::NeedsAdmin),
+                _ => Err(GuestFailure::OutOfTurn),
             }
         })
         .await
@@ -81,20 +81,20 @@ impl<R: AsyncRead + Unpin, W: AsyncWrite + Unpin> Session<R, W> {
         self.ready(deadline).await
     }
 
-    /// The guest has to be ready. What it said stays in the errand if it then breaks down.
-    pub(super) async fn run(&mut self, errand: &mut Errand<'_>) -> Result<(), SessionError> {
-        let Errand {
+    /// The guest has to be ready. What it said stays in the guest_job if it then breaks down.
+    pub(super) async fn run(&mut self, guest_job: &mut GuestJob<'_>) -> Result<(), SessionError> {
+        let GuestJob {
             job,
             deadlines,
             progress,
             evidence,
-        } = errand;
+        } = guest_job;
         let guest = phase("entering its root filesystem", deadlines.boot, async {
             self.send(&Request::Job(Box::new((*job).clone()))).await?;
             if let Message::Guest(guest) = self.receive().await? {
                 Ok(guest)
             } else {
-                Err(Mishap::OutOfTurn)
+                Err(GuestFailure::OutOfTurn)
             }
         });
         let runs = &mut evidence
@@ -104,9 +104,9 @@ impl<R: AsyncRead + Unpin, W: AsyncWrite + Unpin> Session<R, W> {
             })
             .runs;
         if job.terminal.is_some() {
-            return self.relay().await.map_err(|mishap| SessionError {
+            return self.relay().await.map_err(|failure| SessionError {
                 phase: "running a shell".into(),
-                mishap,
+                failure,
             });
         }
         for workload in &job.workloads {
@@ -115,7 +115,7 @@ impl<R: AsyncRead + Unpin, W: AsyncWrite + Unpin> Session<R, W> {
             let run = phase(&doing, deadlines.workload, async {
                 match self.receive().await? {
                     Message::Run(run) if run.workload == workload.name => Ok(run),
-                    _ => Err(Mishap::OutOfTurn),
+                    _ => Err(GuestFailure::OutOfTurn),
                 }
             });
             runs.push(run.await?);
@@ -123,7 +123,7 @@ impl<R: AsyncRead + Unpin, W: AsyncWrite + Unpin> Session<R, W> {
         Ok(())
     }
 
-    async fn send(&mut self, request: &Request) -> Result<(), Mishap> {
+    async fn send(&mut self, request: &Request) -> Result<(), GuestFailure> {
         self.to_agent
             .write_all(&wire::encode(request)?)
             .await
@@ -132,7 +132,7 @@ impl<R: AsyncRead + Unpin, W: AsyncWrite + Unpin> Session<R, W> {
     }
 
     /// Connects the user's terminal to the guest's, until its shell ends.
-    async fn relay(&mut self) -> Result<(), Mishap> {
+    async fn relay(&mut self) -> Result<(), GuestFailure> {
         const END_OF_INPUT: &[u8] = b"\x04";
         let _raw = super::terminal::Raw::enter();
         let Self {
@@ -162,11 +162,11 @@ impl<R: AsyncRead + Unpin, W: AsyncWrite + Unpin> Session<R, W> {
         }
     }
 
-    async fn receive(&mut self) -> Result<Message, Mishap> {
+    async fn receive(&mut self) -> Result<Message, GuestFailure> {
         Self::receive_from(&mut self.from_agent).await
     }
 
-    async fn receive_from(from_agent: &mut R) -> Result<Message, Mishap> {
+    async fn receive_from(from_agent: &mut R) -> Result<Message, GuestFailure> {
         let mut header = Header::default();
         from_agent
             .read_exact(&mut header)
@@ -176,9 +176,9 @@ impl<R: AsyncRead + Unpin, W: AsyncWrite + Unpin> Session<R, W> {
         from_agent
             .read_exact(&mut body)
             .await
-            .map_err(|_| Mishap::Torn)?;
+            .map_err(|_| GuestFailure::Torn)?;
         match wire::decode(&body)? {
-            Message::Failed(why) => Err(Mishap::Failed(why)),
+            Message::Failed(why) => Err(GuestFailure::Failed(why)),
             message => Ok(message),
         }
     }
@@ -187,14 +187,14 @@ impl<R: AsyncRead + Unpin, W: AsyncWrite + Unpin> Session<R, W> {
 async fn phase<T>(
     name: &str,
     deadline: Duration,
-    work: impl Future<Output = Result<T, Mishap>>,
+    work: impl Future<Output = Result<T, GuestFailure>>,
 ) -> Result<T, SessionError> {
     let result = timeout(deadline, work)
         .await
-        .unwrap_or(Err(Mishap::Silent(deadline)));
-    result.map_err(|mishap| SessionError {
+        .unwrap_or(Err(GuestFailure::Silent(deadline)));
+    result.map_err(|failure| SessionError {
         phase: name.into(),
-        mishap,
+        failure,
     })
 }
 

@@ -7,12 +7,12 @@ use serde_json::json;
 use stackproof_images::Cache;
 use stackproof_profiler::Value;
 
-use super::{Places, plan::open_cache, sweep};
+use super::{Paths, inputs::open_cache, sweep};
 use crate::{
     history::{self, Release},
     interrupts::Interrupts,
     judge::shown,
-    matrix::{Backend, Cell, Selectors},
+    matrix::{BackendChoice, Cell, Selectors},
     nearest,
     output::{self, Phase, printable, say, warn},
     results::CellResult,
@@ -37,12 +37,12 @@ pub struct Args {
     )]
     workload: Vec<String>,
     #[arg(long, default_value = "auto")]
-    backend: Backend,
+    backend: BackendChoice,
     #[command(flatten)]
     range: sweep::Args,
 }
 
-pub fn run(args: &Args, places: &Places) -> Result<Exit> {
+pub fn run(args: &Args, paths: &Paths) -> Result<Exit> {
     let cache = open_cache(args.range.offline)?;
     let releases = history::releases(&cache, &args.range.specs, args.range.arch)?;
     let (subject, [(good, old), (bad, new)]) = match (&args.fact, &args.profiler) {
@@ -55,7 +55,7 @@ pub fn run(args: &Args, places: &Places) -> Result<Exit> {
             (
                 format!("the verdict of {name}"),
                 bisect(&releases, |release| {
-                    verdict_on(release, args, places, &cache)
+                    verdict_on(release, args, paths, &cache)
                 })?,
             )
         }
@@ -113,13 +113,13 @@ fn by_fact<'a>(
 fn verdict_on(
     release: &Release,
     args: &Args,
-    places: &Places,
+    paths: &Paths,
     cache: &Cache,
 ) -> Result<Option<Value>> {
     let (source, command) = release
         .source()
         .context("a file alone cannot run; give conda, Debian or image releases")?;
-    let matrix = places
+    let matrix = paths
         .matrix()?
         .with_only(&release.label, source, &command)?;
     let selectors = Selectors::of_one(
@@ -133,7 +133,7 @@ fn verdict_on(
         .cells
         .swap_remove(0);
     let (pipeline, mut result) = (
-        places.pipeline(matrix, cache.clone())?,
+        paths.pipeline(matrix, cache.clone())?,
         CellResult::unfinished(&cell, String::new(), String::new()),
     );
     let runtime = tokio::runtime::Builder::new_current_thread()
@@ -148,7 +148,7 @@ fn verdict_on(
     })?;
     ensure!(
         result.verdict != Verdict::Error,
-        Untested(output::explain(&result, places.out()))
+        Untested(output::explain(&result, paths.out()))
     );
     let verdict = if result.verdict == Verdict::Fail {
         Verdict::Fail

@@ -9,7 +9,7 @@ use std::{
 use anyhow::{Result, ensure};
 use stackproof_images::Pins;
 
-use super::{Places, plan::Plan, run};
+use super::{Paths, inputs::RunInputs, run};
 use crate::{
     golden::{Golden, KERNELS, Store},
     judge::{self, Reach},
@@ -38,22 +38,22 @@ pub fn run(
         force,
         run: mut args,
     }: Args,
-    places: &Places,
+    paths: &Paths,
 ) -> Result<Exit> {
     let in_ci = env::var_os("CI").is_some_and(|value| !value.is_empty() && value != "false");
     ensure!(
         force || !in_ci,
         "CI is set, and a person should review a golden; bless on your own machine, or give --force"
     );
-    let (matrix, mut pins) = (places.matrix()?, lock::read(&places.lock_path())?);
+    let (matrix, mut pins) = (paths.matrix()?, lock::read(&paths.lock_path())?);
     let cells = match &from {
         Some(folder) => args.selectors.among(Results::read(folder)?.cells)?,
         None => {
             args.selectors = args.selectors.or_smoke();
             let finished = run::execute(
                 &args,
-                places,
-                with_all_workloads(Plan::new(&args.selectors, &args.versions, places)?),
+                paths,
+                with_all_workloads(RunInputs::new(&args.selectors, &args.versions, paths)?),
             )?;
             if finished.interrupted {
                 say("interrupted: no golden was written");
@@ -63,12 +63,12 @@ pub fn run(
         }
     };
 
-    let store = places.goldens(&matrix);
+    let store = paths.goldens(&matrix);
     let Proposed {
         goldens,
         pins: proven_on,
         mut refusals,
-    } = Proposed::gather(&cells, from.as_deref().unwrap_or(places.out()), &store)?;
+    } = Proposed::gather(&cells, from.as_deref().unwrap_or(paths.out()), &store)?;
     say("");
     let mut written = 0;
     for (path, proposed) in &goldens {
@@ -92,10 +92,10 @@ pub fn run(
     let moved = lock::changes(&pins, &proven_on);
     if !moved.is_empty() {
         pins.extend(proven_on);
-        lock::write(&places.lock_path(), &pins)?;
+        lock::write(&paths.lock_path(), &pins)?;
         say(printable(&format!(
             "pinned in {}\n  {}",
-            places.lock_path().display(),
+            paths.lock_path().display(),
             moved.join("\n  ")
         )));
     }
@@ -113,8 +113,8 @@ pub fn run(
     Ok(refusals.into_iter().max().unwrap_or(Exit::Success))
 }
 
-fn with_all_workloads(mut plan: Plan) -> Plan {
-    if plan
+fn with_all_workloads(mut inputs: RunInputs) -> RunInputs {
+    if inputs
         .selection
         .cells
         .iter()
@@ -122,10 +122,10 @@ fn with_all_workloads(mut plan: Plan) -> Plan {
     {
         say("a golden holds every workload, so all of them run");
     }
-    for cell in &mut plan.selection.cells {
-        (cell.workloads, cell.has_all_workloads) = (plan.matrix.workloads(cell.runtime), true);
+    for cell in &mut inputs.selection.cells {
+        (cell.workloads, cell.has_all_workloads) = (inputs.matrix.workloads(cell.runtime), true);
     }
-    plan
+    inputs
 }
 
 #[derive(Default)]

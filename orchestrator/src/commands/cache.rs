@@ -10,8 +10,8 @@ use stackproof_images::{
 };
 
 use super::{
-    Places,
-    plan::{Plan, Versions, open_cache},
+    Paths,
+    inputs::{RunInputs, Versions, open_cache},
     update,
 };
 use crate::{
@@ -52,7 +52,7 @@ enum Action {
     Import { file: PathBuf },
 }
 
-pub fn run(args: Args, places: &Places) -> Result<Exit> {
+pub fn run(args: Args, paths: &Paths) -> Result<Exit> {
     match args.action {
         None => show(&open_cache(true)?)?,
         Some(Action::Prune {
@@ -79,15 +79,15 @@ pub fn run(args: Args, places: &Places) -> Result<Exit> {
             versions,
             selectors,
         }) => {
-            let plan = Plan::new(&selectors, &versions, places)?;
-            let (pins, failures) = update::fetch(&plan);
+            let inputs = RunInputs::new(&selectors, &versions, paths)?;
+            let (pins, failures) = update::fetch(&inputs);
             if !failures.is_empty() {
                 bail!(Untested(format!(
                     "nothing was written; select the cells that can be fetched\n{}",
                     Vec::from_iter(failures).join("\n")
                 )));
             }
-            let files = bundle::export(&plan.cache, &pins, &lock::text(&pins)?, &file)?;
+            let files = bundle::export(&inputs.cache, &pins, &lock::text(&pins)?, &file)?;
             say(format!(
                 "wrote {} and their lock to {}",
                 count(files, "file"),
@@ -98,9 +98,9 @@ pub fn run(args: Args, places: &Places) -> Result<Exit> {
             let cache = open_cache(true)?;
             let (text, files) = bundle::import(&cache, &file)?;
             // The user's own lock is never replaced.
-            let is_ours = fs::read_to_string(places.lock_path()).is_ok_and(|ours| ours == text);
+            let is_ours = fs::read_to_string(paths.lock_path()).is_ok_and(|ours| ours == text);
             let path = if is_ours {
-                places.lock_path()
+                paths.lock_path()
             } else {
                 cache.root().join(format!(
                     "imported-{:016x}.lock",
@@ -111,9 +111,9 @@ pub fn run(args: Args, places: &Places) -> Result<Exit> {
                 files::replace(&path, text.as_bytes())?;
             }
             lock::read(&path)?;
-            let rerun = Places {
+            let rerun = Paths {
                 lock: Some(path),
-                ..places.clone()
+                ..paths.clone()
             }
             .command_line(["--locked", "--offline"].map(String::from));
             say(format!(

@@ -31,9 +31,9 @@ pub struct Args {
 pub fn run(args: &Args) -> anyhow::Result<Exit> {
     let (old, new) = (file::inspect(&args.old)?, file::inspect(&args.new)?);
     let (before, after) = (&old.inspection, &new.inspection);
-    let is_libc = |found: &Inspection| matches!(found.subject, "glibc" | "musl");
+    let is_libc = |found: &Inspection| matches!(found.kind, "glibc" | "musl");
     ensure!(
-        before.subject == after.subject || is_libc(before) && is_libc(after),
+        before.kind == after.kind || is_libc(before) && is_libc(after),
         "{old} and {new} have no facts in common; give two builds of one program"
     );
     let (old_values, new_values) = (values(&before.facts), values(&after.facts));

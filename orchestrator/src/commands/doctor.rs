@@ -6,11 +6,11 @@ use anyhow::{Context, Result, anyhow};
 use stackproof_images::{Cache, find_tool};
 use stackproof_profiler::Arch;
 
-use super::Places;
+use super::Paths;
 use crate::{
     backend::host::{cannot_boot, cannot_contain},
     golden::{Golden, Store},
-    matrix::{Cell, Matrix, Selectors, Venue},
+    matrix::{Backend, Cell, Matrix, Selectors},
     output::{count, printable, say},
     verdict::{Exit, Verdict},
 };
@@ -31,7 +31,7 @@ pub struct Args {
     arch: Vec<Arch>,
 }
 
-pub fn run(args: Args, places: &Places) -> Result<Exit> {
+pub fn run(args: Args, paths: &Paths) -> Result<Exit> {
     let mut exit = Exit::Success;
     let mut report = |subject: &str, state: Result<String>, otherwise: Exit| {
         let (mark, detail) = match state {
@@ -52,7 +52,7 @@ pub fn run(args: Args, places: &Places) -> Result<Exit> {
     };
 
     let (mut booted, mut needs_docker) = (BTreeSet::from(Arch::ALL), false);
-    let matrix = places.matrix().and_then(|matrix| {
+    let matrix = paths.matrix().and_then(|matrix| {
         Ok((
             Selectors::default()
                 .select(&matrix, &|_, _| Ok(Vec::new()))?
@@ -65,21 +65,21 @@ pub fn run(args: Args, places: &Places) -> Result<Exit> {
         Ok((cells, matrix)) => {
             booted = cells
                 .iter()
-                .filter(|cell| cell.venue.kernel().is_some())
+                .filter(|cell| cell.backend.kernel().is_some())
                 .map(|cell| cell.arch)
                 .collect();
             needs_docker = cells
                 .iter()
-                .any(|cell| cell.venue == Venue::Docker && !cell.auto);
+                .any(|cell| cell.backend == Backend::Docker && !cell.auto);
             let summary = format!(
                 "{}, {}",
-                places.matrix_path().display(),
+                paths.matrix_path().display(),
                 count(cells.len(), "cell")
             );
             report("matrix", Ok(summary), Exit::Usage);
             report(
                 "goldens",
-                goldens(&places.goldens(&matrix), &matrix, &cells),
+                goldens(&paths.goldens(&matrix), &matrix, &cells),
                 Exit::Untested,
             );
         }

@@ -8,17 +8,17 @@ use std::{
 
 use anyhow::{Context, Result};
 
-use super::Places;
+use super::Paths;
 use crate::{output::say, verdict::Exit};
 
 const NEXT: &str = "
 Describe your profiler under `profilers:` in the matrix, then run:
   stackproof --profiler mine=PATH";
 
-pub fn run(places: &Places) -> Result<Exit> {
+pub fn run(paths: &Paths) -> Result<Exit> {
     let files = [
         (
-            places.matrix_path(),
+            paths.matrix_path(),
             include_str!("../../templates/matrix.yaml"),
         ),
         (

@@ -34,7 +34,7 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
     if args.json {
         let document = serde_json::json!({
             "schema": 1,
-            "runtime": found.subject,
+            "runtime": found.kind,
             "version": found.version,
             "arch": found.arch,
             "file": path.to_string_lossy(),

@@ -5,8 +5,8 @@ use std::io::{self, Write};
 use serde_json::json;
 
 use super::{
-    Places,
-    plan::{Plan, Versions},
+    Paths,
+    inputs::{RunInputs, Versions},
 };
 use crate::{
     matrix::{Cell, Selectors, Shard},
@@ -28,8 +28,8 @@ pub struct Args {
     selectors: Selectors,
 }
 
-pub fn run(args: Args, places: &Places) -> anyhow::Result<Exit> {
-    let mut cells = Plan::new(&args.selectors, &args.versions, places)?
+pub fn run(args: Args, paths: &Paths) -> anyhow::Result<Exit> {
+    let mut cells = RunInputs::new(&args.selectors, &args.versions, paths)?
         .selection
         .cells;
     cells.retain(|cell| args.shard.is_none_or(|shard| shard.has(cell)));
@@ -40,13 +40,13 @@ pub fn run(args: Args, places: &Places) -> anyhow::Result<Exit> {
                 distro,
                 build,
                 arch,
-                venue,
+                backend,
                 runtime,
                 ..
             } = cell;
             json!({
                 "id": cell.id(), "distro": distro, "build": build, "arch": arch,
-                "backend": venue.label(), "runtime": runtime,
+                "backend": backend.label(), "runtime": runtime,
             })
         };
         writeln!(

@@ -8,9 +8,9 @@ pub mod diff;
 pub mod doctor;
 pub mod hooks;
 pub mod init;
+mod inputs;
 pub mod inspect;
 pub mod list;
-mod plan;
 pub mod record;
 pub mod replay;
 pub mod report;
@@ -25,11 +25,13 @@ use anyhow::bail;
 use stackproof_images::Cache;
 use tokio::sync::Semaphore;
 
-use crate::{backend::Fault, golden::Store, matrix::Matrix, output::warn, pipeline::Pipeline};
+use crate::{
+    backend::InjectedFault, golden::Store, matrix::Matrix, output::warn, pipeline::Pipeline,
+};
 
 #[derive(Clone, Debug, clap::Args)]
 #[command(next_help_heading = "Paths")]
-pub struct Places {
+pub struct Paths {
     /// What to test [default: matrix.yaml]
     #[arg(long, global = true, value_name = "FILE")]
     matrix: Option<PathBuf>,
@@ -44,7 +46,7 @@ pub struct Places {
     out: Option<PathBuf>,
 }
 
-impl Places {
+impl Paths {
     fn matrix_path(&self) -> &Path {
         self.matrix.as_deref().unwrap_or("matrix.yaml".as_ref())
     }
@@ -79,7 +81,7 @@ impl Places {
         let (goldens, out, fault) = (
             self.goldens(&matrix),
             self.out().to_owned(),
-            Fault::from_env()?,
+            InjectedFault::from_env()?,
         );
         Ok(Pipeline {
             cache,

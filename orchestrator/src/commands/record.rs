@@ -132,7 +132,7 @@ async fn sample(args: &Args, pid: u32, profile: &mut Profile) -> Result<()> {
     let found = &interpreter.program.inspection;
     profile.title = format!(
         "{} {}, process {pid}",
-        found.subject,
+        found.kind,
         found.version.as_deref().unwrap_or_default()
     );
     warn(format!(

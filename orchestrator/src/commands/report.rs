@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::Places;
+use super::Paths;
 use crate::{
     output::{self, printable, say},
     report,
@@ -23,11 +23,11 @@ pub struct Args {
     baseline: Option<PathBuf>,
 }
 
-pub fn run(args: &Args, places: &Places) -> Result<Exit> {
+pub fn run(args: &Args, paths: &Paths) -> Result<Exit> {
     let baseline = args.baseline.as_deref().map(Results::read).transpose()?;
-    let out = match (args.folders.as_slice(), &places.out) {
+    let out = match (args.folders.as_slice(), &paths.out) {
         ([only], None) => only,
-        _ => places.out(),
+        _ => paths.out(),
     };
     let results = results::merge(&args.folders, out)?;
     let changes = baseline.map(|baseline| report::since(&baseline, &results));

@@ -11,13 +11,13 @@ use anyhow::Result;
 use stackproof_images::Policy;
 
 use super::{
-    Places,
-    plan::{Plan, Versions},
+    Paths,
+    inputs::{RunInputs, Versions},
 };
 use crate::{
     backend::host,
     lock,
-    matrix::{Cell, Selectors, Shard, Venue},
+    matrix::{Backend, Cell, Selectors, Shard},
     output::{self, count, say},
     pipeline::Pipeline,
     report,
@@ -54,25 +54,25 @@ pub(super) struct Finished {
     pub elapsed: Duration,
 }
 
-pub fn run(mut args: Args, places: &Places) -> Result<Exit> {
+pub fn run(mut args: Args, paths: &Paths) -> Result<Exit> {
     args.selectors = args.selectors.or_smoke();
-    let plan = Plan::new(&args.selectors, &args.versions, places)?;
+    let inputs = RunInputs::new(&args.selectors, &args.versions, paths)?;
     let Finished {
         results,
         interrupted,
         elapsed,
-    } = execute(&args, places, plan)?;
+    } = execute(&args, paths, inputs)?;
 
     let is_notable = |cell: &&CellResult| {
         cell.verdict != Verdict::Pass && !(interrupted && cell.verdict == Verdict::Error)
     };
     for cell in results.cells.iter().filter(is_notable) {
-        say(format!("\n{}", output::explain(cell, places.out())));
+        say(format!("\n{}", output::explain(cell, paths.out())));
     }
     say(format!("\n{}", output::closing(&results, Some(elapsed))));
     say(format!(
         "report: {}",
-        places.out().join(report::HTML).display()
+        paths.out().join(report::HTML).display()
     ));
     if interrupted {
         say("interrupted: the cells that had not finished count as errors");
@@ -82,17 +82,17 @@ pub fn run(mut args: Args, places: &Places) -> Result<Exit> {
 }
 
 /// Runs the cells, and writes their results and reports.
-pub(super) fn execute(args: &Args, places: &Places, plan: Plan) -> Result<Finished> {
+pub(super) fn execute(args: &Args, paths: &Paths, inputs: RunInputs) -> Result<Finished> {
     let started = Instant::now();
     let untested = |error: anyhow::Error| Untested(format!("{error:#}"));
-    let info = plan.describe(&args.selectors, places)?;
-    let Plan {
+    let info = inputs.describe(&args.selectors, paths)?;
+    let RunInputs {
         matrix,
         policy,
         cache,
         selection,
         ..
-    } = plan;
+    } = inputs;
     let in_shard = selection
         .cells
         .into_iter()
@@ -101,14 +101,14 @@ pub(super) fn execute(args: &Args, places: &Places, plan: Plan) -> Result<Finish
     let unfinished = cells.iter().map(|cell| {
         CellResult::unfinished(
             cell,
-            args.rerun_command(cell, policy, places),
-            accept_command(cell, policy, places),
+            args.rerun_command(cell, policy, paths),
+            accept_command(cell, policy, paths),
         )
     });
     let mut results = Results::new(info, args.shard, unfinished.collect(), left_out);
     let save = |results: &Results| {
-        write_json(&Results::path(places.out()), results)
-            .and_then(|()| report::write(results, None, places.out()))
+        write_json(&Results::path(paths.out()), results)
+            .and_then(|()| report::write(results, None, paths.out()))
     };
     // Written first, so that a killed run does not leave the last run's green behind.
     save(&results).map_err(untested)?;
@@ -131,7 +131,7 @@ pub(super) fn execute(args: &Args, places: &Places, plan: Plan) -> Result<Finish
         always_capture: args.capture,
         cold_boot: args.cold_boot,
         turns,
-        ..places.pipeline(matrix, cache)?
+        ..paths.pipeline(matrix, cache)?
     };
     say(format!(
         "running {}, {jobs} at a time",
@@ -139,7 +139,7 @@ pub(super) fn execute(args: &Args, places: &Places, plan: Plan) -> Result<Finish
     ));
     let scheduler::Scheduled { pins, interrupted } =
         scheduler::run(&pipeline, &cells, &mut results).map_err(|error| untested(error.into()))?;
-    lock::write(&Results::lock_path(places.out()), &pins)
+    lock::write(&Results::lock_path(paths.out()), &pins)
         .and_then(|()| save(&results))
         .map_err(untested)?;
     Ok(Finished {
@@ -153,9 +153,9 @@ pub(super) fn execute(args: &Args, places: &Places, plan: Plan) -> Result<Finish
 fn resolve_auto(cells: Vec<Cell>) -> (Vec<Cell>, Vec<LeftOut>) {
     let (mut kept, mut left_out, mut obstacles) = (Vec::new(), Vec::new(), BTreeMap::new());
     for cell in cells {
-        let obstacle = match cell.venue {
+        let obstacle = match cell.backend {
             _ if !cell.auto => None,
-            Venue::Docker => obstacles
+            Backend::Docker => obstacles
                 .entry(cell.arch)
                 .or_insert_with(|| host::cannot_contain(cell.arch))
                 .clone(),
@@ -172,7 +172,7 @@ fn resolve_auto(cells: Vec<Cell>) -> (Vec<Cell>, Vec<LeftOut>) {
     for (backend, is_docker) in [("qemu", false), ("docker", true)] {
         match kept
             .iter()
-            .filter(|cell| cell.auto && (cell.venue == Venue::Docker) == is_docker)
+            .filter(|cell| cell.auto && (cell.backend == Backend::Docker) == is_docker)
             .count()
         {
             0 => {}
@@ -189,7 +189,7 @@ fn resolve_auto(cells: Vec<Cell>) -> (Vec<Cell>, Vec<LeftOut>) {
 }
 
 impl Args {
-    fn rerun_command(&self, cell: &Cell, policy: Policy, places: &Places) -> String {
+    fn rerun_command(&self, cell: &Cell, policy: Policy, paths: &Paths) -> String {
         let words = ["--cell".to_owned(), cell.id()]
             .into_iter()
             .chain(self.selectors.flags_beside_cell());
@@ -199,44 +199,44 @@ impl Args {
                 .collect(),
             cell,
             policy,
-            places,
+            paths,
         )
     }
 }
 
 /// Names a backend, because only a guest can prove a golden.
-fn accept_command(cell: &Cell, policy: Policy, places: &Places) -> String {
+fn accept_command(cell: &Cell, policy: Policy, paths: &Paths) -> String {
     let glob = format!("{}/{}/{}/*", cell.distro, cell.build, cell.arch);
     let mut words = vec!["bless", "--cell", &glob];
     if policy == Policy::Latest {
         // The newest packages may have moved on again, so this takes those that were proven.
-        let out = places.out().to_string_lossy();
-        return places.command_line(words.into_iter().chain(["--from", &out]).map(String::from));
+        let out = paths.out().to_string_lossy();
+        return paths.command_line(words.into_iter().chain(["--from", &out]).map(String::from));
     }
     words.extend([
         "--backend",
-        if cell.venue == Venue::Docker {
+        if cell.backend == Backend::Docker {
             "docker"
         } else {
             "qemu"
         },
     ]);
     words.extend(
-        cell.venue
+        cell.backend
             .kernel()
             .into_iter()
             .flat_map(|kernel| ["--kernel", kernel]),
     );
-    places.command_line(words.into_iter().map(String::from))
+    paths.command_line(words.into_iter().map(String::from))
 }
 
 /// A run that resolved anew is repeated from the lock that the cell saved.
-fn with_versions(mut words: Vec<String>, cell: &Cell, policy: Policy, places: &Places) -> String {
+fn with_versions(mut words: Vec<String>, cell: &Cell, policy: Policy, paths: &Paths) -> String {
     words.extend((policy != Policy::Pinned).then(|| "--locked".into()));
-    let saved = (policy == Policy::Latest).then(|| CellFolder::at(places.out(), &cell.id()).lock());
-    Places {
-        lock: saved.or(places.lock.clone()),
-        ..places.clone()
+    let saved = (policy == Policy::Latest).then(|| CellFolder::at(paths.out(), &cell.id()).lock());
+    Paths {
+        lock: saved.or(paths.lock.clone()),
+        ..paths.clone()
     }
     .command_line(words)
 }

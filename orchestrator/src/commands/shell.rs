@@ -4,8 +4,8 @@ use anyhow::{Result, bail};
 use stackproof_guest::Workload;
 
 use super::{
-    Places,
-    plan::{Plan, Versions},
+    Paths,
+    inputs::{RunInputs, Versions},
 };
 use crate::{
     backend::terminal,
@@ -25,13 +25,13 @@ pub struct Args {
     selectors: Selectors,
 }
 
-pub fn run(args: &Args, places: &Places) -> Result<Exit> {
-    let Plan {
+pub fn run(args: &Args, paths: &Paths) -> Result<Exit> {
+    let RunInputs {
         matrix,
         cache,
         selection,
         ..
-    } = Plan::new(&args.selectors, &args.versions, places)?;
+    } = RunInputs::new(&args.selectors, &args.versions, paths)?;
     let [cell] = selection.cells.as_slice() else {
         let ids: Vec<_> = selection
             .cells
@@ -47,7 +47,7 @@ pub fn run(args: &Args, places: &Places) -> Result<Exit> {
     };
     let pipeline = Pipeline {
         terminal: Some(terminal::size()),
-        ..places.pipeline(matrix, cache)?
+        ..paths.pipeline(matrix, cache)?
     };
     let profilers: String = cell
         .profilers

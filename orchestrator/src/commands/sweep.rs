@@ -6,7 +6,7 @@ use anyhow::Result;
 use serde_json::json;
 use stackproof_profiler::{Arch, Facts, inspect::InspectError};
 
-use super::plan::open_cache;
+use super::inputs::open_cache;
 use crate::{
     history,
     judge::{differing, shown, values},

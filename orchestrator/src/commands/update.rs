@@ -6,13 +6,13 @@ use anyhow::Result;
 use stackproof_images::{Cache, Pins};
 
 use super::{
-    Places,
-    plan::{Plan, Versions},
+    Paths,
+    inputs::{RunInputs, Versions},
 };
 use crate::{
     backend::host::platform,
     lock,
-    matrix::{Cell, Selectors, Venue},
+    matrix::{Backend, Cell, Selectors},
     output::{count, printable, say},
     verdict::Exit,
 };
@@ -24,44 +24,45 @@ pub struct Args {
     selectors: Selectors,
 }
 
-pub fn run(args: Args, places: &Places) -> Result<Exit> {
-    let plan = Plan::new(
+pub fn run(args: Args, paths: &Paths) -> Result<Exit> {
+    let inputs = RunInputs::new(
         &args.selectors,
         &Versions {
             latest: true,
             ..Versions::default()
         },
-        places,
+        paths,
     )?;
-    let (resolved, failures) = fetch(&plan);
-    let moved = lock::changes(&plan.lock, &resolved);
+    let (resolved, failures) = fetch(&inputs);
+    let moved = lock::changes(&inputs.lock, &resolved);
     moved.iter().for_each(|line| say(printable(line)));
     // Only a whole matrix that was all reached shows which requests are no longer made.
     let is_whole = args.selectors == Selectors::default() && failures.is_empty();
     let mut pins = if is_whole {
         Pins::new()
     } else {
-        plan.lock.clone()
+        inputs.lock.clone()
     };
     pins.extend(resolved);
-    plan.lock
+    inputs
+        .lock
         .keys()
         .filter(|request| !pins.contains_key(*request))
         .for_each(|request| say(printable(&format!("unused {request}"))));
-    if pins != plan.lock {
-        lock::write(&places.lock_path(), &pins)?;
+    if pins != inputs.lock {
+        lock::write(&paths.lock_path(), &pins)?;
     }
     failures
         .iter()
         .for_each(|failure| say(printable(&format!("kept   {failure}"))));
-    let state = if pins == plan.lock {
+    let state = if pins == inputs.lock {
         "is unchanged"
     } else {
         "was written"
     };
     say(format!(
         "{} {state}; {} could not be reached",
-        places.lock_path().display(),
+        paths.lock_path().display(),
         count(failures.len(), "source")
     ));
     Ok(if failures.is_empty() {
@@ -72,16 +73,19 @@ pub fn run(args: Args, places: &Places) -> Result<Exit> {
 }
 
 /// Brings the packages of the selected cells into the cache. Gives their pins, and each build that failed with why.
-pub(super) fn fetch(plan: &Plan) -> (Pins, BTreeSet<String>) {
-    let (mut pins, mut failures, mut seen) =
-        (plan.cache.journal().pins, BTreeSet::new(), BTreeSet::new());
-    for cell in plan
+pub(super) fn fetch(inputs: &RunInputs) -> (Pins, BTreeSet<String>) {
+    let (mut pins, mut failures, mut seen) = (
+        inputs.cache.journal().pins,
+        BTreeSet::new(),
+        BTreeSet::new(),
+    );
+    for cell in inputs
         .selection
         .cells
         .iter()
-        .filter(|cell| seen.insert((&cell.source_key, cell.venue.label())))
+        .filter(|cell| seen.insert((&cell.source_key, cell.backend.label())))
     {
-        let cache = plan.cache.with_new_journal();
+        let cache = inputs.cache.with_new_journal();
         match fetch_cell(&cache, cell) {
             // All of a cell's requests move together, or none does.
             Ok(()) => pins.extend(cache.journal().pins),
@@ -103,7 +107,7 @@ fn fetch_cell(cache: &Cache, cell: &Cell) -> Result<(), String> {
     cell.unresolved.clone().map_or(Ok(()), Err)?;
     stackproof_images::fetch(cache, &cell.setup.source, platform(cell.arch))
         .map_err(|error| error.to_string())?;
-    let Venue::Qemu { kernel, .. } = &cell.venue else {
+    let Backend::Qemu { kernel, .. } = &cell.backend else {
         return Ok(());
     };
     stackproof_images::kernel(cache, kernel, platform(cell.arch))

@@ -33,7 +33,7 @@ impl Store {
     }
 
     pub fn kernel_path(&self, cell: &Cell) -> Option<PathBuf> {
-        cell.venue
+        cell.backend
             .kernel()
             .map(|kernel| self.path(KERNELS, kernel, cell.arch))
     }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use stackproof_profiler::{
     Facts, Source, Value,
-    inspect::{Program, Witness},
+    inspect::{Program, TrueValue},
 };
 
 use crate::{
@@ -19,8 +19,8 @@ const WITNESSES: [(Source, Confirmation); 3] = [
 ];
 
 pub fn judge(survey: &Survey) -> (Vec<Check>, BTreeMap<String, Confirmation>) {
-    let (mut checks, confirmed) = hear(&survey.facts, &survey.testimony.witnesses);
-    if let Some(differences) = &survey.testimony.eval_loop {
+    let (mut checks, confirmed) = hear(&survey.facts, &survey.file_truth.true_values);
+    if let Some(differences) = &survey.file_truth.eval_loop {
         checks.push(check(
             "facts.eval-loop",
             differences,
@@ -41,21 +41,23 @@ pub fn judge(survey: &Survey) -> (Vec<Check>, BTreeMap<String, Confirmation>) {
     (checks, confirmed)
 }
 
-fn hear(facts: &Facts, witnesses: &[Witness]) -> (Vec<Check>, BTreeMap<String, Confirmation>) {
+fn hear(facts: &Facts, true_values: &[TrueValue]) -> (Vec<Check>, BTreeMap<String, Confirmation>) {
     let (mut checks, mut confirmed) = (Vec::new(), BTreeMap::new());
     for (source, confirmation) in WITNESSES {
-        let heard = witnesses.iter().filter(|witness| witness.source == source);
-        let heard = heard.filter_map(|witness| Some((witness, facts.get(witness.fact)?)));
+        let heard = true_values
+            .iter()
+            .filter(|true_value| true_value.source == source);
+        let heard = heard.filter_map(|true_value| Some((true_value, facts.get(true_value.fact)?)));
         let (agreed, disputed): (Vec<_>, Vec<_>) =
-            heard.partition(|(witness, fact)| fact.value == Value::Number(witness.value));
-        for (witness, _) in &agreed {
+            heard.partition(|(true_value, fact)| fact.value == Value::Number(true_value.value));
+        for (true_value, _) in &agreed {
             confirmed
-                .entry(witness.fact.to_owned())
+                .entry(true_value.fact.to_owned())
                 .or_insert(confirmation);
         }
         let disputes = disputed.iter().map(
             |(
-                Witness {
+                TrueValue {
                     fact: name,
                     from,
                     value,
@@ -126,19 +128,19 @@ mod tests {
     use super::*;
 
     fn heard(
-        witnesses: &[(&'static str, Source, i64)],
+        true_values: &[(&'static str, Source, i64)],
     ) -> (Vec<Check>, BTreeMap<String, Confirmation>) {
         let facts = [
             ("a".into(), Fact::number(8, Source::Table, "")),
             ("b".into(), Fact::number(16, Source::Code, "")),
         ];
-        let witnesses = witnesses.iter().map(|&(fact, source, value)| Witness {
+        let true_values = true_values.iter().map(|&(fact, source, value)| TrueValue {
             fact,
             source,
             from: "T.f",
             value,
         });
-        hear(&facts.into(), &witnesses.collect::<Vec<_>>())
+        hear(&facts.into(), &true_values.collect::<Vec<_>>())
     }
 
     #[test]

@@ -8,7 +8,7 @@ use stackproof_guest::Workload;
 use stackproof_images::Source;
 use stackproof_profiler::{Arch, Runtime};
 
-use super::{Backend, Listed, Name, by_arch::ByArch, word::Keyword};
+use super::{BackendChoice, Listed, Name, by_arch::ByArch, word::Keyword};
 use crate::native::hooks::MAX_HOOKS;
 
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -44,7 +44,7 @@ pub(super) struct Build {
     #[serde(skip)]
     pub source: Option<Source>,
     pub arch: Option<Vec<Keyword<Arch>>>,
-    pub backends: Option<Vec<Keyword<Backend>>>,
+    pub backends: Option<Vec<Keyword<BackendChoice>>>,
     pub kernels: Option<Vec<Name>>,
 }
 

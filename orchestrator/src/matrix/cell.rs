@@ -13,8 +13,8 @@ pub struct Cell {
     pub distro: Name,
     pub build: Name,
     pub arch: Arch,
-    pub venue: Venue,
-    /// The `auto` backend chose the venue, so a machine that cannot run the cell leaves it out.
+    pub backend: Backend,
+    /// The `auto` backend chose the backend, so a machine that cannot run the cell leaves it out.
     pub auto: bool,
     pub runtime: Runtime,
     pub setup: Setup,
@@ -32,13 +32,13 @@ pub struct Cell {
 
 /// Where a cell runs.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Venue {
+pub enum Backend {
     Qemu { name: Name, kernel: KernelSource },
     Docker,
     Static,
 }
 
-impl Venue {
+impl Backend {
     /// The last part of a cell's id.
     pub fn label(&self) -> String {
         match self {
@@ -63,7 +63,7 @@ impl Cell {
             self.distro,
             self.build,
             self.arch,
-            self.venue.label()
+            self.backend.label()
         )
     }
 

@@ -5,7 +5,9 @@ use indexmap::IndexMap;
 use stackproof_profiler::Arch;
 use wildmatch::WildMatch;
 
-use super::{Backend, Cell, Listed, Matrix, Minors, Name, Profile, Selectors, Venue, values};
+use super::{
+    Backend, BackendChoice, Cell, Listed, Matrix, Minors, Name, Profile, Selectors, values,
+};
 use crate::{backend::host, nearest, verdict::Untested};
 
 const MAX_CELLS: usize = 100_000;
@@ -35,7 +37,7 @@ impl Selectors {
             && may_match(profile.cells.as_deref().unwrap_or_default(), &id)
     }
 
-    pub(super) fn replaces_venues(&self) -> bool {
+    pub(super) fn replaces_backends(&self) -> bool {
         !self.backend.is_empty() || !self.kernel.is_empty()
     }
 
@@ -101,7 +103,7 @@ impl Selectors {
                     distro: listed.distro_name.clone(),
                     build: listed.name.clone(),
                     arch,
-                    venue: Venue::Static,
+                    backend: Backend::Static,
                     auto: false,
                     runtime,
                     setup,
@@ -119,11 +121,11 @@ impl Selectors {
                 } else {
                     vec![whole]
                 };
-                let venues = self.venues(matrix, profile, &listed, arch)?;
+                let cell_backends = self.cell_backends(matrix, profile, &listed, arch)?;
                 for build in builds.iter().filter(|build| !build.workloads.is_empty()) {
-                    for (venue, auto) in venues.iter().cloned() {
+                    for (backend, auto) in cell_backends.iter().cloned() {
                         let cell = Cell {
-                            venue,
+                            backend,
                             auto,
                             ..build.clone()
                         };
@@ -141,13 +143,13 @@ impl Selectors {
     }
 
     /// Each with whether `auto` chose it.
-    fn venues(
+    fn cell_backends(
         &self,
         matrix: &Matrix,
         profile: &Profile,
         listed: &Listed<'_>,
         arch: Arch,
-    ) -> Result<Vec<(Venue, bool)>, Untested> {
+    ) -> Result<Vec<(Backend, bool)>, Untested> {
         let backends = match (self.backend.as_slice(), &profile.backends) {
             ([], Some(backends)) => values(backends),
             // Which cells a nightly or a qualification has must not depend on the machine.
@@ -155,8 +157,8 @@ impl Selectors {
                 .backends()
                 .into_iter()
                 .map(|own| {
-                    if own == Backend::Auto {
-                        Backend::Qemu
+                    if own == BackendChoice::Auto {
+                        BackendChoice::Qemu
                     } else {
                         own
                     }
@@ -175,7 +177,7 @@ impl Selectors {
             asked => asked.iter().map(String::as_str).collect(),
         };
 
-        if backends.contains(&Backend::Qemu) && kernels.is_empty() {
+        if backends.contains(&BackendChoice::Qemu) && kernels.is_empty() {
             let (distro, build) = (listed.distro_name, listed.name);
             return Err(Untested(format!(
                 "{distro}/{build} has no kernel to boot; give one with --kernel"
@@ -190,7 +192,7 @@ impl Selectors {
             vms.extend(
                 kernel
                     .source(&matrix.folder, arch)
-                    .map(|kernel| Venue::Qemu {
+                    .map(|kernel| Backend::Qemu {
                         name: name.clone(),
                         kernel,
                     }),
@@ -198,20 +200,20 @@ impl Selectors {
         }
         // A kernel that was asked for by name can only be had in a VM.
         let auto_boots = || !self.kernel.is_empty() || !vms.is_empty() && host::prefers_qemu(arch);
-        let in_order = Backend::value_variants()
+        let in_order = BackendChoice::value_variants()
             .iter()
             .filter(|backend| backends.contains(backend));
-        let venues = in_order.flat_map(|&backend| {
-            let venues = match backend {
-                Backend::Qemu => vms.clone(),
-                Backend::Auto if auto_boots() => vms.clone(),
-                Backend::Docker | Backend::Auto => vec![Venue::Docker],
-                Backend::Static => vec![Venue::Static],
+        let cell_backends = in_order.flat_map(|&backend| {
+            let chosen = match backend {
+                BackendChoice::Qemu => vms.clone(),
+                BackendChoice::Auto if auto_boots() => vms.clone(),
+                BackendChoice::Docker | BackendChoice::Auto => vec![Backend::Docker],
+                BackendChoice::Static => vec![Backend::Static],
             };
-            venues
+            chosen
                 .into_iter()
-                .map(move |venue| (venue, backend == Backend::Auto))
+                .map(move |chosen| (chosen, backend == BackendChoice::Auto))
         });
-        Ok(venues.collect())
+        Ok(cell_backends.collect())
     }
 }

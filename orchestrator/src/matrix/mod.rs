@@ -21,7 +21,7 @@ use std::{
 
 use build::Build;
 pub use build::Setup;
-pub use cell::{Cell, Venue};
+pub use cell::{Backend, Cell};
 use indexmap::IndexMap;
 use kernel::Kernel;
 pub use profiler::{Lack, Profiler};
@@ -112,7 +112,7 @@ struct Profile {
     /// Globs of cell ids.
     cells: Option<Vec<String>>,
     arch: Option<Vec<Keyword<Arch>>>,
-    backends: Option<Vec<Keyword<Backend>>>,
+    backends: Option<Vec<Keyword<BackendChoice>>>,
     kernels: Option<Vec<Name>>,
     workloads: Option<Vec<Name>>,
     profilers: Option<Vec<Name>>,
@@ -146,7 +146,7 @@ pub struct Known {
 )]
 struct Defaults {
     arch: Option<Vec<Keyword<Arch>>>,
-    backends: Option<Vec<Keyword<Backend>>>,
+    backends: Option<Vec<Keyword<BackendChoice>>>,
     kernels: Option<Vec<Name>>,
 }
 
@@ -163,20 +163,20 @@ struct Distro {
     #[schemars(with = "BTreeMap<String, Build>")]
     builds: IndexMap<Name, Build>,
     arch: Option<Vec<Keyword<Arch>>>,
-    backends: Option<Vec<Keyword<Backend>>>,
+    backends: Option<Vec<Keyword<BackendChoice>>>,
     kernels: Option<Vec<Name>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
-pub enum Backend {
+pub enum BackendChoice {
     Qemu,
     Docker,
     Static,
     Auto,
 }
 
-impl Backend {
+impl BackendChoice {
     const fn name(self) -> &'static str {
         match self {
             Self::Qemu => "qemu",
@@ -322,7 +322,7 @@ impl Listed<'_> {
         listed.map_or(Arch::ALL.to_vec(), |listed| values(listed))
     }
 
-    fn backends(&self) -> Vec<Backend> {
+    fn backends(&self) -> Vec<BackendChoice> {
         let listed = self
             .build
             .backends
@@ -330,7 +330,7 @@ impl Listed<'_> {
             .or(self.distro.backends.as_ref());
         listed
             .or(self.defaults.backends.as_ref())
-            .map_or(vec![Backend::Qemu], |listed| values(listed))
+            .map_or(vec![BackendChoice::Qemu], |listed| values(listed))
     }
 
     fn kernels(&self) -> Option<&[Name]> {

@@ -6,7 +6,7 @@ use stackproof_images::{Policy, Source};
 use stackproof_profiler::Arch;
 use wildmatch::WildMatch;
 
-use super::{Backend, Cell, Listed, Matrix, Profile};
+use super::{BackendChoice, Cell, Listed, Matrix, Profile};
 use crate::{
     nearest,
     results::CellResult,
@@ -32,7 +32,7 @@ pub struct Selectors {
     pub(super) arch: Vec<Arch>,
     /// Use these backends in place of the matrix's; static boots no VM
     #[arg(long, value_delimiter = ',', ignore_case = true)]
-    pub(super) backend: Vec<Backend>,
+    pub(super) backend: Vec<BackendChoice>,
     /// Use these of the matrix's kernels in place of each build's own
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     pub(super) kernel: Vec<String>,
@@ -137,7 +137,7 @@ impl Selectors {
 
     pub fn of_one(
         arch: Arch,
-        backend: Backend,
+        backend: BackendChoice,
         workload: Vec<String>,
         profiler: Vec<String>,
     ) -> Self {
@@ -196,7 +196,7 @@ impl Selectors {
             .iter()
             .flatten()
             .map(|glob| match glob.rsplit_once('/') {
-                Some((start, _)) if glob.matches('/').count() == 3 && self.replaces_venues() => {
+                Some((start, _)) if glob.matches('/').count() == 3 && self.replaces_backends() => {
                     format!("{start}/*")
                 }
                 _ => glob.clone(),

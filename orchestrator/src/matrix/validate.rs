@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use stackproof_guest::Workload;
 use stackproof_profiler::Runtime;
 
-use super::{Backend, Listed, Matrix, Name, Profile};
+use super::{BackendChoice, Listed, Matrix, Name, Profile};
 use crate::{golden, nearest, results::OUR_PROFILER, verdict::FailOn, yaml::Step};
 
 pub struct Flaw {
@@ -137,7 +137,7 @@ fn check_build(at: &[&str], listed: &Listed<'_>) -> Result<(), Flaw> {
             .setup(arch)
             .map_err(|(key, message)| flaw(&[at, key.as_slice()].concat(), message))?;
     }
-    if listed.kernels().is_none() && listed.backends().contains(&Backend::Qemu) {
+    if listed.kernels().is_none() && listed.backends().contains(&BackendChoice::Qemu) {
         return Err(flaw(
             at,
             "a VM needs a kernel; set `kernels` here, on the distro or under `defaults`",

@@ -13,14 +13,14 @@ use stackproof_profiler::{Blob, Blueprint, hooks::Patch};
 use super::attempt::{Attempt, ROOM_TO_SURVEY};
 use crate::{
     backend::{
-        Deadlines, Errand, Fault, agents,
+        Deadlines, GuestJob, InjectedFault, agents,
         docker::{self, Container},
         host::{self, platform},
         qemu::{self, Machine},
     },
     capture::Capture,
     judge::{GuestRun, guest::Expected},
-    matrix::{Cell, Timeouts, Venue},
+    matrix::{Backend, Cell, Timeouts},
     native::Scene,
     results::write_json,
     survey::{self, Build, KernelSurvey},
@@ -41,10 +41,10 @@ enum Guest {
 
 impl Site {
     pub(super) async fn of(cell: &Cell) -> Result<Option<Self>> {
-        let site = match &cell.venue {
-            Venue::Static => return Ok(None),
-            Venue::Docker => host::engine_for(cell.arch).await.map(Self::Container),
-            Venue::Qemu { kernel, .. } => {
+        let site = match &cell.backend {
+            Backend::Static => return Ok(None),
+            Backend::Docker => host::engine_for(cell.arch).await.map(Self::Container),
+            Backend::Qemu { kernel, .. } => {
                 host::cannot_boot(cell.arch).map_or(Ok(Self::Vm(kernel.clone())), Err)
             }
         };
@@ -158,21 +158,25 @@ impl Attempt<'_> {
         phase.enter("waiting for its turn");
         let _turn = self.pipeline.turns.acquire().await;
         self.waited += asked.elapsed();
-        let mut errand = Errand {
+        let mut guest_job = GuestJob {
             job,
             deadlines: self.deadlines(),
             progress: &|doing| phase.enter(doing),
             evidence: None,
         };
         let ended = match guest {
-            Guest::Vm(machine) => machine.run(&mut errand, &mut self.provenance.start).await,
+            Guest::Vm(machine) => {
+                machine
+                    .run(&mut guest_job, &mut self.provenance.start)
+                    .await
+            }
             Guest::Container(container, tar) => {
-                container.run(tar, &mut errand).await.map(|granted| {
+                container.run(tar, &mut guest_job).await.map(|granted| {
                     self.provenance.capabilities = granted.into_iter().map(String::from).collect();
                 })
             }
         };
-        (errand.evidence, ended.map_err(Into::into))
+        (guest_job.evidence, ended.map_err(Into::into))
     }
 
     async fn container(&self, engine: Engine, tree: Tree) -> Result<Guest> {
@@ -261,13 +265,13 @@ impl Attempt<'_> {
             )
         };
         match self.pipeline.fault {
-            Some(Fault::SilentSampler) => job.hertz = 0,
-            Some(Fault::WrongOffset) => {
+            Some(InjectedFault::SilentSampler) => job.hertz = 0,
+            Some(InjectedFault::WrongOffset) => {
                 job.blueprint = job.blueprint.map(Blueprint::skewed);
                 job.patches.iter_mut().for_each(Patch::skew);
             }
-            Some(Fault::RefusedProgram) => job.provoke_verifier = true,
-            Some(Fault::MuteGuest) | None => {}
+            Some(InjectedFault::RefusedProgram) => job.provoke_verifier = true,
+            Some(InjectedFault::MuteGuest) | None => {}
         }
         job
     }

@@ -13,7 +13,7 @@ use wildmatch::WildMatch;
 
 use self::attempt::{Attempt, Examined};
 use crate::{
-    backend::{Fault, GuestError},
+    backend::{GuestError, InjectedFault},
     golden::{Golden, Store},
     judge::{self, Findings, Goldens, Reach},
     lock,
@@ -34,7 +34,7 @@ pub struct Pipeline {
     /// One for each guest that may run at a time.
     pub turns: Semaphore,
     pub cold_boot: bool,
-    pub fault: Option<Fault>,
+    pub fault: Option<InjectedFault>,
     pub known: Vec<Known>,
     /// Also of cells that are green.
     pub always_capture: bool,

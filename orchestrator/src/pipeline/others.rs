@@ -75,7 +75,7 @@ fn proven(survey: Option<&Survey>, ours: Option<&Findings>) -> BTreeMap<String, 
     if let Some(Survey {
         facts: found,
         watched,
-        testimony,
+        file_truth,
         ..
     }) = survey
     {
@@ -85,10 +85,10 @@ fn proven(survey: Option<&Survey>, ours: Option<&Findings>) -> BTreeMap<String, 
             .chain(watched);
         facts.extend(stated.map(|(name, fact)| (name.clone(), fact.value.clone())));
         facts.extend(
-            testimony
-                .witnesses
+            file_truth
+                .true_values
                 .iter()
-                .map(|witness| (witness.fact.into(), Value::Number(witness.value))),
+                .map(|true_value| (true_value.fact.into(), Value::Number(true_value.value))),
         );
     }
     facts

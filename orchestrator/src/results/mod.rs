@@ -21,7 +21,7 @@ use stackproof_profiler::{Arch, Runtime};
 use crate::{
     backend::qemu::{Accelerator, Start},
     judge::{Change, Findings, Judgement, ProvenFact, View},
-    matrix::{Cell, Name, Shard, Venue},
+    matrix::{Backend, Cell, Name, Shard},
     verdict::{Check, Exit, FailOn, Verdict},
 };
 
@@ -220,12 +220,14 @@ impl CellResult {
             distro: cell.distro.clone(),
             build: cell.build.clone(),
             arch: cell.arch,
-            backend: cell.venue.label(),
+            backend: cell.backend.label(),
             runtime: cell.runtime,
             error: Some("the run ended before this cell did".to_owned()),
             provenance: Provenance::default(),
             golden_version: None,
-            workloads: workloads.filter(|_| cell.venue != Venue::Static).collect(),
+            workloads: workloads
+                .filter(|_| cell.backend != Backend::Static)
+                .collect(),
             unsupported: BTreeMap::new(),
             facts: BTreeMap::new(),
             ways: Vec::new(),

@@ -19,7 +19,7 @@ pub struct Inspected {
 impl fmt::Display for Inspected {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Inspection {
-            subject,
+            kind,
             version,
             arch,
             ..
@@ -28,7 +28,7 @@ impl fmt::Display for Inspected {
             .as_ref()
             .map(|version| format!(" {version}"))
             .unwrap_or_default();
-        write!(f, "{} ({subject}{version}, {arch})", self.path.display())
+        write!(f, "{} ({kind}{version}, {arch})", self.path.display())
     }
 }
 

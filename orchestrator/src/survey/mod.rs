@@ -14,7 +14,7 @@ use std::{
 use stackproof_images::{Kernel, Rootfs};
 use stackproof_profiler::{
     Arch, Blueprint, Facts, Runtime, Value,
-    inspect::{self, CodeLayout, InspectError, Inspection, Loaded, Program, Root, Testimony},
+    inspect::{self, CodeLayout, FileTruth, InspectError, Inspection, Loaded, Program, Root},
     kernel::TPBASE,
 };
 
@@ -53,7 +53,7 @@ pub struct Survey {
     pub hooks: Guarded,
     /// The facts that a stack cannot be right without.
     pub shown_by_stacks: BTreeSet<String>,
-    pub testimony: Testimony,
+    pub file_truth: FileTruth,
     /// For a build with symbols: what a stripped copy gives.
     pub stripped: Option<Result<Program, String>>,
 }
@@ -176,8 +176,8 @@ fn survey(
 ) -> Survey {
     let watch = &setup.watch;
     let fullest = unstripped.unwrap_or(&files[program.module]);
-    let (testimony, watched) = (
-        Testimony::on(&program, fullest, root),
+    let (file_truth, watched) = (
+        FileTruth::of(&program, fullest, root),
         inspect::watch(watch, fullest, root),
     );
     Survey {
@@ -196,9 +196,9 @@ fn survey(
         blueprint: Some(program.blueprint),
         hooks: native::hooks::guard(&setup.hooks, &fullest.bytes),
         shown_by_stacks: program.walked,
-        stripped: (testimony.has_symbols && unstripped.is_none())
+        stripped: (file_truth.has_symbols && unstripped.is_none())
             .then(|| stripped(&mut files, program.module)),
-        testimony,
+        file_truth,
     }
 }
 
@@ -233,8 +233,8 @@ fn read_kernel(kernel: &Kernel, arch: Arch) -> Result<KernelSurvey, SurveyError>
     let image = fs::read(&kernel.image)
         .map_err(|error| SurveyError::Mismatch(format!("cannot read {path}: {error}")))?;
     let found = inspect::inspect(&image).map_err(|error| blame(&kernel.image, error))?;
-    if (found.subject, found.arch) != ("linux", arch) {
-        let (is, on) = (found.subject, found.arch);
+    if (found.kind, found.arch) != ("linux", arch) {
+        let (is, on) = (found.kind, found.arch);
         return Err(SurveyError::Mismatch(format!(
             "{path} is {is} for {on}, and the cell needs linux for {arch}"
         )));

@@ -2,11 +2,11 @@
 
 mod error;
 mod eval_loop;
+mod file_truth;
 pub(crate) mod findings;
 mod libc;
 mod program;
 pub(crate) mod table;
-mod testimony;
 pub(crate) mod ways;
 
 use std::collections::BTreeMap;
@@ -14,10 +14,10 @@ use std::collections::BTreeMap;
 pub use crate::elf::{ElfError, Loaded, Root, arch_of, read_file, strip};
 pub use crate::eval::{Decoding, decode};
 pub use error::InspectError;
+pub use file_truth::{FileTruth, TrueValue, watch};
 pub use program::{
     Dependencies, Program, dependencies, holds_interpreter, is_part_of_program, loaded_files,
 };
-pub use testimony::{Testimony, Witness, watch};
 
 use crate::{Arch, Facts, Runtime, cpython, elf::Binary, eval::Image, kernel, ruby};
 pub(crate) use eval_loop::EvalLoop;
@@ -29,7 +29,7 @@ pub type CodeLayout = BTreeMap<String, Vec<String>>;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Inspection {
     /// `cpython`, `ruby`, `glibc`, `musl` or `linux`.
-    pub subject: &'static str,
+    pub kind: &'static str,
     pub version: Option<String>,
     pub arch: Arch,
     pub facts: Facts,
@@ -45,7 +45,7 @@ pub fn inspect(bytes: &[u8]) -> Result<Inspection, InspectError> {
         )]
         .into();
         return Ok(Inspection {
-            subject: "linux",
+            kind: "linux",
             version: kernel::release_of(bytes),
             arch,
             facts,
@@ -54,12 +54,12 @@ pub fn inspect(bytes: &[u8]) -> Result<Inspection, InspectError> {
     }
     let binary = Binary::parse(bytes)?;
     let mut findings = Findings::new(&binary);
-    let (subject, version) = match runtime_of(&binary) {
+    let (kind, version) = match runtime_of(&binary) {
         Some(runtime) => (runtime.name(), Some(draft(runtime, &mut findings)?.version)),
         None => libc::inspect(&mut findings)?,
     };
     Ok(Inspection {
-        subject,
+        kind,
         version,
         arch: binary.arch(),
         facts: findings.facts,

@@ -48,9 +48,9 @@ impl Program {
             walked,
             ..
         } = findings;
-        let (subject, version, arch) = (runtime.name(), Some(draft.version), binary.arch());
+        let (kind, version, arch) = (runtime.name(), Some(draft.version), binary.arch());
         let inspection = Inspection {
-            subject,
+            kind,
             version,
             arch,
             facts,

@@ -19,9 +19,9 @@ use tokio::{
 
 use self::capabilities::Capabilities;
 use super::{
-    Errand, GuestError,
+    GuestError, GuestJob,
     console::Console,
-    session::{Mishap, Session, SessionError},
+    session::{GuestFailure, Session, SessionError},
 };
 
 /// The agent's file at the top of the root filesystem.
@@ -45,10 +45,10 @@ impl Container {
     pub async fn run(
         &self,
         tar: File,
-        errand: &mut Errand<'_>,
+        guest_job: &mut GuestJob<'_>,
     ) -> Result<Vec<&'static str>, GuestError> {
         let claim = Claim::new(&self.engine);
-        let mut ended = self.run_claimed(&claim, tar, errand).await;
+        let mut ended = self.run_claimed(&claim, tar, guest_job).await;
         if let Err(error) = &mut ended
             && let Err(gone) = Engine::connect().await
         {
@@ -62,23 +62,23 @@ impl Container {
         &self,
         claim: &Claim,
         tar: File,
-        errand: &mut Errand<'_>,
+        guest_job: &mut GuestJob<'_>,
     ) -> Result<Vec<&'static str>, GuestError> {
-        (errand.progress)("importing the root filesystem");
+        (guest_job.progress)("importing the root filesystem");
         self.engine.prune().await?;
         self.engine.import(claim, tar).await?;
         let mut console = Console::new(super::create_log(&self.console_log)?);
         let mut capabilities = Capabilities::least();
         let reason = loop {
             let (reason, next) = match self
-                .start(claim, &capabilities, errand.deadlines.boot)
+                .start(claim, &capabilities, guest_job.deadlines.boot)
                 .await
             {
                 Err(error) => (
                     error.to_string(),
                     capabilities.after_refusal(&error.to_string()),
                 ),
-                Ok(attached) => match self.talk(attached, &mut console, errand).await {
+                Ok(attached) => match self.talk(attached, &mut console, guest_job).await {
                     Ok(()) => {
                         console.finish();
                         return Ok(capabilities.0);
@@ -88,7 +88,7 @@ impl Container {
                         error.to_string(),
                         capabilities
                             .with_admin()
-                            .filter(|_| matches!(error.mishap, Mishap::NeedsAdmin)),
+                            .filter(|_| matches!(error.failure, GuestFailure::NeedsAdmin)),
                     ),
                 },
             };
@@ -166,7 +166,7 @@ impl Container {
         &self,
         attached: AttachContainerResults,
         console: &mut Console<File>,
-        errand: &mut Errand<'_>,
+        guest_job: &mut GuestJob<'_>,
     ) -> Result<(), SessionError> {
         let AttachContainerResults { mut output, input } = attached;
         let (mut messages, from_agent) = io::duplex(1 << 16);
@@ -184,8 +184,8 @@ impl Container {
             to_agent: input,
         };
         let mut talk = std::pin::pin!(async {
-            session.ready(errand.deadlines.boot).await?;
-            session.run(errand).await
+            session.ready(guest_job.deadlines.boot).await?;
+            session.run(guest_job).await
         });
         tokio::select! {
             ended = &mut talk => ended,

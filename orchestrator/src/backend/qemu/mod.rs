@@ -23,9 +23,9 @@ pub(super) use command::emulator;
 
 use self::snapshot::Snapshot;
 use super::{
-    Errand, Fault, GuestError,
+    GuestError, GuestJob, InjectedFault,
     console::Console,
-    session::{Mishap, Session, SessionError},
+    session::{GuestFailure, Session, SessionError},
 };
 
 /// How long QEMU gets to end by itself, to die, and to close its console.
@@ -44,7 +44,7 @@ pub struct Machine {
     pub console_log: PathBuf,
     /// Where booted guests are kept. Without it, this one boots and is not saved.
     pub snapshots: Option<Cache>,
-    pub fault: Option<Fault>,
+    pub fault: Option<InjectedFault>,
 }
 
 /// How a guest came to be ready.
@@ -58,7 +58,7 @@ impl Machine {
     /// QEMU is gone when this returns, or is dropped. `start` is set once the guest is ready.
     pub async fn run(
         &self,
-        errand: &mut Errand<'_>,
+        guest_job: &mut GuestJob<'_>,
         start: &mut Option<Start>,
     ) -> Result<(), GuestError> {
         *start = None;
@@ -67,19 +67,19 @@ impl Machine {
         if let Some(snapshot) = &snapshot
             && let Some(_state) = snapshot.restore_in(&mut qemu).await
         {
-            (errand.progress)("restoring");
+            (guest_job.progress)("restoring");
             let ended = supervise(
                 qemu,
                 super::create_log(&self.console_log)?,
                 async |session| {
                     session
-                        .wake(errand.deadlines.boot.min(snapshot::DEADLINE))
+                        .wake(guest_job.deadlines.boot.min(snapshot::DEADLINE))
                         .await?;
                     *start = Some(Start {
                         restored: true,
                         seconds: began.elapsed().as_secs_f64(),
                     });
-                    session.run(errand).await
+                    session.run(guest_job).await
                 },
             );
             match ended.await {
@@ -89,16 +89,16 @@ impl Machine {
                 ended => return ended,
             }
         }
-        self.boot(snapshot, errand, start).await
+        self.boot(snapshot, guest_job, start).await
     }
 
     async fn boot(
         &self,
         snapshot: Option<Snapshot>,
-        errand: &mut Errand<'_>,
+        guest_job: &mut GuestJob<'_>,
         start: &mut Option<Start>,
     ) -> Result<(), GuestError> {
-        (errand.progress)("booting");
+        (guest_job.progress)("booting");
         let (mut qemu, began) = (self.with_disk(), Instant::now());
         let mut saver = snapshot
             .as_ref()
@@ -107,7 +107,7 @@ impl Machine {
             qemu,
             super::create_log(&self.console_log)?,
             async |session| {
-                session.ready(errand.deadlines.boot).await?;
+                session.ready(guest_job.deadlines.boot).await?;
                 *start = Some(Start {
                     restored: false,
                     seconds: began.elapsed().as_secs_f64(),
@@ -115,7 +115,7 @@ impl Machine {
                 if let Some(saver) = &mut saver {
                     saver.save().await;
                 }
-                session.run(errand).await
+                session.run(guest_job).await
             },
         );
         ended.await?;
@@ -136,7 +136,7 @@ impl Machine {
         );
         command::attach_port(
             &mut qemu,
-            if self.fault == Some(Fault::MuteGuest) {
+            if self.fault == Some(InjectedFault::MuteGuest) {
                 "null"
             } else {
                 "stdio"
@@ -188,7 +188,7 @@ async fn supervise<T>(
     };
     let status = match result {
         Err(SessionError {
-            mishap: Mishap::Gone | Mishap::Torn,
+            failure: GuestFailure::Gone | GuestFailure::Torn,
             ..
         }) => timeout(GRACE, child.wait()).await.ok().and_then(Result::ok),
         _ => None,

@@ -10,8 +10,8 @@ use crate::{
 };
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Testimony {
-    pub witnesses: Vec<Witness>,
+pub struct FileTruth {
+    pub true_values: Vec<TrueValue>,
     /// Where symbols name the eval loop: how the ranges that were found differ from theirs.
     pub eval_loop: Option<Vec<String>>,
     /// The file has more than its exports to go by.
@@ -19,16 +19,16 @@ pub struct Testimony {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Witness {
+pub struct TrueValue {
     pub fact: &'static str,
     pub source: Source,
     pub from: &'static str,
     pub value: i64,
 }
 
-impl Testimony {
+impl FileTruth {
     /// `module` is the program's interpreter; its separate debug file is looked for in `root`.
-    pub fn on(program: &Program, module: &Loaded, root: &dyn Root) -> Self {
+    pub fn of(program: &Program, module: &Loaded, root: &dyn Root) -> Self {
         let Ok(binary) = Binary::parse(&module.bytes) else {
             return Self::default();
         };
@@ -37,22 +37,22 @@ impl Testimony {
         let fullest = debug.as_ref().map_or(&module.bytes, |debug| &debug.bytes);
         let symbols = crate::elf::symbols(fullest);
 
-        let mut witnesses = Dwarf::of(fullest)
+        let mut true_values = Dwarf::of(fullest)
             .map(|dwarf| from_dwarf(description, &dwarf))
             .unwrap_or_default();
         let stated = (description.self_description)(&binary).into_iter();
-        witnesses.extend(stated.map(|(fact, value)| Witness {
+        true_values.extend(stated.map(|(fact, value)| TrueValue {
             fact,
             source: Source::DebugOffsets,
             from: "_PyRuntime",
             value,
         }));
         let (fact, names) = description.thread_local;
-        witnesses.extend(names.iter().find_map(|&from| {
+        true_values.extend(names.iter().find_map(|&from| {
             let (_, place) = symbols
                 .iter()
                 .find(|(name, _)| name.split('.').next() == Some(from))?;
-            Some(Witness {
+            Some(TrueValue {
                 fact,
                 source: Source::Symbol,
                 from,
@@ -60,15 +60,15 @@ impl Testimony {
             })
         }));
         let facts = &program.inspection.facts;
-        witnesses.retain(|witness| {
+        true_values.retain(|true_value| {
             facts
-                .get(witness.fact)
-                .is_some_and(|fact| fact.source != witness.source)
+                .get(true_value.fact)
+                .is_some_and(|fact| fact.source != true_value.source)
         });
 
         let eval_loop = compare_eval_loop(description, &symbols, &program.blueprint.eval_loop);
         Self {
-            witnesses,
+            true_values,
             eval_loop,
             has_symbols: !crate::elf::symbols(&module.bytes).is_empty(),
         }
@@ -100,7 +100,7 @@ pub fn watch(names: &[String], module: &Loaded, root: &dyn Root) -> Facts {
     queries.into_iter().filter_map(fact).collect()
 }
 
-fn from_dwarf(description: &Description, dwarf: &Dwarf<'_>) -> Vec<Witness> {
+fn from_dwarf(description: &Description, dwarf: &Dwarf<'_>) -> Vec<TrueValue> {
     let queries: Vec<_> = description
         .fields
         .iter()
@@ -108,19 +108,19 @@ fn from_dwarf(description: &Description, dwarf: &Dwarf<'_>) -> Vec<Witness> {
         .copied()
         .collect();
     let answers = dwarf.answer(&queries);
-    let witnesses = description.fields.iter().filter_map(|field| {
+    let true_values = description.fields.iter().filter_map(|field| {
         let (from, &value) = field
             .dwarf
             .iter()
             .find_map(|&query| Some((query, answers.get(query)?)))?;
-        Some(Witness {
+        Some(TrueValue {
             fact: field.fact,
             source: Source::Dwarf,
             from,
             value,
         })
     });
-    witnesses.collect()
+    true_values.collect()
 }
 
 fn compare_eval_loop(

@@ -10,7 +10,7 @@ use anyhow::Result;
 use sha2::{Digest, Sha256};
 use stackproof_images::{Cache, Pins, Policy};
 
-use super::Places;
+use super::Paths;
 use crate::{
     backend::host::platform,
     golden::Store,
@@ -35,7 +35,7 @@ pub struct Versions {
 }
 
 #[derive(Debug)]
-pub struct Plan {
+pub struct RunInputs {
     pub matrix: Matrix,
     pub lock: Pins,
     pub policy: Policy,
@@ -49,15 +49,15 @@ pub fn open_cache(offline: bool) -> Result<Cache, Untested> {
         .map_err(|error| Untested(error.to_string()))
 }
 
-impl Plan {
-    pub fn new(selectors: &Selectors, versions: &Versions, places: &Places) -> Result<Self> {
-        let matrix = places.matrix()?;
+impl RunInputs {
+    pub fn new(selectors: &Selectors, versions: &Versions, paths: &Paths) -> Result<Self> {
+        let matrix = paths.matrix()?;
         let policy = match versions {
             Versions { latest: true, .. } => Policy::Latest,
             Versions { locked: true, .. } => Policy::Locked,
             _ => selectors.policy(&matrix),
         };
-        let lock = lock::read(&places.lock_path())?;
+        let lock = lock::read(&paths.lock_path())?;
         let cache = open_cache(versions.offline)?.pinned(policy, lock.clone());
         let selection = select(selectors, &matrix, &cache)?;
         Ok(Self {
@@ -69,16 +69,16 @@ impl Plan {
         })
     }
 
-    pub fn describe(&self, selectors: &Selectors, places: &Places) -> Result<RunInfo> {
+    pub fn describe(&self, selectors: &Selectors, paths: &Paths) -> Result<RunInfo> {
         let ids = |selection: &Selection| selection.cells.iter().map(|cell| cell.id()).collect();
         let required = self
             .selection
             .qualify
             .then(|| select(&selectors.only_profile(), &self.matrix, &self.cache));
         let inputs = [
-            ("matrix", digest([places.matrix_path().to_owned()], None)),
-            ("lock", digest([places.lock_path()], None)),
-            ("goldens", digest_of_all(&places.goldens(&self.matrix))),
+            ("matrix", digest([paths.matrix_path().to_owned()], None)),
+            ("lock", digest([paths.lock_path()], None)),
+            ("goldens", digest_of_all(&paths.goldens(&self.matrix))),
         ];
         Ok(RunInfo {
             stackproof: env!("CARGO_PKG_VERSION").into(),
