@@ -28,6 +28,14 @@ impl Arch {
             Self::Aarch64 => "aarch64",
         }
     }
+
+    /// The number by which instructions refer to the stack pointer.
+    pub(crate) const fn stack_pointer(self) -> usize {
+        match self {
+            Self::X86_64 => 4,
+            Self::Aarch64 => 31,
+        }
+    }
 }
 
 impl fmt::Display for Arch {

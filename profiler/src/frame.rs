@@ -8,17 +8,17 @@ use serde::{Deserialize, Serialize};
 /// The innermost frames that a sample keeps. A deeper stack is marked as cut.
 pub const MAX_FRAMES: usize = 1024;
 
-/// The records that a walker visits at most, those that it skips included.
+/// The most records that a walker visits, including those that it skips.
 pub(crate) const MAX_STEPS: usize = 2 * MAX_FRAMES + 64;
 const UNREADABLE: &str = "[unreadable]";
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Frame {
     pub function: String,
-    /// Absent for a C function.
+    /// A C function has no file.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub file: Option<String>,
-    /// 0 where the interpreter has no line.
+    /// The line is 0 where the interpreter has none.
     #[serde(default)]
     pub line: u32,
 }
@@ -32,7 +32,7 @@ impl Frame {
         }
     }
 
-    /// One of Ruby's built-in methods that is written in Ruby.
+    /// Whether this is a built-in method that is written in the interpreted language itself.
     pub fn is_internal(&self) -> bool {
         self.file
             .as_ref()
@@ -55,7 +55,7 @@ impl fmt::Display for Frame {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Stack {
-    /// Outermost first.
+    /// The frames, outermost first.
     pub frames: Vec<Frame>,
     /// Outer frames are missing because the stack is deeper than [`MAX_FRAMES`].
     pub cut: bool,
@@ -67,8 +67,9 @@ impl Stack {
     pub const CUT: &str = "[cut]";
     pub const GC: &str = "[gc]";
 
-    /// False for a sample that was taken as the interpreter entered its eval loop. To 3.12, CPython
-    /// publishes the record that leads to its frames before it has filled that in.
+    /// Whether any frame could be named. None can in a sample that was taken just as the
+    /// interpreter entered its eval loop, if it publishes the record that leads to its frames
+    /// before filling it in.
     pub fn has_readable_frames(&self) -> bool {
         self.frames.iter().any(|frame| frame.function != UNREADABLE)
     }
@@ -81,9 +82,14 @@ impl Stack {
 
     /// The frames with the two marks as frames of their own, as a profile shows them.
     pub fn labelled(self) -> Vec<Frame> {
-        let cut = self.cut.then(|| Frame::named(Self::CUT));
-        let gc = self.gc.then(|| Frame::named(Self::GC));
-        cut.into_iter().chain(self.frames).chain(gc).collect()
+        let mut frames = self.frames;
+        if self.cut {
+            frames.insert(0, Frame::named(Self::CUT));
+        }
+        if self.gc {
+            frames.push(Frame::named(Self::GC));
+        }
+        frames
     }
 }
 
@@ -91,7 +97,7 @@ impl Stack {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct RawFrame {
-    /// A code object or an iseq; 0 for one of Ruby's C functions.
+    /// The address of the object that holds the function's bytecode, or 0 for a C function.
     pub code: u64,
     /// The position in the bytecode, or the id of the C function's name.
     pub position: u64,
@@ -113,15 +119,16 @@ pub(crate) enum Step {
     End,
 }
 
+/// The result of walking one thread's frames, before they are named.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Walked {
-    /// Innermost first.
+    /// The frames, innermost first.
     pub frames: Vec<RawFrame>,
     pub ending: Ending,
 }
 
 impl Walked {
-    /// Takes steps within the same bounds as the eBPF walker. `None` is a failed read.
+    /// Calls `step` within the same bounds as the eBPF walker. `step` gives `None` if a read fails.
     pub(crate) fn by(mut step: impl FnMut() -> Option<Step>) -> Self {
         let mut frames = Vec::new();
         for _ in 0..MAX_STEPS {

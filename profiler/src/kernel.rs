@@ -14,7 +14,7 @@ pub enum KernelError {
     NoField(&'static str),
 }
 
-/// `btf` is a kernel's BTF.
+/// Finds the offset of the thread pointer in `task_struct`, from a kernel's BTF.
 pub fn tpbase(btf: &[u8], arch: Arch) -> Result<Fact, KernelError> {
     Ok(Fact::number(
         tpbase_offset(btf, arch)?,
@@ -23,7 +23,7 @@ pub fn tpbase(btf: &[u8], arch: Arch) -> Result<Fact, KernelError> {
     ))
 }
 
-/// The same of the kernel that this runs on.
+/// Finds the offset of the thread pointer in the `task_struct` of the running kernel.
 pub fn running_tpbase() -> Result<u64, KernelError> {
     const BTF: &str = "/sys/kernel/btf/vmlinux";
     let btf = std::fs::read(BTF).map_err(|error| KernelError::NoBtf(format!("{BTF}: {error}")))?;
@@ -86,11 +86,15 @@ pub(crate) fn btf_of(image: &[u8]) -> Result<&[u8], KernelError> {
             let bytes = image.get(start + 4 * index..)?.first_chunk()?;
             Some(u32::from_le_bytes(*bytes) as usize)
         };
-        let (header, types, strings_at, strings) = (field(1)?, field(3)?, field(4)?, field(5)?);
+        let header = field(1)?;
+        let types = field(3)?;
+        let strings_at = field(4)?;
+        let strings = field(5)?;
         let blob = image.get(start..start + header + strings_at + strings)?;
         let plausible = (24..=64).contains(&header) && field(2)? == 0 && types <= strings_at;
         let names = &blob[header + strings_at..];
-        (plausible && memchr::memmem::find(names, b"\0task_struct\0").is_some()).then_some(blob)
+        let is_kernels = plausible && memchr::memmem::find(names, b"\0task_struct\0").is_some();
+        is_kernels.then_some(blob)
     };
     let mut headers = memchr::memmem::find_iter(image, MAGIC_AND_VERSION).take(1000);
     headers
@@ -102,9 +106,9 @@ pub(crate) fn btf_of(image: &[u8]) -> Result<&[u8], KernelError> {
 #[cfg(feature = "inspect")]
 pub(crate) fn release_of(image: &[u8]) -> Option<String> {
     const BANNER: &[u8] = b"Linux version ";
-    let rests =
-        memchr::memmem::find_iter(image, BANNER).map(|start| &image[start + BANNER.len()..]);
-    let rest = { rests }.find(|rest| rest.first().is_some_and(u8::is_ascii_digit))?;
+    let rest = memchr::memmem::find_iter(image, BANNER)
+        .map(|start| &image[start + BANNER.len()..])
+        .find(|rest| rest.first().is_some_and(u8::is_ascii_digit))?;
     Some(
         rest.iter()
             .take(64)

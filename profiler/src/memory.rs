@@ -2,7 +2,7 @@
 
 use std::{fs::File, io, os::unix::fs::FileExt};
 
-/// Every method gives `None` where the memory is not mapped.
+/// An address space. Every method gives `None` where the memory is not mapped.
 pub trait Memory {
     fn read(&self, address: u64, into: &mut [u8]) -> Option<()>;
 
@@ -17,7 +17,8 @@ pub trait Memory {
         self.field::<8>(object, offset)
     }
 
-    /// `length` comes from the memory itself, so it is not believed beyond `limit`.
+    /// Reads `length` bytes. A length comes from the memory itself, so one above `limit` is
+    /// refused.
     fn bytes(&self, address: u64, length: u64, limit: usize) -> Option<Vec<u8>> {
         let length = usize::try_from(length)
             .ok()
@@ -43,7 +44,7 @@ impl Memory for ProcessMemory {
     }
 }
 
-/// Bytes that start at address 0.
+/// A vector is an address space whose bytes start at address 0.
 impl Memory for Vec<u8> {
     fn read(&self, address: u64, into: &mut [u8]) -> Option<()> {
         let rest = self.get(usize::try_from(address).ok()?..)?;

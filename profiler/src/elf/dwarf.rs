@@ -8,12 +8,13 @@ use gimli::{
 };
 use object::{Object, ObjectSection};
 
-type Reader<'a> = EndianSlice<'a, LittleEndian>;
-type Entry<'a> = gimli::DebuggingInformationEntry<Reader<'a>>;
+type Slice<'a> = EndianSlice<'a, LittleEndian>;
+type Die<'a> = gimli::DebuggingInformationEntry<Slice<'a>>;
 
-/// Of typedefs, qualifiers and anonymous members, which a damaged file can make circular.
+/// The deepest nesting of typedefs, qualifiers and anonymous members. A damaged file can make them
+/// circular.
 const MAX_DEPTH: usize = 12;
-/// Of the entries that one query may visit.
+/// The most entries that one query may visit.
 const MAX_VISITS: usize = 100_000;
 
 pub(crate) struct Dwarf<'a> {
@@ -33,10 +34,10 @@ impl<'a> Dwarf<'a> {
                 id,
                 DebugInfo | DebugAbbrev | DebugStr | DebugStrOffsets | DebugLineStr
             );
-            let section = file.section_by_name(id.name()).filter(|_| is_needed);
-            section.map_or(Ok(Cow::Borrowed(&[][..])), |section| {
-                section.uncompressed_data()
-            })
+            match file.section_by_name(id.name()) {
+                Some(section) if is_needed => section.uncompressed_data(),
+                _ => Ok(Cow::Borrowed(&[][..])),
+            }
         };
         DwarfSections::load(load)
             .ok()
@@ -63,18 +64,17 @@ impl<'a> Dwarf<'a> {
         for unit in &types.units {
             types.each_named_type(unit, |name, entry| {
                 open.retain(|(query, path)| {
-                    let Some(definition) = Some(entry).filter(|_| path[0].as_bytes() == name)
-                    else {
+                    if path[0].as_bytes() != name {
                         return true;
-                    };
-                    let Some((unit, definition)) = types.definition(unit, definition.clone())
-                    else {
+                    }
+                    let Some((unit, definition)) = types.definition(unit, entry.clone()) else {
                         return true;
                     };
                     let value = match &path[1..] {
                         [] => number(&definition, dw::DW_AT_byte_size),
                         fields => {
-                            types.offset(unit, &definition, fields, MAX_DEPTH, &mut { MAX_VISITS })
+                            let mut visits = MAX_VISITS;
+                            types.offset(unit, &definition, fields, MAX_DEPTH, &mut visits)
                         }
                     };
                     answers.extend(value.map(|value| (*query, value)));
@@ -91,9 +91,9 @@ impl<'a> Dwarf<'a> {
 
 /// A unit without its line program, whose section was not loaded.
 fn unit<'a>(
-    dwarf: &gimli::Dwarf<Reader<'a>>,
-    header: gimli::UnitHeader<Reader<'a>>,
-) -> Option<Unit<Reader<'a>>> {
+    dwarf: &gimli::Dwarf<Slice<'a>>,
+    header: gimli::UnitHeader<Slice<'a>>,
+) -> Option<Unit<Slice<'a>>> {
     let abbreviations = dwarf.abbreviations(&header).ok()?;
     let root = header.entry(&abbreviations, header.root_offset()).ok()?;
     let str_offsets_base = match root.attr_value(dw::DW_AT_str_offsets_base) {
@@ -116,15 +116,15 @@ fn unit<'a>(
 }
 
 struct Types<'d, 'a> {
-    dwarf: &'d gimli::Dwarf<Reader<'a>>,
-    units: Vec<Unit<Reader<'a>>>,
+    dwarf: &'d gimli::Dwarf<Slice<'a>>,
+    units: Vec<Unit<Slice<'a>>>,
 }
 
 impl<'a> Types<'_, 'a> {
     fn each_named_type(
         &self,
-        unit: &Unit<Reader<'a>>,
-        mut visit: impl FnMut(&[u8], &Entry<'a>),
+        unit: &Unit<Slice<'a>>,
+        mut visit: impl FnMut(&[u8], &Die<'a>),
     ) -> Option<()> {
         let mut tree = unit.entries_tree(None).ok()?;
         let mut children = tree.root().ok()?.children();
@@ -141,7 +141,7 @@ impl<'a> Types<'_, 'a> {
         Some(())
     }
 
-    fn name(&self, unit: &Unit<Reader<'a>>, entry: &Entry<'a>) -> Option<&'a [u8]> {
+    fn name(&self, unit: &Unit<Slice<'a>>, entry: &Die<'a>) -> Option<&'a [u8]> {
         Some(
             self.dwarf
                 .attr_string(unit, entry.attr_value(dw::DW_AT_name)?)
@@ -153,9 +153,9 @@ impl<'a> Types<'_, 'a> {
     /// The struct or union behind typedefs and qualifiers, unless it is only declared.
     fn definition<'u>(
         &'u self,
-        mut unit: &'u Unit<Reader<'a>>,
-        mut entry: Entry<'a>,
-    ) -> Option<(&'u Unit<Reader<'a>>, Entry<'a>)> {
+        mut unit: &'u Unit<Slice<'a>>,
+        mut entry: Die<'a>,
+    ) -> Option<(&'u Unit<Slice<'a>>, Die<'a>)> {
         for _ in 0..MAX_DEPTH {
             match entry.tag() {
                 dw::DW_TAG_structure_type | dw::DW_TAG_union_type => {
@@ -180,7 +180,7 @@ impl<'a> Types<'_, 'a> {
         None
     }
 
-    fn unit_at(&self, offset: DebugInfoOffset) -> Option<&Unit<Reader<'a>>> {
+    fn unit_at(&self, offset: DebugInfoOffset) -> Option<&Unit<Slice<'a>>> {
         let later = self
             .units
             .partition_point(|unit| unit.header.debug_info_offset() <= Some(offset));
@@ -189,8 +189,8 @@ impl<'a> Types<'_, 'a> {
 
     fn offset(
         &self,
-        unit: &Unit<Reader<'a>>,
-        outer: &Entry<'a>,
+        unit: &Unit<Slice<'a>>,
+        outer: &Die<'a>,
         path: &[&str],
         depth: usize,
         visits: &mut usize,
@@ -201,8 +201,10 @@ impl<'a> Types<'_, 'a> {
         while let Some(member) = members.next().ok()? {
             *visits = visits.checked_sub(1)?;
             let member = member.entry();
+            if member.tag() != dw::DW_TAG_member {
+                continue;
+            }
             let rest = match self.name(unit, member) {
-                _ if member.tag() != dw::DW_TAG_member => continue,
                 Some(name) if name == path[0].as_bytes() => &path[1..],
                 Some(_) => continue,
                 None => path,
@@ -225,6 +227,6 @@ impl<'a> Types<'_, 'a> {
     }
 }
 
-fn number(entry: &Entry<'_>, attribute: gimli::DwAt) -> Option<i64> {
+fn number(entry: &Die<'_>, attribute: gimli::DwAt) -> Option<i64> {
     entry.attr_value(attribute)?.udata_value()?.try_into().ok()
 }

@@ -53,7 +53,7 @@ const OTHER_MACHINES: &[(u64, &str)] = &[
     (258, "LoongArch"),
 ];
 
-/// From the first bytes of an ELF file.
+/// Reads the architecture from the first bytes of an ELF file.
 pub fn arch(bytes: &[u8]) -> Result<Arch, ElfError> {
     if !bytes.starts_with(b"\x7fELF") {
         return Err(not_elf(bytes));

@@ -28,7 +28,7 @@ pub trait Root {
 
 #[derive(Clone)]
 pub struct Loaded {
-    /// Within its root and with no link in it, as a process's maps name it.
+    /// The path within its root, with links resolved, as a process's maps name it.
     pub path: PathBuf,
     pub bytes: Vec<u8>,
 }
@@ -131,7 +131,7 @@ impl<'a> Binary<'a> {
         let by_link = link
             .iter()
             .flat_map(|(name, _)| folders.iter().map(|folder| folder.join(as_path(name))));
-        // Another build's debug file would be false testimony.
+        // Another build's debug file would give wrong offsets.
         let belongs = |file: &Loaded| match (id, link) {
             _ if file.path == path => false,
             (Some(_), _) => object::File::parse(&*file.bytes)

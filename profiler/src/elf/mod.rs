@@ -18,7 +18,7 @@ pub(crate) use dwarf::Dwarf;
 pub use identify::{ElfError, arch as arch_of};
 pub use loader::{Loaded, Root, read_file};
 pub use strip::strip;
-pub(crate) use {loader::libraries, unwind::Unwind};
+pub(crate) use {loader::libraries, unwind::UnwindTable};
 
 use crate::{
     Arch,
@@ -34,7 +34,7 @@ pub(crate) struct Binary<'a> {
     arch: Arch,
     segments: Vec<Segment<'a>>,
     text: Vec<Range<u64>>,
-    /// Only what stripping leaves, so that no fact can come to depend on the rest.
+    /// Only the symbols that stripping leaves are kept, so that no fact can depend on the others.
     exports: HashMap<&'a str, Range<u64>>,
     slots: HashMap<u64, Option<Slot>>,
 }
@@ -166,7 +166,8 @@ impl<'a> Binary<'a> {
             .find(|segment| segment.range.contains(&address))
     }
 
-    /// Stricter than [`Image::code`]: an executable segment may hold constants too.
+    /// Whether a code section holds the address. This is stricter than [`Image::code`], since an
+    /// executable segment may hold constants too.
     pub fn is_text(&self, address: u64) -> bool {
         self.text.iter().any(|section| section.contains(&address))
     }
@@ -198,10 +199,10 @@ impl Image for Binary<'_> {
     }
 
     fn code(&self, address: u64) -> Option<&[u8]> {
-        self.bytes(address).filter(|_| {
-            self.segment(address)
-                .is_some_and(|segment| segment.executable)
-        })
+        if !self.segment(address)?.executable {
+            return None;
+        }
+        self.bytes(address)
     }
 
     fn slot(&self, address: u64) -> Option<Slot> {
@@ -210,19 +211,23 @@ impl Image for Binary<'_> {
         }
         // RELR relocations keep their addend in the file, so they need no entry above.
         let is_constant = !self.segment(address)?.writable || self.relro()?.contains(&address);
-        self.word(address).filter(|_| is_constant).map(Slot::Word)
+        if !is_constant {
+            return None;
+        }
+        self.word(address).map(Slot::Word)
     }
 
     fn name_of(&self, address: u64) -> Option<String> {
-        self.code(address).filter(|_| address != 0)?;
+        if address == 0 || self.code(address).is_none() {
+            return None;
+        }
         if let Some(name) = self.export_at(address) {
             return Some(name.into());
         }
-        let stub = Paths::new(
-            self,
-            Some(address).filter(|&address| self.is_in_section(".plt", address))?,
-        )
-        .next()?;
+        if !self.is_in_section(".plt", address) {
+            return None;
+        }
+        let stub = Paths::new(self, address).next()?;
         let (Event::Call { target, .. }, _) = stub.events.first()? else {
             return None;
         };
@@ -248,7 +253,10 @@ pub(crate) fn symbols(bytes: &[u8]) -> Vec<(&str, Range<u64>)> {
 }
 
 fn definition<'a>(symbol: &impl ObjectSymbol<'a>) -> Option<(&'a str, Range<u64>)> {
-    (!symbol.is_undefined()).then_some((symbol.name().ok()?, span(symbol.address(), symbol.size())))
+    if symbol.is_undefined() {
+        return None;
+    }
+    Some((symbol.name().ok()?, span(symbol.address(), symbol.size())))
 }
 
 fn span(start: u64, size: u64) -> Range<u64> {

@@ -67,16 +67,13 @@ pub(super) fn relocated(binary: &Binary<'_>) -> HashMap<u64, Option<Slot>> {
                 (Kind::Tls(_) | Kind::TlsOffset, Slot::Import(_)) => None,
                 (_, target) => Some(target),
             });
-        modules.extend(
-            matches!(
-                slot,
-                Some(Slot::Tls {
-                    model: TlsModel::Dtv,
-                    ..
-                })
-            )
-            .then_some(address),
-        );
+        if let Some(Slot::Tls {
+            model: TlsModel::Dtv,
+            ..
+        }) = slot
+        {
+            modules.push(address);
+        }
         slots.insert(address, slot);
     }
     // `__tls_get_addr` takes a pair of words, and the offset is the second.

@@ -11,17 +11,17 @@ use object::{Object, ObjectSection};
 use super::Binary;
 use crate::Arch;
 
-type Reader<'a> = EndianSlice<'a, LittleEndian>;
+type Slice<'a> = EndianSlice<'a, LittleEndian>;
 
-pub(crate) struct Unwind<'a> {
-    frames: EhFrame<Reader<'a>>,
-    index: ParsedEhFrameHdr<Reader<'a>>,
+pub(crate) struct UnwindTable<'a> {
+    frames: EhFrame<Slice<'a>>,
+    index: ParsedEhFrameHdr<Slice<'a>>,
     bases: BaseAddresses,
     /// The frame at a function's first instruction: the stack pointer's number, and bytes pushed.
     at_entry: (u16, i64),
 }
 
-impl<'a> Unwind<'a> {
+impl<'a> UnwindTable<'a> {
     pub fn of(binary: &Binary<'a>) -> Option<Self> {
         let frames = binary.file.section_by_name(".eh_frame")?;
         let index = binary.file.section_by_name(".eh_frame_hdr")?;
@@ -29,7 +29,7 @@ impl<'a> Unwind<'a> {
             .set_eh_frame(frames.address())
             .set_eh_frame_hdr(index.address());
         let mut frames = EhFrame::new(frames.data().ok()?, LittleEndian);
-        // Or else no entry can be read that signs its return address.
+        // Without the vendor, gimli cannot read an entry that signs its return address.
         frames.set_vendor(if binary.arch == Arch::Aarch64 {
             gimli::Vendor::AArch64
         } else {
@@ -70,7 +70,7 @@ impl<'a> Unwind<'a> {
         })
     }
 
-    fn entry(&self, address: u64) -> Option<FrameDescriptionEntry<Reader<'a>>> {
+    fn entry(&self, address: u64) -> Option<FrameDescriptionEntry<Slice<'a>>> {
         self.index
             .table()?
             .fde_for_address(&self.frames, &self.bases, address, EhFrame::cie_from_offset)

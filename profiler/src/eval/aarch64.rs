@@ -6,11 +6,11 @@ use yaxpeax_arm::armv8::a64::{
 };
 
 use super::{
-    Atom, Expr,
+    expr::{Atom, Expr},
     op::{Convention, Instruction, Op},
 };
 
-/// The stack pointer or the zero register, as the operand says.
+/// This number means the stack pointer or the zero register, depending on the operand.
 const SPECIAL: u16 = 31;
 const FIRST_PRESERVED: u16 = 19;
 const TPIDR_EL0: u16 = 0x5e82;
@@ -244,7 +244,7 @@ pub(super) struct Printer {
 }
 
 impl Printer {
-    /// `mask` may give another word for an address.
+    /// Prints one instruction. `mask` may give a word to print in place of an address.
     pub(super) fn print(
         &mut self,
         code: &[u8],
@@ -270,10 +270,12 @@ impl Printer {
                         _,
                     ],
                 ) if is_page(*base) => {
-                    (*low, completes_page) = (0xfff, true);
+                    *low = 0xfff;
+                    completes_page = true;
                 }
                 (_, [_, Operand::RegPreIndex(base, low, _), ..]) if is_page(*base) => {
-                    (*low, completes_page) = (0xfff, true);
+                    *low = 0xfff;
+                    completes_page = true;
                 }
                 _ => {}
             }

@@ -10,9 +10,10 @@ pub(crate) enum TlsModel {
     Dtv,
 }
 
+/// A value that the evaluator cannot reduce to a number.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Atom {
-    /// Only in a lowered instruction, where it stands for the register's value.
+    /// A register's value. This occurs only in a lowered instruction.
     Register(u8),
     Argument(u8),
     ThreadPointer,
@@ -31,7 +32,8 @@ pub(crate) enum Atom {
     Import(Rc<str>),
     /// The function in the TLS descriptor at this address.
     Resolver(u64),
-    /// From the thread pointer to the file's TLS block, as the GOT entry at `slot` tells it.
+    /// The distance from the thread pointer to the file's TLS block, as the GOT entry at `slot`
+    /// gives it.
     TlsDistance {
         model: TlsModel,
         slot: u64,
@@ -39,10 +41,12 @@ pub(crate) enum Atom {
     Unknown(u32),
 }
 
-/// Addresses of the file are constants: those that it was linked for.
+/// A sum of terms and a constant. An address in the file is a constant: the one that it was linked
+/// for.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Expr {
-    /// Sorted, and no factor is 0, so that equal sums compare equal.
+    /// Each term is an atom and its factor. They are sorted and no factor is 0, so that equal sums
+    /// compare equal.
     pub terms: Vec<(Atom, i64)>,
     pub constant: i64,
 }
@@ -67,9 +71,9 @@ impl Expr {
 
     pub fn times(mut self, by: i64) -> Self {
         self.constant = self.constant.wrapping_mul(by);
-        self.terms
-            .iter_mut()
-            .for_each(|(_, factor)| *factor = factor.wrapping_mul(by));
+        for (_, factor) in &mut self.terms {
+            *factor = factor.wrapping_mul(by);
+        }
         self.terms.retain(|&(_, factor)| factor != 0);
         self
     }
@@ -118,7 +122,11 @@ impl Expr {
     }
 
     pub fn as_atom(&self) -> Option<&Atom> {
-        self.base().filter(|_| self.constant == 0)
+        if self.constant == 0 {
+            self.base()
+        } else {
+            None
+        }
     }
 
     /// The atom in `atom + constant`.
@@ -160,7 +168,7 @@ impl Expr {
         Some((rest, factor))
     }
 
-    /// Whether it has at most `budget` atoms, which this spends.
+    /// Whether the sum has at most `budget` atoms. Each atom is subtracted from `budget`.
     pub fn fits(&self, budget: &mut u32) -> bool {
         self.terms.iter().all(|(atom, _)| {
             let Some(left) = budget.checked_sub(1) else {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Image, aarch64, op, x86_64};
+use super::{aarch64, image::Image, lowering, x86_64};
 use crate::Arch;
 
 const MASK: &str = "<address>";
@@ -12,7 +12,7 @@ pub(crate) fn disassemble(image: &dyn Image, range: Range<u64>) -> Vec<String> {
     let mut printer = aarch64::Printer::default();
     let lines = addresses(image, range).into_iter().filter_map(|address| {
         let code = image.code(address)?;
-        let bytes = &code[..op::lower(image.arch(), code, address)?.length];
+        let bytes = &code[..lowering::lower(image.arch(), code, address)?.length];
         let bytes: Vec<_> = bytes.iter().map(|byte| format!("{byte:02x}")).collect();
         let text = match image.arch() {
             Arch::X86_64 => x86_64::print(code, address, |_, _| None),
@@ -36,7 +36,11 @@ pub(crate) fn layout(image: &dyn Image, function: Range<u64>, trace: &[u64]) -> 
     let mut printer = aarch64::Printer::default();
     let lines = listed.iter().filter_map(|&address| match image.arch() {
         Arch::X86_64 => x86_64::print(image.code(address)?, address, |number, is_address| {
-            (is_address || image.is_absolute_address(number)).then(|| name(number))
+            if is_address || image.is_absolute_address(number) {
+                Some(name(number))
+            } else {
+                None
+            }
         }),
         Arch::Aarch64 => printer.print(image.code(address)?, address, |target| Some(name(target))),
     });
@@ -44,7 +48,7 @@ pub(crate) fn layout(image: &dyn Image, function: Range<u64>, trace: &[u64]) -> 
 }
 
 fn addresses(image: &dyn Image, range: Range<u64>) -> Vec<u64> {
-    let all = op::sweep(
+    let all = lowering::sweep(
         image.arch(),
         image.code(range.start).unwrap_or_default(),
         range.start,

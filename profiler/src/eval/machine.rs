@@ -3,8 +3,10 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use super::{
-    Atom, Expr, Image, Slot, TlsModel,
-    op::{self, Convention, Op, REGISTERS},
+    expr::{Atom, Expr, TlsModel},
+    image::{Image, Slot},
+    lowering,
+    op::{Convention, Op, REGISTERS},
 };
 
 const MAX_STEPS: usize = 20_000;
@@ -12,12 +14,12 @@ const MAX_PATH_STEPS: usize = 300;
 const MAX_CALL_DEPTH: usize = 4;
 const MAX_ATOMS: u32 = 48;
 
-/// One way through a function and those that it calls in the same file.
+/// One path through a function, and through those that it calls in the same file.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Path {
+pub(crate) struct CodePath {
     /// The address of each instruction that ran.
     pub trace: Vec<u64>,
-    /// Each with the length of the trace when it happened.
+    /// Each event comes with the length that the trace had when it happened.
     pub events: Vec<(Event, usize)>,
 }
 
@@ -29,7 +31,7 @@ pub(crate) enum Event {
         arguments: [Expr; 4],
     },
     Compare(Expr, Expr),
-    /// To anywhere but the stack.
+    /// A store to anywhere but the stack.
     Store {
         address: Expr,
         value: Expr,
@@ -38,43 +40,42 @@ pub(crate) enum Event {
 }
 
 #[derive(Clone)]
-struct State {
+struct MachineState {
     next: u64,
     registers: [Expr; REGISTERS],
     spills: BTreeMap<i64, Expr>,
     returns: Vec<u64>,
     /// Each branch taken or passed, with the call that it was in. Meeting one again is a loop.
     branches: Vec<(u64, Option<u64>)>,
-    path: Path,
+    path: CodePath,
 }
 
 /// The paths from `entry`, those that branch least first.
 pub(crate) struct Paths<'a> {
     image: &'a dyn Image,
     convention: &'static Convention,
-    waiting: VecDeque<State>,
+    waiting: VecDeque<MachineState>,
     steps: usize,
     unknowns: u32,
 }
 
 impl<'a> Paths<'a> {
     pub(crate) fn new(image: &'a dyn Image, entry: u64) -> Self {
-        let convention = op::convention(image.arch());
+        let convention = lowering::convention(image.arch());
         let mut registers = std::array::from_fn(|number| Atom::Unknown(number as u32).into());
         for (index, &register) in (0..).zip(&convention.arguments) {
             registers[usize::from(register)] = Atom::Argument(index).into();
         }
         registers[usize::from(convention.stack)] = Atom::Stack.into();
-        let (spills, returns, branches, path) = Default::default();
-        let waiting = [State {
+        let start = MachineState {
             next: entry,
             registers,
-            spills,
-            returns,
-            branches,
-            path,
-        }]
-        .into();
+            spills: BTreeMap::new(),
+            returns: Vec::new(),
+            branches: Vec::new(),
+            path: CodePath::default(),
+        };
+        let waiting = VecDeque::from([start]);
         Self {
             image,
             convention,
@@ -84,10 +85,10 @@ impl<'a> Paths<'a> {
         }
     }
 
-    /// `None` where the path ends.
-    fn step(&mut self, state: &mut State) -> Option<()> {
+    /// Runs one instruction, and gives `None` if the path ends there.
+    fn step(&mut self, state: &mut MachineState) -> Option<()> {
         let here = state.next;
-        let instruction = op::lower(self.image.arch(), self.image.code(here)?, here)?;
+        let instruction = lowering::lower(self.image.arch(), self.image.code(here)?, here)?;
         state.path.trace.push(here);
         state.next = here.wrapping_add(instruction.length as u64);
         let mut writes = Vec::new();
@@ -103,7 +104,8 @@ impl<'a> Paths<'a> {
                 }
                 Op::Forget(register) => writes.push((*register, self.unknown())),
                 Op::Store { address, value } => {
-                    let (address, value) = (self.value(state, address), self.value(state, value));
+                    let address = self.value(state, address);
+                    let value = self.value(state, value);
                     match address.base() {
                         Some(Atom::Stack) => drop(state.spills.insert(address.constant, value)),
                         _ => state.note(Event::Store { address, value }),
@@ -128,26 +130,26 @@ impl<'a> Paths<'a> {
                 Op::Trap => return None,
             }
         }
-        writes
-            .into_iter()
-            .for_each(|(register, value)| state.registers[usize::from(register)] = value);
+        for (register, value) in writes {
+            state.registers[usize::from(register)] = value;
+        }
         Some(())
     }
 
-    fn fork(&mut self, state: &mut State, here: u64, target: u64) -> Option<()> {
+    fn fork(&mut self, state: &mut MachineState, here: u64, target: u64) -> Option<()> {
         let branch = (here, state.returns.last().copied());
         if state.branches.contains(&branch) {
             return None;
         }
         state.branches.push(branch);
-        self.waiting.push_back(State {
+        self.waiting.push_back(MachineState {
             next: target,
             ..state.clone()
         });
         Some(())
     }
 
-    fn enter(&mut self, state: &mut State, target: Expr) -> Option<()> {
+    fn enter(&mut self, state: &mut MachineState, target: Expr) -> Option<()> {
         let arguments = self
             .convention
             .arguments
@@ -166,7 +168,9 @@ impl<'a> Paths<'a> {
             .as_constant()
             .filter(|&address| self.image.code(address).is_some());
         state.note(Event::Call { target, arguments });
-        if let Some(address) = local.filter(|_| state.returns.len() <= MAX_CALL_DEPTH) {
+        if let Some(address) = local
+            && state.returns.len() <= MAX_CALL_DEPTH
+        {
             state.next = address;
             return Some(());
         }
@@ -180,7 +184,7 @@ impl<'a> Paths<'a> {
         self.leave(state)
     }
 
-    fn leave(&self, state: &mut State) -> Option<()> {
+    fn leave(&self, state: &mut MachineState) -> Option<()> {
         if state.returns.is_empty() {
             state.note(Event::Return(
                 state.registers[usize::from(self.convention.result)].clone(),
@@ -191,7 +195,7 @@ impl<'a> Paths<'a> {
         Some(())
     }
 
-    fn move_stack(&self, state: &mut State, return_addresses: i64) {
+    fn move_stack(&self, state: &mut MachineState, return_addresses: i64) {
         let stack = &mut state.registers[usize::from(self.convention.stack)];
         stack.constant = stack
             .constant
@@ -205,16 +209,17 @@ impl<'a> Paths<'a> {
         Some(Expr::from(Atom::TlsDistance { model, slot }).plus(offset))
     }
 
-    fn value(&mut self, state: &State, lowered: &Expr) -> Expr {
+    fn value(&mut self, state: &MachineState, lowered: &Expr) -> Expr {
         let value = self.substitute(state, lowered);
-        if value.fits(&mut { MAX_ATOMS }) {
+        let mut budget = MAX_ATOMS;
+        if value.fits(&mut budget) {
             value
         } else {
             self.unknown()
         }
     }
 
-    fn substitute(&self, state: &State, lowered: &Expr) -> Expr {
+    fn substitute(&self, state: &MachineState, lowered: &Expr) -> Expr {
         lowered
             .terms
             .iter()
@@ -238,8 +243,12 @@ impl<'a> Paths<'a> {
             })
     }
 
-    fn load(&self, state: &State, address: Expr, size: u8) -> Expr {
-        let slot = address.as_constant().filter(|_| size == 8);
+    fn load(&self, state: &MachineState, address: Expr, size: u8) -> Expr {
+        let slot = if size == 8 {
+            address.as_constant()
+        } else {
+            None
+        };
         let known = match (address.base(), slot) {
             (Some(Atom::Stack), _) => state.spills.get(&address.constant).cloned(),
             (Some(Atom::ThreadPointer), _)
@@ -272,13 +281,13 @@ impl<'a> Paths<'a> {
 }
 
 impl Iterator for Paths<'_> {
-    type Item = Path;
+    type Item = CodePath;
 
-    fn next(&mut self) -> Option<Path> {
-        let mut state = self
-            .waiting
-            .pop_front()
-            .filter(|_| self.steps < MAX_STEPS)?;
+    fn next(&mut self) -> Option<CodePath> {
+        if self.steps >= MAX_STEPS {
+            return None;
+        }
+        let mut state = self.waiting.pop_front()?;
         while state.path.trace.len() < MAX_PATH_STEPS {
             self.steps += 1;
             if self.step(&mut state).is_none() {
@@ -289,7 +298,7 @@ impl Iterator for Paths<'_> {
     }
 }
 
-impl State {
+impl MachineState {
     fn note(&mut self, event: Event) {
         self.path.events.push((event, self.path.trace.len()));
     }

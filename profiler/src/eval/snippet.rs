@@ -1,6 +1,11 @@
 //! Evaluates code that comes without a file.
 
-use super::{Atom, Event, Image, Paths, Slot, listing};
+use super::{
+    expr::Atom,
+    image::{Image, Slot},
+    listing, lowering,
+    machine::{Event, Paths},
+};
 use crate::Arch;
 
 const MAX_PATHS: usize = 16;
@@ -9,7 +14,7 @@ const MAX_PATHS: usize = 16;
 #[derive(Clone, Debug)]
 pub struct Decoding {
     pub instructions: Vec<String>,
-    /// For each path through the code: its calls, stores and result.
+    /// The calls, stores and result of each path through the code.
     pub paths: Vec<Vec<String>>,
     /// How many bytes at the end are not instructions.
     pub undecoded: usize,
@@ -48,7 +53,7 @@ pub fn decode(arch: Arch, code: &[u8], address: u64) -> Decoding {
         code,
         slots: &[],
     };
-    let decoded: usize = super::op::sweep(arch, code, address)
+    let decoded: usize = lowering::sweep(arch, code, address)
         .map(|(_, instruction)| instruction.length)
         .sum();
     Decoding {

@@ -268,10 +268,18 @@ fn loops_and_endless_recursion_end() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 2000, failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig {
+        rng_seed: RngSeed::Fixed(1),
+        cases: 2000,
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
 
     #[test]
-    fn random_code_gives_a_bounded_answer(code in prop::collection::vec(any::<u8>(), 0..96), address: u64) {
+    fn random_code_gives_a_bounded_answer(
+        code in prop::collection::vec(any::<u8>(), 0..96),
+        address: u64,
+    ) {
         for arch in Arch::ALL {
             let decoding = decode(arch, &code, address);
             prop_assert!(decoding.instructions.len() <= code.len() && decoding.paths.len() <= 16);

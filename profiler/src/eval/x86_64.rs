@@ -9,7 +9,7 @@ use iced_x86::{
 };
 
 use super::{
-    Atom, Expr,
+    expr::{Atom, Expr},
     op::{Convention, Instruction, Op},
 };
 
@@ -128,7 +128,10 @@ fn write(decoded: &Decoded, value: Expr) -> Option<Op> {
 }
 
 fn forget_written(decoded: &Decoded) -> Vec<Op> {
-    thread_local!(static FACTORY: RefCell<InstructionInfoFactory> = RefCell::new(InstructionInfoFactory::new()));
+    thread_local! {
+        static FACTORY: RefCell<InstructionInfoFactory> =
+            RefCell::new(InstructionInfoFactory::new());
+    }
     FACTORY.with_borrow_mut(|factory| {
         let used = factory
             .info_options(decoded, InstructionInfoOptions::NO_MEMORY_USAGE)
@@ -152,7 +155,10 @@ fn number(register: Register) -> Option<u8> {
         register,
         Register::AH | Register::BH | Register::CH | Register::DH
     );
-    (register.is_gpr() && !is_high_byte).then(|| register.full_register().number() as u8)
+    if !register.is_gpr() || is_high_byte {
+        return None;
+    }
+    Some(register.full_register().number() as u8)
 }
 
 fn operand(decoded: &Decoded, index: u32) -> Option<Expr> {

@@ -1,15 +1,15 @@
-//! Moves one aarch64 instruction aside for a `b`. x16 and x17 are free, because a linker's veneer may use them too.
+//! Moves one aarch64 instruction aside for a `b`. x16 and x17 are free, because a linker's veneer
+//! may use them too.
 
 use super::{
-    Code,
-    analysis::{Branch, Moved, Obstacle},
-    patch::{Field, Target},
+    patch::{Code, FixupKind, FixupTarget},
+    relocation::{Branch, Moved, Obstacle},
 };
 
 const B: u32 = 0x1400_0000;
 const LINKS: u32 = 1 << 31;
 const X16: u32 = 16;
-/// `ldr x17, [x16]`, `add x17, x17, #1`, `str x17, [x16]`
+/// These count a call: `ldr x17, [x16]`, `add x17, x17, #1`, `str x17, [x16]`.
 const COUNT: [u32; 3] = [0xf940_0211, 0x9100_0631, 0xf900_0211];
 
 pub(super) fn branches(code: &[u8], address: u64, found: &mut Vec<Branch>) {
@@ -26,19 +26,18 @@ pub(super) fn branches(code: &[u8], address: u64, found: &mut Vec<Branch>) {
 }
 
 pub(super) fn relocate(function: &[u8], address: u64) -> Result<Moved, Obstacle> {
-    // `bti`, and `paciasp` and `pacibsp`, which are landing pads too.
+    // The landing pads are `bti`, `paciasp` and `pacibsp`.
     let is_pad = |word: &u32| word & !0xc0 == 0xd503_241f || word & !0x40 == 0xd503_233f;
     let pads = words(function).take_while(is_pad).count();
-    let (word, here) = (
-        words(function).nth(pads).ok_or(Obstacle::TooShort)?,
-        address + 4 * pads as u64,
-    );
-    let (mut jump, mut trampoline) = (Code::default(), Code::default());
-    load_address(&mut trampoline, X16, Target::Counter);
+    let word = words(function).nth(pads).ok_or(Obstacle::TooShort)?;
+    let here = address + 4 * pads as u64;
+    let mut jump = Code::default();
+    let mut trampoline = Code::default();
+    load_address(&mut trampoline, X16, FixupTarget::Counter);
     emit(&mut trampoline, &COUNT);
     copy(word, here, &mut trampoline)?;
-    branch(&mut trampoline, B, Target::Module(here + 4));
-    branch(&mut jump, B, Target::Trampoline);
+    branch(&mut trampoline, B, FixupTarget::Module(here + 4));
+    branch(&mut jump, B, FixupTarget::Trampoline);
     Ok(Moved {
         replaced: here..here + 4,
         jump,
@@ -49,14 +48,23 @@ pub(super) fn relocate(function: &[u8], address: u64) -> Result<Moved, Obstacle>
 fn copy(word: u32, here: u64, to: &mut Code) -> Result<(), Obstacle> {
     let register = word & 0x1f;
     match branch_field(word) {
-        Some((shift, 26)) => branch(to, word, Target::Module(relative(here, word, shift, 26))),
-        // The same condition, to a long branch that lies behind a short one.
+        Some((shift, 26)) => branch(
+            to,
+            word,
+            FixupTarget::Module(relative(here, word, shift, 26)),
+        ),
+        // A conditional branch cannot reach that far, so it goes to a `b` that can. Another `b`
+        // steps over that one when the condition is false.
         Some((shift, bits)) => {
             emit(
                 to,
                 &[word & !(((1 << bits) - 1) << shift) | 2 << shift, B | 2],
             );
-            branch(to, B, Target::Module(relative(here, word, shift, bits)));
+            branch(
+                to,
+                B,
+                FixupTarget::Module(relative(here, word, shift, bits)),
+            );
         }
         // `adr` and `adrp`
         None if word & 0x1f00_0000 == 0x1000_0000 => {
@@ -66,9 +74,10 @@ fn copy(word: u32, here: u64, to: &mut Code) -> Result<(), Obstacle> {
             } else {
                 (here & !0xfff).wrapping_add(distance << 12)
             };
-            load_address(to, register, Target::Module(target));
+            load_address(to, register, FixupTarget::Module(target));
         }
-        // A load of a literal becomes one from x16: of w, x, a signed w or a prefetch; of s, d or q.
+        // A load of a literal becomes one from x16: of w, x, a signed w or a prefetch; of s, d or
+        // q.
         None if word & 0x3b00_0000 == 0x1800_0000 => {
             const LOADS: [u32; 7] = [
                 0xb940_0000,
@@ -82,10 +91,10 @@ fn copy(word: u32, here: u64, to: &mut Code) -> Result<(), Obstacle> {
             let load = LOADS
                 .get((word >> 30 | word >> 24 & 4) as usize)
                 .ok_or(Obstacle::NotRelocatable)?;
-            load_address(to, X16, Target::Module(relative(here, word, 5, 19)));
+            load_address(to, X16, FixupTarget::Module(relative(here, word, 5, 19)));
             emit(to, &[load | X16 << 5 | register]);
         }
-        // An exclusive load, which has to stay near its store; and what is not defined.
+        // An exclusive load has to stay near its store, and an undefined instruction cannot run.
         None if word & 0x3fc0_0000 == 0x0840_0000 || word >> 16 == 0 => {
             return Err(Obstacle::NotRelocatable);
         }
@@ -118,21 +127,22 @@ fn emit(code: &mut Code, words: &[u32]) {
         .extend(words.iter().flat_map(|word| word.to_le_bytes()));
 }
 
-fn branch(code: &mut Code, word: u32, target: Target) {
-    code.refer(&word.to_le_bytes(), 0, Field::Branch26, target);
+fn branch(code: &mut Code, word: u32, target: FixupTarget) {
+    code.refer(&word.to_le_bytes(), 0, FixupKind::Branch26, target);
 }
 
-/// `ldr` of the literal that a `b` then steps over.
-fn load_address(code: &mut Code, register: u32, target: Target) {
+/// Emits an `ldr` of the address as a literal, and a `b` that steps over the literal.
+fn load_address(code: &mut Code, register: u32, target: FixupTarget) {
     emit(code, &[0x5800_0040 | register, B | 3]);
-    code.refer(&[0; 8], 0, Field::Absolute64, target);
+    code.refer(&[0; 8], 0, FixupKind::Absolute64, target);
 }
 
 #[cfg(test)]
 mod tests {
     use super::{super::Places, *};
 
-    /// The function is at 0x1000, and its trampoline at 0x8000. Gives what follows the count, at 0x801c.
+    /// The function is at 0x1000, and its trampoline at 0x8000. Gives what follows the count, at
+    /// 0x801c.
     fn moved(function: &[u32]) -> Result<(u64, Vec<u32>), Obstacle> {
         let bytes: Vec<_> = function
             .iter()

@@ -2,36 +2,19 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet},
-    fmt,
     ops::Range,
 };
 
-use super::{Code, Patch, aarch64, patch::Target, x86_64};
+use super::{
+    aarch64,
+    patch::{FixupTarget, Patch},
+    relocation::{Branch, Moved, Obstacle},
+    x86_64,
+};
 use crate::{Arch, native::Module};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Obstacle {
-    TooShort,
-    BranchIntoPatch,
-    NotRelocatable,
-}
-
-/// A function's first instructions, moved aside. Addresses count from the module's start.
-pub(super) struct Moved {
-    /// The bytes that the jump takes the place of.
-    pub replaced: Range<u64>,
-    pub jump: Code,
-    pub trampoline: Code,
-}
-
-/// A direct jump or call.
-pub(super) struct Branch {
-    pub from: u64,
-    pub to: u64,
-    pub is_call: bool,
-}
-
-/// By name. It takes the functions that `is_wanted` accepts, but not their `.cold` parts, which nothing calls.
+/// Gives the patch or the obstacle of each function that `is_wanted` accepts, by name. `.cold`
+/// parts are left out, since nothing calls them.
 pub fn analyse(
     module: &Module,
     is_wanted: impl Fn(&str) -> bool,
@@ -42,9 +25,9 @@ pub fn analyse(
         Arch::Aarch64 => (aarch64::branches, aarch64::relocate),
     };
     let mut branches = Vec::new();
-    module
-        .text()
-        .for_each(|(address, code)| sweep(code, address.wrapping_sub(base), &mut branches));
+    for (address, code) in module.text() {
+        sweep(code, address.wrapping_sub(base), &mut branches);
+    }
     branches.sort_unstable_by_key(|branch| branch.to);
     let starts: BTreeSet<_> = module
         .functions()
@@ -52,11 +35,14 @@ pub fn analyse(
         .collect();
 
     let patch = |name: &str, range: Range<u64>| {
-        let (start, size) = (range.start.wrapping_sub(base), range.end - range.start);
+        let start = range.start.wrapping_sub(base);
+        let size = range.end - range.start;
+        if start >= u64::from(u32::MAX) {
+            return Err(Obstacle::NotRelocatable);
+        }
         let code = module
             .code_at(range.start)
-            .and_then(|code| code.get(..size as usize))
-            .filter(|_| start < u64::from(u32::MAX));
+            .and_then(|code| code.get(..size as usize));
         let Moved {
             replaced,
             jump,
@@ -68,25 +54,24 @@ pub fn analyse(
                 || !branch.is_call && (start..start + size).contains(&branch.from)
         };
         let near = &branches[branches.partition_point(|branch| branch.to < replaced.start)..];
-        if near
+        let is_entered = near
             .iter()
             .take_while(|branch| branch.to < replaced.end)
-            .any(enters)
-            || starts
-                .range(replaced.start + 1..replaced.end)
-                .next()
-                .is_some()
-        {
+            .any(enters);
+        let covers_a_symbol = starts
+            .range(replaced.start + 1..replaced.end)
+            .next()
+            .is_some();
+        if is_entered || covers_a_symbol {
             return Err(Obstacle::BranchIntoPatch);
         }
         let into_module = trampoline
             .fixups
             .iter()
-            .filter(|(_, _, target)| matches!(target, Target::Module(_)));
-        let (relocates, file_offset) = (
-            into_module.count() > 1,
-            module.file_offset(range.start).unwrap_or(0),
-        );
+            .filter(|(_, _, target)| matches!(target, FixupTarget::Module(_)));
+        // The jump back into the function is always one of these.
+        let relocates = into_module.count() > 1;
+        let file_offset = module.file_offset(range.start).unwrap_or(0);
         Ok(Patch {
             function: name.into(),
             file_offset,
@@ -102,25 +87,4 @@ pub fn analyse(
     wanted
         .map(|(name, range)| (name.to_owned(), patch(name, range)))
         .collect()
-}
-
-impl Obstacle {
-    /// As a fact's value.
-    pub const fn name(self) -> &'static str {
-        match self {
-            Self::TooShort => "too-short",
-            Self::BranchIntoPatch => "branch-into-patch",
-            Self::NotRelocatable => "not-relocatable",
-        }
-    }
-}
-
-impl fmt::Display for Obstacle {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::TooShort => "too short",
-            Self::BranchIntoPatch => "a branch into the patched bytes",
-            Self::NotRelocatable => "an instruction that cannot be relocated",
-        })
-    }
 }

@@ -1,4 +1,5 @@
-//! Hooks in prologues: whether a function's first instructions can be moved aside for a jump, and the patch that does it.
+//! Hooks in prologues: whether a function's first instructions can be moved aside for a jump, and
+//! the patch that does it.
 
 #[cfg(feature = "inspect")]
 mod aarch64;
@@ -6,8 +7,10 @@ mod aarch64;
 mod analysis;
 mod patch;
 #[cfg(feature = "inspect")]
+mod relocation;
+#[cfg(feature = "inspect")]
 mod x86_64;
 
-#[cfg(feature = "inspect")]
-pub use analysis::{Obstacle, analyse};
 pub use patch::{Code, Patch, Places};
+#[cfg(feature = "inspect")]
+pub use {analysis::analyse, relocation::Obstacle};

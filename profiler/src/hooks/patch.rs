@@ -5,12 +5,13 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Patch {
     pub function: String,
-    /// Of the function's first instruction.
+    /// The offset in the file of the function's first instruction.
     pub file_offset: u64,
     /// Where `jump` goes, from the module's start. A landing pad stays before it.
     pub site: u64,
     pub jump: Code,
-    /// Counts, runs the instructions that the jump replaced, and goes on after them.
+    /// The trampoline counts the call, runs the instructions that the jump replaced, and goes on
+    /// after them.
     pub trampoline: Code,
     /// One of those instructions depends on where it lies.
     pub relocates: bool,
@@ -19,29 +20,29 @@ pub struct Patch {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Code {
     pub(super) bytes: Vec<u8>,
-    pub(super) fixups: Vec<(usize, Field, Target)>,
+    pub(super) fixups: Vec<(usize, FixupKind, FixupTarget)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(super) enum Field {
-    /// From the end of its instruction, which has `after` more bytes.
+pub(super) enum FixupKind {
+    /// A distance from the end of the instruction, which has `after` more bytes.
     Relative32 {
         after: usize,
     },
     Absolute64,
-    /// Of an aarch64 `b` or `bl`.
+    /// The distance in an aarch64 `b` or `bl`.
     Branch26,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(super) enum Target {
-    /// From the module's start.
+pub(super) enum FixupTarget {
+    /// An offset from the module's start.
     Module(u64),
     Trampoline,
     Counter,
 }
 
-/// Addresses in a process.
+/// The addresses in one process that a patch is linked for.
 #[derive(Clone, Copy, Debug)]
 pub struct Places {
     pub module: u64,
@@ -55,23 +56,23 @@ impl Code {
         let mut bytes = self.bytes.clone();
         for &(at, field, target) in &self.fixups {
             let target = match target {
-                Target::Module(offset) => places.module.wrapping_add(offset),
-                Target::Trampoline => places.trampoline,
-                Target::Counter => places.counter,
+                FixupTarget::Module(offset) => places.module.wrapping_add(offset),
+                FixupTarget::Trampoline => places.trampoline,
+                FixupTarget::Counter => places.counter,
             };
-            let (slot, distance) = (
-                bytes.get_mut(at..)?,
-                target.wrapping_sub(address + at as u64).cast_signed(),
-            );
+            let slot = bytes.get_mut(at..)?;
+            let distance = target.wrapping_sub(address + at as u64).cast_signed();
             match field {
-                Field::Absolute64 => *slot.first_chunk_mut()? = target.to_le_bytes(),
-                Field::Relative32 { after } => {
+                FixupKind::Absolute64 => *slot.first_chunk_mut()? = target.to_le_bytes(),
+                FixupKind::Relative32 { after } => {
                     *slot.first_chunk_mut()? = i32::try_from(distance - 4 - after as i64)
                         .ok()?
                         .to_le_bytes()
                 }
-                Field::Branch26 => {
-                    (-1 << 27..1 << 27).contains(&distance).then_some(())?;
+                FixupKind::Branch26 => {
+                    if !(-1 << 27..1 << 27).contains(&distance) {
+                        return None;
+                    }
                     let word = slot.first_chunk_mut()?;
                     *word = (u32::from_le_bytes(*word) & 0xfc00_0000
                         | (distance >> 2) as u32 & 0x03ff_ffff)
@@ -84,18 +85,18 @@ impl Code {
 
     /// Appends bytes that hold a field at `at`.
     #[cfg(feature = "inspect")]
-    pub(super) fn refer(&mut self, bytes: &[u8], at: usize, field: Field, target: Target) {
+    pub(super) fn refer(&mut self, bytes: &[u8], at: usize, field: FixupKind, target: FixupTarget) {
         self.fixups.push((self.bytes.len() + at, field, target));
         self.bytes.extend(bytes);
     }
 }
 
 impl Patch {
-    /// The same with wrong relocations, to show that a wrong patch is caught.
+    /// Makes the relocations wrong, so that a test can show that a wrong patch is caught.
     #[doc(hidden)]
     pub fn skew(&mut self) {
         for (_, _, target) in self.trampoline.fixups.iter_mut().rev().skip(1) {
-            if let Target::Module(offset) = target {
+            if let FixupTarget::Module(offset) = target {
                 *offset += 4096;
             }
         }

@@ -3,9 +3,8 @@
 use iced_x86::{Decoder, DecoderOptions, FlowControl, Instruction, Mnemonic, OpKind};
 
 use super::{
-    Code,
-    analysis::{Branch, Moved, Obstacle},
-    patch::{Field, Target},
+    patch::{Code, FixupKind, FixupTarget},
+    relocation::{Branch, Moved, Obstacle},
 };
 
 const ENDBR64: [u8; 4] = [0xf3, 0x0f, 0x1e, 0xfa];
@@ -31,13 +30,17 @@ pub(super) fn relocate(function: &[u8], address: u64) -> Result<Moved, Obstacle>
     }
     let start = address + (function.len() - code.len()) as u64;
     let mut decoder = Decoder::with_ip(64, code, start, DecoderOptions::NONE);
-    let (mut jump, mut trampoline) = (Code::default(), Code::default());
-    ending_in(&mut trampoline, &COUNT, Target::Counter);
+    let mut jump = Code::default();
+    let mut trampoline = Code::default();
+    ending_in(&mut trampoline, &COUNT, FixupTarget::Counter);
     while decoder.position() < JMP.len() {
-        let (at, decoded) = (decoder.position(), decoder.decode());
+        let at = decoder.position();
+        let decoded = decoder.decode();
+        if decoded.is_invalid() {
+            return Err(Obstacle::NotRelocatable);
+        }
         let bytes = code
             .get(at..decoder.position())
-            .filter(|_| !decoded.is_invalid())
             .ok_or(Obstacle::NotRelocatable)?;
         // What follows is reached from elsewhere, or by a return that is already on some stack.
         if decoder.position() < JMP.len()
@@ -55,8 +58,8 @@ pub(super) fn relocate(function: &[u8], address: u64) -> Result<Moved, Obstacle>
             &mut trampoline,
         )?;
     }
-    ending_in(&mut trampoline, &JMP, Target::Module(decoder.ip()));
-    ending_in(&mut jump, &JMP, Target::Trampoline);
+    ending_in(&mut trampoline, &JMP, FixupTarget::Module(decoder.ip()));
+    ending_in(&mut jump, &JMP, FixupTarget::Trampoline);
     Ok(Moved {
         replaced: start..decoder.ip(),
         jump,
@@ -70,15 +73,15 @@ fn copy(
     displacement: usize,
     to: &mut Code,
 ) -> Result<(), Obstacle> {
-    let target = Target::Module(decoded.near_branch_target());
+    let target = FixupTarget::Module(decoded.near_branch_target());
     match decoded.mnemonic() {
         _ if decoded.is_ip_rel_memory_operand() => {
             let after = bytes.len() - displacement - 4;
             to.refer(
                 bytes,
                 displacement,
-                Field::Relative32 { after },
-                Target::Module(decoded.ip_rel_memory_address()),
+                FixupKind::Relative32 { after },
+                FixupTarget::Module(decoded.ip_rel_memory_address()),
             );
         }
         _ if decoded.op0_kind() != OpKind::NearBranch64 => to.bytes.extend(bytes),
@@ -95,11 +98,11 @@ fn copy(
     Ok(())
 }
 
-fn ending_in(code: &mut Code, bytes: &[u8], target: Target) {
+fn ending_in(code: &mut Code, bytes: &[u8], target: FixupTarget) {
     code.refer(
         bytes,
         bytes.len() - 4,
-        Field::Relative32 { after: 0 },
+        FixupKind::Relative32 { after: 0 },
         target,
     );
 }
@@ -156,17 +159,20 @@ mod tests {
 
     #[test]
     fn each_obstacle_is_named() {
+        // endbr64; xor eax, eax; ret
         assert_eq!(
             moved(&[0xf3, 0x0f, 0x1e, 0xfa, 0x31, 0xc0, 0xc3]),
             Err(Obstacle::TooShort)
-        ); // endbr64; xor eax, eax; ret
+        );
+        // call rdi; xor eax, eax; ret
         assert_eq!(
             moved(&[0xff, 0xd7, 0x31, 0xc0, 0xc3]),
             Err(Obstacle::BranchIntoPatch)
-        ); // call rdi; xor eax, eax; ret
+        );
+        // jrcxz; xor eax, eax; ret
         assert_eq!(
             moved(&[0xe3, 0x10, 0x31, 0xc0, 0xc3]),
             Err(Obstacle::NotRelocatable)
-        ); // jrcxz; xor eax, eax; ret
+        );
     }
 }

@@ -1,6 +1,6 @@
 //! Why a binary's facts could not be found.
 
-use crate::{elf::ElfError, kernel::KernelError};
+use crate::{elf::ElfError, extract::ExtractError, kernel::KernelError, runtime::READERS};
 
 /// Each message completes the sentence "FILE …".
 #[derive(Debug, thiserror::Error)]
@@ -10,31 +10,28 @@ pub enum InspectError {
     #[error("is a kernel, but {0}")]
     Kernel(#[from] KernelError),
     #[error(
-        "is a program or library that holds no CPython, Ruby or libc; an interpreter has to export its C API"
+        "is a program or library that holds no {} or libc; an interpreter has to export its C API",
+        known_interpreters()
     )]
     NoInterpreter,
     #[error(
         "holds no interpreter, and {0}, which it loads, was not found; give the library itself"
     )]
     LibraryMissing(String),
-    #[error("is {found}, and the oldest that can be read is {oldest}")]
-    TooOld { found: String, oldest: &'static str },
-    #[error("does not export {symbol}, which {fact} is taken from")]
-    NotExported {
-        fact: &'static str,
-        symbol: &'static str,
-    },
-    #[error("does not show {fact}: no path through {function} {expected}\n{listing}")]
-    Undecoded {
-        fact: &'static str,
-        function: &'static str,
-        expected: String,
-        listing: String,
-    },
-    #[error("gives no usable {fact}: {why}")]
-    Implausible { fact: &'static str, why: String },
-    #[error("loads {libc}, which {source}")]
-    Libc { libc: String, source: Box<Self> },
+    /// The release is older than any that its reader supports.
+    #[error(transparent)]
+    TooOld(ExtractError),
+    #[error(transparent)]
+    Extract(ExtractError),
+}
+
+impl From<ExtractError> for InspectError {
+    fn from(error: ExtractError) -> Self {
+        match error {
+            ExtractError::TooOld { .. } => Self::TooOld(error),
+            _ => Self::Extract(error),
+        }
+    }
 }
 
 impl InspectError {
@@ -44,5 +41,25 @@ impl InspectError {
             self,
             Self::Elf(_) | Self::NoInterpreter | Self::LibraryMissing(_)
         )
+    }
+}
+
+fn known_interpreters() -> String {
+    READERS
+        .each_ref()
+        .map(|reader| reader.description.title)
+        .join(", ")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_with_no_interpreter_is_told_which_ones_are_read() {
+        let message = InspectError::NoInterpreter.to_string();
+        for reader in &READERS {
+            assert!(message.contains(reader.description.title), "{message}");
+        }
     }
 }

@@ -1,29 +1,23 @@
-//! What other sources than a fact's own say of it: DWARF, symbols and `_Py_DebugOffsets`.
+//! Second sources for a file's facts: DWARF, symbols, and the offsets that an interpreter states
+//! itself.
 
 use std::ops::Range;
 
-use super::{Description, Loaded, Program, Root, description};
+use super::program::Program;
 use crate::{
     Fact, Facts, Source,
-    cpython::DebugOffsets,
-    elf::{Binary, Dwarf},
+    elf::{Binary, Dwarf, Loaded, Root},
+    extract::{Description, EvalLoop, TrueValue},
+    runtime::READERS,
 };
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct FileTruth {
     pub true_values: Vec<TrueValue>,
-    /// Where symbols name the eval loop: how the ranges that were found differ from theirs.
+    /// How the ranges that were found differ from the eval loop's symbols, if the file has those.
     pub eval_loop: Option<Vec<String>>,
-    /// The file has more than its exports to go by.
+    /// The file has a symbol table besides its exports.
     pub has_symbols: bool,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct TrueValue {
-    pub fact: &'static str,
-    pub source: Source,
-    pub from: &'static str,
-    pub value: i64,
 }
 
 impl FileTruth {
@@ -32,7 +26,13 @@ impl FileTruth {
         let Ok(binary) = Binary::parse(&module.bytes) else {
             return Self::default();
         };
-        let description = description(program.runtime);
+        let Some(reader) = READERS
+            .iter()
+            .find(|reader| reader.runtime == program.runtime)
+        else {
+            return Self::default();
+        };
+        let description = &reader.description;
         let debug = binary.debug_file(root, &module.path);
         let fullest = debug.as_ref().map_or(&module.bytes, |debug| &debug.bytes);
         let symbols = crate::elf::symbols(fullest);
@@ -40,20 +40,13 @@ impl FileTruth {
         let mut true_values = Dwarf::of(fullest)
             .map(|dwarf| from_dwarf(description, &dwarf))
             .unwrap_or_default();
-        let stated = (description.self_description)(&binary).into_iter();
-        true_values.extend(stated.map(|(fact, value)| TrueValue {
-            fact,
-            source: Source::DebugOffsets,
-            from: "_PyRuntime",
-            value,
-        }));
-        let (fact, names) = description.thread_local;
-        true_values.extend(names.iter().find_map(|&from| {
+        true_values.extend((description.stated_facts)(&binary));
+        true_values.extend(description.thread_local_symbols.iter().find_map(|&from| {
             let (_, place) = symbols
                 .iter()
                 .find(|(name, _)| name.split('.').next() == Some(from))?;
             Some(TrueValue {
-                fact,
+                fact: description.thread_local_fact,
                 source: Source::Symbol,
                 from,
                 value: place.start.cast_signed(),
@@ -66,7 +59,11 @@ impl FileTruth {
                 .is_some_and(|fact| fact.source != true_value.source)
         });
 
-        let eval_loop = compare_eval_loop(description, &symbols, &program.blueprint.eval_loop);
+        let eval_loop = compare_eval_loop(
+            &description.eval_loop,
+            &symbols,
+            &program.blueprint.eval_loop,
+        );
         Self {
             true_values,
             eval_loop,
@@ -75,12 +72,13 @@ impl FileTruth {
     }
 }
 
-/// The offsets of fields that a user names as `_Py_DebugOffsets` or DWARF does, for those that the build has.
+/// Looks up the offsets of fields that a user names as DWARF or the interpreter itself does. A
+/// field that the build lacks is left out.
 pub fn watch(names: &[String], module: &Loaded, root: &dyn Root) -> Facts {
-    let Some(binary) = Binary::parse(&module.bytes)
-        .ok()
-        .filter(|_| !names.is_empty())
-    else {
+    if names.is_empty() {
+        return Facts::new();
+    }
+    let Ok(binary) = Binary::parse(&module.bytes) else {
         return Facts::new();
     };
     let debug = binary.debug_file(root, &module.path);
@@ -88,13 +86,14 @@ pub fn watch(names: &[String], module: &Loaded, root: &dyn Root) -> Facts {
     let dwarf = Dwarf::of(&debug.as_ref().unwrap_or(module).bytes)
         .map(|dwarf| dwarf.answer(&queries))
         .unwrap_or_default();
-    let stated = DebugOffsets::of(&binary);
     let fact = |name: &str| {
-        let stated = stated
-            .as_ref()
-            .and_then(|stated| stated.get(name))
-            .map(|value| (value, Source::DebugOffsets));
-        let (value, source) = stated.or(dwarf.get(name).map(|&value| (value, Source::Dwarf)))?;
+        let stated = READERS
+            .iter()
+            .find_map(|reader| (reader.description.stated_offset)(&binary, name));
+        let (value, source) = match stated {
+            Some(value) => (value, Source::DebugOffsets),
+            None => (*dwarf.get(name)?, Source::Dwarf),
+        };
         Some((name.to_owned(), Fact::number(value, source, name)))
     };
     queries.into_iter().filter_map(fact).collect()
@@ -124,22 +123,32 @@ fn from_dwarf(description: &Description, dwarf: &Dwarf<'_>) -> Vec<TrueValue> {
 }
 
 fn compare_eval_loop(
-    description: &Description,
+    eval_loop: &EvalLoop,
     symbols: &[(&str, Range<u64>)],
     found: &[Range<u64>],
 ) -> Option<Vec<String>> {
-    let owned = symbols.iter().filter(|(_, range)| !range.is_empty());
-    let owned: Vec<_> = owned
-        .filter_map(|(name, range)| Some((name, range, description.eval_loop.owns(name)?)))
+    let named: Vec<_> = symbols
+        .iter()
+        .filter(|(_, range)| !range.is_empty())
+        .filter(|(name, _)| eval_loop.is_function(name) || eval_loop.is_handler(name))
         .collect();
-    let missed = owned
-        .iter()
-        .filter(|(_, range, required)| *required && !found.contains(range));
-    let stray = found
-        .iter()
-        .filter(|&range| owned.iter().all(|(_, named, _)| *named != range));
-    let missed =
-        missed.map(|(name, range, _)| format!("{name} at {:#x} was not found", range.start));
-    let stray = stray.map(|range| format!("{:#x}..{:#x} is no part of it", range.start, range.end));
-    (!owned.is_empty()).then(|| missed.chain(stray).collect())
+    if named.is_empty() {
+        return None;
+    }
+    let mut differences = Vec::new();
+    for (name, range) in &named {
+        // A handler may be found, but does not have to be.
+        if eval_loop.is_function(name) && !found.contains(range) {
+            differences.push(format!("{name} at {:#x} was not found", range.start));
+        }
+    }
+    for range in found {
+        if named.iter().all(|(_, named)| named != range) {
+            differences.push(format!(
+                "{:#x}..{:#x} is no part of it",
+                range.start, range.end
+            ));
+        }
+    }
+    Some(differences)
 }

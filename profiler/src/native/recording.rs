@@ -8,7 +8,7 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Arch, Blob, Frame, sampler::Mapping};
+use crate::{Arch, Blob, Frame, maps::Mapping};
 
 /// Stacks are kept in pieces of this size, since most of one sample's are in the next one too.
 const PIECE: usize = 256;
@@ -17,9 +17,9 @@ const PIECE: usize = 256;
 pub struct Recording {
     pub arch: Arch,
     pub mappings: Vec<Mapping>,
-    /// At the process's addresses.
+    /// The parts of the eval loop, at the process's addresses.
     pub eval_loop: Vec<Range<u64>>,
-    /// By their name in the mappings: those that cannot be had elsewhere, such as the vDSO.
+    /// The files that cannot be had elsewhere, such as the vDSO, by their name in the mappings.
     pub files: BTreeMap<PathBuf, Blob>,
     pub samples: Vec<Sample>,
     pieces: Vec<Blob>,
@@ -33,28 +33,20 @@ pub struct Sample {
     pub in_kernel: bool,
     pub interpreted: Interpreted,
     pub(crate) pc: u64,
-    /// By their numbers in instructions.
+    /// The registers, indexed by the numbers that instructions give them.
     pub(crate) registers: Vec<u64>,
     pub(crate) stack_start: u64,
+    /// The copy of the stack, as indexes into the recording's pieces.
     pub(crate) stack: Vec<u32>,
 }
 
 /// The interpreter's frames at the same moment.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Interpreted {
-    /// Outermost first.
+    /// The frames, outermost first.
     pub frames: Vec<Frame>,
-    /// For each call of the eval loop, the first of the frames that it runs.
+    /// Each call of the eval loop has an index here: that of the first frame which it runs.
     pub calls: Vec<usize>,
-}
-
-impl Arch {
-    pub(crate) const fn stack_pointer(self) -> usize {
-        match self {
-            Self::X86_64 => 4,
-            Self::Aarch64 => 31,
-        }
-    }
 }
 
 impl Sample {

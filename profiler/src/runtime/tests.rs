@@ -8,17 +8,17 @@ use serde_json::json;
 use super::*;
 use crate::MAX_FRAMES;
 
-/// Far above what 1,024 frames need, and far below what would seem a hang.
+/// This is far above what 1,024 frames need, and far below what would seem a hang.
 const MAX_READS: usize = 1_000_000;
 
-/// Each read sees the words turned on by `drift`, as if the process wrote between reads.
-struct Restless {
+/// Memory whose words rotate by `drift` at each read, as if the process wrote between reads.
+struct ChangingMemory {
     words: Vec<u64>,
     drift: usize,
     reads: Cell<usize>,
 }
 
-impl Memory for Restless {
+impl Memory for ChangingMemory {
     fn read(&self, address: u64, into: &mut [u8]) -> Option<()> {
         self.reads.set(self.reads.get() + 1);
         let start = usize::try_from(address)
@@ -35,17 +35,34 @@ impl Memory for Restless {
 fn layouts() -> Vec<Layout> {
     let cpython = |line_table, inline: serde_json::Value| {
         json!({ "cpython": {
-            "walk": { "record_size": 72, "previous": 8, "code": 0, "position": 56, "position_is_int": u32::from(inline.is_null()), "owner": 70, "shim_owner": 3 },
-            "code": { "name": 120, "filename": 112, "first_line": 68, "line_table": 136, "inline": inline },
+            "walk": {
+                "record_size": 72, "previous": 8, "code": 0, "position": 56,
+                "position_is_int": u32::from(inline.is_null()), "owner": 70, "shim_owner": 3,
+            },
+            "code": {
+                "name": 120, "filename": 112, "first_line": 68, "line_table": 136,
+                "inline": inline,
+            },
             "line_table": line_table,
-            "size": 16, "bytes_data": 32, "str_length": 16, "str_state": 32, "str_kind_bit": 2, "str_ascii_data": 40, "str_compact_data": 56,
+            "size": 16, "bytes_data": 32, "str_length": 16, "str_state": 32, "str_kind_bit": 2,
+            "str_ascii_data": 40, "str_compact_data": 56,
         }})
     };
     let ruby = |is_new: bool| {
         json!({ "ruby": {
-            "walk": { "vm_stack": 0, "vm_stack_size": 8, "frame_size": 56, "pc": 0, "iseq": 16, "ep": 32, "definition": 16, "original_id": 32 },
-            "iseq": { "body": 16, "size": 4, "encoded": 8, "path": 64, "label": 80, "line_entries": 112, "line_entry_count": 128, "line_entry_size": 12, "line_index": 136 },
-            "objects": { "string_length": 16, "string_pointer": 24, "string_embedded": if is_new { 24 } else { 16 }, "array_length": 16, "array_pointer": 32 },
+            "walk": {
+                "vm_stack": 0, "vm_stack_size": 8, "frame_size": 56, "pc": 0, "iseq": 16,
+                "ep": 32, "definition": 16, "original_id": 32,
+            },
+            "iseq": {
+                "body": 16, "size": 4, "encoded": 8, "path": 64, "label": 80, "line_entries": 112,
+                "line_entry_count": 128, "line_entry_size": 12, "line_index": 136,
+            },
+            "objects": {
+                "string_length": 16, "string_pointer": 24,
+                "string_embedded": if is_new { 24 } else { 16 },
+                "array_length": 16, "array_pointer": 32,
+            },
             "names": 8, "last_operator_id": 169, "folds_rescue": is_new, "folds_internal": is_new,
         }})
     };
@@ -61,7 +78,7 @@ fn layouts() -> Vec<Layout> {
         .into()
 }
 
-/// Mostly pointers into the memory itself, and the flags that lead a reader on.
+/// Most words are pointers into the memory itself, or flags that make a reader go on.
 fn word() -> impl Strategy<Value = u64> {
     prop_oneof![
         6 => (0..512_u64).prop_map(|index| 8 * index),
@@ -72,14 +89,25 @@ fn word() -> impl Strategy<Value = u64> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 1000, failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig {
+        rng_seed: RngSeed::Fixed(1),
+        cases: 1000,
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
 
     #[test]
-    fn any_memory_gives_a_bounded_stack(words in prop::collection::vec(word(), 1..200), drift in 0..3_usize, state in word(), cursor in word()) {
+    fn any_memory_gives_a_bounded_stack(
+        words in prop::collection::vec(word(), 1..200),
+        drift in 0..3_usize,
+        state in word(),
+        cursor in word(),
+    ) {
         for layout in layouts() {
-            let memory = Restless { words: words.clone(), drift, reads: Cell::new(0) };
-            let stack = Symbolizer::new(&layout, &memory, 0).stack(&layout.walk(&memory, state, cursor), false);
-            // One more for the frame that says that the walk broke off.
+            let memory = ChangingMemory { words: words.clone(), drift, reads: Cell::new(0) };
+            let walked = layout.walk(&memory, state, cursor);
+            let stack = layout.symbolizer(&memory, 0).stack(&walked, false);
+            // One more frame may say that the walk broke off.
             prop_assert!(stack.frames.len() <= MAX_FRAMES + 1);
             prop_assert!(memory.reads.get() < MAX_READS, "{} reads", memory.reads.get());
         }

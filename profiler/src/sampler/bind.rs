@@ -1,9 +1,9 @@
 //! Turns a way into a route, with what the loader and the interpreter decided at run time.
 
-use super::SamplerError;
+use super::error::SamplerError;
 use crate::{
     Memory, Route, Way,
-    plan::{Dtv, Entry},
+    way::{Access, Dtv},
 };
 
 /// glibc keeps the values of later keys in a second level of blocks.
@@ -12,9 +12,12 @@ const EXECUTABLE_MODULE: u64 = 1;
 const STATIC_DESCRIPTOR: &str = "tlsdesc-static";
 
 impl Way {
-    /// Such a way also rests on where the kernel keeps the thread pointer.
+    /// Whether this way also depends on where the kernel keeps the thread pointer.
     pub fn uses_thread_pointer(&self) -> bool {
-        !matches!(self.entry, Entry::Global { .. } | Entry::MainRactor { .. })
+        !matches!(
+            self.access,
+            Access::Global { .. } | Access::MainRactor { .. }
+        )
     }
 
     /// Whether a way that was bound under this name has used one of its facts. Only the loader
@@ -38,12 +41,12 @@ pub(super) fn bind(
     };
     let fixed =
         |distance: u64, offset: i64| Route::from_thread(&[offset.wrapping_add_unsigned(distance)]);
-    let (name, route) = match way.entry {
-        Entry::StaticTls { offset } => ("static-tls", fixed(0, offset)),
-        Entry::InitialExec { slot, offset } => {
+    let (name, route) = match way.access {
+        Access::StaticTls { offset } => ("static-tls", fixed(0, offset)),
+        Access::InitialExec { slot, offset } => {
             ("static-tls", fixed(global("static-tls", slot)?, offset))
         }
-        Entry::Descriptor { slot, offset, dtv } => {
+        Access::Descriptor { slot, offset, dtv } => {
             // The argument is a distance from the thread pointer, too small to be an
             // address, or else the address of a module id and an offset.
             let argument = global("tlsdesc", slot.wrapping_add(8))?;
@@ -58,7 +61,7 @@ pub(super) fn bind(
                 }
             }
         }
-        Entry::Dtv {
+        Access::Dtv {
             module_slot,
             offset,
             dtv,
@@ -66,7 +69,7 @@ pub(super) fn bind(
             let module = module_slot.map_or(Ok(EXECUTABLE_MODULE), |slot| global("dtv", slot))?;
             ("dtv", through_dtv(dtv, module, offset))
         }
-        Entry::PthreadKey { key, tsd } => {
+        Access::PthreadKey { key, tsd } => {
             let key = global("pthread-key", key)? & u64::from(u32::MAX);
             let is_flat = tsd.offset == 0;
             if key >= FIRST_LEVEL_KEYS && !is_flat {
@@ -80,8 +83,8 @@ pub(super) fn bind(
                 Route::from_thread(tsd.pointer.as_slice()).then(&[value]),
             )
         }
-        Entry::Global { address } => ("global", Route::from_global(address)),
-        Entry::MainRactor { address } => ("main-ractor", Route::from_global(address)),
+        Access::Global { address } => ("global", Route::from_global(address)),
+        Access::MainRactor { address } => ("main-ractor", Route::from_global(address)),
     };
     Ok((name, route.then(&way.then)))
 }

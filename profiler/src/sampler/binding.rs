@@ -1,26 +1,27 @@
-//! A blueprint bound to one process: all that it takes to walk its threads in any copy of its memory.
+//! A blueprint bound to one process: all that it takes to walk its threads in any copy of its
+//! memory.
 
 use std::collections::{BTreeMap, HashMap};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Place, RawSample, Sample};
+use super::sample::{RawSample, Sample};
 use crate::{
     Blueprint, Memory, Route,
     frame::{Ending, Walked},
-    runtime::Symbolizer,
+    place::Place,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct Binding {
-    /// In its own pid namespace.
+    /// The process's id in its own pid namespace.
     pub pid: u32,
-    /// From the file's addresses to the process's.
+    /// Adding this turns an address of the file into one of the process.
     pub bias: u64,
     pub thread_state: Route,
 }
 
-/// Those of a stopped thread that a walk starts from.
+/// The registers of a stopped thread that a walk starts from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct Registers {
     pub tid: u32,
@@ -29,7 +30,7 @@ pub(super) struct Registers {
 }
 
 impl Binding {
-    /// What `sample` in `bpf/sampler.c` does.
+    /// Samples one thread, as `sample` in `bpf/sampler.c` does in the kernel.
     pub(super) fn walk(
         &self,
         blueprint: &Blueprint,
@@ -61,7 +62,7 @@ impl Binding {
         }
     }
 
-    /// Samples that are alike come once, with their number, so that each is named only once.
+    /// Names a batch of samples. Equal ones are named once, and come with their count.
     pub(super) fn symbolize(
         &self,
         blueprint: &Blueprint,
@@ -74,7 +75,7 @@ impl Binding {
                 .entry((raw.tid, raw.thread_state, place, raw.in_gc, raw.walked))
                 .or_default() += 1;
         }
-        let mut symbolizer = Symbolizer::new(&blueprint.layout, memory, self.bias);
+        let mut symbolizer = blueprint.layout.symbolizer(memory, self.bias);
         let mut identities = HashMap::new();
         let identify = |state| {
             blueprint
@@ -82,27 +83,29 @@ impl Binding {
                 .follow(memory, state, self.bias)
                 .unwrap_or(0)
         };
-        let named = alike
-            .into_iter()
-            .map(|((tid, state, place, in_gc, walked), count)| {
-                let identity = (state != 0)
-                    .then(|| *identities.entry(state).or_insert_with(|| identify(state)));
-                (
-                    Sample {
-                        pid: self.pid,
-                        tid,
-                        identity,
-                        place,
-                        stack: symbolizer.stack(&walked, state != 0 && in_gc),
-                    },
-                    count,
-                )
-            });
-        named.collect()
+        let mut named = Vec::new();
+        for ((tid, state, place, in_gc, walked), count) in alike {
+            let identity = match state {
+                0 => None,
+                _ => Some(*identities.entry(state).or_insert_with(|| identify(state))),
+            };
+            let stack = symbolizer.stack(&walked, state != 0 && in_gc);
+            named.push((
+                Sample {
+                    pid: self.pid,
+                    tid,
+                    identity,
+                    place,
+                    stack,
+                },
+                count,
+            ));
+        }
+        named
     }
 
-    /// What each probe finds, by the fact that it tests. Those that start at a thread state are for
-    /// runtimes in which that is the `identity`.
+    /// What each probe finds, by the fact that it tests. A probe that starts at the thread state is
+    /// given `identity`, so it suits only a runtime in which the two are the same.
     pub(super) fn probes(
         &self,
         blueprint: &Blueprint,

@@ -1,4 +1,5 @@
-//! Spares system calls while a batch of samples is named, which reads many small fields that lie close.
+//! Spares system calls while a batch of samples is named, which reads many small fields that lie
+//! close.
 
 use std::{
     cell::RefCell,
@@ -7,10 +8,11 @@ use std::{
 
 use crate::Memory;
 
-/// It divides a page, so a block is mapped whole or not at all.
+/// This size divides a page, so a block is mapped whole or not at all.
 const BLOCK: usize = 512;
 
-/// It does not see later writes, so it serves only samples that were taken before it was made.
+/// A cache of reads. It does not see later writes, so it serves only samples that were taken before
+/// it was made.
 pub(super) struct Cached<'a, M> {
     source: &'a M,
     blocks: RefCell<BTreeMap<u64, Vec<u8>>>,
@@ -76,11 +78,14 @@ mod tests {
 
     proptest! {
         #[test]
-        fn it_reads_what_its_source_does(reads in prop::collection::vec((0..5000_u64, 0..700_u64), 1..40)) {
+        fn it_reads_what_its_source_does(
+            reads in prop::collection::vec((0..5000_u64, 0..700_u64), 1..40),
+        ) {
             let source = page();
             let cached = Cached::new(&source);
             for (address, length) in reads {
-                prop_assert_eq!(cached.bytes(address, length, 700), source.bytes(address, length, 700));
+                let expected = source.bytes(address, length, 700);
+                prop_assert_eq!(cached.bytes(address, length, 700), expected);
             }
         }
     }

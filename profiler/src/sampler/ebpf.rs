@@ -14,11 +14,15 @@ use aya::{
 };
 use bytemuck::{Pod, Zeroable};
 
-use super::{RawSample, Sample, SamplerError, Target};
+use super::{
+    error::SamplerError,
+    plan::BpfPlan,
+    sample::{RawSample, Sample},
+    target::Target,
+};
 use crate::{
     Arch,
     frame::{Ending, Walked},
-    plan::Plan,
 };
 
 static OBJECT: &[u8] = aya::include_bytes_aligned!("../../bpf/sampler.o");
@@ -41,7 +45,7 @@ struct Header {
 /// Samples processes of one runtime and one pid namespace.
 pub struct EbpfSampler {
     programs: Ebpf,
-    plans: HashMap<MapData, u32, [u8; size_of::<Plan>()]>,
+    plans: HashMap<MapData, u32, [u8; size_of::<BpfPlan>()]>,
     pub(super) samples: RingBuf<MapData>,
     /// The kernel empties a program array when its last descriptor closes.
     _walker: ProgramArray<MapData>,
@@ -54,12 +58,13 @@ impl EbpfSampler {
         Self::load_object(OBJECT, target.pid(), Some(target), tpbase)
     }
 
-    /// The same for processes with no interpreter, in the pid namespace of this one.
+    /// Loads the programs for processes with no interpreter, in the pid namespace of `pid`.
     pub fn load_native(pid: u32) -> Result<Self, SamplerError> {
         Self::load_object(OBJECT, pid, None, 0)
     }
 
-    /// The same without the licence that its helpers need, to show that a refusal is caught.
+    /// Like [`Self::load`], but without the licence that the eBPF helpers need, so that a test can
+    /// show that a refusal is caught.
     #[doc(hidden)]
     pub fn load_unlicensed(target: &Target, tpbase: u64) -> Result<Self, SamplerError> {
         let mut object = OBJECT.to_vec();
@@ -79,11 +84,10 @@ impl EbpfSampler {
     ) -> Result<Self, SamplerError> {
         let namespace = fs::metadata(format!("/proc/{pid}/ns/pid"))
             .map_err(|source| SamplerError::Process { pid, source })?;
-        let (device, inode) = (namespace.dev(), namespace.ino());
-        let (is_aarch64, has_task_registers) = (
-            u64::from(Arch::HOST == Arch::Aarch64),
-            u64::from(super::native::has_task_registers()),
-        );
+        let device = namespace.dev();
+        let inode = namespace.ino();
+        let is_aarch64 = u64::from(Arch::HOST == Arch::Aarch64);
+        let has_task_registers = u64::from(has_task_registers());
         // The kernel's own device numbers are packed otherwise than those of `stat`.
         let device =
             u64::from(rustix::fs::major(device)) << 20 | u64::from(rustix::fs::minor(device));
@@ -97,14 +101,10 @@ impl EbpfSampler {
             .load(object)
             .map_err(unavailable)?;
         let mut walker: ProgramArray<_> = take_map(&mut programs, "walker")?;
-        if let Some((name, _)) = target.map(|target| target.blueprint.layout.walker()) {
-            walker
-                .set(
-                    0,
-                    verify(&mut programs, name)?.fd().map_err(unavailable)?,
-                    0,
-                )
-                .map_err(unavailable)?;
+        if let Some(target) = target {
+            let program = verify(&mut programs, target.blueprint.layout.bpf_program())?;
+            let descriptor = program.fd().map_err(unavailable)?;
+            walker.set(0, descriptor, 0).map_err(unavailable)?;
         }
         verify(&mut programs, "sample")?;
         Ok(Self {
@@ -120,11 +120,11 @@ impl EbpfSampler {
         self.follow(target.binding.pid, target.plan())
     }
 
-    pub(super) fn follow(&mut self, own_pid: u32, plan: Plan) -> Result<(), SamplerError> {
+    pub(super) fn follow(&mut self, own_pid: u32, plan: BpfPlan) -> Result<(), SamplerError> {
         self.plans
             .insert(
                 own_pid,
-                bytemuck::cast::<_, [u8; size_of::<Plan>()]>(plan),
+                bytemuck::cast::<_, [u8; size_of::<BpfPlan>()]>(plan),
                 0,
             )
             .map_err(unavailable)
@@ -161,7 +161,8 @@ impl EbpfSampler {
             .try_for_each(|clock| program.detach(clock).map_err(unavailable))
     }
 
-    /// The samples since the last call, each with its count. Names are read now, so the targets must still live.
+    /// The samples since the last call, each with its count. Names are read now, so the targets
+    /// must still live.
     pub fn drain(&mut self, targets: &[Target]) -> Vec<(Sample, u32)> {
         let mut by_pid: BTreeMap<u32, Vec<RawSample>> = BTreeMap::new();
         while let Some(record) = self.samples.next() {
@@ -184,8 +185,22 @@ impl fmt::Debug for EbpfSampler {
     }
 }
 
-/// Debian's and Ubuntu's kernels have levels of `perf_event_paranoid` above 2, at which `CAP_PERFMON`
-/// is not enough. They refuse before they look at the arguments, so a call with none tells.
+/// Before Linux 5.15 a sample that lands in the kernel has no way to the thread's own registers.
+fn has_task_registers() -> bool {
+    let release = rustix::system::uname()
+        .release()
+        .to_string_lossy()
+        .into_owned();
+    release
+        .split(['.', '-'])
+        .map_while(|number| number.parse().ok())
+        .collect::<Vec<u32>>()
+        >= vec![5, 15]
+}
+
+/// Debian's and Ubuntu's kernels have levels of `perf_event_paranoid` above 2, at which
+/// `CAP_PERFMON` is not enough. They refuse before they look at the arguments, so a call with none
+/// tells.
 #[expect(unsafe_code, reason = "no wrapper makes a call that is meant to fail")]
 pub fn perf_needs_admin() -> bool {
     let level = fs::read_to_string("/proc/sys/kernel/perf_event_paranoid").unwrap_or_default();

@@ -1,17 +1,22 @@
-//! Samples with their registers and stack memory. `bpf/native.h` is the other side.
+//! Reads the samples that come with registers and stack memory, which `bpf/native.h` writes.
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::{EbpfSampler, SamplerError, Target, ebpf::parse, mappings, target::own_id};
+use super::{
+    ebpf::{EbpfSampler, parse},
+    error::SamplerError,
+    plan::BpfPlan,
+    target::{Target, own_id},
+};
 use crate::{
     Blob, Memory, ProcessMemory, Stack,
     frame::{Ending, RawFrame, Walked},
+    maps::mappings,
     native::{Interpreted, Recording, Sample},
-    plan::Plan,
     runtime::Symbolizer,
 };
 
-/// `struct native`, in words up to its stack, and in bytes.
+/// `struct native` has this many words before its copy of the stack.
 const HEADER_WORDS: usize = 2 + 34;
 const RECORD_BYTES: usize = 8 * HEADER_WORDS + (64 << 10);
 const END_OF_CALL: RawFrame = RawFrame {
@@ -20,27 +25,12 @@ const END_OF_CALL: RawFrame = RawFrame {
 };
 const VDSO: &str = "[vdso]";
 
-/// Before Linux 5.15 a sample that lands in the kernel has no way to the thread's own registers.
-pub(super) fn has_task_registers() -> bool {
-    let release = rustix::system::uname()
-        .release()
-        .to_string_lossy()
-        .into_owned();
-    release
-        .split(['.', '-'])
-        .map_while(|number| number.parse().ok())
-        .collect::<Vec<u32>>()
-        >= vec![5, 15]
-}
-
 impl Recording {
-    /// One with no samples, of the process as it is mapped now. `target` is its interpreter.
+    /// Starts an empty recording of the process as it is mapped now. `target` is its interpreter.
     pub fn of(pid: u32, target: Option<&Target>) -> Result<Self, SamplerError> {
         let unreadable = |source| SamplerError::Process { pid, source };
-        let (mappings, memory) = (
-            mappings(pid).map_err(unreadable)?,
-            ProcessMemory::open(pid).map_err(unreadable)?,
-        );
+        let mappings = mappings(pid).map_err(unreadable)?;
+        let memory = ProcessMemory::open(pid).map_err(unreadable)?;
         let vdso = mappings
             .iter()
             .find(|mapping| mapping.path.as_os_str() == VDSO);
@@ -71,23 +61,24 @@ impl EbpfSampler {
         let own_pid = own_id(pid).map_err(|source| SamplerError::Process { pid, source })?;
         self.follow(
             own_pid,
-            Plan {
+            BpfPlan {
                 is_native: 1,
-                ..target.map_or_else(Plan::bare, Target::plan)
+                ..target.map_or_else(BpfPlan::bare, Target::plan)
             },
         )
     }
 
-    /// Each native record is followed by its thread's ordinary one.
+    /// Moves the samples since the last call to `into`. Each is a native record, followed by the
+    /// ordinary record of the same thread.
     pub fn drain_native(&mut self, target: Option<&Target>, into: &mut Recording) {
         let mut symbolizer = target.map(|target| {
-            Symbolizer::new(
-                &target.blueprint.layout,
-                &target.memory,
-                target.binding.bias,
-            )
+            target
+                .blueprint
+                .layout
+                .symbolizer(&target.memory, target.binding.bias)
         });
-        let (mut waiting, mut named) = (HashMap::new(), BTreeMap::new());
+        let mut waiting = HashMap::new();
+        let mut named = BTreeMap::new();
         while let Some(record) = self.samples.next() {
             if record.len() == RECORD_BYTES {
                 waiting.extend(read(&record, into).map(|sample| (sample.tid, sample)));
@@ -118,7 +109,7 @@ fn read(record: &[u8], into: &mut Recording) -> Option<Sample> {
     Some(sample)
 }
 
-fn name(symbolizer: &mut Symbolizer<'_, ProcessMemory>, walked: &Walked) -> Interpreted {
+fn name(symbolizer: &mut Symbolizer<'_>, walked: &Walked) -> Interpreted {
     let mut outwards = |raw: &[RawFrame], ending| -> Stack {
         let frames = raw
             .iter()

@@ -1,15 +1,18 @@
-//! The registers of a stopped process and the pages that a walk of it reads, to walk it again anywhere.
+//! The registers of a stopped process and the pages that a walk of it reads, to walk it again
+//! anywhere.
 
 use std::{cell::RefCell, collections::BTreeMap};
 
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Place, Sample, SamplerError, Target,
     binding::{Binding, Registers},
+    error::SamplerError,
+    sample::Sample,
     stopping::{Stopped, thread_ids},
+    target::Target,
 };
-use crate::{Blob, Blueprint, Memory};
+use crate::{Blob, Blueprint, Memory, place::Place};
 
 const PAGE: u64 = 4096;
 
@@ -17,7 +20,7 @@ const PAGE: u64 = 4096;
 pub struct Snapshot {
     binding: Binding,
     threads: Vec<(Registers, Place)>,
-    /// By address.
+    /// The pages that the walk read, by their address.
     pages: BTreeMap<u64, Blob>,
 }
 
@@ -38,7 +41,7 @@ impl Snapshot {
             threads: threads.collect(),
             pages: BTreeMap::new(),
         };
-        let memory = Recording {
+        let memory = PageRecorder {
             source: &target.memory,
             pages: RefCell::default(),
         };
@@ -52,7 +55,7 @@ impl Snapshot {
         self.binding.pid
     }
 
-    /// One of each thread.
+    /// Gives one sample of each thread.
     pub fn samples(&self, blueprint: &Blueprint) -> Vec<(Sample, u32)> {
         self.samples_in(blueprint, self)
     }
@@ -78,13 +81,13 @@ impl Memory for Snapshot {
     }
 }
 
-/// Keeps each page that is read.
-struct Recording<'a, M> {
+/// Memory that keeps a copy of each page that is read.
+struct PageRecorder<'a, M> {
     source: &'a M,
     pages: RefCell<BTreeMap<u64, Blob>>,
 }
 
-impl<M: Memory> Memory for Recording<'_, M> {
+impl<M: Memory> Memory for PageRecorder<'_, M> {
     fn read(&self, address: u64, into: &mut [u8]) -> Option<()> {
         let mut pages = self.pages.borrow_mut();
         by_page(address, into, |page, offset, part| match pages.get(&page) {
@@ -110,7 +113,8 @@ fn by_page(
         let offset = address % PAGE;
         let (part, rest) = into.split_at_mut(into.len().min((PAGE - offset) as usize));
         read(address - offset, offset, part)?;
-        (address, into) = (address.checked_add(part.len() as u64)?, rest);
+        address = address.checked_add(part.len() as u64)?;
+        into = rest;
     }
     Some(())
 }

@@ -2,7 +2,12 @@
 
 use std::{fs, io, ptr};
 
-use super::{Sample, SamplerError, Target, binding::Registers, target::own_id};
+use super::{
+    binding::Registers,
+    error::SamplerError,
+    sample::Sample,
+    target::{Target, own_id},
+};
 use crate::Arch;
 
 const NT_PRSTATUS: usize = 1;
@@ -29,9 +34,11 @@ pub fn sample_by_stopping(target: &Target) -> Result<Vec<(Sample, u32)>, Sampler
     Ok(target.symbolize(batch))
 }
 
-/// Some kernels let only a tracer write to a process's code.
+/// Runs `work` with the process stopped under ptrace. Some kernels let only a tracer write to a
+/// process's code.
 pub fn while_traced<T>(pid: u32, work: impl FnOnce() -> T) -> io::Result<T> {
-    Stopped::new(pid).map(|_tracing| work())
+    let _tracing = Stopped::new(pid)?;
+    Ok(work())
 }
 
 pub(super) fn thread_ids(pid: u32) -> Result<Vec<u32>, SamplerError> {
@@ -64,7 +71,8 @@ pub(super) struct Stopped {
 )]
 impl Stopped {
     pub(super) fn with_registers(tid: u32) -> io::Result<(Self, Registers)> {
-        let (own_tid, thread) = (own_id(tid)?, Self::new(tid)?);
+        let own_tid = own_id(tid)?;
+        let thread = Self::new(tid)?;
         let general = thread.registers(NT_PRSTATUS)?;
         let (instruction_pointer, thread_pointer) = match Arch::HOST {
             Arch::X86_64 => (general[16], general[21]),

@@ -3,14 +3,22 @@
 use std::{collections::BTreeMap, fs, io, path::Path};
 
 use super::{
-    Mapping, Place, RawSample, Sample, SamplerError, bind::bind, binding::Binding, cached::Cached,
-    mappings,
+    bind::bind,
+    binding::Binding,
+    cached::Cached,
+    error::SamplerError,
+    plan::BpfPlan,
+    sample::{RawSample, Sample},
 };
-use crate::{Blueprint, Memory, ProcessMemory, Way, plan::Plan};
+use crate::{
+    Blueprint, Memory, ProcessMemory, Way,
+    maps::{Mapping, mappings},
+    place::Place,
+};
 
 #[derive(Debug)]
 pub struct Target<'a> {
-    /// In our pid namespace.
+    /// The process's id in the profiler's pid namespace.
     pid: u32,
     pub(super) blueprint: &'a Blueprint,
     pub(super) binding: Binding,
@@ -60,7 +68,8 @@ impl<'a> Target<'a> {
         })
     }
 
-    /// Whether the process still has the memory that it had. It loses it when it ends or calls `exec`.
+    /// Whether the process still has the memory that it had. It loses it when it ends or calls
+    /// `exec`.
     pub fn is_intact(&self) -> bool {
         self.memory
             .word(self.binding.bias.wrapping_add(self.blueprint.link_base), 0)
@@ -81,48 +90,41 @@ impl<'a> Target<'a> {
         self.binding.probes(self.blueprint, &self.memory, identity)
     }
 
-    pub(super) fn plan(&self) -> Plan {
-        Plan::new(self.blueprint, self.binding.bias, self.binding.thread_state)
+    pub(super) fn plan(&self) -> BpfPlan {
+        BpfPlan::new(self.blueprint, self.binding.bias, self.binding.thread_state)
     }
 
     pub(super) fn symbolize(&self, batch: Vec<RawSample>) -> Vec<(Sample, u32)> {
-        let placed = batch
-            .into_iter()
-            .map(|raw| (self.place(raw.user_ip, raw.in_kernel), raw));
-        self.binding.symbolize(
-            self.blueprint,
-            &Cached::new(&self.memory),
-            placed.map(|(place, raw)| (raw, place)),
-        )
+        let placed = batch.into_iter().map(|raw| {
+            let place = self.place(raw.user_ip, raw.in_kernel);
+            (raw, place)
+        });
+        self.binding
+            .symbolize(self.blueprint, &Cached::new(&self.memory), placed)
     }
 
     pub(super) fn place(&self, user_ip: u64, in_kernel: bool) -> Place {
+        if in_kernel {
+            return Place::Kernel;
+        }
         let in_file = user_ip.wrapping_sub(self.binding.bias);
+        if self
+            .blueprint
+            .eval_loop
+            .iter()
+            .any(|range| range.contains(&in_file))
+        {
+            return Place::EvalLoop;
+        }
         let mapping = self
             .mappings
             .iter()
             .find(|mapping| mapping.range.contains(&user_ip));
         match mapping.map(|mapping| mapping.path.as_os_str().as_encoded_bytes()) {
-            _ if in_kernel => Place::Kernel,
-            _ if self
-                .blueprint
-                .eval_loop
-                .iter()
-                .any(|range| range.contains(&in_file)) =>
-            {
-                Place::EvalLoop
-            }
             Some(b"[vdso]") => Place::Vdso,
             Some(name) if name.is_empty() || name.starts_with(b"[anon:") => Place::Jit,
             _ => Place::Native,
         }
-    }
-}
-
-impl Blueprint {
-    /// The facts that [`Target::probes`] tests.
-    pub fn probed_facts(&self) -> impl Iterator<Item = &str> {
-        self.probes.iter().map(|(fact, _)| fact.as_str())
     }
 }
 

@@ -1,16 +1,15 @@
-//! The part that reads binaries, which the agent leaves out.
+//! Unwinds recorded samples. This reads binaries, so the agent leaves it out.
 
-mod hop;
+mod by_code;
+mod by_table;
 mod module;
-mod run_ahead;
 mod signal;
 mod signing;
 mod splice;
+mod state;
 mod table;
 mod unwinder;
 
 pub use module::Module;
 pub use splice::{Mixed, splice};
 pub use unwinder::{NativeFrame, Unwinder, Unwound};
-
-use super::{Interpreted, Recording, Sample};

@@ -16,11 +16,11 @@ const MAX_NAME: usize = 4096;
 pub struct Module {
     pub arch: Arch,
     pub is_pe: bool,
-    /// From the file's first byte to the end of what is mapped.
+    /// The addresses from the file's first byte to the end of what is mapped.
     pub(crate) range: Range<u64>,
     bytes: Vec<u8>,
     sections: Vec<Section>,
-    /// By their start: the end, and each name.
+    /// Maps the start of each function to its end and its names.
     functions: BTreeMap<u64, (u64, Vec<String>)>,
 }
 
@@ -104,7 +104,7 @@ impl Module {
         })
     }
 
-    /// Each name, with its function's code.
+    /// Lists each name of each function, with the addresses of its code.
     pub fn functions(&self) -> impl Iterator<Item = (&str, Range<u64>)> {
         self.functions.iter().flat_map(|(&start, (end, names))| {
             names.iter().map(move |name| (name.as_str(), start..*end))
@@ -113,7 +113,10 @@ impl Module {
 
     pub(super) fn function_at(&self, address: u64) -> Option<&str> {
         let (_, (end, names)) = self.functions.range(..=address).next_back()?;
-        names.first().filter(|_| address < *end).map(String::as_str)
+        if address >= *end {
+            return None;
+        }
+        names.first().map(String::as_str)
     }
 
     pub(crate) fn section(&self, name: &str) -> Option<(u64, &[u8])> {
@@ -130,17 +133,18 @@ impl Module {
             .map(|section| (section.address, &self.bytes[section.in_file.clone()]))
     }
 
-    /// From `address` to the end of its section.
+    /// The bytes from `address` to the end of its section.
     pub(crate) fn bytes_at(&self, address: u64) -> Option<&[u8]> {
         self.locate(address)
             .map(|(section, offset)| &self.bytes[offset..section.in_file.end])
     }
 
     pub(crate) fn code_at(&self, address: u64) -> Option<&[u8]> {
-        self.bytes_at(address).filter(|_| {
-            self.locate(address)
-                .is_some_and(|(section, _)| section.is_code)
-        })
+        let (section, _) = self.locate(address)?;
+        if !section.is_code {
+            return None;
+        }
+        self.bytes_at(address)
     }
 
     pub(crate) fn file_offset(&self, address: u64) -> Option<u64> {

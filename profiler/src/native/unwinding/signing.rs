@@ -1,7 +1,7 @@
 //! Takes the marks of signed return addresses out of an aarch64 unwind table.
 //!
-//! framehop cannot read an entry that has one, and would follow frame pointers in its place. They say
-//! nothing that is needed, because every return address loses its signature anyway.
+//! framehop cannot read an entry that has such a mark, and would follow frame pointers instead. The
+//! marks are not needed, because the unwinder clears the signature of every return address.
 
 use gimli::{
     BaseAddresses, CieOrFde, EhFrame, EndianSlice, LittleEndian, Reader, UnwindSection,
@@ -11,11 +11,10 @@ use gimli::{
 type Bytes<'a> = EndianSlice<'a, LittleEndian>;
 
 pub(super) fn erase_marks(table: &mut [u8]) {
-    let (frames, bases) = (
-        EhFrame::new(table, LittleEndian),
-        BaseAddresses::default().set_eh_frame(0),
-    );
-    let (mut entries, mut marks) = (frames.entries(&bases), Vec::new());
+    let frames = EhFrame::new(table, LittleEndian);
+    let bases = BaseAddresses::default().set_eh_frame(0);
+    let mut entries = frames.entries(&bases);
+    let mut marks = Vec::new();
     while let Ok(Some(entry)) = entries.next() {
         if let CieOrFde::Fde(entry) = entry
             && let Ok(entry) = entry.parse(EhFrame::cie_from_offset)
@@ -24,7 +23,7 @@ pub(super) fn erase_marks(table: &mut [u8]) {
                 .fde_address_encoding()
                 .is_some_and(|encoding| encoding.format() == dw::DW_EH_PE_sdata4)
         {
-            // After the entry's length, its CIE, and the start and size of its function.
+            // Skip the entry's length, its CIE, and the start and size of its function.
             let end = entry.offset() + 4 + entry.entry_len();
             let rest = Bytes::new(
                 table.get(entry.offset() + 16..end).unwrap_or_default(),
@@ -33,9 +32,9 @@ pub(super) fn erase_marks(table: &mut [u8]) {
             let _ = find(rest, |left| marks.push(end - left - 1));
         }
     }
-    marks
-        .into_iter()
-        .for_each(|at| table[at] = dw::DW_CFA_nop.0);
+    for at in marks {
+        table[at] = dw::DW_CFA_nop.0;
+    }
 }
 
 /// Calls `found` with the number of bytes that follow each mark.
@@ -46,7 +45,8 @@ fn find(mut rest: Bytes<'_>, mut found: impl FnMut(usize)) -> gimli::Result<()> 
     };
     block(&mut rest)?;
     loop {
-        // The operands: numbers in LEB128, bytes, and whether an expression follows.
+        // An operation's operands are some numbers in LEB128, some bytes, and perhaps an
+        // expression.
         let (numbers, bytes, has_block) = match rest.read_u8()? {
             0x80..=0xbf | 0x06..=0x08 | 0x0d | 0x0e | 0x13 | 0x2e => (1, 0, false),
             0x05 | 0x09 | 0x0c | 0x11 | 0x12 | 0x14 | 0x15 => (2, 0, false),
@@ -56,13 +56,17 @@ fn find(mut rest: Bytes<'_>, mut found: impl FnMut(usize)) -> gimli::Result<()> 
             0x0f => (0, 0, true),
             0x10 | 0x16 => (1, 0, true),
             operation => {
-                (operation == dw::DW_CFA_AARCH64_negate_ra_state.0).then(|| found(rest.len()));
+                if operation == dw::DW_CFA_AARCH64_negate_ra_state.0 {
+                    found(rest.len());
+                }
                 (0, 0, false)
             }
         };
         (0..numbers).try_for_each(|_| rest.skip_leb128())?;
         rest.skip(bytes)?;
-        has_block.then(|| block(&mut rest)).transpose()?;
+        if has_block {
+            block(&mut rest)?;
+        }
     }
 }
 

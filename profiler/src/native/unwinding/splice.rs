@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::{Interpreted, NativeFrame, Unwound};
-use crate::Frame;
+use super::unwinder::{NativeFrame, Unwound};
+use crate::{Frame, native::recording::Interpreted};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Mixed {
@@ -11,10 +11,11 @@ pub enum Mixed {
     Native(NativeFrame),
 }
 
-/// Stands between the interpreter's frames whose eval loop was not found, and the rest.
+/// This mark follows the interpreter's frames whose call of the eval loop was not unwound.
 const LOST: &str = "[native frames lost]";
 
-/// Outermost first. Each frame of the eval loop gives way to the frames that it runs.
+/// Merges the two stacks, outermost first. Each native frame of the eval loop is replaced by the
+/// interpreter's frames that it runs.
 pub fn splice(unwound: Unwound, interpreted: &Interpreted, eval_loop: &[Range<u64>]) -> Vec<Mixed> {
     let is_loop = |frame: &NativeFrame| eval_loop.iter().any(|part| part.contains(&frame.address));
     let ends = interpreted
@@ -31,7 +32,8 @@ pub fn splice(unwound: Unwound, interpreted: &Interpreted, eval_loop: &[Range<u6
     let mut runs = runs.map(|run| run.iter().cloned().map(Mixed::Interpreted));
     let mut mixed = Vec::new();
 
-    // A whole stack has more runs than loops only as a loop is entered or left, and then at its inner end.
+    // A whole stack has more runs than loops only as a loop is entered or left, and then at its
+    // inner end.
     let loops = unwound.frames.iter().filter(|frame| is_loop(frame)).count();
     if !unwound.is_whole && interpreted.calls.len() > loops {
         mixed.extend(
@@ -42,9 +44,12 @@ pub fn splice(unwound: Unwound, interpreted: &Interpreted, eval_loop: &[Range<u6
         mixed.push(Mixed::Interpreted(Frame::named(LOST)));
     }
     for frame in unwound.frames.into_iter().rev() {
-        match is_loop(&frame).then(|| runs.next()).flatten() {
-            Some(run) => mixed.extend(run),
-            None => mixed.push(Mixed::Native(frame)),
+        if is_loop(&frame)
+            && let Some(run) = runs.next()
+        {
+            mixed.extend(run);
+        } else {
+            mixed.push(Mixed::Native(frame));
         }
     }
     mixed.extend(runs.flatten());
@@ -54,9 +59,10 @@ pub fn splice(unwound: Unwound, interpreted: &Interpreted, eval_loop: &[Range<u6
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::sampler::Place;
+    use crate::place::Place;
 
-    /// Outermost first. `E` is in the eval loop's hot part and `C` in its cold one. They run `a b`, then `c`.
+    /// `native` is outermost first. `E` is in the eval loop's hot part and `C` in its cold one. The
+    /// first call of the loop runs `a b`, and the second `c`.
     fn spliced(native: &str, is_whole: bool) -> String {
         let frame = |name: &str| NativeFrame {
             address: "EC".find(name).map_or(99, |part| 10 * part as u64),

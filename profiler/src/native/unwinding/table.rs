@@ -7,13 +7,13 @@ use pe_unwind_info::x86_64::{
     FunctionEpilogInstruction, FunctionTableEntries, UnwindInfo, UnwindInfoTrailer,
 };
 
-use super::Module;
+use super::module::Module;
 use crate::{
     Arch,
-    eval::op::{Op, lower},
+    eval::{Op, lower},
 };
 
-/// Of PE unwind records that refer to one another. framehop would follow a cycle for ever.
+/// The longest chain of PE unwind records that is accepted. framehop would follow a cycle for ever.
 const MAX_CHAINED: usize = 32;
 
 /// What a frame is found from.
@@ -21,13 +21,13 @@ const MAX_CHAINED: usize = 32;
 pub(super) enum Rule {
     StackPointer,
     FramePointer,
-    /// Another register, or an expression.
+    /// The frame is found from another register, or by an expression.
     Other,
     /// The table has an entry that cannot be understood.
     Unreadable,
     Prologue,
     Epilogue,
-    /// One within a PE function, which framehop would take for a tail call.
+    /// The instruction is a jump within a PE function, which framehop would take for a tail call.
     Jump,
 }
 
@@ -52,10 +52,8 @@ impl Module {
 
     fn dwarf_rule(&self, address: u64) -> Option<(u64, Rule)> {
         let (start, bytes) = self.section(".eh_frame")?;
-        let (frames, bases) = (
-            EhFrame::new(bytes, LittleEndian),
-            BaseAddresses::default().set_eh_frame(start),
-        );
+        let frames = EhFrame::new(bytes, LittleEndian);
+        let bases = BaseAddresses::default().set_eh_frame(start);
         let entry = match self.section(".eh_frame_hdr") {
             Some((start, bytes)) => {
                 let bases = bases.clone().set_eh_frame_hdr(start);
@@ -73,35 +71,16 @@ impl Module {
         let Ok(row) = entry.unwind_info_for_address(&frames, &bases, &mut context, address) else {
             return Some((entry.initial_address(), Rule::Unreadable));
         };
-        let rule = match (self.arch, row.cfa()) {
-            (
-                Arch::X86_64,
-                CfaRule::RegisterAndOffset {
-                    register: gimli::X86_64::RSP,
-                    ..
-                },
-            )
-            | (
-                Arch::Aarch64,
-                CfaRule::RegisterAndOffset {
-                    register: gimli::AArch64::SP,
-                    ..
-                },
-            ) => Rule::StackPointer,
-            (
-                Arch::X86_64,
-                CfaRule::RegisterAndOffset {
-                    register: gimli::X86_64::RBP,
-                    ..
-                },
-            )
-            | (
-                Arch::Aarch64,
-                CfaRule::RegisterAndOffset {
-                    register: gimli::AArch64::X29,
-                    ..
-                },
-            ) => Rule::FramePointer,
+        let CfaRule::RegisterAndOffset { register, .. } = *row.cfa() else {
+            return Some((entry.initial_address(), Rule::Other));
+        };
+        let rule = match (self.arch, register) {
+            (Arch::X86_64, gimli::X86_64::RSP) | (Arch::Aarch64, gimli::AArch64::SP) => {
+                Rule::StackPointer
+            }
+            (Arch::X86_64, gimli::X86_64::RBP) | (Arch::Aarch64, gimli::AArch64::X29) => {
+                Rule::FramePointer
+            }
             _ => Rule::Other,
         };
         Some((entry.initial_address(), rule))
@@ -120,7 +99,9 @@ impl Module {
             }
             _ => None,
         });
-        (chain.take(MAX_CHAINED).count() < MAX_CHAINED).then_some(())?;
+        if chain.take(MAX_CHAINED).count() == MAX_CHAINED {
+            return None;
+        }
         let code = self
             .code_at(address)?
             .get(..function.end_address.get().checked_sub(offset)? as usize)?;
@@ -129,9 +110,11 @@ impl Module {
             (function.begin_address.get().into()..u64::from(function.end_address.get()))
                 .contains(&target.wrapping_sub(base))
         };
-        let jumps_within = lower(self.arch, code, address).is_some_and(
-            |first| matches!(&first.ops[..], [Op::Jump(target)] if target.as_constant().is_some_and(stays)),
-        );
+        let jumps_within =
+            lower(self.arch, code, address).is_some_and(|first| match &first.ops[..] {
+                [Op::Jump(target)] => target.as_constant().is_some_and(stays),
+                _ => false,
+            });
         let rule = match FunctionEpilogInstruction::parse_sequence(code, info.frame_register()) {
             _ if into < info.prolog_size.into() => Rule::Prologue,
             Ok(_) if jumps_within => Rule::Jump,

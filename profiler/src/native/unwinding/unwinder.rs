@@ -7,57 +7,55 @@ use std::{
     rc::Rc,
 };
 
-use super::{Module, Recording, Sample, hop::Hop, run_ahead, signal, table::Rule};
+use super::{
+    by_code,
+    by_table::TableUnwinder,
+    module::Module,
+    signal,
+    state::{FrameState, ReadStack},
+    table::Rule,
+};
 use crate::{
     Arch, MAX_FRAMES,
-    eval::op::{Op, lower},
-    sampler::{Mapping, Place},
+    eval::{Op, lower},
+    maps::Mapping,
+    native::recording::{Recording, Sample},
+    place::Place,
 };
-
-/// The aligned word at an address of the stack.
-pub(super) type Stack<'a> = &'a dyn Fn(u64) -> Option<u64>;
-
-/// What is known of a thread in one of its frames.
-#[derive(Clone, Debug, Default)]
-pub(super) struct State {
-    pub pc: u64,
-    /// By their numbers in instructions.
-    pub registers: [Option<u64>; 32],
-    /// `pc` is where it was stopped, and no return address.
-    pub is_interrupted: bool,
-}
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct NativeFrame {
-    /// Of the instruction that ran or called.
+    /// The address of the instruction that was running, or that made the call.
     pub address: u64,
     pub module: Option<Rc<Path>>,
-    /// Its symbol without a compiler's suffix such as `.cold`, or else its address in the file.
+    /// The function's symbol without a compiler's suffix such as `.cold`, or else its address in
+    /// the file.
     pub function: String,
 }
 
 #[derive(Clone, Debug)]
 pub struct Unwound {
-    /// Innermost first.
+    /// The frames, innermost first.
     pub frames: Vec<NativeFrame>,
     /// The tables say that the last frame has no caller.
     pub is_whole: bool,
     pub place: Place,
 }
 
-struct Placed {
+/// A module, and where the process has mapped it.
+struct MappedModule {
     path: Rc<Path>,
     module: Module,
-    /// From the file's addresses to the process's.
+    /// Adding this turns an address of the file into one of the process.
     bias: u64,
-    hop: std::cell::RefCell<Hop>,
+    tables: std::cell::RefCell<TableUnwinder>,
 }
 
 /// Unwinds the samples of one process. `load` gives a file by its name in the process's mappings.
 pub struct Unwinder<L> {
     load: L,
     starts: BTreeMap<u64, PathBuf>,
-    placed: BTreeMap<(u64, PathBuf), Option<Rc<Placed>>>,
+    mapped: BTreeMap<(u64, PathBuf), Option<Rc<MappedModule>>>,
 }
 
 impl<L: FnMut(&Path) -> Option<Vec<u8>>> Unwinder<L> {
@@ -65,11 +63,11 @@ impl<L: FnMut(&Path) -> Option<Vec<u8>>> Unwinder<L> {
         Self {
             load,
             starts: BTreeMap::new(),
-            placed: BTreeMap::new(),
+            mapped: BTreeMap::new(),
         }
     }
 
-    /// Has to come before the recording's samples.
+    /// Takes note of the recording's mappings. Call this before unwinding its samples.
     pub fn follow(&mut self, recording: &Recording) {
         // In a small file, several segments start on the first page.
         let files = recording
@@ -83,24 +81,23 @@ impl<L: FnMut(&Path) -> Option<Vec<u8>>> Unwinder<L> {
             .collect();
     }
 
-    /// Stops after a frame that `is_last` accepts.
+    /// Unwinds one sample, and stops early after a frame that `is_last` accepts.
     pub fn unwind(
         &mut self,
         recording: &Recording,
         sample: &Sample,
         is_last: impl Fn(&NativeFrame) -> bool,
     ) -> Unwound {
-        let (arch, stack) = (recording.arch, |address| recording.word(sample, address));
-        let mut state = State {
+        let arch = recording.arch;
+        let stack = |address| recording.word(sample, address);
+        let mut state = FrameState {
             pc: sample.pc,
             is_interrupted: true,
-            ..State::default()
+            ..FrameState::default()
         };
-        state
-            .registers
-            .iter_mut()
-            .zip(&sample.registers)
-            .for_each(|(register, &value)| *register = Some(value));
+        for (register, &value) in state.registers.iter_mut().zip(&sample.registers) {
+            *register = Some(value);
+        }
         let mut unwound = Unwound {
             frames: Vec::new(),
             is_whole: false,
@@ -108,22 +105,25 @@ impl<L: FnMut(&Path) -> Option<Vec<u8>>> Unwinder<L> {
         };
         while unwound.frames.len() < MAX_FRAMES {
             let address = state.pc.wrapping_sub((!state.is_interrupted).into());
-            let placed = self.module_at(recording, address);
-            let frame = placed.as_ref().map_or_else(
+            let mapped = self.module_at(recording, address);
+            let frame = mapped.as_ref().map_or_else(
                 || NativeFrame {
                     address,
                     module: None,
                     function: "[unknown]".into(),
                 },
-                |placed| placed.frame(address),
+                |mapped| mapped.frame(address),
             );
             let goes_on = !is_last(&frame);
             unwound.frames.push(frame);
-            let Some(placed) = placed.filter(|_| goes_on) else {
+            if !goes_on {
+                break;
+            }
+            let Some(mapped) = mapped else {
                 break;
             };
-            let depth = |state: &State| state.registers[arch.stack_pointer()];
-            match self.caller(recording, &placed, &state, &stack) {
+            let depth = |state: &FrameState| state.registers[arch.stack_pointer()];
+            match self.caller(recording, &mapped, &state, &stack) {
                 Ok(Some(caller)) if caller.is_interrupted || depth(&caller) >= depth(&state) => {
                     state = caller.without_signature(arch)
                 }
@@ -142,24 +142,28 @@ impl<L: FnMut(&Path) -> Option<Vec<u8>>> Unwinder<L> {
     fn caller(
         &mut self,
         recording: &Recording,
-        placed: &Placed,
-        state: &State,
-        stack: Stack<'_>,
-    ) -> Result<Option<State>, ()> {
-        let Placed {
-            module, bias, hop, ..
-        } = placed;
-        let (arch, pc) = (module.arch, state.pc.wrapping_sub(*bias));
+        mapped: &MappedModule,
+        state: &FrameState,
+        stack: ReadStack<'_>,
+    ) -> Result<Option<FrameState>, ()> {
+        let MappedModule {
+            module,
+            bias,
+            tables,
+            ..
+        } = mapped;
+        let arch = module.arch;
+        let pc = state.pc.wrapping_sub(*bias);
         if signal::is_trampoline(module, pc) {
             return state.registers[arch.stack_pointer()]
                 .and_then(|sp| signal::interrupted(arch, sp, stack))
                 .map(Some)
                 .ok_or(());
         }
-        let by_table = || hop.borrow_mut().step(state, pc, module.is_pe, stack);
+        let by_table = || tables.borrow_mut().step(state, pc, module.is_pe, stack);
         let mut by_code = || {
             let code = |address: u64| module.code_at(address.wrapping_sub(*bias));
-            run_ahead::caller(arch, state, stack, code, |address| {
+            by_code::caller(arch, state, stack, code, |address| {
                 self.is_return_address(recording, address)
             })
             .map(Some)
@@ -172,8 +176,8 @@ impl<L: FnMut(&Path) -> Option<Vec<u8>>> Unwinder<L> {
             None | Some(Rule::Other) => by_code(),
             Some(Rule::Unreadable) => Err(()),
             Some(Rule::Epilogue) if state.is_interrupted => by_code(),
-            Some(Rule::Jump) if state.is_interrupted => hop.borrow_mut().step(
-                &State {
+            Some(Rule::Jump) if state.is_interrupted => tables.borrow_mut().step(
+                &FrameState {
                     is_interrupted: false,
                     ..state.clone()
                 },
@@ -191,10 +195,11 @@ impl<L: FnMut(&Path) -> Option<Vec<u8>>> Unwinder<L> {
     }
 
     fn is_return_address(&mut self, recording: &Recording, address: u64) -> bool {
-        let Some(placed) = self.module_at(recording, address) else {
+        let Some(mapped) = self.module_at(recording, address) else {
             return false;
         };
-        let (module, end) = (&placed.module, address.wrapping_sub(placed.bias));
+        let module = &mapped.module;
+        let end = address.wrapping_sub(mapped.bias);
         let is_call = |length: usize| {
             let start = end.wrapping_sub(length as u64);
             let instruction = module
@@ -207,18 +212,18 @@ impl<L: FnMut(&Path) -> Option<Vec<u8>>> Unwinder<L> {
     }
 
     fn place(&mut self, recording: &Recording, sample: &Sample) -> Place {
-        let Some(placed) = self.module_at(recording, sample.pc) else {
+        let Some(mapped) = self.module_at(recording, sample.pc) else {
             return Place::Jit;
         };
-        let address = sample.pc.wrapping_sub(placed.bias);
-        match placed.module.rule(address) {
+        let address = sample.pc.wrapping_sub(mapped.bias);
+        match mapped.module.rule(address) {
             _ if sample.in_kernel => Place::Kernel,
-            _ if placed.path.as_os_str() == "[vdso]" => Place::Vdso,
-            _ if placed.module.is_plt(address) => Place::Plt,
+            _ if mapped.path.as_os_str() == "[vdso]" => Place::Vdso,
+            _ if mapped.module.is_plt(address) => Place::Plt,
             // At a function's first instruction and at its last, there is no frame to get wrong.
             Some((start, Rule::Prologue)) if start != address => Place::Prologue,
             Some((_, Rule::Epilogue))
-                if !placed
+                if !mapped
                     .module
                     .code_at(address)
                     .is_some_and(|code| code.starts_with(&[0xc3])) =>
@@ -229,32 +234,32 @@ impl<L: FnMut(&Path) -> Option<Vec<u8>>> Unwinder<L> {
         }
     }
 
-    fn module_at(&mut self, recording: &Recording, address: u64) -> Option<Rc<Placed>> {
+    fn module_at(&mut self, recording: &Recording, address: u64) -> Option<Rc<MappedModule>> {
         let (&start, path) = self.starts.range(..=address).next_back()?;
-        let placed = self.placed.entry((start, path.clone())).or_insert_with(|| {
+        let mapped = self.mapped.entry((start, path.clone())).or_insert_with(|| {
             let bytes = recording
                 .files
                 .get(path)
                 .map(|file| file.0.clone())
                 .or_else(|| (self.load)(path))?;
             let module = Module::parse(bytes).filter(|module| module.arch == recording.arch)?;
-            Some(Rc::new(Placed {
+            Some(Rc::new(MappedModule {
                 path: path.as_path().into(),
                 bias: start.wrapping_sub(module.range.start),
-                hop: Hop::new(&module).into(),
+                tables: TableUnwinder::new(&module).into(),
                 module,
             }))
         });
-        placed.clone().filter(|placed| {
-            placed
+        mapped.clone().filter(|mapped| {
+            mapped
                 .module
                 .range
-                .contains(&address.wrapping_sub(placed.bias))
+                .contains(&address.wrapping_sub(mapped.bias))
         })
     }
 }
 
-impl Placed {
+impl MappedModule {
     fn frame(&self, address: u64) -> NativeFrame {
         let in_file = address.wrapping_sub(self.bias);
         let function = match self.module.function_at(in_file) {
@@ -270,20 +275,6 @@ impl Placed {
             address,
             module: Some(self.path.clone()),
             function,
-        }
-    }
-}
-
-impl State {
-    /// Pointer authentication keeps its code in the top bits of a return address.
-    pub(super) fn without_signature(self, arch: Arch) -> Self {
-        Self {
-            pc: if arch == Arch::Aarch64 {
-                self.pc & ((1 << 48) - 1)
-            } else {
-                self.pc
-            },
-            ..self
         }
     }
 }

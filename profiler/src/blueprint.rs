@@ -1,0 +1,43 @@
+//! How to get from a thread to its frames, in any process that runs one build.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{route::Route, runtime::Layout, way::Way};
+
+/// All that the sampler needs to know of one build. Addresses are the file's own.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Blueprint {
+    /// Every way to the thread state, the preferred one first.
+    pub ways: Vec<Way>,
+    /// The route from the thread state to the value that the interpreter's own accessor returns.
+    pub(crate) identity: Route,
+    /// Routes to further values that the interpreter can report, each with the fact that it tests.
+    pub(crate) probes: Vec<(String, Route)>,
+    /// The route from the thread state to the innermost frame.
+    pub(crate) innermost: Route,
+    /// The route to a word in which `gc_mask` is set while the garbage collector runs.
+    pub(crate) gc: Route,
+    pub(crate) gc_mask: u64,
+    /// The facts that are right if samples are labelled while the collector runs, and only then.
+    pub gc_facts: Vec<String>,
+    pub(crate) layout: Layout,
+    /// The address of the file's first byte, were it loaded where it was linked.
+    pub(crate) link_base: u64,
+    /// The file addresses of all the parts of the eval loop.
+    pub(crate) eval_loop: Vec<std::ops::Range<u64>>,
+}
+
+impl Blueprint {
+    /// Makes one offset wrong, so that a test can show that a wrong blueprint is caught.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn skewed(mut self) -> Self {
+        self.layout.skew();
+        self
+    }
+
+    /// The facts that [`Target::probes`](crate::sampler::Target::probes) tests.
+    pub fn probed_facts(&self) -> impl Iterator<Item = &str> {
+        self.probes.iter().map(|(fact, _)| fact.as_str())
+    }
+}

@@ -1,0 +1,62 @@
+//! What a reader says of its runtime in general, and of one build.
+
+use super::{eval_loop::EvalLoop, table::Field, ways::StatePointer};
+use crate::{Route, Source, elf::Binary};
+
+/// What holds for every build of a runtime.
+pub(crate) struct Description {
+    /// The runtime's name as a message spells it.
+    pub title: &'static str,
+    /// A function that only the file with the interpreter in it defines.
+    pub marker: &'static str,
+    pub fields: &'static [Field],
+    pub eval_loop: EvalLoop,
+    /// The fact that holds the offset of the thread-local which points to the thread state.
+    pub thread_local_fact: &'static str,
+    /// The symbols of that thread-local, the preferred one first.
+    pub thread_local_symbols: &'static [&'static str],
+    /// The values of facts that the file also states of itself.
+    pub stated_facts: fn(&Binary<'_>) -> Vec<TrueValue>,
+    /// Looks up one offset that the file states of itself, by the runtime's own name for it.
+    pub stated_offset: fn(&Binary<'_>, &str) -> Option<i64>,
+}
+
+/// A fact's value according to a second source, with which the fact can be checked.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct TrueValue {
+    pub fact: &'static str,
+    pub source: Source,
+    pub from: &'static str,
+    pub value: i64,
+}
+
+/// What a reader finds in the interpreter's file. With the libc's facts, it makes a blueprint.
+pub(crate) struct Extracted<L> {
+    pub version: String,
+    /// The variables that lead to the thread state, the preferred one first.
+    pub state_pointers: Vec<StatePointer>,
+    pub routes: Routes,
+    pub layout: L,
+}
+
+/// The routes that go on from the thread state. [`Blueprint`](crate::Blueprint) describes each
+/// field.
+pub(crate) struct Routes {
+    pub identity: Route,
+    pub probes: Vec<(String, Route)>,
+    pub innermost: Route,
+    pub gc: Route,
+    pub gc_mask: u64,
+    pub gc_facts: Vec<String>,
+}
+
+impl<L> Extracted<L> {
+    pub fn map_layout<M>(self, wrap: impl FnOnce(L) -> M) -> Extracted<M> {
+        Extracted {
+            version: self.version,
+            state_pointers: self.state_pointers,
+            routes: self.routes,
+            layout: wrap(self.layout),
+        }
+    }
+}

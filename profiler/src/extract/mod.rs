@@ -1,0 +1,17 @@
+//! The tools with which a reader finds its facts in a binary. Nothing here knows any reader.
+
+mod description;
+mod error;
+mod eval_loop;
+mod extractor;
+pub(crate) mod libc;
+pub(crate) mod table;
+mod ways;
+
+pub use description::TrueValue;
+pub(crate) use description::{Description, Extracted, Routes};
+pub use error::ExtractError;
+pub(crate) use eval_loop::EvalLoop;
+pub use extractor::CodeLayout;
+pub(crate) use extractor::{Extractor, Probe, Question, ask};
+pub(crate) use ways::{StatePointer, Storage, ThreadLocal};

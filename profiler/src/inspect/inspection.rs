@@ -1,0 +1,59 @@
+//! The facts of one file on its own.
+
+use super::error::InspectError;
+use crate::{
+    Arch, Facts,
+    elf::Binary,
+    eval::Image,
+    extract::{CodeLayout, Extractor, libc},
+    kernel, runtime,
+};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Inspection {
+    /// What the file is: the name of a runtime, `glibc`, `musl` or `linux`.
+    pub kind: &'static str,
+    pub version: Option<String>,
+    pub arch: Arch,
+    pub facts: Facts,
+    pub code: CodeLayout,
+}
+
+/// The facts of an interpreter, a libc or an uncompressed kernel.
+pub fn inspect(bytes: &[u8]) -> Result<Inspection, InspectError> {
+    if let Some(arch) = kernel::arch_of(bytes) {
+        let facts = [(
+            kernel::TPBASE.into(),
+            kernel::tpbase(kernel::btf_of(bytes)?, arch)?,
+        )]
+        .into();
+        return Ok(Inspection {
+            kind: "linux",
+            version: kernel::release_of(bytes),
+            arch,
+            facts,
+            code: [].into(),
+        });
+    }
+    let binary = Binary::parse(bytes)?;
+    let mut extractor = Extractor::new(&binary);
+    let (kind, version) = match runtime::recognise(&binary) {
+        Some(reader) => {
+            let extracted = (reader.extract)(&mut extractor)?;
+            // The search adds the loop's parts to the code layout.
+            reader.description.eval_loop.find(&mut extractor);
+            (reader.runtime.name(), Some(extracted.version))
+        }
+        None => {
+            let libc = libc::extract(&mut extractor)?.ok_or(InspectError::NoInterpreter)?;
+            (libc.name, libc.version)
+        }
+    };
+    Ok(Inspection {
+        kind,
+        version,
+        arch: binary.arch(),
+        facts: extractor.facts,
+        code: extractor.code,
+    })
+}

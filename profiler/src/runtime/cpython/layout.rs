@@ -1,0 +1,39 @@
+//! The offsets of one CPython build. Blueprints store them, so the fields keep their names.
+
+use serde::{Deserialize, Serialize};
+
+use super::{lines::LineTable, walk::FrameOffsets};
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct CpythonLayout {
+    pub(super) walk: FrameOffsets,
+    pub(super) code: CodeObjectLayout,
+    pub(super) line_table: LineTable,
+    /// The offset of `ob_size`, which counts a bytes object's bytes and a code object's
+    /// instructions.
+    pub(super) size: u32,
+    pub(super) bytes_data: u32,
+    pub(super) str_length: u32,
+    pub(super) str_state: u32,
+    pub(super) str_kind_bit: u32,
+    pub(super) str_ascii_data: u32,
+    pub(super) str_compact_data: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) struct CodeObjectLayout {
+    pub(super) name: u32,
+    pub(super) filename: u32,
+    pub(super) first_line: u32,
+    pub(super) line_table: u32,
+    /// From 3.11 a frame points into bytecode that lies inside the code object.
+    pub(super) inline: Option<InlineBytecode>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) struct InlineBytecode {
+    pub(super) start: u32,
+    pub(super) first_traceable: u32,
+    /// Free-threaded builds from 3.14 give each thread a copy of the bytecode.
+    pub(super) thread_copies: Option<u32>,
+}

@@ -1,0 +1,153 @@
+//! Names CPython's frames by reading their code objects.
+
+use std::collections::HashMap;
+
+use super::{
+    layout::{CpythonLayout, InlineBytecode},
+    lines::LineTable,
+};
+use crate::{Frame, Memory, frame::RawFrame, runtime::reader::FrameNamer};
+
+const MAX_NAME_BYTES: usize = 16 << 10;
+const MAX_LINE_TABLE_BYTES: usize = 16 << 20;
+const MAX_THREAD_COPIES: u64 = 4096;
+
+pub(super) struct CpythonNamer<'a, M> {
+    at: &'a CpythonLayout,
+    memory: &'a M,
+    known: HashMap<RawFrame, Option<Frame>>,
+}
+
+impl<'a, M: Memory> CpythonNamer<'a, M> {
+    pub(super) fn new(at: &'a CpythonLayout, memory: &'a M) -> Self {
+        Self {
+            at,
+            memory,
+            known: HashMap::new(),
+        }
+    }
+}
+
+impl<M: Memory> FrameNamer for CpythonNamer<'_, M> {
+    fn frames(&mut self, raw: &[RawFrame]) -> Vec<Frame> {
+        let mut frames = Vec::with_capacity(raw.len());
+        for &raw in raw {
+            let Some(frame) = self.known.get(&raw).cloned().or_else(|| self.frame(raw)) else {
+                // A record that is not a frame has no caller to be trusted either.
+                frames.push(Frame::unreadable());
+                break;
+            };
+            self.known.entry(raw).or_insert_with(|| frame.clone());
+            frames.extend(frame);
+        }
+        frames
+    }
+}
+
+impl<M: Memory> CpythonNamer<'_, M> {
+    /// Gives `None` if the frame cannot be read, and `Some(None)` if the interpreter's own
+    /// backtrace leaves it out.
+    fn frame(&self, raw: RawFrame) -> Option<Option<Frame>> {
+        let memory = self.memory;
+        let at = &self.at.code;
+        let offset = match at.inline {
+            Some(inline) => {
+                let offset = self.inline_offset(raw, inline)?;
+                // Until its first traceable instruction a frame is still being set up.
+                // The shim that checks what `__init__` returns never gets that far.
+                let first_traceable = memory.field::<4>(raw.code, inline.first_traceable)?;
+                if offset < 2 * first_traceable.cast_signed() {
+                    return Some(None);
+                }
+                offset
+            }
+            None => {
+                let index = i64::from(raw.position as i32);
+                if self.at.line_table == LineTable::Ranges {
+                    2 * index
+                } else {
+                    index
+                }
+            }
+        };
+        let first_line = memory.field::<4>(raw.code, at.first_line)? as u32;
+        let line = match u64::try_from(offset) {
+            Ok(offset) => {
+                let table = self.bytes(memory.word(raw.code, at.line_table)?)?;
+                self.at
+                    .line_table
+                    .line(&table, first_line, offset)
+                    .unwrap_or(0)
+            }
+            Err(_) => first_line,
+        };
+        let function = self.string(memory.word(raw.code, at.name)?)?;
+        let file = self.string(memory.word(raw.code, at.filename)?)?;
+        Some(Some(Frame {
+            function,
+            file: Some(file),
+            line,
+        }))
+    }
+
+    /// The frame's position in bytes from the start of the bytecode. It is -2 if the frame has not
+    /// begun.
+    fn inline_offset(&self, raw: RawFrame, inline: InlineBytecode) -> Option<i64> {
+        let length = self
+            .memory
+            .word(raw.code, self.at.size)?
+            .cast_signed()
+            .checked_mul(2)?;
+        let within = |start: u64| {
+            Some(raw.position.wrapping_sub(start).cast_signed())
+                .filter(|offset| (-2..=length).contains(offset))
+        };
+        within(raw.code.wrapping_add(inline.start.into())).or_else(|| {
+            let copies = self.memory.word(raw.code, inline.thread_copies?)?;
+            let count = self.memory.word(copies, 0)?.min(MAX_THREAD_COPIES) as u32;
+            (1..=count).find_map(|index| within(self.memory.word(copies, 8 * index)?))
+        })
+    }
+
+    fn bytes(&self, object: u64) -> Option<Vec<u8>> {
+        let length = self.memory.word(object, self.at.size)?;
+        self.memory.bytes(
+            object.wrapping_add(self.at.bytes_data.into()),
+            length,
+            MAX_LINE_TABLE_BYTES,
+        )
+    }
+
+    fn string(&self, object: u64) -> Option<String> {
+        const COMPACT: u64 = 1 << 3;
+        const ASCII: u64 = 1 << 4;
+        let state = self
+            .memory
+            .field::<4>(object, self.at.str_state)?
+            .checked_shr(self.at.str_kind_bit)?;
+        let width = state & 7;
+        if state & COMPACT == 0 || !matches!(width, 1 | 2 | 4) {
+            return None;
+        }
+        let data = if state & ASCII == 0 {
+            self.at.str_compact_data
+        } else {
+            self.at.str_ascii_data
+        };
+        let length = self
+            .memory
+            .word(object, self.at.str_length)?
+            .checked_mul(width)?;
+        let bytes = self
+            .memory
+            .bytes(object.wrapping_add(data.into()), length, MAX_NAME_BYTES)?;
+        let character = |unit: &[u8]| {
+            let point = unit
+                .iter()
+                .rev()
+                .fold(0, |point, &byte| point << 8 | u32::from(byte));
+            char::from_u32(point).unwrap_or(char::REPLACEMENT_CHARACTER)
+        };
+        Some(bytes.chunks(width as usize).map(character).collect())
+    }
+}
