@@ -6,9 +6,11 @@ use std::io::{self, BufReader, BufWriter, Read};
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
+use crate::cache::{Cache, Pins};
 use crate::ending::Unfinished;
-use crate::error::{Error, IoContext, Result};
-use crate::{Cache, Pins, digest, oci};
+use crate::error::{Error, Result};
+use crate::io_error::IoContext;
+use crate::{digest, oci};
 
 /// The first member. It holds the format's version too.
 const LOCK: &str = "matrix.lock";

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use sha2::{Digest, Sha256};
 
-use crate::error::{IoContext, Result};
+use crate::io_error::{IoContext, IoError};
 
 /// In place of the digest of what is no file.
 pub(crate) const NONE: &str = "-";
@@ -21,7 +21,7 @@ pub(crate) fn key(parts: impl IntoIterator<Item = impl AsRef<[u8]>>) -> String {
     hex::encode(&hasher.finalize()[..16])
 }
 
-pub(crate) fn of_file(path: &Path) -> Result<String> {
+pub(crate) fn of_file(path: &Path) -> Result<String, IoError> {
     let mut hasher = Sha256::new();
     File::open(path)
         .and_then(|mut file| io::copy(&mut file, &mut hasher))

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use crate::resolution::held;
+use crate::mutex::held;
 
 type Undo = Box<dyn Fn() + Send>;
 

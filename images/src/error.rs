@@ -1,48 +1,70 @@
-//! What can go wrong, each with its next step.
+//! The error of the whole crate.
+//!
+//! Each layer has an error of its own, which holds the message. Converting it to [`Error`] takes
+//! off the layers that only passed it on, so a caller matches one variant whichever source failed.
 
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
+
+use crate::cache::{CacheError, unpack_message};
+use crate::conda::CondaError;
+use crate::debian::DebianError;
+use crate::engine::EngineError;
+use crate::io_error::{IoError, io_message};
+use crate::kernel::KernelError;
+use crate::oci::OciError;
+use crate::recipe::RecipeError;
+use crate::tool::{ToolError, failure_message};
+use crate::tree::TreeError;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    #[error("cannot {action} {path}: {cause}; check the path, its permissions and the free space")]
+    #[error("{}", io_message(.action, .path, .cause))]
     Io {
         action: &'static str,
         path: PathBuf,
         cause: io::Error,
     },
 
-    #[error("there is no home folder to keep the cache in; set STACKPROOF_CACHE")]
+    #[error("{}", CacheError::NoRoot)]
     NoCacheRoot,
 
-    #[error("another stackproof is using the cache; prune it once that has ended")]
+    #[error("{}", CacheError::InUse)]
     CacheInUse,
 
-    #[error("{0} has changed since its download, and was removed; run again to fetch it")]
+    #[error("{}", CacheError::Damaged(.0.clone()))]
     Damaged(PathBuf),
 
-    #[error("{what} is not in the cache; run once without --offline to fetch it")]
+    #[error("{}", CacheError::Offline { what: what.clone() })]
     Offline { what: String },
 
-    #[error("the lock has nothing for `{0}`; run `stackproof update` for this cell")]
+    #[error("{}", CacheError::NotLocked(.0.clone()))]
     NotLocked(String),
 
-    #[error(
-        "{name:?} is not a valid {kind}; use lower-case letters, digits and `+-.` as Debian does"
-    )]
+    #[error("{}", CacheError::Digest {
+        name: name.clone(), version: version.clone(), sha256: sha256.clone()
+    })]
+    Digest {
+        name: String,
+        version: String,
+        sha256: String,
+    },
+
+    #[error("{}", unpack_message(.path, .cause))]
+    Unpack { path: PathBuf, cause: io::Error },
+
+    #[error("{}", DebianError::BadName { kind, name: name.clone() })]
     BadName { kind: &'static str, name: String },
 
-    #[error(
-        "apt cannot use the path {0:?}; set STACKPROOF_CACHE to one in UTF-8 without quotes or newlines"
-    )]
+    #[error("{}", DebianError::PathUnfitForApt(.0.clone()))]
     PathUnfitForApt(PathBuf),
 
-    #[error("{0} is not installed; run `./dev setup --all`, or install it")]
+    #[error("{}", ToolError::Missing(.0))]
     MissingTool(&'static str),
 
-    #[error("{tool} could not {task}; {advice}. It ended with {outcome}:\n{output}")]
+    #[error("{}", failure_message(.tool, .task, .advice, .outcome, .output))]
     Tool {
         tool: &'static str,
         task: String,
@@ -51,81 +73,164 @@ pub enum Error {
         output: String,
     },
 
-    #[error("{tool} gave an answer that stackproof cannot read: {answer:?}; please report this")]
+    #[error("{}", ToolError::Answer { tool, answer: answer.clone() })]
     ToolAnswer { tool: &'static str, answer: String },
 
-    #[error(
-        "the download of {name} {version} does not have the SHA-256 {sha256}; check your proxy and retry"
-    )]
-    Digest {
-        name: String,
-        version: String,
-        sha256: String,
-    },
-
-    #[error(
-        "cannot unpack {path}: {cause}; check the free space, or delete its folder to fetch it again"
-    )]
-    Unpack { path: PathBuf, cause: io::Error },
+    #[error("{}", KernelError::Unusable(.0.clone()))]
+    Kernel(String),
 
     #[error("cannot import {path}: {why}; give a whole file that `stackproof cache export` wrote")]
     Bundle { path: PathBuf, why: String },
 
-    #[error("this kernel cannot be used: {0}; choose another kernel")]
-    Kernel(String),
+    #[error(transparent)]
+    Conda(CondaError),
 
     #[error(transparent)]
-    Conda(#[from] crate::conda::CondaError),
+    Engine(EngineError),
 
     #[error(transparent)]
-    Engine(#[from] crate::engine::EngineError),
+    Oci(OciError),
 
     #[error(transparent)]
-    Oci(#[from] crate::oci::OciError),
-
-    #[error(transparent)]
-    Recipe(#[from] crate::recipe::RecipeError),
+    Recipe(RecipeError),
 }
 
 impl Error {
-    /// Whether a second attempt may do better. A download that breaks off has been tried again already.
+    /// Tells whether a second attempt may do better. A download that broke off does not count,
+    /// because it has been tried again already.
     pub fn is_transient(&self) -> bool {
         matches!(
             self,
-            Self::Damaged(_) | Self::Digest { .. } | Self::Oci(crate::oci::OciError::Digest { .. })
-        )
-    }
-
-    /// Whether the archive answered, and did not give what was asked for.
-    pub(crate) fn may_mean_gone(&self) -> bool {
-        use crate::{conda::CondaError, oci::OciError};
-        matches!(
-            self,
-            Self::Tool { .. }
-                | Self::Digest { .. }
-                | Self::Conda(CondaError::Gone { .. })
-                | Self::Oci(OciError::NotFound { .. })
+            Self::Damaged(_) | Self::Digest { .. } | Self::Oci(OciError::Digest { .. })
         )
     }
 }
 
-/// Adds the path that `io::Error` leaves out.
-pub(crate) trait IoContext<T> {
-    fn doing(self, action: &'static str, path: &Path) -> Result<T>;
-}
-
-impl<T, E: Into<io::Error>> IoContext<T> for Result<T, E> {
-    fn doing(self, action: &'static str, path: &Path) -> Result<T> {
-        self.map_err(|cause| Error::Io {
-            action,
-            path: path.to_owned(),
-            cause: cause.into(),
-        })
+impl From<IoError> for Error {
+    fn from(error: IoError) -> Self {
+        Self::Io {
+            action: error.action,
+            path: error.path,
+            cause: error.cause,
+        }
     }
 }
 
-/// An HTTP client's own message says only that the request failed.
-pub(crate) fn causes(error: &(dyn std::error::Error + 'static)) -> String {
-    let chain = std::iter::successors(Some(error), |&error| error.source());
-    Vec::from_iter(chain.map(ToString::to_string)).join(": ")
+impl From<ToolError> for Error {
+    fn from(error: ToolError) -> Self {
+        match error {
+            ToolError::Io(error) => error.into(),
+            ToolError::Missing(tool) => Self::MissingTool(tool),
+            ToolError::Failed {
+                tool,
+                task,
+                advice,
+                outcome,
+                output,
+            } => Self::Tool {
+                tool,
+                task,
+                advice,
+                outcome,
+                output,
+            },
+            ToolError::Answer { tool, answer } => Self::ToolAnswer { tool, answer },
+        }
+    }
+}
+
+impl From<CacheError> for Error {
+    fn from(error: CacheError) -> Self {
+        match error {
+            CacheError::Io(error) => error.into(),
+            CacheError::NoRoot => Self::NoCacheRoot,
+            CacheError::InUse => Self::CacheInUse,
+            CacheError::Damaged(path) => Self::Damaged(path),
+            CacheError::Offline { what } => Self::Offline { what },
+            CacheError::NotLocked(request) => Self::NotLocked(request),
+            CacheError::Digest {
+                name,
+                version,
+                sha256,
+            } => Self::Digest {
+                name,
+                version,
+                sha256,
+            },
+            CacheError::Unpack { path, cause } => Self::Unpack { path, cause },
+        }
+    }
+}
+
+impl From<TreeError> for Error {
+    fn from(error: TreeError) -> Self {
+        match error {
+            TreeError::Io(error) => error.into(),
+            TreeError::Tool(error) => error.into(),
+        }
+    }
+}
+
+impl From<DebianError> for Error {
+    fn from(error: DebianError) -> Self {
+        match error {
+            DebianError::Cache(error) => error.into(),
+            DebianError::Io(error) => error.into(),
+            DebianError::Tool(error) => error.into(),
+            DebianError::BadName { kind, name } => Self::BadName { kind, name },
+            DebianError::PathUnfitForApt(path) => Self::PathUnfitForApt(path),
+        }
+    }
+}
+
+impl From<KernelError> for Error {
+    fn from(error: KernelError) -> Self {
+        match error {
+            KernelError::Debian(error) => error.into(),
+            KernelError::Io(error) => error.into(),
+            KernelError::Unusable(why) => Self::Kernel(why),
+        }
+    }
+}
+
+impl From<CondaError> for Error {
+    fn from(error: CondaError) -> Self {
+        match error {
+            CondaError::Cache(error) => error.into(),
+            CondaError::Io(error) => error.into(),
+            own => Self::Conda(own),
+        }
+    }
+}
+
+impl From<OciError> for Error {
+    fn from(error: OciError) -> Self {
+        match error {
+            OciError::Cache(error) => error.into(),
+            OciError::Io(error) => error.into(),
+            own => Self::Oci(own),
+        }
+    }
+}
+
+impl From<EngineError> for Error {
+    fn from(error: EngineError) -> Self {
+        match error {
+            EngineError::Cache(error) => error.into(),
+            EngineError::Io(error) => error.into(),
+            EngineError::Oci(error) => error.into(),
+            own => Self::Engine(own),
+        }
+    }
+}
+
+impl From<RecipeError> for Error {
+    fn from(error: RecipeError) -> Self {
+        match error {
+            RecipeError::Debian(error) => error.into(),
+            RecipeError::Io(error) => error.into(),
+            RecipeError::Tool(error) => error.into(),
+            own => Self::Recipe(own),
+        }
+    }
 }

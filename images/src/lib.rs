@@ -1,6 +1,15 @@
 //! Turns sources into root filesystems and kernels, without root, and caches them.
 //!
-//! Everything here blocks. Only a recipe runs on the host what it has fetched.
+//! Only a recipe runs on the host what it has fetched. All functions block, except those that
+//! speak to the Docker engine.
+//!
+//! Imports point one way, from the top of this list to its bottom:
+//!
+//! 1. `source` dispatches to the sources, and `error` gathers their errors. `minors` and `bundle`
+//!    also work across sources.
+//! 2. Each source has a folder: `conda`, `debian`, `engine`, `kernel`, `oci`, `path` and `recipe`.
+//! 3. `rootfs` and `tree` hold a guest's files, and `cache` keeps them.
+//! 4. The remaining modules know nothing of the cache.
 
 pub mod bundle;
 mod cache;
@@ -11,23 +20,30 @@ mod digest;
 pub mod ending;
 pub mod engine;
 mod error;
+mod http;
+mod io_error;
 mod kernel;
 mod minors;
+mod mutex;
 pub mod oci;
+mod package;
+mod path;
+mod platform;
 pub mod recipe;
-mod resolution;
 mod rootfs;
 mod source;
-mod tls;
 mod tool;
 mod tree;
 
-pub use cache::Cache;
+pub use cache::{Cache, CacheError, Journal, Pins, Policy, changes};
+pub use debian::{Debian, DebianError, Suite};
 pub use error::{Error, Result};
-pub use kernel::{Kernel, kernel, unpack_kernel};
+pub use io_error::IoError;
+pub use kernel::{Kernel, KernelError, unpack_kernel};
 pub use minors::minors;
-pub use resolution::{Journal, Pins, Policy, changes};
-pub use rootfs::{Rootfs, fetch, rootfs};
-pub use source::{Debian, KernelSource, Package, Platform, Source, Suite};
-pub use tool::find_tool;
-pub use tree::Tree;
+pub use package::Package;
+pub use platform::Platform;
+pub use rootfs::Rootfs;
+pub use source::{KernelSource, Source, fetch, kernel, rootfs};
+pub use tool::{ToolError, find_tool};
+pub use tree::{Tree, TreeError};

@@ -2,80 +2,80 @@
 
 use std::collections::BTreeMap;
 
-use crate::{Cache, Package, Platform, Result, Source, conda, digest, oci};
+use crate::cache::{Cache, FetchError};
+use crate::debian::Debian;
+use crate::error::Result;
+use crate::package::Package;
+use crate::platform::Platform;
+use crate::source::Source;
+use crate::{conda, digest, oci};
 
 /// Each minor version, oldest first, with the source narrowed to it. The range is the first conda
 /// spec, or an image's tag with a `*`. Any other source has none.
 pub fn minors(cache: &Cache, source: &Source, platform: Platform) -> Result<Vec<(String, Source)>> {
-    let within = |inner: &Source, wrap: &dyn Fn(Box<Source>) -> Source| {
-        Ok(minors(cache, inner, platform)?
-            .into_iter()
-            .map(|(minor, inner)| (minor, wrap(inner.into())))
-            .collect())
-    };
     match source {
-        Source::Conda { base, specs } => {
-            let [range, ..] = specs.as_slice() else {
-                return Ok(Vec::new());
+        Source::Conda { base, specs } => of_conda(cache, base, specs, platform),
+        Source::Image(pattern) => of_image(cache, pattern),
+        Source::Run { base, steps } => {
+            let with_steps = |base| Source::Run {
+                base: Box::new(base),
+                steps: steps.clone(),
             };
-            let name = conda::name_in(range)?;
-            let list = || {
-                Ok(conda::history(cache, range, platform)?
-                    .into_iter()
-                    .map(|release| (release.version, name.clone()))
-                    .collect())
-            };
-            let narrowed = |Package { version: minor, .. }| {
-                let specs = [&specs[..], &[format!("{name}={minor}")]].concat();
-                (
-                    minor,
-                    Source::Conda {
-                        base: base.clone(),
-                        specs,
-                    },
-                )
-            };
-            Ok(
-                listed(cache, &format!("minors of conda {platform}: {range}"), list)?
-                    .into_iter()
-                    .map(narrowed)
-                    .collect(),
-            )
-        }
-        Source::Image(pattern) => {
-            let with_tag = |image: String| {
-                (
-                    image.rsplit(':').next().unwrap_or_default().to_owned(),
-                    image,
-                )
-            };
-            let list = || {
-                Ok(oci::matching(cache, pattern)?
-                    .into_iter()
-                    .map(with_tag)
-                    .collect())
-            };
-            let narrowed = |Package { name, version, .. }| (version, Source::Image(name));
-            Ok(listed(cache, &format!("minors of image: {pattern}"), list)?
-                .into_iter()
-                .map(narrowed)
+            let bases = minors(cache, base, platform)?.into_iter();
+            Ok(bases
+                .map(|(minor, base)| (minor, with_steps(base)))
                 .collect())
         }
-        Source::Run { base, steps } => within(base, &|base| Source::Run {
-            base,
-            steps: steps.clone(),
-        }),
         _ => Ok(Vec::new()),
     }
 }
 
+fn of_conda(
+    cache: &Cache,
+    base: &Debian,
+    specs: &[String],
+    platform: Platform,
+) -> Result<Vec<(String, Source)>> {
+    let Some(range) = specs.first() else {
+        return Ok(Vec::new());
+    };
+    let name = conda::name_in(range)?;
+    let list = || -> Result<_, conda::CondaError> {
+        let releases = conda::history(cache, range, platform)?.into_iter();
+        Ok(releases
+            .map(|release| (release.version, name.clone()))
+            .collect())
+    };
+    let narrowed = |Package { version: minor, .. }| {
+        let specs = [specs, &[format!("{name}={minor}")]].concat();
+        let base = base.clone();
+        (minor, Source::Conda { base, specs })
+    };
+    let minors = listed(cache, &format!("minors of conda {platform}: {range}"), list)?;
+    Ok(minors.into_iter().map(narrowed).collect())
+}
+
+fn of_image(cache: &Cache, pattern: &str) -> Result<Vec<(String, Source)>> {
+    let with_tag = |image: String| {
+        let tag = image.rsplit(':').next().unwrap_or_default().to_owned();
+        (tag, image)
+    };
+    let list = || -> Result<_, oci::OciError> {
+        let images = oci::matching(cache, pattern)?;
+        Ok(images.into_iter().map(with_tag).collect())
+    };
+    let narrowed = |Package { name, version, .. }| (version, Source::Image(name));
+    let minors = listed(cache, &format!("minors of image: {pattern}"), list)?;
+    Ok(minors.into_iter().map(narrowed).collect())
+}
+
 /// `list` gives versions with a name for each, oldest first. The last of each minor version is kept, as a
 /// package with no file, so that a lock can hold it.
-fn listed(
+fn listed<E: FetchError>(
     cache: &Cache,
     request: &str,
-    list: impl Fn() -> Result<Vec<(String, String)>>,
-) -> Result<Vec<Package>> {
+    list: impl Fn() -> Result<Vec<(String, String)>, E>,
+) -> Result<Vec<Package>, E> {
     let resolve = || {
         let by_minor: BTreeMap<_, _> = list()?
             .into_iter()

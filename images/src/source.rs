@@ -1,25 +1,14 @@
-//! What can be asked for, and what it resolves to.
+//! Every kind of source, and the dispatch to the module that handles it.
 
-use std::fmt;
 use std::path::PathBuf;
 
-use serde::{Deserialize, Serialize};
-
-/// An architecture, by the name that Debian and OCI give it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Platform {
-    Amd64,
-    Arm64,
-}
-
-impl fmt::Display for Platform {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Amd64 => "amd64",
-            Self::Arm64 => "arm64",
-        })
-    }
-}
+use crate::cache::Cache;
+use crate::debian::{self, Debian, Suite};
+use crate::error::Result;
+use crate::kernel::{self, Kernel};
+use crate::platform::Platform;
+use crate::rootfs::Rootfs;
+use crate::{conda, engine, oci, path, recipe};
 
 /// Where a root filesystem comes from.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -55,44 +44,6 @@ pub enum Source {
     },
 }
 
-/// A suite of Debian's archive, or of another in its format.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Suite {
-    pub name: String,
-    pub mirror: Option<String>,
-    /// The keys that the archive is signed with, if not those that the host's apt trusts.
-    pub keyring: Option<PathBuf>,
-}
-
-impl From<&str> for Suite {
-    fn from(name: &str) -> Self {
-        Self {
-            name: name.into(),
-            mirror: None,
-            keyring: None,
-        }
-    }
-}
-
-/// `packages` come with their dependencies, `debug_packages` without.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Debian {
-    pub suite: Suite,
-    pub packages: Vec<String>,
-    pub debug_packages: Vec<String>,
-}
-
-impl Debian {
-    pub fn of(suite: &str, packages: &[&str]) -> Self {
-        let packages = packages.iter().map(|&name| name.into()).collect();
-        Self {
-            suite: suite.into(),
-            packages,
-            debug_packages: Vec::new(),
-        }
-    }
-}
-
 /// Where a kernel comes from.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum KernelSource {
@@ -108,10 +59,49 @@ pub enum KernelSource {
     },
 }
 
-/// One file of an archive. It names no host, so it means the same behind every mirror.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Package {
-    pub name: String,
-    pub version: String,
-    pub sha256: String,
+/// Fetches and builds what the cache lacks of a source's root filesystem.
+pub fn rootfs(cache: &Cache, source: &Source, platform: Platform) -> Result<Rootfs> {
+    Ok(match source {
+        Source::Debian(source) => debian::rootfs(cache, source, platform)?,
+        Source::Conda { base, specs } => conda::add(
+            cache,
+            debian::rootfs(cache, base, platform)?,
+            specs,
+            platform,
+        )?,
+        Source::Recipe { suite, name } => recipe::rootfs(cache, suite, name, platform)?,
+        Source::Image(reference) => oci::pull(cache, reference, platform)?,
+        Source::EngineImage(name) => engine::sources::image(cache, name, platform)?,
+        Source::ImageFile(path) => oci::from_path(cache, path, platform)?,
+        Source::Run { base, steps } => {
+            engine::sources::after_steps(cache, rootfs(cache, base, platform)?, steps, platform)?
+        }
+        Source::Path { base, folder, at } => {
+            let base = match base {
+                Some(base) => Some(rootfs(cache, base, platform)?),
+                None => None,
+            };
+            path::rootfs(cache, base, folder, at.as_deref())?
+        }
+    })
+}
+
+/// Resolves a source and sees that its packages are in the cache, and builds nothing.
+pub fn fetch(cache: &Cache, source: &Source, platform: Platform) -> Result<()> {
+    let mut cache = cache.clone();
+    cache.fetch_only = true;
+    rootfs(&cache, source, platform).map(drop)
+}
+
+/// Fetches and unpacks what the cache lacks of a kernel.
+pub fn kernel(cache: &Cache, source: &KernelSource, platform: Platform) -> Result<Kernel> {
+    Ok(match source {
+        KernelSource::Debian { suite, flavour } => kernel::of_debian(
+            cache,
+            suite,
+            flavour.as_deref().unwrap_or("cloud"),
+            platform,
+        )?,
+        KernelSource::Path { image, modules } => kernel::of_path(cache, image, modules.as_deref())?,
+    })
 }

@@ -13,9 +13,40 @@ use rustix::process::{Pid, Signal, kill_process_group};
 use wait_timeout::ChildExt;
 
 use crate::ending::Unfinished;
-use crate::error::{Error, IoContext, Result};
+use crate::io_error::{IoContext, IoError};
 
 const QUOTED_LINES: usize = 20;
+
+#[derive(Debug, thiserror::Error)]
+pub enum ToolError {
+    #[error("{0} is not installed; run `./dev setup --all`, or install it")]
+    Missing(&'static str),
+
+    #[error("{}", failure_message(.tool, .task, .advice, .outcome, .output))]
+    Failed {
+        tool: &'static str,
+        task: String,
+        advice: &'static str,
+        outcome: String,
+        output: String,
+    },
+
+    #[error("{tool} gave an answer that stackproof cannot read: {answer:?}; please report this")]
+    Answer { tool: &'static str, answer: String },
+
+    #[error(transparent)]
+    Io(#[from] IoError),
+}
+
+pub(crate) fn failure_message(
+    tool: &str,
+    task: &str,
+    advice: &str,
+    outcome: &str,
+    output: &str,
+) -> String {
+    format!("{tool} could not {task}; {advice}. It ended with {outcome}:\n{output}")
+}
 
 /// Looks in `PATH`, then in the sbin folders, which Debian leaves out of a user's `PATH`.
 pub fn find_tool(name: &str) -> Option<PathBuf> {
@@ -42,8 +73,8 @@ impl Job {
     pub(crate) fn run(
         self,
         configure: impl FnOnce(&mut Command) -> &mut Command,
-    ) -> Result<String> {
-        let program = find_tool(self.tool).ok_or(Error::MissingTool(self.tool))?;
+    ) -> Result<String, ToolError> {
+        let program = find_tool(self.tool).ok_or(ToolError::Missing(self.tool))?;
         let mut command = Command::new(&program);
         configure(command.env("LC_ALL", "C"));
         let (status, stdout, stderr) = capture(command, self.deadline).doing("run", &program)?;
@@ -58,7 +89,7 @@ impl Job {
             .map(|line| format!("  {line}"))
             .collect();
         let output = lines[lines.len().saturating_sub(QUOTED_LINES)..].join("\n");
-        Err(Error::Tool {
+        Err(ToolError::Failed {
             tool: self.tool,
             task: self.task,
             advice: self.advice,
@@ -129,7 +160,7 @@ mod tests {
 
     use super::*;
 
-    fn shell(script: &str, deadline: Duration) -> Result<String> {
+    fn shell(script: &str, deadline: Duration) -> Result<String, ToolError> {
         let job = Job {
             tool: "sh",
             task: "work".into(),
@@ -151,7 +182,7 @@ mod tests {
 
     #[test]
     fn the_deadline_ends_grandchildren_too() {
-        let Err(Error::Tool {
+        let Err(ToolError::Failed {
             outcome, output, ..
         }) = shell("sleep 60 & echo $!; wait", Duration::from_secs(1))
         else {

@@ -20,7 +20,7 @@ fn racing_users_build_once_and_all_see_the_whole_entry() {
                     builds.fetch_add(1, Ordering::SeqCst);
                     thread::sleep(Duration::from_millis(50));
                     fs::write(folder.join("last"), "whole").unwrap();
-                    Ok(())
+                    Ok::<_, Error>(())
                 });
                 assert_eq!(fs::read(entry.unwrap().join("last")).unwrap(), b"whole");
             });
@@ -40,7 +40,7 @@ fn a_failed_build_leaves_nothing_and_is_tried_again() {
     assert!(matches!(failed, Err(Error::MissingTool("tool"))));
     assert!(!root.path().join("kind/key").exists());
     assert!(!root.path().join("kind/.key.partial").exists());
-    let entry = cache.entry("kind", "key", |_| Ok(())).unwrap();
+    let entry = cache.entry("kind", "key", |_| Ok::<_, Error>(())).unwrap();
     assert_eq!(fs::read_dir(entry).unwrap().count(), 0);
 }
 
@@ -49,7 +49,7 @@ fn what_a_killed_run_left_does_not_reach_the_next_build() {
     let root = tempfile::tempdir().unwrap();
     let cache = Cache::open(root.path(), false).unwrap();
     fs::create_dir_all(root.path().join("kind/.key.partial/new/half")).unwrap();
-    let entry = cache.entry("kind", "key", |_| Ok(())).unwrap();
+    let entry = cache.entry("kind", "key", |_| Ok::<_, Error>(())).unwrap();
     assert_eq!(fs::read_dir(entry).unwrap().count(), 0);
 }
 
@@ -81,7 +81,7 @@ fn no_key_names_a_path_outside_its_kind() {
         ".key.lock",
         &"long".repeat(100),
     ] {
-        let entry = cache.entry("kind", key, |_| Ok(())).unwrap();
+        let entry = cache.entry("kind", key, |_| Ok::<_, Error>(())).unwrap();
         assert_eq!(
             entry.canonicalize().unwrap().parent().unwrap(),
             cache.root().join("kind"),

@@ -45,7 +45,7 @@ fn releases_of(cache: &Cache, spec: &str, arch: Arch) -> Result<Vec<Release>> {
     let found: Vec<_> = match spec.split_once(':') {
         Some(("conda", range)) => {
             let history = conda::history(cache, range, platform(arch))
-                .map_err(untested)?
+                .map_err(|error| untested(error.into()))?
                 .into_iter();
             history
                 .map(|release| Release {
@@ -82,7 +82,7 @@ fn releases_of(cache: &Cache, spec: &str, arch: Arch) -> Result<Vec<Release>> {
                     .collect()
             };
             let images = if tags.contains('*') {
-                oci::matching(cache, rest).map_err(untested)?
+                oci::matching(cache, rest).map_err(|error| untested(error.into()))?
             } else {
                 named()
             };
@@ -137,7 +137,8 @@ impl Release {
         let file = match &self.origin {
             Origin::File(path) => path.clone(),
             Origin::Conda(package) => {
-                let tree = conda::alone(cache, package, platform(arch)).map_err(untested)?;
+                let tree = conda::alone(cache, package, platform(arch))
+                    .map_err(|error| untested(error.into()))?;
                 tree.host_path(&Path::new("/bin").join(&package.name))?
             }
             Origin::Tree(source, command) => {

@@ -8,8 +8,9 @@ use std::time::{Duration, SystemTime};
 
 use walkdir::WalkDir;
 
-use super::{Cache, beside};
-use crate::error::{Error, Result};
+use super::entries::Cache;
+use super::error::{CacheError, Result};
+use super::names::beside;
 
 struct Entry {
     kind: String,
@@ -36,7 +37,7 @@ impl Cache {
             .as_ref()
             .is_some_and(|presence| presence.try_lock().is_err())
         {
-            return Err(Error::CacheInUse);
+            return Err(CacheError::InUse);
         }
         let (mut total, mut removed, mut freed) = (0, 0, 0);
         for Entry {
@@ -62,7 +63,7 @@ impl Cache {
 
     /// The one that was used last comes first. Only a folder with a lock is ours.
     fn entries(&self) -> Vec<Entry> {
-        let folders = WalkDir::new(&self.root)
+        let folders = WalkDir::new(self.root())
             .min_depth(2)
             .max_depth(2)
             .into_iter()

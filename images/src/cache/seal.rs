@@ -13,7 +13,7 @@ use std::path::Path;
 use twox_hash::XxHash64;
 use walkdir::{DirEntry, WalkDir};
 
-use super::beside;
+use super::names::beside;
 
 /// An entry that has lost its seal gets a new one.
 pub(super) fn holds(entry: &Path) -> bool {

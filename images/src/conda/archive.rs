@@ -5,11 +5,10 @@ use std::io::{self, BufRead, BufReader};
 use std::path::{Path, PathBuf};
 use std::{panic, thread};
 
-use super::CondaError;
 use super::channel::Channel;
-use crate::cache::Cache;
-use crate::error::{Error, Result};
-use crate::source::Package;
+use super::error::{CondaError, Result};
+use crate::cache::{Cache, CacheError};
+use crate::package::Package;
 use crate::tree::unpack_tar;
 use crate::{compression, digest};
 
@@ -33,9 +32,10 @@ pub(super) fn fetch(channel: &Channel, cache: &Cache, packages: &[Package]) -> R
         return Ok(());
     };
     if cache.is_offline() {
-        return Err(Error::Offline {
+        return Err(CacheError::Offline {
             what: format!("{name}={version} from conda-forge {}", channel.subdir),
-        });
+        }
+        .into());
     }
     tracing::info!(
         "downloading {} packages from conda-forge {}",
@@ -99,26 +99,26 @@ fn download(channel: &Channel, package: &Package, stem: &str, path: &Path) -> Re
         version,
         sha256,
     } = package.clone();
-    Err(if served {
-        Error::Digest {
+    if served {
+        return Err(CacheError::Digest {
             name,
             version,
             sha256,
         }
-    } else {
-        CondaError::Gone {
-            name,
-            version,
-            subdir: channel.subdir,
-        }
-        .into()
+        .into());
+    }
+    Err(CondaError::Gone {
+        name,
+        version,
+        subdir: channel.subdir,
     })
 }
 
 /// Unpacks the package's files and its `info` folder. Links are followed with `prefix` as `/`.
 pub(super) fn unpack(cache: &Cache, package: &Package, prefix: &Path) -> Result<()> {
     let path = cache.checked(KIND, &package.sha256, FILE)?;
-    unpack_file(&path, prefix).map_err(|cause| Error::Unpack { path, cause })
+    unpack_file(&path, prefix).map_err(|cause| CacheError::Unpack { path, cause })?;
+    Ok(())
 }
 
 fn unpack_file(path: &Path, prefix: &Path) -> io::Result<()> {

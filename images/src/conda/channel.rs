@@ -11,9 +11,10 @@ use rattler_conda_types::ChannelConfig;
 use reqwest::blocking::Client;
 use reqwest::{StatusCode, Url};
 
-use super::CondaError;
-use crate::error::{IoContext, Result, causes};
-use crate::source::Platform;
+use super::error::{CondaError, Result};
+use crate::http::causes;
+use crate::io_error::IoContext;
+use crate::platform::Platform;
 
 const CONNECT: Duration = Duration::from_secs(15);
 /// The blocking client applies this to each read, so a slow download that moves is never cut off.
@@ -69,12 +70,9 @@ impl Channel {
 
     /// Saves `SUBDIR/NAME` at `path`. False means that the channel has no such file.
     pub(super) fn download(&self, file: &str, path: &Path) -> Result<bool> {
-        let unreachable = |cause| {
-            CondaError::Unreachable {
-                file: file.to_owned(),
-                cause,
-            }
-            .into()
+        let unreachable = |cause| CondaError::Unreachable {
+            file: file.to_owned(),
+            cause,
         };
         let client = self
             .client
@@ -102,7 +100,7 @@ impl Channel {
 }
 
 fn client() -> reqwest::blocking::ClientBuilder {
-    crate::tls::install();
+    crate::http::install_tls();
     let agent = concat!("stackproof/", env!("CARGO_PKG_VERSION"));
     Client::builder()
         .user_agent(agent)

@@ -1,5 +1,10 @@
 //! What can go wrong with conda-forge, each with its next step.
 
+use crate::cache::{CacheError, FetchError};
+use crate::io_error::IoError;
+
+pub(super) type Result<T, E = CondaError> = std::result::Result<T, E>;
+
 #[derive(Debug, thiserror::Error)]
 pub enum CondaError {
     #[error(
@@ -59,4 +64,19 @@ pub enum CondaError {
         version: String,
         subdir: &'static str,
     },
+
+    #[error(transparent)]
+    Cache(#[from] CacheError),
+
+    #[error(transparent)]
+    Io(#[from] IoError),
+}
+
+impl FetchError for CondaError {
+    fn may_mean_gone(&self) -> bool {
+        matches!(
+            self,
+            Self::Gone { .. } | Self::Cache(CacheError::Digest { .. })
+        )
+    }
 }

@@ -6,11 +6,15 @@ use std::path::{Path, PathBuf};
 
 use rattler_conda_types::package::{FileMode, HasPrefix, PackageFile, PathsJson};
 
-use super::{PREFIX, archive, placeholder};
-use crate::cache::{Cache, remove_folder};
-use crate::error::{Error, IoContext, Result};
-use crate::source::Package;
+use super::error::Result;
+use super::{archive, placeholder};
+use crate::cache::{Cache, CacheError, remove_folder};
+use crate::io_error::IoContext;
+use crate::package::Package;
 use crate::tree::Tree;
+
+/// Where the guest finds the packages.
+pub(super) const PREFIX: &str = "/opt/conda";
 
 /// A file that holds the path of the prefix that it was built in.
 struct Marked {
@@ -26,7 +30,7 @@ pub(super) fn all(cache: &Cache, packages: &[Package], root: &Path) -> Result<()
     packages
         .iter()
         .try_for_each(|package| one(cache, package, &prefix))?;
-    expose_pure_python(&prefix).doing("set up site-packages in", &prefix)
+    Ok(expose_pure_python(&prefix).doing("set up site-packages in", &prefix)?)
 }
 
 /// Installs in the host's folder `prefix`, for a guest that sees it at [`PREFIX`].
@@ -35,11 +39,11 @@ pub(super) fn one(cache: &Cache, package: &Package, prefix: &Path) -> Result<()>
     let tree = Tree::at(prefix);
     marked_files(&tree)
         .and_then(|files| files.iter().try_for_each(|file| relocate(&tree, file)))
-        .map_err(|cause| Error::Unpack {
+        .map_err(|cause| CacheError::Unpack {
             path: archive::path(cache, package),
             cause,
         })?;
-    remove_folder(&prefix.join("info"))
+    Ok(remove_folder(&prefix.join("info"))?)
 }
 
 /// One folder at a time, since a link in the base must not be followed as the host sees it.

@@ -21,12 +21,17 @@ use rattler_conda_types::{Component, RepoDataRecord, Version};
 
 use self::channel::Channel;
 pub use self::error::CondaError;
-use self::repodata::Repodata;
+use self::error::Result;
+use self::install::PREFIX;
+use self::repodata::{Repodata, package_of};
 use self::spec::Spec;
-use crate::{Cache, Package, Platform, Result, Rootfs, Tree, digest};
+use crate::cache::Cache;
+use crate::digest;
+use crate::package::Package;
+use crate::platform::Platform;
+use crate::rootfs::Rootfs;
+use crate::tree::Tree;
 
-/// Where the guest finds the packages.
-const PREFIX: &str = "/opt/conda";
 const PRE_RELEASE_TAGS: [&str; 7] = ["a", "alpha", "b", "beta", "pre", "preview", "rc"];
 
 /// One build of one version of a package.
@@ -130,7 +135,7 @@ fn resolve(
         .map(|text| Spec::parse(text))
         .collect::<Result<Vec<_>, _>>()?;
     if specs.is_empty() {
-        return Err(CondaError::NoSpecs.into());
+        return Err(CondaError::NoSpecs);
     }
     // A spec may hold spaces and commas.
     let wanted = texts.join("; ");
@@ -157,20 +162,6 @@ fn releases_of(channel: &Channel, cache: &Cache, spec: &str) -> Result<Vec<Relea
         pre_release: is_pre_release(&record.package_record.version),
     };
     Ok(records.iter().map(release).collect())
-}
-
-/// Spelled as in the archive's file name, which can then be put together again.
-fn package_of(record: &RepoDataRecord) -> Package {
-    let file = &record.identifier.identifier;
-    Package {
-        name: file.name.clone(),
-        version: format!("{}={}", file.version, file.build_string),
-        sha256: record
-            .package_record
-            .sha256
-            .map(hex::encode)
-            .unwrap_or_default(),
-    }
 }
 
 fn is_pre_release(version: &Version) -> bool {

@@ -12,11 +12,12 @@ use rattler_conda_types::{Matches, PackageRecord, RepoDataRecord};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::CondaError;
 use super::channel::Channel;
+use super::error::{CondaError, Result};
 use super::spec::Spec;
-use crate::cache::{Cache, Slot};
-use crate::error::{Error, IoContext, Result};
+use crate::cache::{Cache, CacheError, Slot};
+use crate::io_error::IoContext;
+use crate::package::Package;
 use crate::{compression, digest};
 
 const KIND: &str = "repodata";
@@ -53,9 +54,10 @@ impl<'a> Repodata<'a> {
                 .and_then(|folder| folder.modified())
                 .map(|time| time.elapsed());
             if cache.is_offline() && age.is_err() {
-                return Err(Error::Offline {
+                return Err(CacheError::Offline {
                     what: format!("{wanted} from conda-forge {}", channel.subdir),
-                });
+                }
+                .into());
             }
             if !cache.is_offline() && !matches!(age, Ok(Ok(age)) if age < MAX_AGE) {
                 slot.fill(|folder| fetch(channel, subdir, folder))?;
@@ -125,16 +127,14 @@ impl<'a> Repodata<'a> {
             (true, true) => Err(CondaError::NoPackage {
                 name: spec.name.clone(),
                 subdir,
-            }
-            .into()),
+            }),
             (true, false) => {
                 let nearest = nearest(spec, &others);
                 Err(CondaError::NoMatch {
                     spec: spec.text.clone(),
                     subdir,
                     nearest,
-                }
-                .into())
+                })
             }
         }
     }
@@ -150,9 +150,23 @@ impl<'a> Repodata<'a> {
     }
 }
 
+/// Spelled as in the archive's file name, which can then be put together again.
+pub(super) fn package_of(record: &RepoDataRecord) -> Package {
+    let file = &record.identifier.identifier;
+    Package {
+        name: file.name.clone(),
+        version: format!("{}={}", file.version, file.build_string),
+        sha256: record
+            .package_record
+            .sha256
+            .map(hex::encode)
+            .unwrap_or_default(),
+    }
+}
+
 /// The newest of the pins that share the longest start with the spec.
 fn nearest(spec: &Spec, records: &[RepoDataRecord]) -> String {
-    let packages = records.iter().map(super::package_of);
+    let packages = records.iter().map(package_of);
     let mut pins =
         Vec::from_iter(packages.map(|package| format!("{}={}", package.name, package.version)));
     pins.sort_by_key(|pin| {
@@ -171,7 +185,7 @@ fn fetch(channel: &Channel, subdir: &'static str, folder: &Path) -> Result<()> {
     let bad = |cause: String| CondaError::BadIndex { subdir, cause };
     let path = folder.join(FILE);
     if !channel.download(&format!("{subdir}/{FILE}"), &path)? {
-        return Err(bad(format!("there is no {FILE}")).into());
+        return Err(bad(format!("there is no {FILE}")));
     }
     let json = compression::decompress(&fs::read(&path).doing("read", &path)?);
     let json = json.map_err(|error| bad(error.to_string()))?;
@@ -185,10 +199,10 @@ fn fetch(channel: &Channel, subdir: &'static str, folder: &Path) -> Result<()> {
             .or_default()
             .insert(file, record);
     }
-    shards.iter().try_for_each(|(shard, records)| {
+    Ok(shards.iter().try_for_each(|(shard, records)| {
         let path = folder.join(shard);
         fs::write(&path, serde_json::to_vec(records).doing("write", &path)?).doing("write", &path)
-    })
+    })?)
 }
 
 /// An archive is named `NAME-VERSION-BUILD.EXTENSION`, and only its name may hold a dash.

@@ -8,10 +8,9 @@ use rattler_conda_types::{GenericVirtualPackage, PackageName, RepoDataRecord, Ve
 use rattler_solve::resolvo::Solver;
 use rattler_solve::{SolveError, SolverImpl, SolverTask};
 
-use super::CondaError;
+use super::error::{CondaError, Result};
 use super::repodata::Repodata;
 use super::spec::Spec;
-use crate::error::Result;
 
 const DEADLINE: Duration = Duration::from_mins(2);
 /// The oldest kernel that guests boot.

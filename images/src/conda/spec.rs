@@ -2,7 +2,7 @@
 
 use rattler_conda_types::{MatchSpec, ParseStrictness};
 
-use super::CondaError;
+use super::error::CondaError;
 
 /// Leaves out `:`, `/` and `[`, without which no channel, subdir, path or URL can be named.
 const PUNCTUATION: &str = " ._-+*=<>!~,|()";

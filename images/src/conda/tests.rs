@@ -12,7 +12,7 @@ use sha2::{Digest, Sha256};
 use tempfile::TempDir;
 
 use super::*;
-use crate::Error;
+use crate::{Error, Result};
 
 const BUILT_IN: &str = "/build/placehold_placehold";
 
@@ -151,12 +151,12 @@ impl Fixture {
             packages: vec![libc],
             env,
         };
-        add_from(
+        Ok(add_from(
             &self.channel,
             &self.cache(offline),
             base,
             &[spec.to_owned()],
-        )
+        )?)
     }
 
     fn error(&self, spec: &str) -> String {

@@ -6,10 +6,12 @@ use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::{SOURCE_PREFIX, Selection};
-use crate::error::{Error, IoContext, Result};
-use crate::source::{Package, Platform};
-use crate::tool::Job;
+use super::error::{DebianError, Result};
+use super::request::{SOURCE_PREFIX, Selection};
+use crate::io_error::IoContext;
+use crate::package::Package;
+use crate::platform::Platform;
+use crate::tool::{Job, ToolError};
 
 /// sid keeps the image, the modules and the list of built-in ones in packages of their own.
 const KERNEL_PREFIXES: [&str; 4] = [
@@ -86,12 +88,12 @@ impl Apt {
             .filter(|line| line.starts_with('\''))
             .filter(|line| selection != Selection::Upstream || is_upstream_tarball(line))
             .map(|line| {
-                parse_uri(line).ok_or_else(|| Error::ToolAnswer {
+                parse_uri(line).ok_or_else(|| ToolError::Answer {
                     tool: "apt-get",
                     answer: line.into(),
                 })
             })
-            .collect::<Result<Vec<_>>>()?;
+            .collect::<Result<Vec<_>, _>>()?;
         if selection == Selection::KernelFiles {
             packages.retain(|package| {
                 KERNEL_PREFIXES
@@ -100,10 +102,11 @@ impl Apt {
             });
         }
         if packages.is_empty() {
-            return Err(Error::ToolAnswer {
+            return Err(ToolError::Answer {
                 tool: "apt-get",
                 answer,
-            });
+            }
+            .into());
         }
         packages.sort();
         Ok(packages)
@@ -133,7 +136,7 @@ impl Apt {
     }
 
     fn run(&self, job: Job, action: &[&str], names: &[impl AsRef<str>]) -> Result<String> {
-        job.run(|command| {
+        Ok(job.run(|command| {
             command
                 .env("APT_CONFIG", &self.config)
                 .current_dir(&self.downloads);
@@ -142,7 +145,7 @@ impl Apt {
                 .args(action)
                 .arg("--")
                 .args(names.iter().map(AsRef::as_ref))
-        })
+        })?)
     }
 }
 
@@ -180,15 +183,16 @@ pub(super) fn write_private(path: &Path, settings: &str) -> Result<()> {
         .create_new(true)
         .mode(0o600)
         .open(path);
-    file.and_then(|mut file| file.write_all(settings.as_bytes()))
-        .doing("write", path)
+    Ok(file
+        .and_then(|mut file| file.write_all(settings.as_bytes()))
+        .doing("write", path)?)
 }
 
 /// apt's configuration has no escapes.
 pub(super) fn quoted(path: &Path) -> Result<String> {
     let text = path.to_str().filter(|text| !text.contains(['"', '\n']));
     text.map(|text| format!("\"{text}\""))
-        .ok_or_else(|| Error::PathUnfitForApt(path.to_owned()))
+        .ok_or_else(|| DebianError::PathUnfitForApt(path.to_owned()))
 }
 
 /// Not its signature, and not Debian's own tarball.

@@ -5,10 +5,11 @@ use std::fs::{self, File};
 use std::io::{self, BufReader};
 use std::path::{Path, PathBuf};
 
-use super::SOURCE_PREFIX;
-use crate::cache::Cache;
-use crate::error::{Error, IoContext, Result};
-use crate::source::Package;
+use super::error::Result;
+use super::request::SOURCE_PREFIX;
+use crate::cache::{Cache, CacheError};
+use crate::io_error::IoContext;
+use crate::package::Package;
 use crate::tree::{Tree, unpack_tar};
 use crate::{compression, digest};
 
@@ -52,11 +53,12 @@ pub(super) fn store(cache: &Cache, downloads: &Path, packages: &[&Package]) -> R
                 version,
                 sha256,
             } = (*package).clone();
-            return Err(Error::Digest {
+            return Err(CacheError::Digest {
                 name,
                 version,
                 sha256,
-            });
+            }
+            .into());
         };
         let slot = cache.lock(DEBS, &package.sha256)?;
         if !path(cache, package).exists() {
@@ -90,7 +92,7 @@ pub(crate) fn unpack(cache: &Cache, packages: &[Package], root: &Path) -> Result
         } else {
             unpack_data
         };
-        unpack(&path, root).map_err(|cause| Error::Unpack { path, cause })?;
+        unpack(&path, root).map_err(|cause| CacheError::Unpack { path, cause })?;
     }
     Ok(())
 }

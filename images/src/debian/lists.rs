@@ -7,12 +7,14 @@ use std::time::Duration;
 
 use tempfile::TempDir;
 
-use super::{Scope, Selection, apt};
+use super::apt;
+use super::error::Result;
+use super::request::{Scope, Selection, Suite};
 use crate::cache::remove_folder;
 use crate::ending::Unfinished;
-use crate::error::{Error, IoContext, Result};
-use crate::source::{Platform, Suite};
-use crate::tool::Job;
+use crate::io_error::IoContext;
+use crate::platform::Platform;
+use crate::tool::{Job, ToolError};
 
 const SOURCES: &str = "etc/apt/sources.list";
 const LISTS: &str = "var/lib/apt/lists";
@@ -96,13 +98,14 @@ pub(super) fn fetch(
         .flat_map(|line| [line, "\n"])
         .collect();
     if kept.is_empty() {
-        return Err(Error::ToolAnswer {
+        return Err(ToolError::Answer {
             tool: "mmdebstrap",
             answer: sources,
-        });
+        }
+        .into());
     }
     fs::write(folder.join(SOURCES), kept).doing("write the sources in", folder)?;
-    remove_folder(&work)
+    Ok(remove_folder(&work)?)
 }
 
 /// Under root, apt checks signatures as a user who may not be able to read the user's folders.
@@ -121,5 +124,5 @@ fn readable_copy(keyring: &Path) -> Result<(TempDir, PathBuf)> {
         fs::set_permissions(&file, Permissions::from_mode(0o644))?;
         fs::set_permissions(&folder, Permissions::from_mode(0o755)).map(|()| (folder, file))
     };
-    copy().doing("copy the keyring", keyring)
+    Ok(copy().doing("copy the keyring", keyring)?)
 }

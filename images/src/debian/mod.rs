@@ -1,228 +1,47 @@
 //! Debian's archive: from package names to checked `.deb` files and source tarballs in the cache.
 
 mod apt;
+mod archive;
 mod deb;
+mod error;
 mod lists;
+mod request;
 #[cfg(test)]
 mod tests;
 
-use std::collections::BTreeSet;
-use std::path::Path;
-
-use self::apt::Apt;
-pub(crate) use self::deb::{BASE_FILES, contents_key, tree, unpack};
+pub(crate) use self::archive::Archive;
+pub(crate) use self::deb::{contents_key, unpack};
+pub use self::error::DebianError;
+use self::error::Result;
+pub(crate) use self::request::Selection;
+pub use self::request::{Debian, Suite};
 use crate::cache::Cache;
-use crate::digest;
-use crate::error::{Error, Result};
-use crate::resolution::{Policy, held};
-use crate::source::{Package, Platform, Suite};
+use crate::platform::Platform;
+use crate::rootfs::{Rootfs, default_env};
 
-/// Which packages a list of names stands for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Selection {
-    WithDependencies,
-    Alone,
-    /// The dependencies that hold a kernel or its modules, without the tools that install them.
-    KernelFiles,
-    /// The upstream tarballs of source packages, without Debian's patches. Each is named `src:NAME`.
-    Upstream,
-}
+/// Without these there is no `/lib` and no `sh`, yet no package has to depend on them.
+const DEBIAN_BASE: [&str; 2] = [deb::BASE_FILES, "dash"];
 
-/// No binary package has a colon in its name.
-const SOURCE_PREFIX: &str = "src:";
-
-/// Which of a suite's archives the package lists cover.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Scope {
-    Main,
-    /// With its updates and security suites, which change from day to day.
-    Updates,
-}
-
-/// One suite, for one architecture.
-#[derive(Debug)]
-pub(crate) struct Archive<'a> {
-    cache: &'a Cache,
-    suite: &'a Suite,
-    platform: Platform,
-}
-
-impl<'a> Archive<'a> {
-    pub(crate) fn new(cache: &'a Cache, suite: &'a Suite, platform: Platform) -> Result<Self> {
-        check_name("Debian suite", &suite.name)?;
-        Ok(Self {
-            cache,
-            suite,
-            platform,
-        })
-    }
-
-    /// Resolves the names, and sees that each package is in the cache.
-    pub(crate) fn fetch<'n>(
-        &self,
-        selection: Selection,
-        names: impl IntoIterator<Item = &'n str>,
-    ) -> Result<Vec<Package>> {
-        let names = Vec::from_iter(BTreeSet::from_iter(names));
-        names
-            .iter()
-            .try_for_each(|name| check_name("package name", name))?;
-        let offline = || Error::Offline {
-            what: format!("{} from Debian {}", names.join(", "), self.id(selection)),
-        };
-        let online = || {
-            if self.cache.is_offline() {
-                Err(offline())
-            } else {
-                Ok(())
-            }
-        };
-        let newest = |scope| {
-            self.with_lists(selection, scope, |apt| {
-                let packages = apt.resolve(selection, &names)?;
-                self.download(apt, selection, &packages).map(|()| packages)
-            })
-        };
-        let resolve = || {
-            online()?;
-            if self.cache.policy() != Policy::Latest {
-                return newest(Scope::Main);
-            }
-            // An old suite's lists of updates go on naming files that have been removed.
-            newest(Scope::Updates).or_else(|error| {
-                let packages = newest(Scope::Main).map_err(|_| error)?;
-                self.cache.note(format!(
-                    "the updates of Debian {} cannot be fetched, so only its main archive was seen",
-                    self.id(selection)
-                ));
-                Ok(packages)
-            })
-        };
-        let fetch = |packages: &[Package]| {
-            if deb::missing(self.cache, packages).is_empty() {
-                return Ok(());
-            }
-            online()?;
-            let from = |scope| {
-                self.with_lists(selection, scope, |apt| {
-                    self.download(apt, selection, packages)
-                })
-            };
-            from(Scope::Main).or_else(|error| from(Scope::Updates).map_err(|_| error))
-        };
-        self.cache
-            .resolved(&self.request(selection, &names), resolve, fetch)
-    }
-
-    /// The archive drops a version when the next one arrives, so old lists get a second chance as new ones.
-    fn with_lists<T>(
-        &self,
-        selection: Selection,
-        scope: Scope,
-        work: impl Fn(&Apt) -> Result<T>,
-    ) -> Result<T> {
-        let Suite {
-            mirror, keyring, ..
-        } = self.suite;
-        let mut key = format!(
-            "{}{}",
-            self.id(selection),
-            if scope == Scope::Updates {
-                "-updates"
-            } else {
-                ""
-            }
-        );
-        if mirror.is_some() || keyring.is_some() {
-            let keys = keyring.as_deref().map(digest::of_file).transpose()?;
-            key = format!(
-                "{key}-{}",
-                digest::key([mirror.clone(), keys].map(Option::unwrap_or_default))
-            );
-        }
-        let lists = self.cache.lock("lists", &key)?;
-        let attempt = || {
-            lists.with_scratch(|scratch| {
-                work(&Apt::new(
-                    lists.path(),
-                    scratch,
-                    self.id(selection),
-                    self.platform,
-                )?)
-            })
-        };
-        let is_fresh = held(&self.cache.fresh_lists).contains(&key);
-        if is_fresh || lists.path().exists() && self.cache.policy() != Policy::Latest {
-            match attempt() {
-                Err(error) if !is_fresh && error.may_mean_gone() => {}
-                result => return result,
-            }
-        }
-        tracing::info!("fetching the package lists of Debian {key}");
-        lists.fill(|folder| lists::fetch(folder, self.suite, self.platform, selection, scope))?;
-        held(&self.cache.fresh_lists).insert(key);
-        attempt()
-    }
-
-    fn download(&self, apt: &Apt, selection: Selection, packages: &[Package]) -> Result<()> {
-        let missing = deb::missing(self.cache, packages);
-        if missing.is_empty() {
-            return Ok(());
-        }
-        tracing::info!(
-            "downloading {} packages from Debian {}",
-            missing.len(),
-            self.id(selection)
-        );
-        deb::store(self.cache, &apt.download(selection, &missing)?, &missing)
-    }
-
-    /// Names the lists that a selection is made from.
-    fn id(&self, selection: Selection) -> String {
-        match selection {
-            Selection::Upstream => format!("{}-source", self.suite.name),
-            _ => format!("{}-{}", self.suite.name, self.platform),
-        }
-    }
-
-    fn request(&self, selection: Selection, names: &[&str]) -> String {
-        let scope = match selection {
-            Selection::WithDependencies => "packages",
-            Selection::Alone => "single packages",
-            Selection::KernelFiles => "kernel",
-            Selection::Upstream => "upstream tarballs",
-        };
-        // Another mirror has the same packages, and an archive with other keys has its own.
-        let signer = self
-            .suite
-            .keyring
-            .as_deref()
-            .and_then(Path::file_name)
-            .map(|name| format!(" by {}", name.display()));
-        format!(
-            "debian {}{} {scope}: {}",
-            self.id(selection),
-            signer.unwrap_or_default(),
-            names.join(" ")
-        )
-    }
-}
-
-/// Debian's rule for package names. It also keeps out all that apt would take for an option,
-/// a pattern or a path, and the trailing `-` that means "remove".
-fn check_name(kind: &'static str, name: &str) -> Result<()> {
-    let plain = |letter: char| letter.is_ascii_lowercase() || letter.is_ascii_digit();
-    let valid = name.starts_with(plain)
-        && !name.ends_with('-')
-        && name
-            .chars()
-            .all(|letter| plain(letter) || "+-.".contains(letter));
-    if valid {
-        Ok(())
+pub(crate) fn rootfs(cache: &Cache, source: &Debian, platform: Platform) -> Result<Rootfs> {
+    let Debian {
+        suite,
+        packages,
+        debug_packages,
+    } = source;
+    let archive = Archive::new(cache, suite, platform)?;
+    let wanted = packages.iter().map(String::as_str).chain(DEBIAN_BASE);
+    let packages = archive.fetch(Selection::WithDependencies, wanted)?;
+    let debug = if debug_packages.is_empty() {
+        None
     } else {
-        Err(Error::BadName {
-            kind,
-            name: name.to_owned(),
-        })
-    }
+        let packages =
+            archive.fetch(Selection::Alone, debug_packages.iter().map(String::as_str))?;
+        Some(deb::tree(cache, &packages)?)
+    };
+    Ok(Rootfs {
+        tree: deb::tree(cache, &packages)?,
+        debug,
+        packages,
+        env: default_env(),
+    })
 }

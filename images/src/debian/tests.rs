@@ -5,8 +5,12 @@ use std::path::Path;
 
 use tempfile::TempDir;
 
-use super::*;
-use crate::{Debian, KernelSource, Source, kernel, rootfs};
+use super::archive::check_name;
+use super::{Archive, DebianError, Selection, deb, unpack};
+use crate::{
+    Cache, CacheError, Debian, Error, KernelSource, Package, Platform, Source, digest, kernel,
+    rootfs,
+};
 
 fn offline_cache() -> (TempDir, Cache) {
     let root = tempfile::Builder::new()
@@ -149,7 +153,7 @@ fn a_download_with_another_digest_is_not_stored() {
     fs::write(downloads.path().join("app"), "a proxy's error page").unwrap();
     assert!(matches!(
         deb::store(&cache, downloads.path(), &[&package]),
-        Err(Error::Digest { .. })
+        Err(DebianError::Cache(CacheError::Digest { .. }))
     ));
     assert_eq!(deb::missing(&cache, &[package]).len(), 1);
 }

@@ -1,16 +1,20 @@
 //! Labels each container and image with its owner, so that none is left behind.
 
 use std::collections::HashMap;
-use std::fs;
+use std::fs::{self, File};
 use std::os::unix::fs::MetadataExt;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::{Duration, SystemTime};
 
 use bollard::query_parameters::{
-    ListContainersOptions, ListImagesOptions, RemoveContainerOptions, RemoveImageOptions,
+    CreateImageOptions, ListContainersOptions, ListImagesOptions, RemoveContainerOptions,
+    RemoveImageOptions,
 };
+use futures_util::TryStreamExt;
+use tokio_util::io::ReaderStream;
 
-use super::{Engine, EngineError, block_on, refused};
+use super::client::{Engine, block_on};
+use super::error::{EngineError, refused};
 use crate::digest;
 use crate::ending::Unfinished;
 
@@ -86,6 +90,30 @@ impl Drop for Claim {
 }
 
 impl Engine {
+    /// Makes the claim's image of a tar file.
+    pub async fn import(&self, claim: &Claim, tar: File) -> Result<(), EngineError> {
+        let options = CreateImageOptions {
+            from_src: Some("-".into()),
+            repo: Some(claim.name()),
+            changes: claim
+                .labels()
+                .iter()
+                .map(|(key, value)| format!("LABEL {key}={value}"))
+                .collect(),
+            ..CreateImageOptions::default()
+        };
+        let body = bollard::body_try_stream(ReaderStream::with_capacity(
+            tokio::fs::File::from_std(tar),
+            1 << 20,
+        ));
+        let progress = self.docker.create_image(Some(options), Some(body), None);
+        progress
+            .try_collect::<Vec<_>>()
+            .await
+            .map(drop)
+            .map_err(refused("import the root filesystem"))
+    }
+
     /// Removes what processes that have died left behind, and tells how many things that was.
     pub async fn prune(&self) -> Result<usize, EngineError> {
         let (ours, now) = (

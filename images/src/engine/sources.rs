@@ -10,10 +10,16 @@ use bollard::models::ContainerCreateBody;
 use bollard::query_parameters::{CreateContainerOptions, LogsOptions};
 use futures_util::{Stream, StreamExt, TryStreamExt};
 
-use super::{Claim, Engine, EngineError, block_on, refused};
-use crate::error::{Error, IoContext, Result};
-use crate::tree::unpack_tar;
-use crate::{Cache, Package, Platform, Rootfs, Tree, digest, oci};
+use super::claim::Claim;
+use super::client::{Engine, block_on};
+use super::error::{EngineError, Result, refused};
+use crate::cache::{Cache, CacheError};
+use crate::io_error::IoContext;
+use crate::package::Package;
+use crate::platform::Platform;
+use crate::rootfs::Rootfs;
+use crate::tree::{Tree, unpack_tar};
+use crate::{digest, oci};
 
 const STEPS_DEADLINE: Duration = Duration::from_mins(30);
 /// Each step has a shell of its own, as in a Dockerfile.
@@ -71,11 +77,12 @@ pub(crate) fn after_steps(
         &digest::key(&env),
         &digest::key(steps),
     ]);
-    let tree = Tree::cached(cache, key, |root| {
+    let tree = Tree::cached(cache, key, |root| -> Result<()> {
         if cache.is_offline() {
-            return Err(Error::Offline {
+            return Err(CacheError::Offline {
                 what: "the result of the `run:` steps".into(),
-            });
+            }
+            .into());
         }
         let engine =
             block_on(Engine::connect()).and_then(|engine| engine.runs(platform).map(|()| engine));
@@ -98,10 +105,11 @@ pub(crate) fn after_steps(
             File::open(&exported).and_then(|file| unpack_tar(BufReader::new(file), root));
         unpacked
             .and_then(|()| fs::remove_file(&exported))
-            .map_err(|cause| Error::Unpack {
+            .map_err(|cause| CacheError::Unpack {
                 path: exported,
                 cause,
-            })
+            })?;
+        Ok(())
     })?;
     Ok(Rootfs { tree, ..base })
 }

@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 
+use super::error::{KernelError, Result};
 use crate::compression::{self, Compression};
-use crate::error::{Error, Result};
 
 /// A gzip file that holds a boot image that holds a compressed kernel is the deepest in use.
 const MAX_WRAPPERS: usize = 3;
@@ -16,13 +16,16 @@ pub fn unpack_kernel(bytes: &[u8]) -> Result<Vec<u8>> {
         if has(&bytes, 0, b"\x7fELF") || has(&bytes, 0x38, b"ARM\x64") {
             return Ok(bytes.into_owned());
         }
-        let payload = payload(&bytes).map_err(|problem| Error::Kernel(problem.into()))?;
+        let payload = payload(&bytes).map_err(|problem| KernelError::Unusable(problem.into()))?;
         let inner = compression::decompress(payload);
-        bytes = Cow::Owned(
-            inner.map_err(|error| Error::Kernel(format!("it does not decompress: {error}")))?,
-        );
+        bytes =
+            Cow::Owned(inner.map_err(|error| {
+                KernelError::Unusable(format!("it does not decompress: {error}"))
+            })?);
     }
-    Err(Error::Kernel("it is compressed over and over".into()))
+    Err(KernelError::Unusable(
+        "it is compressed over and over".into(),
+    ))
 }
 
 fn payload(bytes: &[u8]) -> Result<&[u8], &'static str> {

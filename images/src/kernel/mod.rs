@@ -1,5 +1,6 @@
 //! From a source to a kernel that QEMU can boot directly.
 
+mod error;
 mod image;
 mod initramfs;
 mod modules;
@@ -7,12 +8,15 @@ mod modules;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+pub use self::error::KernelError;
+use self::error::Result;
 pub use self::image::unpack_kernel;
 use crate::cache::{Cache, remove_folder};
-use crate::debian::{self, Archive, Selection};
+use crate::debian::{self, Archive, Selection, Suite};
 use crate::digest;
-use crate::error::{Error, IoContext, Result};
-use crate::source::{KernelSource, Package, Platform, Suite};
+use crate::io_error::IoContext;
+use crate::package::Package;
+use crate::platform::Platform;
 use crate::tree::Tree;
 
 const IMAGE: &str = "image";
@@ -28,21 +32,12 @@ pub struct Kernel {
     pub packages: Vec<Package>,
 }
 
-pub fn kernel(cache: &Cache, source: &KernelSource, platform: Platform) -> Result<Kernel> {
-    match source {
-        KernelSource::Debian { suite, flavour } => of_debian(
-            cache,
-            suite,
-            flavour.as_deref().unwrap_or("cloud"),
-            platform,
-        ),
-        KernelSource::Path { image, modules } => of_path(cache, image, modules.as_deref()),
-    }
-}
-
-fn of_path(cache: &Cache, image: &Path, modules: Option<&Path>) -> Result<Kernel> {
+pub(crate) fn of_path(cache: &Cache, image: &Path, modules: Option<&Path>) -> Result<Kernel> {
     if !image.metadata().doing("read", image)?.is_file() {
-        return Err(Error::Kernel(format!("{} is not a file", image.display())));
+        return Err(KernelError::Unusable(format!(
+            "{} is not a file",
+            image.display()
+        )));
     }
     let drivers = modules
         .map(|modules| Tree::at(modules).key().to_owned())
@@ -56,17 +51,22 @@ fn of_path(cache: &Cache, image: &Path, modules: Option<&Path>) -> Result<Kernel
     })
 }
 
-fn of_debian(cache: &Cache, suite: &Suite, flavour: &str, platform: Platform) -> Result<Kernel> {
+pub(crate) fn of_debian(
+    cache: &Cache,
+    suite: &Suite,
+    flavour: &str,
+    platform: Platform,
+) -> Result<Kernel> {
     let name = metapackage(flavour, platform);
     let packages =
         Archive::new(cache, suite, platform)?.fetch(Selection::KernelFiles, [name.as_str()])?;
     let key = digest::key([debian::contents_key(&packages), modules::NEEDED.join(" ")]);
-    let folder = cache.entry("kernels", &key, |folder| {
+    let folder = cache.entry("kernels", &key, |folder| -> Result<()> {
         tracing::info!("unpacking {name} from Debian {}", suite.name);
         let unpacked = folder.join("packages");
         debian::unpack(cache, &packages, &unpacked)?;
         keep_boot_files(&Tree::at(&unpacked), folder)?;
-        remove_folder(&unpacked)
+        Ok(remove_folder(&unpacked)?)
     })?;
     let release = fs::read_to_string(folder.join(RELEASE)).doing("read the release in", &folder)?;
     Ok(Kernel {
@@ -109,7 +109,7 @@ fn keep_boot_files(tree: &Tree, folder: &Path) -> Result<()> {
             .iter()
             .find_map(|place| tree.host_path(Path::new(place)).ok());
         found.ok_or_else(|| {
-            Error::Kernel(format!(
+            KernelError::Unusable(format!(
                 "its packages have neither {}",
                 places.join(" nor ")
             ))
@@ -148,7 +148,7 @@ fn only_name_in(folder: &Path) -> Result<String> {
         .collect();
     match <[String; 1]>::try_from(names) {
         Ok([name]) => Ok(name),
-        Err(names) => Err(Error::Kernel(format!(
+        Err(names) => Err(KernelError::Unusable(format!(
             "its packages hold the releases {names:?}, not just one"
         ))),
     }

@@ -8,8 +8,9 @@ use object::read::elf::ElfFile64;
 use object::{Endianness, Object, ObjectSection};
 use walkdir::WalkDir;
 
+use super::error::{KernelError, Result};
 use crate::compression;
-use crate::error::{Error, IoContext, Result};
+use crate::io_error::IoContext;
 
 pub(super) const NEEDED: [&str; 5] = [
     "virtio_pci",
@@ -59,10 +60,10 @@ pub(super) fn needed(folder: &Path) -> Result<Vec<Module>> {
 pub(super) fn write(modules: &[Module], folder: &Path) -> Result<()> {
     fs::create_dir(folder).doing("create", folder)?;
     let write = |module: &Module| fs::write(folder.join(&module.file_name), &module.bytes);
-    modules
+    Ok(modules
         .iter()
         .try_for_each(write)
-        .doing("write a module in", folder)
+        .doing("write a module in", folder)?)
 }
 
 pub(super) fn read(folder: &Path) -> Result<Vec<Module>> {
@@ -93,12 +94,12 @@ impl Picker {
         let path = self
             .files
             .get(name)
-            .ok_or_else(|| Error::Kernel(format!("it has no {name} driver")))?;
+            .ok_or_else(|| KernelError::Unusable(format!("it has no {name} driver")))?;
         let bytes = fs::read(path)
             .and_then(|bytes| compression::decompress(&bytes))
             .doing("read", path)?;
-        let dependencies =
-            dependencies(&bytes).ok_or_else(|| Error::Kernel(format!("{name} is no module")))?;
+        let dependencies = dependencies(&bytes)
+            .ok_or_else(|| KernelError::Unusable(format!("{name} is no module")))?;
         dependencies
             .iter()
             .try_for_each(|dependency| self.pick(dependency))?;

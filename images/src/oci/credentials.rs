@@ -1,4 +1,8 @@
 //! Finds the user's login for a registry where the Docker client keeps it.
+//!
+//! `docker_credential` decodes a stored login. The choice among logins and the call of a helper are
+//! made here: the library prefers `auths` to `credsStore`, unlike Docker, and waits for a helper
+//! without a deadline.
 
 use std::error::Error;
 use std::fs;
@@ -6,10 +10,10 @@ use std::io::{ErrorKind, Read, Seek, Write};
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
-use base64::prelude::{BASE64_STANDARD, Engine};
+use docker_credential::{CredentialRetrievalError, DockerCredential};
 use oci_client::Reference;
 use oci_client::secrets::RegistryAuth;
-use serde_json::Value;
+use serde_json::{Value, json};
 use wait_timeout::ChildExt;
 
 use super::settings::Settings;
@@ -82,19 +86,20 @@ fn stored(entry: &Value) -> Lookup {
     if field("identitytoken").is_some() {
         return Err(IDENTITY_TOKEN.into());
     }
-    if let Some(auth) = field("auth") {
-        let pair = BASE64_STANDARD
-            .decode(auth)
-            .ok()
-            .and_then(|bytes| String::from_utf8(bytes).ok());
-        let pair = pair.as_deref().and_then(|pair| pair.split_once(':'));
-        let (user, password) = pair.ok_or("`auth` is not USER:PASSWORD in Base64")?;
-        return Ok(RegistryAuth::Basic(user.into(), password.into()));
+    // The library would take an empty field for a login, and would compare `auth` with the others.
+    let login = match field("auth") {
+        Some(auth) => json!({ "auth": auth }),
+        None => json!({ "username": field("username"), "password": field("password") }),
+    };
+    let config = json!({ "auths": { "registry": login } }).to_string();
+    match docker_credential::get_credential_from_reader(config.as_bytes(), "registry") {
+        Ok(DockerCredential::UsernamePassword(user, password)) => {
+            Ok(RegistryAuth::Basic(user, password))
+        }
+        Ok(DockerCredential::IdentityToken(_)) => Err(IDENTITY_TOKEN.into()),
+        Err(CredentialRetrievalError::NoCredentialConfigured) => Ok(RegistryAuth::Anonymous),
+        Err(_) => Err("`auth` is not USER:PASSWORD in Base64".into()),
     }
-    let pair = field("username").zip(field("password"));
-    Ok(pair.map_or(RegistryAuth::Anonymous, |(user, password)| {
-        RegistryAuth::Basic(user.into(), password.into())
-    }))
 }
 
 /// Files stand in for pipes, which a helper's own children could hold open past the deadline.

@@ -1,12 +1,16 @@
 //! What can go wrong with an image, each with its next step.
 
-use crate::error::Error;
-use crate::source::Platform;
+use crate::cache::{CacheError, FetchError};
+use crate::io_error::IoError;
+use crate::platform::Platform;
+
+pub(super) type Result<T, E = OciError> = std::result::Result<T, E>;
 
 const WAYS_OUT: &str = "set STACKPROOF_REGISTRY_MIRROR=HOST:PORT to pull from a mirror, take the image from \
                         the local engine with `docker-daemon:NAME`, or give the path of a `docker save` file";
 
 #[derive(Debug, thiserror::Error)]
+
 pub enum OciError {
     #[error(
         "{reference:?} is not an image reference: {cause}; write [HOST/]name[:TAG][@sha256:DIGEST]"
@@ -69,12 +73,23 @@ pub enum OciError {
 
     #[error("cannot use the image {image}: {cause}")]
     Unusable { image: String, cause: String },
+
+    #[error(transparent)]
+    Cache(#[from] CacheError),
+
+    #[error(transparent)]
+    Io(#[from] IoError),
 }
 
-pub(super) fn unusable(image: &str, cause: impl ToString) -> Error {
+impl FetchError for OciError {
+    fn may_mean_gone(&self) -> bool {
+        matches!(self, Self::NotFound { .. })
+    }
+}
+
+pub(super) fn unusable(image: &str, cause: impl ToString) -> OciError {
     OciError::Unusable {
         image: image.to_owned(),
         cause: cause.to_string(),
     }
-    .into()
 }

@@ -10,11 +10,10 @@ use std::path::{Path, PathBuf};
 use sha2::{Digest, Sha256};
 use tar::EntryType;
 
-use super::error::unusable;
+use super::error::{Result, unusable};
 use super::manifest::{Config, Sha256Hex, check_layers};
 use crate::cache::Cache;
-use crate::error::Result;
-use crate::tree::Tree;
+use crate::tree::{Tree, Unpacker, place};
 use crate::{compression, digest};
 
 const WHITEOUT: &[u8] = b".wh.";
@@ -44,7 +43,7 @@ pub(super) fn tree<L, R: Read>(
             .chain(diff_ids.iter().map(Sha256Hex::hex)),
     );
     Tree::cached(cache, key, |root| {
-        let mut unpacker = Tree::unpacker(root);
+        let mut unpacker = Unpacker::new(root);
         for (number, (layer, diff_id)) in (1..).zip(layers.iter().zip(diff_ids)) {
             let blob = BufReader::with_capacity(1 << 16, open(layer)?);
             let found = compression::concatenated(blob).and_then(|stream| {
@@ -104,7 +103,7 @@ impl Layer<'_> {
             }
             return Ok(false);
         }
-        let path = Tree::place(self.root, name)?;
+        let path = place(self.root, name)?;
         // Two folders merge. In every other case the old file goes, even a link to a folder.
         if !(kind.is_dir() && is_folder(&path)) {
             remove(&path)?;
@@ -121,7 +120,7 @@ impl Layer<'_> {
         let folders = name
             .ancestors()
             .skip(1)
-            .filter_map(|folder| Tree::place(self.root, folder).ok());
+            .filter_map(|folder| place(self.root, folder).ok());
         folders.filter(|path| path.is_symlink())
     }
 
@@ -130,7 +129,7 @@ impl Layer<'_> {
         if self.links_above(name).any(|link| self.own.contains(&link)) {
             return Ok(());
         }
-        let marker = match Tree::place(self.root, name) {
+        let marker = match place(self.root, name) {
             Err(error) if error.kind() == ErrorKind::NotADirectory => return Ok(()),
             other => other?,
         };

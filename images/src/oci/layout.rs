@@ -9,20 +9,21 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::error::unusable;
+use super::error::{OciError, Result, unusable};
+use super::flatten;
 use super::manifest::{
     Config, Descriptor, MAX_CONFIG, MAX_MANIFEST, MAX_NESTING, Manifest, Sha256Hex, json,
     no_platform, within,
 };
 use super::saved::Saved;
-use super::{OciError, flatten};
 use crate::cache::Cache;
 use crate::digest;
-use crate::error::{IoContext, Result};
+use crate::io_error::IoContext;
+use crate::package::Package;
+use crate::platform::Platform;
 use crate::rootfs::Rootfs;
-use crate::source::{Package, Platform};
 
-const FINDINGS: &str = "image-files";
+const IMAGE_FILES: &str = "image-files";
 const FILE: &str = "image.json";
 const OCI_INDEX: &str = "index.json";
 const CLASSIC_INDEX: &str = "manifest.json";
@@ -43,29 +44,23 @@ pub(super) fn image(cache: &Cache, path: &Path, platform: Platform) -> Result<Ro
     if !file.is_file() && !file.is_dir() {
         return Err(unusable(name, "it is neither a file nor a folder"));
     }
-    // Every write moves a file's change time. A folder's says nothing of what is inside.
-    let stamp = (
-        platform,
-        file.dev(),
-        file.ino(),
-        file.len(),
-        file.ctime(),
-        file.ctime_nsec(),
-    );
-    let key = file
-        .is_file()
-        .then(|| digest::key([name, &format!("{stamp:?}")]));
+    // A folder's change time says nothing of what is inside, so only a file's image is remembered.
+    let key = if file.is_file() {
+        Some(digest::key([name, &stamp(&file, platform)]))
+    } else {
+        None
+    };
     let open = || Saved::open(path, cache.root()).map_err(|error| unusable(name, error));
     let mut saved = None;
     let known = key
         .as_ref()
-        .and_then(|key| fs::read(cache.path(FINDINGS, key).join(FILE)).ok());
+        .and_then(|key| fs::read(cache.path(IMAGE_FILES, key).join(FILE)).ok());
     let image = match known.and_then(|bytes| serde_json::from_slice(&bytes).ok()) {
         Some(image) => image,
         None => {
             let image = Search::new(name, saved.insert(open()?), platform).run()?;
             if let Some(key) = &key {
-                cache.lock(FINDINGS, key)?.fill(|folder| {
+                cache.lock(IMAGE_FILES, key)?.fill(|folder| {
                     let bytes = serde_json::to_vec(&image).doing("write in", folder)?;
                     fs::write(folder.join(FILE), bytes).doing("write in", folder)
                 })?;
@@ -100,6 +95,23 @@ pub(super) fn image(cache: &Cache, path: &Path, platform: Platform) -> Result<Ro
     })
 }
 
+/// Every write moves a file's change time. Existing caches hold keys made from exactly this text.
+fn stamp(file: &fs::Metadata, platform: Platform) -> String {
+    let platform = match platform {
+        Platform::Amd64 => "Amd64",
+        Platform::Arm64 => "Arm64",
+    };
+    format!(
+        "({platform}, {}, {}, {}, {}, {})",
+        file.dev(),
+        file.ino(),
+        file.len(),
+        file.ctime(),
+        file.ctime_nsec()
+    )
+}
+
+/// Opens a member, once its size and its digest have been checked.
 fn checked(
     name: &str,
     saved: &Saved,
@@ -163,11 +175,10 @@ impl<'a> Search<'a> {
                 image: self.name.into(),
                 platform: self.platform,
                 found,
-            }
-            .into());
+            });
         }
         let image = self.matches.into_values().next();
-        image.ok_or_else(|| no_platform(self.name, self.platform, self.other_platforms).into())
+        image.ok_or_else(|| no_platform(self.name, self.platform, self.other_platforms))
     }
 
     fn index(&mut self, entries: &[Descriptor], label: Option<&str>, depth: usize) -> Result<()> {
@@ -188,10 +199,10 @@ impl<'a> Search<'a> {
             .filter_map(|entry| entry.rank(self.platform))
             .min();
         for entry in entries {
-            if let Some(target) = &entry.platform
+            if let Some(target) = entry.target()
                 && (best.is_none() || entry.rank(self.platform) != best)
             {
-                self.other_platforms.push(target.to_string());
+                self.other_platforms.push(target);
             } else if self.visited.insert(entry.digest.clone()) {
                 let label = label.or(entry.name());
                 match self.manifest(&blob(&entry.digest), Some(&entry.digest))? {

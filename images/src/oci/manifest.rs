@@ -2,14 +2,14 @@
 
 use std::fmt;
 
+use oci_spec::image::{self as spec, MediaType};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::OciError;
-use super::error::unusable;
-use crate::error::Result;
-use crate::source::Platform;
+use super::error::{OciError, Result, unusable};
+use crate::platform::Platform;
+use crate::rootfs::DEFAULT_PATH;
 
 /// What the distribution spec expects every client to take.
 pub(super) const MAX_MANIFEST: u64 = 4 << 20;
@@ -18,7 +18,6 @@ pub(super) const MAX_NESTING: usize = 4;
 const MAX_LAYER: u64 = 16 << 30;
 /// Docker itself stops near 125.
 const MAX_LAYERS: usize = 512;
-const DEFAULT_PATH: &str = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
 
 /// A digest that is safe in a URL and as a file name. In JSON it has the prefix `sha256:`.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -46,8 +45,7 @@ impl Sha256Hex {
             image: image.into(),
             what: what.into(),
             sha256: self.0.clone(),
-        }
-        .into())
+        })
     }
 }
 
@@ -76,51 +74,77 @@ impl fmt::Display for Sha256Hex {
     }
 }
 
+/// A descriptor that `oci-spec` has read, and whose digest is a SHA-256.
 #[derive(Debug, Deserialize)]
-#[serde(rename_all = "camelCase")]
+#[serde(try_from = "spec::Descriptor")]
 pub(super) struct Descriptor {
-    #[serde(default)]
-    media_type: String,
     pub digest: Sha256Hex,
-    pub size: u64,
-    pub platform: Option<Target>,
-    #[serde(default)]
-    annotations: serde_json::Value,
+    fields: spec::Descriptor,
+}
+
+impl TryFrom<spec::Descriptor> for Descriptor {
+    type Error = String;
+
+    fn try_from(fields: spec::Descriptor) -> Result<Self, String> {
+        let digest = fields.digest().to_string().try_into()?;
+        Ok(Self { digest, fields })
+    }
 }
 
 impl Descriptor {
+    pub(super) fn size(&self) -> u64 {
+        self.fields.size()
+    }
+
+    /// Gives `OS/ARCHITECTURE`, if the descriptor names a platform.
+    pub(super) fn target(&self) -> Option<String> {
+        let target = self.fields.platform().as_ref()?;
+        Some(format!("{}/{}", target.os(), target.architecture()))
+    }
+
     pub(super) fn name(&self) -> Option<&str> {
-        let keys = [
-            "io.containerd.image.name",
-            "org.opencontainers.image.ref.name",
-        ];
-        keys.iter().find_map(|key| self.annotations[key].as_str())
+        let annotations = self.fields.annotations().as_ref()?;
+        let keys = ["io.containerd.image.name", spec::ANNOTATION_REF_NAME];
+        keys.into_iter()
+            .find_map(|key| annotations.get(key))
+            .map(String::as_str)
     }
 
-    /// Signatures, charts and other artifacts have manifests too.
+    /// Signatures, charts and other artifacts have manifests too, with a config of another type.
     pub(super) fn is_image_config(&self) -> bool {
-        [
-            "application/vnd.oci.image.config.v1+json",
-            "application/vnd.docker.container.image.v1+json",
-        ]
-        .contains(&self.media_type.as_str())
+        match self.fields.media_type() {
+            MediaType::ImageConfig => true,
+            MediaType::Other(name) => name == "application/vnd.docker.container.image.v1+json",
+            _ => false,
+        }
     }
 
-    /// Lower is better. The baseline variant comes first, since it runs on every processor.
-    pub(super) fn rank(&self, platform: Platform) -> Option<(bool, &str)> {
-        let Some(target) = &self.platform else {
-            return Some((true, ""));
+    /// Gives `None` for an entry of another platform.
+    pub(super) fn rank(&self, platform: Platform) -> Option<Rank<'_>> {
+        let Some(target) = self.fields.platform() else {
+            return Some(Rank::AnyPlatform);
         };
-        let variant = target
-            .variant
-            .as_deref()
-            .filter(|variant| !["v1", "v8", "v8.0"].contains(variant));
-        target
-            .is(platform)
-            .then(|| (false, variant.unwrap_or_default()))
+        if self.target()? != format!("linux/{platform}") {
+            return None;
+        }
+        match target.variant().as_deref() {
+            None | Some("" | "v1" | "v8" | "v8.0") => Some(Rank::Baseline),
+            Some(variant) => Some(Rank::Variant(variant)),
+        }
     }
 }
 
+/// How well an entry of an index suits a platform. The best comes first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Rank<'a> {
+    /// The baseline variant runs on every processor of the architecture.
+    Baseline,
+    Variant(&'a str),
+    /// The entry names no platform.
+    AnyPlatform,
+}
+
+/// The platform that a config names.
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) struct Target {
     os: String,
@@ -167,6 +191,7 @@ pub(super) enum Manifest {
 
 impl Manifest {
     pub(super) fn parse(image: &str, bytes: &[u8]) -> Result<Self> {
+        // The library's own index and manifest refuse `null` for an empty list, which Go writes.
         #[derive(Deserialize)]
         #[serde(rename_all = "camelCase")]
         struct Fields {
@@ -190,10 +215,10 @@ impl Manifest {
             } => {
                 let layers = layers.unwrap_or_default();
                 check_layers(image, layers.len())?;
-                within(image, "its config", config.size, MAX_CONFIG)?;
+                within(image, "its config", config.size(), MAX_CONFIG)?;
                 layers
                     .iter()
-                    .try_for_each(|layer| within(image, "a layer", layer.size, MAX_LAYER))?;
+                    .try_for_each(|layer| within(image, "a layer", layer.size(), MAX_LAYER))?;
                 Ok(Self::Image { config, layers })
             }
             _ => Err(unusable(
@@ -204,6 +229,7 @@ impl Manifest {
     }
 }
 
+/// The part of an image's config that is used. The cache stores it in this form.
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) struct Config {
     #[serde(flatten)]

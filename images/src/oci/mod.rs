@@ -15,12 +15,12 @@ mod tests;
 use std::path::Path;
 
 pub use self::error::OciError;
+use self::error::Result;
 pub(crate) use self::pull::parts;
 use self::settings::Settings;
 use crate::cache::Cache;
-use crate::error::Result;
+use crate::platform::Platform;
 use crate::rootfs::Rootfs;
-use crate::source::Platform;
 
 /// A reference is resolved once. After that, only what the cache lacks is fetched, by digest.
 pub fn pull(cache: &Cache, reference: &str, platform: Platform) -> Result<Rootfs> {

@@ -10,19 +10,20 @@ use reqwest::header::{HeaderMap, LINK};
 use serde::Deserialize;
 use tokio::runtime::{Builder, Runtime};
 
-use super::error::{OciError, unusable};
+use super::error::{OciError, Result, unusable};
 use super::flatten;
 use super::manifest::{
     Config, Descriptor, MAX_MANIFEST, MAX_NESTING, Manifest, Sha256Hex, json, no_platform,
 };
 use super::session::Session;
 use super::settings::{Settings, parse};
-use crate::cache::Cache;
+use crate::cache::{Cache, CacheError};
 use crate::digest;
-use crate::error::{Error, IoContext, Result};
-use crate::resolution::held;
+use crate::io_error::IoContext;
+use crate::mutex::held;
+use crate::package::Package;
+use crate::platform::Platform;
 use crate::rootfs::Rootfs;
-use crate::source::{Package, Platform};
 
 const BLOBS: &str = "blobs";
 const FILE: &str = "blob";
@@ -150,10 +151,10 @@ impl<'a> Remote<'a> {
         let config: Config = json(
             name,
             "config",
-            &self.document("blobs", "the config", &config.digest, config.size)?,
+            &self.document("blobs", "the config", &config.digest, config.size())?,
         )?;
         if !config.target.is(platform) {
-            return Err(no_platform(name, platform, vec![config.target.to_string()]).into());
+            return Err(no_platform(name, platform, vec![config.target.to_string()]));
         }
         if cache.fetch_only {
             layers
@@ -206,11 +207,8 @@ impl<'a> Remote<'a> {
                 .iter()
                 .filter_map(|entry| Some((entry.rank(platform)?, entry)));
             let Some((_, best)) = ranked.min_by_key(|&(rank, _)| rank) else {
-                let found = entries
-                    .iter()
-                    .flat_map(|entry| &entry.platform)
-                    .map(ToString::to_string);
-                return Err(no_platform(self.name, platform, found.collect()).into());
+                let found = entries.iter().filter_map(Descriptor::target);
+                return Err(no_platform(self.name, platform, found.collect()));
             };
             digest.clone_from(&best.digest);
         }
@@ -242,7 +240,7 @@ impl<'a> Remote<'a> {
         if fs::read(slot.path().join(FILE)).is_ok_and(|kept| kept == bytes) {
             return Ok(());
         }
-        slot.fill(|folder| fs::write(folder.join(FILE), bytes).doing("write in", folder))
+        Ok(slot.fill(|folder| fs::write(folder.join(FILE), bytes).doing("write in", folder))?)
     }
 
     /// A descriptor's `urls` are not followed. Only Windows base layers have them.
@@ -255,7 +253,7 @@ impl<'a> Remote<'a> {
                 self.get(
                     &format!("blobs/{}", layer.digest),
                     "a layer",
-                    layer.size,
+                    layer.size(),
                     || File::create(&path),
                 )?;
                 let found = Sha256Hex::try_from(format!("sha256:{}", digest::of_file(&path)?));
@@ -266,7 +264,7 @@ impl<'a> Remote<'a> {
                 )
             })?;
         }
-        File::open(&path).doing("open", &path)
+        Ok(File::open(&path).doing("open", &path)?)
     }
 
     fn get<W: Write>(
@@ -277,9 +275,10 @@ impl<'a> Remote<'a> {
         sink: impl FnMut() -> io::Result<W>,
     ) -> Result<(W, HeaderMap)> {
         if self.cache.is_offline() {
-            return Err(Error::Offline {
+            return Err(CacheError::Offline {
                 what: format!("{what} of the image {}", self.name),
-            });
+            }
+            .into());
         }
         let (runtime, session) = match &mut self.connection {
             Some(connection) => connection,
@@ -297,7 +296,7 @@ impl<'a> Remote<'a> {
             return Err(session.unreachable(cause.as_str()));
         }
         let answer = runtime.block_on(session.get(&session.url(path)?, what, limit, sink));
-        if let Err(Error::Oci(OciError::Unreachable { cause, .. })) = &answer
+        if let Err(OciError::Unreachable { cause, .. }) = &answer
             && !session.has_answered()
         {
             silent_hosts().insert(session.origin().into(), cause.clone());

@@ -14,11 +14,11 @@ use reqwest::header::{ACCEPT, HeaderMap, LOCATION, RETRY_AFTER, WWW_AUTHENTICATE
 use reqwest::{Client, Response, StatusCode, Url, redirect};
 use tokio::time::{sleep, timeout};
 
-use super::error::unusable;
+use super::credentials;
+use super::error::{OciError, Result, unusable};
 use super::manifest::within;
 use super::settings::{Settings, is_loopback, may_follow};
-use super::{OciError, credentials};
-use crate::error::{Error, Result, causes};
+use crate::http::causes;
 
 const ATTEMPTS: u32 = 4;
 const MAX_REDIRECTS: usize = 10;
@@ -41,13 +41,13 @@ pub(super) struct Session<'a> {
 }
 
 enum Failure {
-    Final(Error),
+    Final(OciError),
     /// Another attempt may do better, after the time that the registry asks for.
-    Passing(Error, Option<Duration>),
+    Passing(OciError, Option<Duration>),
 }
 
-impl From<Error> for Failure {
-    fn from(error: Error) -> Self {
+impl From<OciError> for Failure {
+    fn from(error: OciError) -> Self {
         Self::Final(error)
     }
 }
@@ -58,7 +58,7 @@ impl<'a> Session<'a> {
         image: &'a str,
         reference: &Reference,
     ) -> Result<Self> {
-        crate::tls::install();
+        crate::http::install_tls();
         let (repository, root) = settings.route(reference)?;
         let client = Client::builder()
             .user_agent(AGENT)
@@ -286,14 +286,11 @@ impl<'a> Session<'a> {
             401 | 403 => self.denied(cause).into(),
             404 => {
                 let (image, host) = self.names();
-                Failure::Final(
-                    OciError::NotFound {
-                        image,
-                        host,
-                        what: what.into(),
-                    }
-                    .into(),
-                )
+                Failure::Final(OciError::NotFound {
+                    image,
+                    host,
+                    what: what.into(),
+                })
             }
             429 => Failure::Passing(self.rate_limited(), asked),
             408 | 500.. => Failure::Passing(self.unreachable(cause), asked),
@@ -305,27 +302,26 @@ impl<'a> Session<'a> {
         (self.image.into(), self.repository.registry().into())
     }
 
-    pub(super) fn unreachable(&self, cause: impl Into<String>) -> Error {
+    pub(super) fn unreachable(&self, cause: impl Into<String>) -> OciError {
         let (image, host) = self.names();
         OciError::Unreachable {
             image,
             host,
             cause: cause.into(),
         }
-        .into()
     }
 
-    fn denied(&self, cause: String) -> Error {
+    fn denied(&self, cause: String) -> OciError {
         let (image, host) = self.names();
-        OciError::Denied { image, host, cause }.into()
+        OciError::Denied { image, host, cause }
     }
 
-    fn rate_limited(&self) -> Error {
+    fn rate_limited(&self) -> OciError {
         let (image, host) = self.names();
-        OciError::RateLimited { image, host }.into()
+        OciError::RateLimited { image, host }
     }
 
-    fn unsaved(&self, error: &io::Error) -> Error {
+    fn unsaved(&self, error: &io::Error) -> OciError {
         unusable(
             self.image,
             format!("it cannot be saved: {error}; check the cache's free space"),

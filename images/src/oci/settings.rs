@@ -8,9 +8,8 @@ use std::time::Duration;
 use oci_client::Reference;
 use reqwest::Url;
 
-use super::OciError;
+use super::error::{OciError, Result};
 use super::manifest::Sha256Hex;
-use crate::error::Result;
 
 #[derive(Clone, Debug)]
 pub(super) struct Settings {
@@ -57,8 +56,8 @@ impl Settings {
         let root = root("http").filter(is_loopback).or_else(|| root("https"));
         match root.filter(|_| !host.contains(['/', '\\', '@', '?', '#'])) {
             Some(root) => Ok((routed, root)),
-            None if self.mirror.is_some() => Err(OciError::Mirror(registry.into()).into()),
-            None => Err(invalid(&reference.whole(), "the host or port is invalid").into()),
+            None if self.mirror.is_some() => Err(OciError::Mirror(registry.into())),
+            None => Err(invalid(&reference.whole(), "the host or port is invalid")),
         }
     }
 }
@@ -67,7 +66,7 @@ pub(super) fn parse(text: &str) -> Result<Reference> {
     let reference: Reference = text.parse().map_err(|cause| invalid(text, cause))?;
     // The library's pattern for tags lets any Unicode letter through.
     if !text.is_ascii() {
-        return Err(invalid(text, "it is not ASCII").into());
+        return Err(invalid(text, "it is not ASCII"));
     }
     if let Some(digest) = reference.digest() {
         Sha256Hex::try_from(digest.to_owned()).map_err(|cause| invalid(text, cause))?;

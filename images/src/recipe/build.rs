@@ -7,12 +7,13 @@ use std::path::Path;
 use std::time::Duration;
 use std::{env, fs, thread};
 
+use super::error::Result;
 use super::table::Recipe;
 use super::toolchain::{Toolchain, machine};
 use crate::cache::Cache;
 use crate::ending::Unfinished;
-use crate::error::{IoContext, Result};
-use crate::source::Package;
+use crate::io_error::IoContext;
+use crate::package::Package;
 use crate::tool::Job;
 use crate::{debian, digest};
 
@@ -101,9 +102,9 @@ impl Build<'_> {
         for (name, program) in &self.toolchain.programs {
             symlink(program, bin.join(name)).doing("create a link in", &bin)?;
         }
-        self.recipe.files.iter().try_for_each(|(name, text)| {
+        Ok(self.recipe.files.iter().try_for_each(|(name, text)| {
             fs::write(work.join(without_folder(name)), text).doing("write in", work)
-        })
+        })?)
     }
 
     fn run_scripts(&self, work: &Path, tree: &Path) -> Result<()> {
@@ -145,8 +146,8 @@ impl Build<'_> {
             command
                 .args(["--norc", "-c", DRIVER, recipe.name])
                 .args(scripts)
-        })
-        .map(drop)
+        })?;
+        Ok(())
     }
 }
 

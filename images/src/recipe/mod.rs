@@ -1,41 +1,25 @@
 //! The `recipe` source: interpreters that are compiled on the host from a Debian suite's packages.
 
 mod build;
+mod error;
 mod table;
 #[cfg(test)]
 mod tests;
 mod toolchain;
 
-use std::env::consts::ARCH;
 use std::path::Path;
 
 use self::build::Build;
+pub use self::error::RecipeError;
+use self::error::Result;
 use self::table::RECIPES;
+pub use self::table::names;
 use self::toolchain::Toolchain;
-use crate::debian::{Archive, Selection};
-use crate::rootfs::of_debian;
-use crate::{Cache, Debian, Platform, Result, Rootfs, Suite, Tree};
-
-const ENV: [(&str, &str); 2] = [
-    (
-        "PATH",
-        "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin",
-    ),
-    ("LANG", "C.UTF-8"),
-];
-
-#[derive(Debug, thiserror::Error)]
-pub enum RecipeError {
-    #[error("there is no recipe {0:?}; choose one of {all}", all = Vec::from_iter(names()).join(", "))]
-    Unknown(String),
-
-    #[error("recipes cannot be built on {ARCH}; use an x86_64 or aarch64 host")]
-    Host,
-}
-
-pub fn names() -> impl Iterator<Item = &'static str> {
-    RECIPES.iter().map(|recipe| recipe.name)
-}
+use crate::cache::Cache;
+use crate::debian::{self, Archive, Debian, Selection, Suite};
+use crate::platform::Platform;
+use crate::rootfs::{Rootfs, default_env};
+use crate::tree::Tree;
 
 pub(crate) fn rootfs(
     cache: &Cache,
@@ -62,17 +46,16 @@ pub(crate) fn rootfs(
 
     let run = |tree: &Path| build.run(cache, tree);
     let mut rootfs = if recipe.base.is_empty() {
-        let env = ENV.map(|(name, value)| (name.into(), value.into())).into();
         Rootfs {
             tree: Tree::cached(cache, build.key(), run)?,
             debug: None,
             packages: Vec::new(),
-            env,
+            env: default_env(),
         }
     } else {
         let owned = |names: &[&str]| names.iter().map(|&name| name.to_owned()).collect();
         let (packages, debug_packages) = (owned(recipe.base), owned(recipe.debug));
-        let base = of_debian(
+        let base = debian::rootfs(
             cache,
             &Debian {
                 suite: suite.clone(),

@@ -104,3 +104,7 @@ pub(super) static RECIPES: [Recipe; 8] = [
         ..NATIVE_GCC
     },
 ];
+
+pub fn names() -> impl Iterator<Item = &'static str> {
+    RECIPES.iter().map(|recipe| recipe.name)
+}

@@ -4,10 +4,9 @@ use std::env::consts::ARCH;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use super::RecipeError;
-use crate::error::{Error, Result};
-use crate::source::Platform;
-use crate::tool::{Job, find_tool};
+use super::error::{RecipeError, Result};
+use crate::platform::Platform;
+use crate::tool::{Job, ToolError, find_tool};
 
 #[derive(Debug)]
 pub(super) struct Toolchain {
@@ -32,7 +31,7 @@ impl Toolchain {
             .into_iter()
             .chain(tools.iter().copied())
         {
-            programs.push((name, find_tool(name).ok_or(Error::MissingTool(name))?));
+            programs.push((name, find_tool(name).ok_or(ToolError::Missing(name))?));
         }
         programs.sort();
         programs.dedup();

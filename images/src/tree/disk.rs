@@ -6,7 +6,8 @@ use std::time::Duration;
 
 use walkdir::WalkDir;
 
-use crate::error::{IoContext, Result};
+use super::error::Result;
+use crate::io_error::IoContext;
 use crate::tool::Job;
 
 const BLOCK: u64 = 4096;
@@ -56,6 +57,6 @@ pub(super) fn make(root: &Path, image: &Path) -> Result<()> {
             .args(["-E", "root_owner=0:0", "-d"])
             .arg(root)
             .arg(image)
-    })
-    .map(drop)
+    })?;
+    Ok(())
 }

@@ -1,6 +1,8 @@
 //! A guest's files in a folder of the host.
 
 mod disk;
+mod error;
+mod key;
 mod pack;
 mod resolve;
 mod unpack;
@@ -8,17 +10,19 @@ mod unpack;
 use std::fs::{self, File, Permissions};
 use std::io;
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
+use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use walkdir::WalkDir;
 
+use self::error::Result;
+pub use self::error::TreeError;
 use self::resolve::{Missing, on_host, resolve};
-pub(crate) use self::unpack::unpack_tar;
+pub(crate) use self::unpack::{Unpacker, place, unpack_tar};
 use crate::cache::Cache;
 use crate::digest;
-use crate::error::{IoContext, Result};
+use crate::io_error::{IoContext, IoError};
 
 #[derive(Clone, Debug)]
 pub struct Tree {
@@ -35,11 +39,11 @@ impl Tree {
         }
     }
 
-    pub(crate) fn cached(
+    pub(crate) fn cached<E: From<IoError>>(
         cache: &Cache,
         key: String,
-        build: impl FnOnce(&Path) -> Result<()>,
-    ) -> Result<Self> {
+        build: impl FnOnce(&Path) -> Result<(), E>,
+    ) -> Result<Self, E> {
         let root = if cache.fetch_only {
             cache.path("trees", &key)
         } else {
@@ -57,14 +61,7 @@ impl Tree {
 
     /// Differs when the contents do. For [`Tree::at`], the first call reads every file's metadata.
     pub fn key(&self) -> &str {
-        self.key.get_or_init(|| {
-            digest::key(
-                WalkDir::new(&self.root)
-                    .sort_by_file_name()
-                    .into_iter()
-                    .map(stamp),
-            )
-        })
+        self.key.get_or_init(|| key::of_folder(&self.root))
     }
 
     /// The absolute path, free of links, that the guest would find. The file must exist.
@@ -84,20 +81,21 @@ impl Tree {
             .iter()
             .flat_map(|(path, bytes)| [path.as_os_str().as_bytes(), bytes]);
         self.extended(cache, &digest::key(changes), |root| {
-            files
-                .iter()
-                .try_for_each(|(path, bytes)| replace(root, path, bytes).doing("replace", path))
+            for (path, bytes) in files {
+                replace(root, path, bytes).doing("replace", path)?;
+            }
+            Ok(())
         })
     }
 
     /// A copy that `change`, which `key` stands for, has worked on. It shares files with the
     /// original, so `change` may replace a file but not write to one.
-    pub(crate) fn extended(
+    pub(crate) fn extended<E: From<IoError>>(
         &self,
         cache: &Cache,
         key: &str,
-        change: impl FnOnce(&Path) -> Result<()>,
-    ) -> Result<Self> {
+        change: impl FnOnce(&Path) -> Result<(), E>,
+    ) -> Result<Self, E> {
         Self::cached(cache, digest::key([self.key(), key]), |root| {
             // Only the cache's own files are sure not to change under a hard link.
             self.copy_to(root, self.root.starts_with(cache.root()))?;
@@ -116,7 +114,7 @@ impl Tree {
     }
 
     /// A tar file with no name, of the tree and of some programs at its top.
-    pub fn tar(&self, cache: &Cache, programs: &[(&str, &[u8])]) -> Result<File> {
+    pub fn tar(&self, cache: &Cache, programs: &[(&str, &[u8])]) -> Result<File, IoError> {
         self.pack(cache, Path::new(""), programs)
     }
 
@@ -127,17 +125,22 @@ impl Tree {
             &digest::key([other.key().as_bytes(), at.as_os_str().as_bytes()]),
             |root| {
                 let tar = other.pack(cache, at.strip_prefix("/").unwrap_or(at), &[])?;
-                unpack_tar(io::BufReader::new(tar), root).doing("copy", &other.root)
+                Ok(unpack_tar(io::BufReader::new(tar), root).doing("copy", &other.root)?)
             },
         )
     }
 
-    fn pack(&self, cache: &Cache, prefix: &Path, programs: &[(&str, &[u8])]) -> Result<File> {
+    fn pack(
+        &self,
+        cache: &Cache,
+        prefix: &Path,
+        programs: &[(&str, &[u8])],
+    ) -> Result<File, IoError> {
         let file = tempfile::tempfile_in(cache.root()).doing("write in", cache.root())?;
         pack::pack(&self.root, prefix, programs, file).doing("copy", &self.root)
     }
 
-    fn copy_to(&self, root: &Path, share_files: bool) -> Result<()> {
+    fn copy_to(&self, root: &Path, share_files: bool) -> Result<(), IoError> {
         for entry in WalkDir::new(&self.root).min_depth(1) {
             let entry = entry.doing("list", &self.root)?;
             let (from, kind) = (entry.path(), entry.file_type());
@@ -152,28 +155,14 @@ impl Tree {
                 fs::read_link(from)
                     .and_then(|target| symlink(target, &to))
                     .doing("copy", from)?;
-            } else if kind.is_file() && !(share_files && fs::hard_link(from, &to).is_ok()) {
-                fs::copy(from, &to).doing("copy", from)?;
+            } else if kind.is_file() {
+                let is_linked = share_files && fs::hard_link(from, &to).is_ok();
+                if !is_linked {
+                    fs::copy(from, &to).doing("copy", from)?;
+                }
             }
         }
         Ok(())
-    }
-}
-
-/// Every write moves the change time, which no program can set back.
-fn stamp(entry: walkdir::Result<walkdir::DirEntry>) -> String {
-    match entry.and_then(|entry| Ok((entry.metadata()?, entry.into_path()))) {
-        Ok((file, path)) => format!(
-            "{:?}",
-            (
-                path,
-                file.ino(),
-                file.len(),
-                file.ctime(),
-                file.ctime_nsec()
-            )
-        ),
-        Err(error) => error.to_string(),
     }
 }
 

@@ -12,7 +12,6 @@ use std::time::{Duration, SystemTime};
 
 use tar::{Archive, Entry, EntryType};
 
-use super::Tree;
 use super::resolve::{Missing, on_host, resolve};
 
 const MAX_BYTES: u64 = 32 << 30;
@@ -22,7 +21,7 @@ const MAX_HEADERS: u64 = 1 << 20;
 
 /// Owners, set-id bits and device nodes are left out, since they need root or would endanger the host.
 pub(crate) fn unpack_tar(stream: impl Read, root: &Path) -> io::Result<()> {
-    Tree::unpacker(root).unpack(stream, |_, _| Ok(true))
+    Unpacker::new(root).unpack(stream, |_, _| Ok(true))
 }
 
 /// Its limits hold for all the streams that it unpacks, taken together.
@@ -33,22 +32,15 @@ pub(crate) struct Unpacker<'a> {
     entries: u64,
 }
 
-impl Tree {
-    pub(crate) fn unpacker(root: &Path) -> Unpacker<'_> {
-        Unpacker {
+impl<'a> Unpacker<'a> {
+    pub(crate) fn new(root: &'a Path) -> Self {
+        Self {
             root,
             bytes: 0,
             entries: 0,
         }
     }
 
-    /// Where an entry of that name lands. It is always inside `root`, and never `root` itself.
-    pub(crate) fn place(root: &Path, name: &Path) -> io::Result<PathBuf> {
-        place(root, name)
-    }
-}
-
-impl Unpacker<'_> {
     /// `admit` sees each entry first. It may clear the entry's place, or turn the entry away.
     pub(crate) fn unpack(
         &mut self,
@@ -160,7 +152,8 @@ fn unpack_entry(entry: &mut Entry<'_, impl Read>, name: &Path, root: &Path) -> i
 }
 
 /// The host's path for `name` itself: links are followed in its folders, but not in its last part.
-fn place(root: &Path, name: &Path) -> io::Result<PathBuf> {
+/// The result is always inside `root`, and never `root` itself.
+pub(crate) fn place(root: &Path, name: &Path) -> io::Result<PathBuf> {
     let (folder, file) = name
         .parent()
         .zip(name.file_name())

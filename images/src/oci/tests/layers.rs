@@ -7,8 +7,9 @@ use serde_json::json;
 use walkdir::WalkDir;
 
 use super::registry::{digest, gzip, layer};
+use crate::Cache;
+use crate::oci::error::Result;
 use crate::oci::flatten;
-use crate::{Cache, Result};
 
 /// Lists the tree as [`layer`] spells it. `HOST` in a link is a folder of the host, which must not change.
 fn flatten(layers: &[&[&str]]) -> Result<Vec<String>> {

@@ -42,7 +42,12 @@ impl User {
     }
 
     fn pull(&self, reference: &str, platform: Platform) -> Result<Rootfs> {
-        pull::image(&self.cache, &self.settings, reference, platform)
+        Ok(pull::image(
+            &self.cache,
+            &self.settings,
+            reference,
+            platform,
+        )?)
     }
 
     /// The contents of `/file` in `app:1`, or the error.

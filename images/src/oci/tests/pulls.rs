@@ -163,7 +163,7 @@ fn an_unreachable_registry_names_the_ways_out() {
 
 #[test]
 fn refuses_what_is_past_a_limit() {
-    let part = |size: u64| json!({"digest": digest(b""), "size": size});
+    let part = |size: u64| json!({"mediaType": "a/b", "digest": digest(b""), "size": size});
     let manifest =
         |layers| json!({"schemaVersion": 2, "config": part(1), "layers": layers}).to_string();
     for body in [

@@ -1,0 +1,69 @@
+//! Connects to the Docker engine.
+
+use std::env;
+
+use std::time::Duration;
+
+use bollard::Docker;
+
+use super::error::EngineError;
+use crate::platform::Platform;
+
+const ANSWER: Duration = Duration::from_secs(10);
+/// The engine answers an import only once it has stored all of it.
+const TRANSFER: Duration = Duration::from_mins(10);
+
+#[derive(Clone, Debug)]
+pub struct Engine {
+    pub docker: Docker,
+    /// As Go names it.
+    arch: String,
+}
+
+impl Engine {
+    pub async fn connect() -> Result<Self, EngineError> {
+        let host = env::var("DOCKER_HOST").ok().filter(|host| !host.is_empty());
+        let host = host.unwrap_or_else(|| "unix:///var/run/docker.sock".into());
+        crate::http::install_tls();
+        let connect = async {
+            let docker = Docker::connect_with_host(&host)?
+                .with_timeout(ANSWER)
+                .negotiate_version()
+                .await?;
+            let arch = docker.version().await?.arch.unwrap_or_default();
+            Ok(Self {
+                docker: docker.with_timeout(TRANSFER),
+                arch,
+            })
+        };
+        let connected: Result<_, bollard::errors::Error> = connect.await;
+        connected.map_err(|error| EngineError::Unreachable {
+            host,
+            cause: crate::http::causes(&error),
+        })
+    }
+
+    /// Emulation in the engine would not do: the sampler has to be of the kernel's architecture.
+    pub fn runs(&self, platform: Platform) -> Result<(), EngineError> {
+        if self.arch == platform.to_string() {
+            return Ok(());
+        }
+        Err(EngineError::OtherPlatform {
+            has: self.arch.clone(),
+            wanted: platform,
+        })
+    }
+}
+
+/// For callers that have no runtime, or that must not use theirs.
+pub fn block_on<T: Send>(work: impl Future<Output = T> + Send) -> T {
+    let run = || {
+        tokio::runtime::Builder::new_current_thread()
+            .enable_all()
+            .build()
+            .expect("a runtime")
+            .block_on(work)
+    };
+    std::thread::scope(|scope| scope.spawn(run).join())
+        .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+}
