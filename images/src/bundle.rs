@@ -1,4 +1,5 @@
-//! All that a lock needs from the cache as one tar file, for when the archives have dropped it.
+//! Exports all that a lock needs from the cache as one tar file, and imports it again. Such a
+//! bundle keeps the lock usable after the archives have dropped its packages.
 
 use std::collections::BTreeSet;
 use std::fs::{File, Permissions};
@@ -12,10 +13,11 @@ use crate::error::{Error, Result};
 use crate::io_error::IoContext;
 use crate::{digest, oci};
 
-/// The first member. It holds the format's version too.
+/// The lock is the tar file's first member. It holds the format's version too.
 const LOCK: &str = "matrix.lock";
 const MAX_LOCK_BYTES: u64 = 64 << 20;
-/// The entries that are named by their one file's SHA-256: the kind, and that file's name.
+/// These cache entries are named by their one file's SHA-256. Each pair is the kind of entry and
+/// that file's name.
 const DOWNLOADS: [(&str, &str); 4] = [
     ("debs", "package.deb"),
     ("debs", "upstream.tar"),
@@ -23,7 +25,8 @@ const DOWNLOADS: [(&str, &str); 4] = [
     ("blobs", "blob"),
 ];
 
-/// Writes the files of `pins`, which are in the cache, and the text of their lock. Tells how many files.
+/// Writes the files of `pins`, which are in the cache, and the text of their lock. Returns the
+/// number of files.
 pub fn export(cache: &Cache, pins: &Pins, lock: &str, path: &Path) -> Result<usize> {
     let mut digests: BTreeSet<_> = pins
         .values()
@@ -69,14 +72,16 @@ pub fn export(cache: &Cache, pins: &Pins, lock: &str, path: &Path) -> Result<usi
     Ok(digests.len())
 }
 
-/// Takes each file whose digest is its name. Gives the lock's text, and how many files there were.
+/// Copies a bundle's files into the cache, and checks each against the digest in its name. Returns
+/// the lock's text and the number of files.
 pub fn import(cache: &Cache, path: &Path) -> Result<(String, usize)> {
     let bad = |why: String| Error::Bundle {
         path: path.to_owned(),
         why,
     };
     let mut archive = tar::Archive::new(BufReader::new(File::open(path).doing("read", path)?));
-    let (mut lock, mut files) = (None, 0);
+    let mut lock = None;
+    let mut files = 0;
     for member in archive.entries().doing("read", path)? {
         let mut member = member.map_err(|error| bad(error.to_string()))?;
         let name = String::from_utf8_lossy(&member.path_bytes()).into_owned();

@@ -2,7 +2,7 @@
 
 use std::io::{self, BufRead, Cursor, Read};
 
-/// Far above any kernel or module, and below what would exhaust a small host.
+/// This limit is far above any kernel or module, and below what would exhaust a small host.
 const MAX_IN_MEMORY: usize = 1 << 30;
 const LZ4_LEGACY_BLOCK: usize = 8 << 20;
 
@@ -38,8 +38,8 @@ pub(crate) fn reader<'a>(mut input: impl BufRead + 'a) -> io::Result<Box<dyn Rea
     })
 }
 
-/// For images. Seekable layers are many gzip members, or zstd with skippable frames. [`reader`] stops
-/// after one member, since other bytes follow a kernel's.
+/// Decodes an image's layer or file to its end. Seekable layers are many gzip members, or zstd with
+/// skippable frames. [`reader`] stops after one member, since other bytes follow a kernel's.
 pub(crate) fn concatenated<'a>(mut input: impl BufRead + 'a) -> io::Result<Box<dyn Read + 'a>> {
     match input.fill_buf()? {
         [0x1f, 0x8b, ..] => Ok(Box::new(flate2::bufread::MultiGzDecoder::new(input))),
@@ -57,7 +57,8 @@ fn read_bounded(input: impl Read) -> io::Result<Vec<u8>> {
     input
         .take(MAX_IN_MEMORY as u64 + 1)
         .read_to_end(&mut bytes)?;
-    within_bound(&bytes).map(|()| bytes)
+    within_bound(&bytes)?;
+    Ok(bytes)
 }
 
 fn within_bound(bytes: &[u8]) -> io::Result<()> {
@@ -68,10 +69,11 @@ fn within_bound(bytes: &[u8]) -> io::Result<()> {
     }
 }
 
-/// The magic number, then blocks that each start with their length.
+/// The stream is a magic number, and then blocks that each start with their length.
 fn lz4_legacy(stream: &[u8]) -> io::Result<Vec<u8>> {
     let mut rest = stream.get(4..).unwrap_or_default();
-    let (mut output, mut buffer) = (Vec::new(), vec![0; LZ4_LEGACY_BLOCK]);
+    let mut output = Vec::new();
+    let mut buffer = vec![0; LZ4_LEGACY_BLOCK];
     while !rest.is_empty() {
         let (block, tail) = rest
             .split_first_chunk()

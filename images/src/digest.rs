@@ -8,10 +8,11 @@ use sha2::{Digest, Sha256};
 
 use crate::io_error::{IoContext, IoError};
 
-/// In place of the digest of what is no file.
+/// This stands in place of the digest of a pinned package that has no file.
 pub(crate) const NONE: &str = "-";
 
-/// A cache key over a list of parts. Where one part ends and the next begins is part of the key.
+/// Makes a cache key of a list of parts. Where one part ends and the next begins is part of the
+/// key.
 pub(crate) fn key(parts: impl IntoIterator<Item = impl AsRef<[u8]>>) -> String {
     let mut hasher = Sha256::new();
     for part in parts {

@@ -24,7 +24,7 @@ impl Unfinished {
         Self(number)
     }
 
-    /// A file or a folder.
+    /// Has the file or folder at `path` removed if the process ends.
     pub(crate) fn at(path: &Path) -> Self {
         // Another thread may still be writing there.
         const ATTEMPTS: usize = 50;
@@ -49,7 +49,8 @@ pub fn uninterrupted<T>(work: impl FnOnce() -> T) -> T {
     work()
 }
 
-/// The newest work goes first, so that a program is ended before its folder is removed.
+/// Undoes all unfinished work and ends the process. The newest work goes first, so that a program
+/// is ended before its folder is removed.
 pub fn exit(code: u8) -> ! {
     let unfinished = held(&UNFINISHED);
     unfinished.values().rev().for_each(|undo| undo());

@@ -10,7 +10,8 @@ pub(crate) fn install_tls() {
     let _ = rustls::crypto::ring::default_provider().install_default();
 }
 
-/// An HTTP client's own message says only that the request failed.
+/// Joins an error's message with those of its causes. An HTTP client's own message says only that
+/// the request failed.
 pub(crate) fn causes(error: &(dyn std::error::Error + 'static)) -> String {
     let chain = std::iter::successors(Some(error), |&error| error.source());
     Vec::from_iter(chain.map(ToString::to_string)).join(": ")

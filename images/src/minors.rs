@@ -10,8 +10,8 @@ use crate::platform::Platform;
 use crate::source::Source;
 use crate::{conda, digest, oci};
 
-/// Each minor version, oldest first, with the source narrowed to it. The range is the first conda
-/// spec, or an image's tag with a `*`. Any other source has none.
+/// Returns each minor version, oldest first, with the source narrowed to it. The range is the first
+/// conda spec, or an image's tag with a `*`. Any other source has none.
 pub fn minors(cache: &Cache, source: &Source, platform: Platform) -> Result<Vec<(String, Source)>> {
     match source {
         Source::Conda { base, specs } => of_conda(cache, base, specs, platform),
@@ -69,8 +69,8 @@ fn of_image(cache: &Cache, pattern: &str) -> Result<Vec<(String, Source)>> {
     Ok(minors.into_iter().map(narrowed).collect())
 }
 
-/// `list` gives versions with a name for each, oldest first. The last of each minor version is kept, as a
-/// package with no file, so that a lock can hold it.
+/// `list` gives versions with a name for each, oldest first. The last of each minor version is
+/// kept, as a package with no file, so that a lock can hold it.
 fn listed<E: FetchError>(
     cache: &Cache,
     request: &str,

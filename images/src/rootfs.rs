@@ -12,7 +12,7 @@ pub struct Rootfs {
     pub tree: Tree,
     /// The debug packages' own files. They are evidence for the host, and never reach the guest.
     pub debug: Option<Tree>,
-    /// What is in `tree`, by name.
+    /// The packages that `tree` was made of.
     pub packages: Vec<Package>,
     /// The environment that programs in `tree` expect. Of two values for one name, the later holds.
     pub env: Vec<(String, String)>,

@@ -14,7 +14,7 @@ use crate::{conda, engine, oci, path, recipe};
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Source {
     Debian(Debian),
-    /// conda-forge's packages, by match spec, on top of Debian's.
+    /// The packages of conda-forge that the match specs select, on top of Debian's.
     Conda {
         base: Debian,
         specs: Vec<String>,
@@ -30,13 +30,13 @@ pub enum Source {
     EngineImage(String),
     /// An OCI layout, or a file that `docker save` wrote.
     ImageFile(PathBuf),
-    /// What shell commands leave of another source.
+    /// Another source, after these shell commands have run in it.
     Run {
         base: Box<Self>,
         steps: Vec<String>,
     },
-    /// A folder of the host, at the guest path `at`. Without one, a folder that has `usr` is a whole
-    /// tree, and any other is an install prefix that keeps its own path.
+    /// A folder of the host, at the guest path `at`. Without `at`, a folder that has `usr` is a
+    /// whole tree, and any other is an install prefix that keeps its own path.
     Path {
         base: Option<Box<Self>>,
         folder: PathBuf,
@@ -47,12 +47,14 @@ pub enum Source {
 /// Where a kernel comes from.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum KernelSource {
-    /// `flavour` is `cloud` (the default), `generic`, `rt`, `16k`, or whatever follows `linux-image-`.
+    /// `flavour` is `cloud` (the default), `generic`, `rt`, `16k`, or whatever follows
+    /// `linux-image-`.
     Debian {
         suite: Suite,
         flavour: Option<String>,
     },
-    /// `modules` is its `lib/modules/RELEASE`. Without them, all that a guest needs has to be built in.
+    /// A kernel file of the host. `modules` is its `lib/modules/RELEASE`. Without them, all that a
+    /// guest needs has to be built in.
     Path {
         image: PathBuf,
         modules: Option<PathBuf>,

@@ -69,7 +69,7 @@ pub(crate) struct Job {
 }
 
 impl Job {
-    /// Returns the standard output.
+    /// Runs the program, and returns its standard output.
     pub(crate) fn run(
         self,
         configure: impl FnOnce(&mut Command) -> &mut Command,
@@ -99,12 +99,14 @@ impl Job {
     }
 }
 
-/// Output goes to files, which unlike pipes neither fill up nor wait for a grandchild to close them.
+/// Output goes to files, which unlike pipes neither fill up nor wait for a grandchild to close
+/// them.
 fn capture(
     mut command: Command,
     deadline: Duration,
 ) -> io::Result<(Option<ExitStatus>, String, String)> {
-    let (stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
+    let stdout = tempfile::tempfile()?;
+    let stderr = tempfile::tempfile()?;
     let group = Group::new()?;
     let leader = Pid::from_child(&group.0);
     command
@@ -114,7 +116,8 @@ fn capture(
     let mut child = command.process_group(group.0.id().cast_signed()).spawn()?;
     let unfinished = Unfinished::new(move || _ = kill_process_group(leader, Signal::KILL));
     let status = child.wait_timeout(deadline);
-    drop((unfinished, group));
+    drop(unfinished);
+    drop(group);
     child.kill()?;
     child.wait()?;
     Ok((status?, text(stdout)?, text(stderr)?))

@@ -36,7 +36,8 @@ fn reads_layouts_and_saved_files() {
         return;
     };
     for (tag, file) in [("1", "file = one"), ("2", "file = two")] {
-        let (amd64, arm64) = ([layer(&[file])], [layer(&["file = arm"])]);
+        let amd64 = [layer(&[file])];
+        let arm64 = [layer(&["file = arm"])];
         let image = |architecture, layers| Image {
             architecture,
             layers,

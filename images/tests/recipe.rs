@@ -24,8 +24,8 @@ fn offline_error(suite: &str, name: &str) -> String {
 fn an_unknown_recipe_lists_the_known_ones() {
     assert_eq!(
         offline_error("trixie", "musl-perl"),
-        "there is no recipe \"musl-perl\"; choose one of embed-python, musl-python, musl-ruby, musl-ruby-static, \
-         native-gcc, native-clang, native-musl, native-wine"
+        "there is no recipe \"musl-perl\"; choose one of embed-python, musl-python, musl-ruby, \
+         musl-ruby-static, native-gcc, native-clang, native-musl, native-wine"
     );
 }
 
@@ -33,7 +33,8 @@ fn an_unknown_recipe_lists_the_known_ones() {
 fn offline_names_the_sources_that_are_missing() {
     assert_eq!(
         offline_error("trixie", "musl-ruby"),
-        "dash, ruby3.3 from Debian trixie-source is not in the cache; run once without --offline to fetch it"
+        "dash, ruby3.3 from Debian trixie-source is not in the cache; run once without --offline \
+         to fetch it"
     );
 }
 

@@ -23,9 +23,9 @@ use crate::mutex::held;
 pub struct Cache {
     root: PathBuf,
     offline: bool,
-    /// Every process that uses the cache shares this lock, so that none is pruned under.
-    pub(super) presence: Option<Arc<File>>,
-    /// Trees are named and not built, so that only what they are made of is fetched.
+    /// Every process that uses the cache shares this lock, so that no other prunes it meanwhile.
+    pub(super) shared_lock: Option<Arc<File>>,
+    /// If this is set, trees get a path but are not built, so only their packages are fetched.
     pub(crate) fetch_only: bool,
     pub(super) resolver: Resolver,
     /// The package lists that this process has fetched.
@@ -35,7 +35,7 @@ pub struct Cache {
 }
 
 impl Cache {
-    /// `STACKPROOF_CACHE`, or else `stackproof` in the user's cache folder.
+    /// The root is `STACKPROOF_CACHE`, or else `stackproof` in the user's cache folder.
     pub fn default_root() -> Result<PathBuf> {
         let variable = |name| {
             env::var_os(name)
@@ -58,7 +58,7 @@ impl Cache {
         let cache = Self {
             root: root.canonicalize().doing("open the cache at", root)?,
             offline,
-            presence: File::open(root)
+            shared_lock: File::open(root)
                 .and_then(|root| root.lock_shared().map(|()| root.into()))
                 .ok(),
             fetch_only: false,
@@ -74,8 +74,8 @@ impl Cache {
         &self.root
     }
 
-    /// The folder for `key`, which `build` fills if nobody has yet. `key` must cover all that
-    /// `build` depends on, and `build` must not ask for the entry that it is building.
+    /// Returns the folder for `key`, which `build` fills if nobody has yet. `key` must cover all
+    /// that `build` depends on, and `build` must not ask for the entry that it is building.
     pub fn entry<E: From<IoError>>(
         &self,
         kind: &str,
@@ -99,7 +99,7 @@ impl Cache {
         Ok(slot.path().to_owned())
     }
 
-    /// `None` if there is no such entry, or it is damaged.
+    /// Returns `None` if there is no such entry, or it is damaged.
     pub fn existing(&self, kind: &str, key: &str) -> Option<PathBuf> {
         Some(self.used(kind, key)).filter(|path| seal::holds(path))
     }
@@ -108,7 +108,8 @@ impl Cache {
         Ok(self.lock(kind, key)?.empty()?)
     }
 
-    /// A download's one file. If that no longer has the digest that it is kept under, it is discarded.
+    /// Returns the path of a download's one file. If that no longer has the digest that it is kept
+    /// under, it is discarded.
     pub(crate) fn checked(&self, kind: &str, sha256: &str, file: &str) -> Result<PathBuf> {
         let path = self.path(kind, sha256).join(file);
         if digest::of_file(&path)? == sha256 {
@@ -118,7 +119,7 @@ impl Cache {
         Err(CacheError::Damaged(path))
     }
 
-    /// An entry's path, with a record that it was wanted now.
+    /// Returns an entry's path, and records that the entry was used now.
     pub(crate) fn used(&self, kind: &str, key: &str) -> PathBuf {
         let path = self.path(kind, key);
         let _ =
@@ -156,7 +157,8 @@ impl Cache {
         Ok(Slot::new(path, lock))
     }
 
-    /// Best effort: a leftover only wastes space, and a warm cache may be read-only.
+    /// Removes what killed runs left half built. A failure is not an error: a leftover only wastes
+    /// space, and a warm cache may be read-only.
     fn clear_abandoned(&self) {
         for entry in WalkDir::new(&self.root)
             .min_depth(2)

@@ -25,7 +25,8 @@ pub enum CacheError {
     NotLocked(String),
 
     #[error(
-        "the download of {name} {version} does not have the SHA-256 {sha256}; check your proxy and retry"
+        "the download of {name} {version} does not have the SHA-256 {sha256}; check your proxy \
+         and retry"
     )]
     Digest {
         name: String,

@@ -1,7 +1,7 @@
 //! Folders that are built once, appear whole, and are shared between threads and processes.
 //!
 //! An entry is `KIND/KEY`. It is built in `KIND/.KEY.partial` by whoever holds `KIND/.KEY.lock`,
-//! whose time is that of its last use.
+//! whose modification time is that of the entry's last use.
 
 mod entries;
 mod error;

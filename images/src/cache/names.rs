@@ -12,7 +12,7 @@ pub(super) fn beside(entry: &Path, suffix: &str) -> PathBuf {
     ))
 }
 
-/// The name itself where it is safe as one path component, else its hash.
+/// Returns the name itself where it is safe as one path component, else its hash.
 pub(super) fn file_name(name: &str) -> String {
     let plain = name.len() <= 128
         && name.starts_with(|first: char| first.is_ascii_alphanumeric())

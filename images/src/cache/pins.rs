@@ -5,18 +5,20 @@ use std::sync::{Arc, Mutex};
 
 use crate::package::Package;
 
-/// Packages by request. A request is one line that a person can read, and that names no archive's host.
+/// The packages that each request resolved to. A request is one line that a person can read, and
+/// that names no archive's host.
 pub type Pins = BTreeMap<String, Vec<Package>>;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Policy {
-    /// The lock's packages where it has them, and a successor for one that has left its archive.
+    /// Takes the lock's packages where it has them, and a successor for one that has left its
+    /// archive.
     #[default]
     Pinned,
-    /// The lock's packages, or an error.
+    /// Takes the lock's packages, or fails.
     Locked,
-    /// What the archives have now.
+    /// Takes what the archives have now.
     Latest,
 }
 
@@ -24,7 +26,7 @@ pub enum Policy {
 #[derive(Clone, Debug, Default)]
 pub struct Journal {
     pub pins: Pins,
-    /// Each way in which that is not what was asked for.
+    /// Each note tells the user of something that did not go as asked.
     pub notes: Vec<String>,
 }
 
@@ -37,7 +39,7 @@ pub(super) struct Resolver {
     pub journal: Arc<Mutex<Journal>>,
 }
 
-/// One line for each package that came, went or changed.
+/// Returns one line for each package that came, went or changed.
 pub fn changes(old: &[Package], new: &[Package]) -> Vec<String> {
     let mut by_name: BTreeMap<&str, [Option<&Package>; 2]> = BTreeMap::new();
     for (side, packages) in [old, new].into_iter().enumerate() {

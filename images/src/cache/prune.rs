@@ -12,35 +12,39 @@ use super::entries::Cache;
 use super::error::{CacheError, Result};
 use super::names::beside;
 
-struct Entry {
+/// When an entry was last used, and how much space it takes.
+struct Usage {
     kind: String,
     path: PathBuf,
     used: SystemTime,
-    /// Without the files that it shares with an entry that was used later.
+    /// The size leaves out the files that the entry shares with an entry that was used later.
     bytes: u64,
 }
 
 impl Cache {
-    /// The bytes on disk for each kind of entry.
+    /// Returns the bytes on disk for each kind of entry.
     pub fn sizes(&self) -> BTreeMap<String, u64> {
         let mut sizes = BTreeMap::new();
-        self.entries()
-            .into_iter()
-            .for_each(|entry| *sizes.entry(entry.kind).or_default() += entry.bytes);
+        for entry in self.entries() {
+            *sizes.entry(entry.kind).or_default() += entry.bytes;
+        }
         sizes
     }
 
-    /// Keeps the entries that were used last, within both limits. Tells how many went, and their bytes.
+    /// Keeps the entries that were used last, within both limits. Returns how many entries were
+    /// removed, and how many bytes that freed.
     pub fn prune(&self, max_age: Duration, max_bytes: u64) -> Result<(usize, u64)> {
         if self
-            .presence
+            .shared_lock
             .as_ref()
-            .is_some_and(|presence| presence.try_lock().is_err())
+            .is_some_and(|shared_lock| shared_lock.try_lock().is_err())
         {
             return Err(CacheError::InUse);
         }
-        let (mut total, mut removed, mut freed) = (0, 0, 0);
-        for Entry {
+        let mut total = 0;
+        let mut removed = 0;
+        let mut freed = 0;
+        for Usage {
             kind,
             path,
             used,
@@ -55,14 +59,16 @@ impl Cache {
                 )?
                 .empty()?;
                 let _ = fs::remove_file(beside(&path, "lock"));
-                (removed, freed) = (removed + 1, freed + bytes);
+                removed += 1;
+                freed += bytes;
             }
         }
         Ok((removed, freed))
     }
 
-    /// The one that was used last comes first. Only a folder with a lock is ours.
-    fn entries(&self) -> Vec<Entry> {
+    /// Lists the entries, with the one that was used last first. A folder without a lock file is no
+    /// entry.
+    fn entries(&self) -> Vec<Usage> {
         let folders = WalkDir::new(self.root())
             .min_depth(2)
             .max_depth(2)
@@ -70,7 +76,7 @@ impl Cache {
             .flatten();
         let entry = |path: PathBuf| {
             let used = beside(&path, "lock").metadata().ok()?.modified().ok()?;
-            Some(Entry {
+            Some(Usage {
                 kind: path.parent()?.file_name()?.to_str()?.into(),
                 path,
                 used,

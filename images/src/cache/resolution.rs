@@ -1,4 +1,5 @@
-//! Decides which packages a request stands for: those of a lock, those of the last time, or the newest.
+//! Decides which packages a request stands for: those of a lock, those of the last time, or the
+//! newest.
 
 use std::fs;
 use std::sync::Arc;
@@ -30,7 +31,7 @@ impl Cache {
         self
     }
 
-    /// The same cache with an empty journal of its own.
+    /// Returns the same cache with an empty journal of its own.
     #[must_use]
     pub fn with_new_journal(&self) -> Self {
         let mut cache = self.clone();
@@ -46,7 +47,8 @@ impl Cache {
         self.resolver.policy
     }
 
-    /// The request's packages, which `fetch` has accepted. `resolve` is called only if none are known.
+    /// Returns the request's packages, which `fetch` has accepted. `resolve` is called only if none
+    /// are known.
     pub(crate) fn resolved<E: FetchError>(
         &self,
         request: &str,

@@ -1,7 +1,8 @@
 //! Tells whether an entry is still as it was built.
 //!
-//! Its seal has two lines. The first stands for its files' metadata, and is quick to compare. If that
-//! differs, as it does in a copy of the cache, the second decides, which stands for their contents.
+//! An entry's seal is a file with two hashes. The first covers its files' metadata, and is quick to
+//! compare. If that differs, as it does in a copy of the cache, the second decides, which covers
+//! their contents.
 
 use std::fs::{self, File};
 use std::hash::Hasher;
@@ -15,24 +16,26 @@ use walkdir::{DirEntry, WalkDir};
 
 use super::names::beside;
 
-/// An entry that has lost its seal gets a new one.
+/// Tells whether the entry exists and matches its seal. An entry that has lost its seal gets a new
+/// one.
 pub(super) fn holds(entry: &Path) -> bool {
     if !entry.is_dir() {
         return false;
     }
     let seal = fs::read_to_string(beside(entry, "seal")).unwrap_or_default();
-    let (sealed, stamp) = (
-        seal.strip_suffix('\n')
-            .and_then(|seal| seal.split_once('\n')),
-        fold(entry, metadata),
-    );
+    let sealed = seal
+        .strip_suffix('\n')
+        .and_then(|seal| seal.split_once('\n'));
+    let stamp = hash(entry, metadata);
     if sealed.is_some_and(|(sealed, _)| sealed == stamp) {
         return true;
     }
-    let sum = fold(entry, contents);
+    let sum = hash(entry, contents);
     let holds = sealed.is_none_or(|(_, sealed)| sealed == sum);
-    // A warm cache may be read-only.
-    let _ = holds.then(|| fs::write(beside(entry, "seal"), format!("{stamp}\n{sum}\n")));
+    if holds {
+        // A warm cache may be read-only.
+        let _ = fs::write(beside(entry, "seal"), format!("{stamp}\n{sum}\n"));
+    }
     holds
 }
 
@@ -41,7 +44,7 @@ pub(super) fn renew(entry: &Path) {
     holds(entry);
 }
 
-fn fold(root: &Path, add: fn(&DirEntry, &mut XxHash64) -> io::Result<()>) -> String {
+fn hash(root: &Path, add: fn(&DirEntry, &mut XxHash64) -> io::Result<()>) -> String {
     let mut hasher = XxHash64::default();
     for entry in WalkDir::new(root)
         .min_depth(1)
@@ -58,14 +61,14 @@ fn fold(root: &Path, add: fn(&DirEntry, &mut XxHash64) -> io::Result<()>) -> Str
 
 fn metadata(entry: &DirEntry, hasher: &mut XxHash64) -> io::Result<()> {
     let file = entry.metadata()?;
-    [
+    for number in [
         file.ino(),
         file.len(),
         file.ctime().cast_unsigned(),
         file.ctime_nsec().cast_unsigned(),
-    ]
-    .into_iter()
-    .for_each(|number| hasher.write_u64(number));
+    ] {
+        hasher.write_u64(number);
+    }
     Ok(())
 }
 
@@ -73,7 +76,8 @@ fn contents(entry: &DirEntry, hasher: &mut XxHash64) -> io::Result<()> {
     if entry.file_type().is_symlink() {
         hasher.write(fs::read_link(entry.path())?.as_os_str().as_bytes());
     } else if entry.file_type().is_file() {
-        let (mut file, mut buffer) = (File::open(entry.path())?, [0; 1 << 16]);
+        let mut file = File::open(entry.path())?;
+        let mut buffer = [0; 1 << 16];
         while let length @ 1.. = file.read(&mut buffer)? {
             hasher.write(&buffer[..length]);
         }

@@ -29,7 +29,7 @@ impl Slot {
         &self.path
     }
 
-    /// Lends out an empty folder on the cache's file system.
+    /// Runs `work` in an empty folder on the cache's file system, and then removes the folder.
     pub(crate) fn with_scratch<T, E: From<IoError>>(
         &self,
         work: impl FnOnce(&Path) -> Result<T, E>,

@@ -61,7 +61,8 @@ pub(super) fn fetch(channel: &Channel, cache: &Cache, packages: &[Package]) -> R
     })
 }
 
-/// `NAME-VERSION-BUILD`. The parts can come from a lock file, and must not lead out of the channel.
+/// Returns `NAME-VERSION-BUILD`. The parts can come from a lock file, and must not lead out of the
+/// channel.
 fn stem(
     Package {
         name,
@@ -71,14 +72,16 @@ fn stem(
 ) -> Result<String, CondaError> {
     let plain = |letter: char| letter.is_ascii_alphanumeric() || "._-+!".contains(letter);
     let is_digest = sha256.len() == 64 && sha256.bytes().all(|digit| digit.is_ascii_hexdigit());
-    let stem = version
-        .split_once('=')
-        .map(|(version, build)| format!("{name}-{version}-{build}"));
-    stem.filter(|stem| is_digest && stem.chars().all(plain))
-        .ok_or_else(|| CondaError::BadPackage {
-            name: name.clone(),
-            version: version.clone(),
-        })
+    if let Some((version, build)) = version.split_once('=') {
+        let stem = format!("{name}-{version}-{build}");
+        if is_digest && stem.chars().all(plain) {
+            return Ok(stem);
+        }
+    }
+    Err(CondaError::BadPackage {
+        name: name.clone(),
+        version: version.clone(),
+    })
 }
 
 /// A package does not say which subdir and format it has, so its digest decides among them.

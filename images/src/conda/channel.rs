@@ -22,12 +22,12 @@ const STALL: Duration = Duration::from_secs(60);
 const ATTEMPTS: u32 = 3;
 const PAUSE: Duration = Duration::from_millis(if cfg!(test) { 1 } else { 1000 });
 
-/// conda-forge, for one architecture.
+/// The conda-forge channel, for one architecture.
 #[derive(Debug)]
 pub(super) struct Channel {
     pub url: Url,
     pub subdir: &'static str,
-    /// Made on first use, since it starts a thread and reads the trust store.
+    /// The client is made on first use, since it starts a thread and reads the trust store.
     client: OnceLock<Result<Client, String>>,
 }
 
@@ -68,7 +68,7 @@ impl Channel {
         [self.subdir, "noarch"]
     }
 
-    /// Saves `SUBDIR/NAME` at `path`. False means that the channel has no such file.
+    /// Saves `SUBDIR/NAME` at `path`. Returns `false` if the channel has no such file.
     pub(super) fn download(&self, file: &str, path: &Path) -> Result<bool> {
         let unreachable = |cause| CondaError::Unreachable {
             file: file.to_owned(),
@@ -108,7 +108,7 @@ fn client() -> reqwest::blocking::ClientBuilder {
         .timeout(STALL)
 }
 
-/// An error is the disk's; the network's are outcomes.
+/// Makes one attempt. A fault of the disk is an error, and a fault of the network is an outcome.
 fn save(client: &Client, url: &str, path: &Path) -> Result<Outcome> {
     let mut response = match client.get(url).send() {
         Ok(response) => response,
@@ -122,7 +122,8 @@ fn save(client: &Client, url: &str, path: &Path) -> Result<Outcome> {
         }
         status => return Ok(Outcome::Refused(status)),
     }
-    let (mut file, mut buffer) = (File::create(path).doing("create", path)?, vec![0; 1 << 16]);
+    let mut file = File::create(path).doing("create", path)?;
+    let mut buffer = vec![0; 1 << 16];
     loop {
         match response.read(&mut buffer) {
             Ok(0) => return Ok(Outcome::Saved),

@@ -1,4 +1,4 @@
-//! What can go wrong with conda-forge, each with its next step.
+//! What can go wrong with conda-forge. Each message gives the next step.
 
 use crate::cache::{CacheError, FetchError};
 use crate::io_error::IoError;
@@ -8,7 +8,8 @@ pub(super) type Result<T, E = CondaError> = std::result::Result<T, E>;
 #[derive(Debug, thiserror::Error)]
 pub enum CondaError {
     #[error(
-        "{spec:?} is not a valid conda spec: {cause}; write NAME, NAME=VERSION or NAME=VERSION=BUILD"
+        "{spec:?} is not a valid conda spec: {cause}; write NAME, NAME=VERSION or \
+         NAME=VERSION=BUILD"
     )]
     BadSpec { spec: String, cause: String },
 
@@ -19,7 +20,8 @@ pub enum CondaError {
     NoGlibc,
 
     #[error(
-        "conda-forge has no package `{name}` for {subdir}; check the name, or leave that architecture out"
+        "conda-forge has no package `{name}` for {subdir}; check the name, or leave that \
+         architecture out"
     )]
     NoPackage { name: String, subdir: &'static str },
 
@@ -50,8 +52,8 @@ pub enum CondaError {
     BadIndex { subdir: &'static str, cause: String },
 
     #[error(
-        "{name:?} {version:?} is not a conda package with a VERSION=BUILD and a SHA-256; correct the \
-         lock file, or run `stackproof update`"
+        "{name:?} {version:?} is not a conda package with a VERSION=BUILD and a SHA-256; correct \
+         the lock file, or run `stackproof update`"
     )]
     BadPackage { name: String, version: String },
 

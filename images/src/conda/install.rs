@@ -17,7 +17,7 @@ use crate::tree::Tree;
 pub(super) const PREFIX: &str = "/opt/conda";
 
 /// A file that holds the path of the prefix that it was built in.
-struct Marked {
+struct FileWithPrefix {
     path: PathBuf,
     placeholder: String,
     mode: FileMode,
@@ -37,7 +37,7 @@ pub(super) fn all(cache: &Cache, packages: &[Package], root: &Path) -> Result<()
 pub(super) fn one(cache: &Cache, package: &Package, prefix: &Path) -> Result<()> {
     archive::unpack(cache, package, prefix)?;
     let tree = Tree::at(prefix);
-    marked_files(&tree)
+    files_with_prefix(&tree)
         .and_then(|files| files.iter().try_for_each(|file| relocate(&tree, file)))
         .map_err(|cause| CacheError::Unpack {
             path: archive::path(cache, package),
@@ -46,9 +46,11 @@ pub(super) fn one(cache: &Cache, package: &Package, prefix: &Path) -> Result<()>
     Ok(remove_folder(&prefix.join("info"))?)
 }
 
-/// One folder at a time, since a link in the base must not be followed as the host sees it.
+/// Creates one folder at a time, since a link in the base must not be followed as the host sees it.
 fn create_prefix(root: &Path) -> io::Result<PathBuf> {
-    let (tree, mut guest, mut host) = (Tree::at(root), PathBuf::new(), root.to_owned());
+    let tree = Tree::at(root);
+    let mut guest = PathBuf::new();
+    let mut host = root.to_owned();
     for name in Path::new(PREFIX).iter().skip(1) {
         match fs::create_dir(host.join(name)) {
             Err(error) if error.kind() != ErrorKind::AlreadyExists => return Err(error),
@@ -59,26 +61,28 @@ fn create_prefix(root: &Path) -> io::Result<PathBuf> {
     Ok(host)
 }
 
-fn marked_files(tree: &Tree) -> io::Result<Vec<Marked>> {
+fn files_with_prefix(tree: &Tree) -> io::Result<Vec<FileWithPrefix>> {
     if let Some(PathsJson { paths, .. }) = metadata(tree)? {
-        let marked = paths.into_iter().filter_map(|entry| {
-            let mark = entry.prefix_placeholder?;
-            Some(Marked {
+        let files = paths.into_iter().filter_map(|entry| {
+            let prefix = entry.prefix_placeholder?;
+            Some(FileWithPrefix {
                 path: entry.relative_path,
-                placeholder: mark.placeholder,
-                mode: mark.file_mode,
+                placeholder: prefix.placeholder,
+                mode: prefix.file_mode,
             })
         });
-        return Ok(marked.collect());
+        return Ok(files.collect());
     }
     // The oldest packages have only this list.
     let files = metadata::<HasPrefix>(tree)?
         .map(|list| list.files)
         .unwrap_or_default();
-    Ok(Vec::from_iter(files.into_iter().map(|file| Marked {
-        path: file.relative_path,
-        placeholder: file.prefix.into_owned(),
-        mode: file.file_mode,
+    Ok(Vec::from_iter(files.into_iter().map(|file| {
+        FileWithPrefix {
+            path: file.relative_path,
+            placeholder: file.prefix.into_owned(),
+            mode: file.file_mode,
+        }
     })))
 }
 
@@ -89,9 +93,10 @@ fn metadata<T: PackageFile>(tree: &Tree) -> io::Result<Option<T>> {
     }
 }
 
-fn relocate(tree: &Tree, file: &Marked) -> io::Result<()> {
+fn relocate(tree: &Tree, file: &FileWithPrefix) -> io::Result<()> {
     let path = tree.host_path(&file.path)?;
-    let (old, bytes) = (path.metadata()?, fs::read(&path)?);
+    let old = path.metadata()?;
+    let bytes = fs::read(&path)?;
     let bytes = placeholder::replace(&bytes, &file.placeholder, PREFIX, file.mode)
         .map_err(|cause| io::Error::other(format!("entry {:?}: {cause}", file.path)))?;
     // The file may be read-only, or share its contents through a hard link.
@@ -105,10 +110,10 @@ fn relocate(tree: &Tree, file: &Marked) -> io::Result<()> {
 /// `noarch: python` packages unpack to `site-packages` at the top, where Python does not look.
 fn expose_pure_python(prefix: &Path) -> io::Result<()> {
     let tree = Tree::at(prefix);
-    let (Ok(_), Ok(lib)) = (
-        tree.host_path("site-packages".as_ref()),
-        tree.host_path("lib".as_ref()),
-    ) else {
+    if tree.host_path("site-packages".as_ref()).is_err() {
+        return Ok(());
+    }
+    let Ok(lib) = tree.host_path("lib".as_ref()) else {
         return Ok(());
     };
     for entry in fs::read_dir(lib)? {

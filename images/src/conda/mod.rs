@@ -53,8 +53,9 @@ pub(crate) fn add(
     add_from(&Channel::conda_forge(platform), cache, base, specs)
 }
 
-/// One build of each version that matches `spec`, oldest first: the latest build of the ordinary kind.
-/// Other kinds come only if the spec names a build, and pre-releases only if it names one.
+/// Returns one build of each version that matches `spec`, oldest first: the latest build of the
+/// ordinary kind. Other kinds come only if the spec names a build, and pre-releases only if it
+/// names one.
 pub fn history(cache: &Cache, spec: &str, platform: Platform) -> Result<Vec<Release>> {
     let parsed = Spec::parse(spec)?;
     let names_pre_release = parsed
@@ -73,7 +74,7 @@ pub fn history(cache: &Cache, spec: &str, platform: Platform) -> Result<Vec<Rele
     Ok(versions.cloned().collect())
 }
 
-/// Not free-threaded (`_cp314t`), a debug build, or another implementation.
+/// An ordinary build is not free-threaded (`_cp314t`), a debug build, or another implementation.
 fn is_ordinary(build: &str) -> bool {
     let is_special = |part: &str| {
         part.starts_with("cp3") && part.ends_with(['t', 'd'])
@@ -82,17 +83,18 @@ fn is_ordinary(build: &str) -> bool {
     !build.split('_').any(is_special)
 }
 
-/// Every build that matches `spec`, by version and then by build number. There is at least one.
+/// Returns every build that matches `spec`, by version and then by build number. There is at least
+/// one.
 pub fn releases(cache: &Cache, spec: &str, platform: Platform) -> Result<Vec<Release>> {
     releases_of(&Channel::conda_forge(platform), cache, spec)
 }
 
-/// The package that a spec names.
+/// Returns the name of the package that a spec selects.
 pub(crate) fn name_in(spec: &str) -> Result<String> {
     Ok(Spec::parse(spec)?.name)
 }
 
-/// The package's own files as a guest would have them, with the prefix as the tree's root.
+/// Unpacks the package's own files as a guest would have them, with the prefix as the tree's root.
 pub fn alone(cache: &Cache, package: &Package, platform: Platform) -> Result<Tree> {
     archive::fetch(
         &Channel::conda_forge(platform),
@@ -175,7 +177,7 @@ fn is_pre_release(version: &Version) -> bool {
             .any(|segment| segment.components().any(is_tag))
 }
 
-/// The upstream part of `libc6`'s version, which Debian writes as `[EPOCH:]2.41-REVISION`.
+/// Returns the upstream part of `libc6`'s version, which Debian writes as `[EPOCH:]2.41-REVISION`.
 fn glibc(base: &[Package]) -> Result<Version, CondaError> {
     let libc = base.iter().find(|package| package.name == "libc6");
     libc.and_then(|libc| {

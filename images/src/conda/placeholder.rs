@@ -9,7 +9,8 @@ pub(super) fn replace(
     prefix: &str,
     mode: FileMode,
 ) -> Result<Vec<u8>, &'static str> {
-    let (placeholder, prefix) = (placeholder.as_bytes(), prefix.as_bytes());
+    let placeholder = placeholder.as_bytes();
+    let prefix = prefix.as_bytes();
     match mode {
         _ if placeholder.is_empty() || placeholder.contains(&0) => {
             Err("its placeholder is not a path")
@@ -21,7 +22,8 @@ pub(super) fn replace(
 }
 
 fn in_text(text: &[u8], placeholder: &[u8], prefix: &[u8]) -> Vec<u8> {
-    let (mut output, mut done) = (Vec::with_capacity(text.len()), 0);
+    let mut output = Vec::with_capacity(text.len());
+    let mut done = 0;
     for start in memmem::find_iter(text, placeholder) {
         output.extend_from_slice(&text[done..start]);
         output.extend_from_slice(prefix);

@@ -29,14 +29,14 @@ const SUGGESTIONS: usize = 5;
 type Records<'a> = BTreeMap<String, &'a RawValue>;
 
 #[derive(Deserialize)]
-struct Index<'a> {
+struct RepodataJson<'a> {
     #[serde(borrow, default)]
     packages: Records<'a>,
     #[serde(borrow, default, rename = "packages.conda")]
     conda_packages: Records<'a>,
 }
 
-/// Holds its subdirs' locks, so that no refresh replaces them under a query.
+/// An open index. It holds its subdirs' locks, so that no refresh replaces them during a query.
 #[derive(Debug)]
 pub(super) struct Repodata<'a> {
     pub channel: &'a Channel,
@@ -74,7 +74,7 @@ impl<'a> Repodata<'a> {
         })
     }
 
-    /// Each build once, by version and then by build number.
+    /// Returns each build of a package once, by version and then by build number.
     pub(super) fn named(&self, name: &str) -> Result<Vec<RepoDataRecord>> {
         let mut builds = HashMap::new();
         for (subdir, slot) in &self.subdirs {
@@ -115,34 +115,33 @@ impl<'a> Repodata<'a> {
         Ok(records)
     }
 
-    /// In the order of [`Self::named`], and never empty.
+    /// Returns the builds that match, in the order of [`Self::named`]. There is at least one.
     pub(super) fn matching(&self, spec: &Spec) -> Result<Vec<RepoDataRecord>> {
         let subdir = self.channel.subdir;
         let (matching, others): (Vec<_>, Vec<_>) = self
             .named(&spec.name)?
             .into_iter()
             .partition(|record| spec.matcher.matches(record));
-        match (matching.is_empty(), others.is_empty()) {
-            (false, _) => Ok(matching),
-            (true, true) => Err(CondaError::NoPackage {
-                name: spec.name.clone(),
-                subdir,
-            }),
-            (true, false) => {
-                let nearest = nearest(spec, &others);
-                Err(CondaError::NoMatch {
-                    spec: spec.text.clone(),
-                    subdir,
-                    nearest,
-                })
-            }
+        if !matching.is_empty() {
+            return Ok(matching);
         }
+        if others.is_empty() {
+            let name = spec.name.clone();
+            return Err(CondaError::NoPackage { name, subdir });
+        }
+        Err(CondaError::NoMatch {
+            spec: spec.text.clone(),
+            subdir,
+            nearest: nearest(spec, &others),
+        })
     }
 
     fn record(&self, subdir: &str, file: &str, json: &RawValue) -> Option<RepoDataRecord> {
         let record: PackageRecord = serde_json::from_str(json.get()).ok()?;
+        // A download without a digest could not be checked.
+        record.sha256?;
         Some(RepoDataRecord {
-            package_record: record.sha256.is_some().then_some(record)?,
+            package_record: record,
             identifier: DistArchiveIdentifier::try_from_filename(file)?,
             url: self.channel.url.join(&format!("{subdir}/{file}")).ok()?,
             channel: None,
@@ -150,7 +149,7 @@ impl<'a> Repodata<'a> {
     }
 }
 
-/// Spelled as in the archive's file name, which can then be put together again.
+/// The package is spelled as in the archive's file name, which can then be put together again.
 pub(super) fn package_of(record: &RepoDataRecord) -> Package {
     let file = &record.identifier.identifier;
     Package {
@@ -164,7 +163,7 @@ pub(super) fn package_of(record: &RepoDataRecord) -> Package {
     }
 }
 
-/// The newest of the pins that share the longest start with the spec.
+/// Suggests the newest of the builds that share the longest start with the spec.
 fn nearest(spec: &Spec, records: &[RepoDataRecord]) -> String {
     let packages = records.iter().map(package_of);
     let mut pins =
@@ -190,7 +189,8 @@ fn fetch(channel: &Channel, subdir: &'static str, folder: &Path) -> Result<()> {
     let json = compression::decompress(&fs::read(&path).doing("read", &path)?);
     let json = json.map_err(|error| bad(error.to_string()))?;
     fs::remove_file(&path).doing("remove", &path)?;
-    let index: Index<'_> = serde_json::from_slice(&json).map_err(|error| bad(error.to_string()))?;
+    let index: RepodataJson<'_> =
+        serde_json::from_slice(&json).map_err(|error| bad(error.to_string()))?;
 
     let mut shards = HashMap::<_, Records<'_>>::new();
     for (file, record) in index.packages.into_iter().chain(index.conda_packages) {
@@ -199,10 +199,12 @@ fn fetch(channel: &Channel, subdir: &'static str, folder: &Path) -> Result<()> {
             .or_default()
             .insert(file, record);
     }
-    Ok(shards.iter().try_for_each(|(shard, records)| {
+    for (shard, records) in &shards {
         let path = folder.join(shard);
-        fs::write(&path, serde_json::to_vec(records).doing("write", &path)?).doing("write", &path)
-    })?)
+        let json = serde_json::to_vec(records).doing("write", &path)?;
+        fs::write(&path, json).doing("write", &path)?;
+    }
+    Ok(())
 }
 
 /// An archive is named `NAME-VERSION-BUILD.EXTENSION`, and only its name may hold a dash.

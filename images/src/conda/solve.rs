@@ -1,4 +1,4 @@
-//! From match specs to the builds that satisfy them, on a guest and not on this host.
+//! Finds the builds that satisfy match specs on a guest, whatever this host has.
 
 use std::collections::HashSet;
 use std::time::Duration;
@@ -46,10 +46,11 @@ pub(super) fn solve(
     Ok(solution.records)
 }
 
-/// Every build of every package that the specs can lead to.
+/// Returns every build of every package that the specs can lead to.
 fn candidates(repodata: &Repodata<'_>, specs: &[Spec]) -> Result<Vec<RepoDataRecord>> {
     let mut pending = Vec::from_iter(specs.iter().map(|spec| spec.name.clone()));
-    let (mut seen, mut records) = (HashSet::new(), Vec::new());
+    let mut seen = HashSet::new();
+    let mut records = Vec::new();
     while let Some(name) = pending.pop() {
         if !seen.insert(name.clone()) {
             continue;
@@ -79,10 +80,8 @@ fn is_build_tool(name: &str, subdir: &str) -> bool {
 
 fn virtual_packages(glibc: &Version) -> Vec<GenericVirtualPackage> {
     let package = |(name, version): (&str, Option<Version>)| {
-        let (name, build_string) = (
-            PackageName::new_unchecked(name),
-            BuildString::new_unchecked("0"),
-        );
+        let name = PackageName::new_unchecked(name);
+        let build_string = BuildString::new_unchecked("0");
         Some(GenericVirtualPackage {
             name,
             version: version?,

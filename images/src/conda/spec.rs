@@ -4,7 +4,8 @@ use rattler_conda_types::{MatchSpec, ParseStrictness};
 
 use super::error::CondaError;
 
-/// Leaves out `:`, `/` and `[`, without which no channel, subdir, path or URL can be named.
+/// This list leaves out `:`, `/` and `[`, without which no channel, subdir, path or URL can be
+/// named.
 const PUNCTUATION: &str = " ._-+*=<>!~,|()";
 
 #[derive(Debug)]

@@ -32,7 +32,8 @@ struct Fixture {
 
 /// A `.tar.bz2` with one file, `bin/NAME`, that holds its prefix and its version.
 fn archive(name: &str, version: &str, listed_as: &str) -> Vec<u8> {
-    let entry = json!({"_path": listed_as, "path_type": "hardlink", "file_mode": "text", "prefix_placeholder": BUILT_IN});
+    let entry = json!({"_path": listed_as, "path_type": "hardlink",
+        "file_mode": "text", "prefix_placeholder": BUILT_IN});
     let paths = json!({"paths_version": 1, "paths": [entry]}).to_string();
     let mut tar = tar::Builder::new(bzip2::write::BzEncoder::new(
         Vec::new(),
@@ -64,17 +65,16 @@ fn files() -> HashMap<String, Vec<u8>> {
         ("linux-64", "climber", "1", &[]),
         ("noarch", "data", "1", &[]),
     ];
-    let (mut files, mut indexes) = (HashMap::new(), HashMap::<_, Map<String, Value>>::new());
+    let mut files = HashMap::new();
+    let mut indexes = HashMap::<_, Map<String, Value>>::new();
     for (subdir, name, version, depends) in packages {
         let listed_as = if name == "climber" {
             "../".repeat(6) + "outside"
         } else {
             format!("bin/{name}")
         };
-        let (file, bytes) = (
-            format!("{name}-{version}-h0_0.tar.bz2"),
-            archive(name, version, &listed_as),
-        );
+        let file = format!("{name}-{version}-h0_0.tar.bz2");
+        let bytes = archive(name, version, &listed_as);
         let record = json!({"name": name, "version": version, "build": "h0_0", "build_number": 0,
             "depends": depends, "subdir": subdir, "sha256": hex::encode(Sha256::digest(&bytes))});
         files.insert(format!("/{subdir}/{file}"), bytes);
@@ -141,10 +141,8 @@ impl Fixture {
             version: "2.41-12+deb13u1".into(),
             sha256: String::new(),
         };
-        let (tree, env) = (
-            Tree::at(self.folder.path().join("base")),
-            vec![("PATH".into(), "/bin".into())],
-        );
+        let tree = Tree::at(self.folder.path().join("base"));
+        let env = vec![("PATH".into(), "/bin".into())];
         let base = Rootfs {
             tree,
             debug: None,
@@ -229,7 +227,8 @@ fn a_resolution_alone_is_enough_to_install_again() {
 
 #[test]
 fn threads_share_each_download() {
-    let (alone, shared) = (Fixture::new(), Fixture::new());
+    let alone = Fixture::new();
+    let shared = Fixture::new();
     alone.add("ruby", false).unwrap();
     thread::scope(|scope| {
         (0..4).for_each(|_| _ = scope.spawn(|| shared.add("ruby", false).unwrap()))
@@ -270,7 +269,8 @@ fn says_why_a_spec_cannot_be_met() {
 
 #[test]
 fn keeps_no_download_with_a_wrong_digest() {
-    let (fixture, file) = (Fixture::new(), "/noarch/data-1-h0_0.tar.bz2");
+    let fixture = Fixture::new();
+    let file = "/noarch/data-1-h0_0.tar.bz2";
     let good = fixture
         .server
         .lock()

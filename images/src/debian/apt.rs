@@ -20,7 +20,8 @@ const KERNEL_PREFIXES: [&str; 4] = [
     "linux-binary-",
     "linux-modules-",
 ];
-/// Not inherited: extra indexes cost time, and `Allow…` would accept an unsigned archive.
+/// These settings are not inherited: extra indexes cost time, and `Allow…` would accept an unsigned
+/// archive.
 const HOST_ONLY_SETTINGS: [&str; 3] = [
     "acquire::indextargets",
     "acquire::languages",
@@ -43,8 +44,10 @@ impl Apt {
         archive: String,
         platform: Platform,
     ) -> Result<Self> {
-        let (config, downloads) = (scratch.join("apt.conf"), scratch.join("downloads"));
-        let (host, lists) = (host_settings()?, quoted(lists)?);
+        let config = scratch.join("apt.conf");
+        let downloads = scratch.join("downloads");
+        let host = host_settings()?;
+        let lists = quoted(lists)?;
         // apt adds Essential packages to every install unless the list is forced to be empty.
         let settings = format!(
             r#"{host}
@@ -69,7 +72,7 @@ impl Apt {
         })
     }
 
-    /// Sorted by name.
+    /// Returns the packages sorted by name.
     pub(super) fn resolve(&self, selection: Selection, names: &[&str]) -> Result<Vec<Package>> {
         let job = Job {
             tool: "apt-get",
@@ -136,7 +139,7 @@ impl Apt {
     }
 
     fn run(&self, job: Job, action: &[&str], names: &[impl AsRef<str>]) -> Result<String> {
-        Ok(job.run(|command| {
+        let answer = job.run(|command| {
             command
                 .env("APT_CONFIG", &self.config)
                 .current_dir(&self.downloads);
@@ -145,11 +148,13 @@ impl Apt {
                 .args(action)
                 .arg("--")
                 .args(names.iter().map(AsRef::as_ref))
-        })?)
+        })?;
+        Ok(answer)
     }
 }
 
-/// How the host's apt reaches the network: proxies, certificates, time-outs.
+/// Returns the settings with which the host's apt reaches the network: proxies, certificates,
+/// time-outs.
 pub(super) fn host_settings() -> Result<String> {
     let job = Job {
         tool: "apt-config",
@@ -176,7 +181,7 @@ fn inherited(dump: &str) -> String {
         .collect()
 }
 
-/// Settings can hold a proxy's password.
+/// Only the user may read the file, because settings can hold a proxy's password.
 pub(super) fn write_private(path: &Path, settings: &str) -> Result<()> {
     let file = fs::File::options()
         .write(true)
@@ -188,30 +193,35 @@ pub(super) fn write_private(path: &Path, settings: &str) -> Result<()> {
         .doing("write", path)?)
 }
 
-/// apt's configuration has no escapes.
+/// Quotes a path for apt's configuration, which has no escapes.
 pub(super) fn quoted(path: &Path) -> Result<String> {
     let text = path.to_str().filter(|text| !text.contains(['"', '\n']));
     text.map(|text| format!("\"{text}\""))
         .ok_or_else(|| DebianError::PathUnfitForApt(path.to_owned()))
 }
 
-/// Not its signature, and not Debian's own tarball.
+/// A source package also has the tarball's signature and Debian's own tarball, which do not count.
 fn is_upstream_tarball(line: &str) -> bool {
     let file = line.split_whitespace().nth_back(2).unwrap_or_default();
     file.rsplit_once('.')
         .is_some_and(|(stem, _compression)| stem.ends_with(".orig.tar"))
 }
 
-/// `'URI' FILE SIZE SHA256:DIGEST`, of `NAME_VERSION_ARCH.deb` or `NAME_VERSION.orig.tar.*`
+/// Parses `'URI' FILE SIZE SHA256:DIGEST`, where the file is `NAME_VERSION_ARCH.deb` or
+/// `NAME_VERSION.orig.tar.*`.
 fn parse_uri(line: &str) -> Option<Package> {
     let mut fields = line.split_whitespace().rev();
-    let (sha256, file) = (fields.next()?.strip_prefix("SHA256:")?, fields.nth(1)?);
+    let sha256 = fields.next()?.strip_prefix("SHA256:")?;
+    let file = fields.nth(1)?;
     let (name, rest) = file.split_once('_')?;
     let (name, version) = match rest.rsplit_once(".orig.tar.") {
         Some((version, _compression)) => (format!("{SOURCE_PREFIX}{name}"), version),
         None => (name.to_owned(), rest.rsplit_once('_')?.0),
     };
-    (sha256.len() == 64 && sha256.bytes().all(|digit| digit.is_ascii_hexdigit())).then(|| Package {
+    if sha256.len() != 64 || !sha256.bytes().all(|digit| digit.is_ascii_hexdigit()) {
+        return None;
+    }
+    Some(Package {
         name,
         version: version.replace("%3a", ":"),
         sha256: sha256.to_ascii_lowercase(),

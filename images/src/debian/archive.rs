@@ -88,7 +88,8 @@ impl<'a> Archive<'a> {
             .resolved(&self.request(selection, &names), resolve, fetch)
     }
 
-    /// The archive drops a version when the next one arrives, so old lists get a second chance as new ones.
+    /// Runs `work` with the suite's package lists. The archive drops a version when the next one
+    /// arrives, so if `work` fails with old lists, it runs again with new ones.
     fn with_lists<T>(
         &self,
         selection: Selection,
@@ -98,15 +99,10 @@ impl<'a> Archive<'a> {
         let Suite {
             mirror, keyring, ..
         } = self.suite;
-        let mut key = format!(
-            "{}{}",
-            self.id(selection),
-            if scope == Scope::Updates {
-                "-updates"
-            } else {
-                ""
-            }
-        );
+        let mut key = self.id(selection);
+        if scope == Scope::Updates {
+            key.push_str("-updates");
+        }
         if mirror.is_some() || keyring.is_some() {
             let keys = keyring.as_deref().map(digest::of_file).transpose()?;
             key = format!(
@@ -126,7 +122,7 @@ impl<'a> Archive<'a> {
             })
         };
         let is_fresh = held(&self.cache.fresh_lists).contains(&key);
-        if is_fresh || lists.path().exists() && self.cache.policy() != Policy::Latest {
+        if is_fresh || (lists.path().exists() && self.cache.policy() != Policy::Latest) {
             match attempt() {
                 Err(error) if !is_fresh && error.may_mean_gone() => {}
                 result => return result,
@@ -160,7 +156,7 @@ impl<'a> Archive<'a> {
     }
 
     pub(super) fn request(&self, selection: Selection, names: &[&str]) -> String {
-        let scope = match selection {
+        let what = match selection {
             Selection::WithDependencies => "packages",
             Selection::Alone => "single packages",
             Selection::KernelFiles => "kernel",
@@ -174,7 +170,7 @@ impl<'a> Archive<'a> {
             .and_then(Path::file_name)
             .map(|name| format!(" by {}", name.display()));
         format!(
-            "debian {}{} {scope}: {}",
+            "debian {}{} {what}: {}",
             self.id(selection),
             signer.unwrap_or_default(),
             names.join(" ")
@@ -182,8 +178,8 @@ impl<'a> Archive<'a> {
     }
 }
 
-/// Debian's rule for package names. It also keeps out all that apt would take for an option,
-/// a pattern or a path, and the trailing `-` that means "remove".
+/// Applies Debian's rule for package names. The rule also keeps out all that apt would take for an
+/// option, a pattern or a path, and the trailing `-` that means "remove".
 pub(super) fn check_name(kind: &'static str, name: &str) -> Result<()> {
     let plain = |letter: char| letter.is_ascii_lowercase() || letter.is_ascii_digit();
     let valid = name.starts_with(plain)

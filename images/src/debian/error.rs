@@ -16,7 +16,8 @@ pub enum DebianError {
     BadName { kind: &'static str, name: String },
 
     #[error(
-        "apt cannot use the path {0:?}; set STACKPROOF_CACHE to one in UTF-8 without quotes or newlines"
+        "apt cannot use the path {0:?}; set STACKPROOF_CACHE to one in UTF-8 without quotes or \
+         newlines"
     )]
     PathUnfitForApt(PathBuf),
 

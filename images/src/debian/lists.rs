@@ -1,4 +1,5 @@
-//! Fetches a suite's package lists with mmdebstrap, which knows the archive and checks its signatures.
+//! Fetches a suite's package lists with mmdebstrap, which knows the archive and checks its
+//! signatures.
 
 use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
@@ -18,7 +19,7 @@ use crate::tool::{Job, ToolError};
 
 const SOURCES: &str = "etc/apt/sources.list";
 const LISTS: &str = "var/lib/apt/lists";
-/// Runs before mmdebstrap fetches the lists, so those of the sources get the same checks.
+/// This hook runs before mmdebstrap fetches the lists, so those of the sources get the same checks.
 const ADD_SOURCE_LISTS: &str =
     r#"--setup-hook=sed -i '/^deb /{p;s/^deb/deb-src/}' "$1/etc/apt/sources.list""#;
 
@@ -38,7 +39,8 @@ pub(super) fn fetch(
     let of_sources = selection == Selection::Upstream;
     // The host's settings can hold a proxy's password, so they stay in the part that is removed.
     let work = folder.join("work");
-    let (settings, bootstrap) = (work.join("apt.conf"), work.join("root"));
+    let settings = work.join("apt.conf");
+    let bootstrap = work.join("root");
     apt::quoted(&bootstrap)?;
     fs::create_dir(&work).doing("create", &work)?;
     apt::write_private(&settings, &apt::host_settings()?)?;
@@ -56,7 +58,8 @@ pub(super) fn fetch(
         deadline: Duration::from_mins(10),
     };
     job.run(|command| {
-        // `extract` runs no maintainer script, which is the danger that the chrootless check is for.
+        // `extract` runs no maintainer script, which is the danger that the chrootless check is
+        // for.
         command.args([
             "--variant=extract",
             "--mode=chrootless",
@@ -69,7 +72,9 @@ pub(super) fn fetch(
             .arg(format!("--architectures={platform}"))
             .arg("--aptopt")
             .arg(&settings);
-        command.args(of_sources.then_some(ADD_SOURCE_LISTS));
+        if of_sources {
+            command.arg(ADD_SOURCE_LISTS);
+        }
         // apt trusts one file and one folder. With both named, none of the host's keys counts.
         let trusted = keys
             .iter()

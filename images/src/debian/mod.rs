@@ -1,4 +1,5 @@
-//! Debian's archive: from package names to checked `.deb` files and source tarballs in the cache.
+//! The `debian` source: turns package names into checked `.deb` files and source tarballs in the
+//! cache, and unpacks them.
 
 mod apt;
 mod archive;
@@ -19,7 +20,7 @@ use crate::cache::Cache;
 use crate::platform::Platform;
 use crate::rootfs::{Rootfs, default_env};
 
-/// Without these there is no `/lib` and no `sh`, yet no package has to depend on them.
+/// Without these packages there is no `/lib` and no `sh`, yet no package has to depend on them.
 const DEBIAN_BASE: [&str; 2] = [deb::BASE_FILES, "dash"];
 
 pub(crate) fn rootfs(cache: &Cache, source: &Debian, platform: Platform) -> Result<Rootfs> {

@@ -21,7 +21,7 @@ impl From<&str> for Suite {
     }
 }
 
-/// `packages` come with their dependencies, `debug_packages` without.
+/// Packages of one suite. `packages` come with their dependencies, `debug_packages` without.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Debian {
     pub suite: Suite,
@@ -47,17 +47,18 @@ pub(crate) enum Selection {
     Alone,
     /// The dependencies that hold a kernel or its modules, without the tools that install them.
     KernelFiles,
-    /// The upstream tarballs of source packages, without Debian's patches. Each is named `src:NAME`.
+    /// The upstream tarballs of source packages, without Debian's patches. Each is named
+    /// `src:NAME`.
     Upstream,
 }
 
-/// No binary package has a colon in its name.
+/// This prefix marks a source package. No binary package has a colon in its name.
 pub(super) const SOURCE_PREFIX: &str = "src:";
 
 /// Which of a suite's archives the package lists cover.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Scope {
     Main,
-    /// With its updates and security suites, which change from day to day.
+    /// The main archive with its updates and security suites, which change from day to day.
     Updates,
 }

@@ -37,7 +37,8 @@ fn download(
     path: &str,
     contents: &str,
 ) -> Package {
-    let (mut data, mut header) = (tar::Builder::new(Vec::new()), tar::Header::new_gnu());
+    let mut data = tar::Builder::new(Vec::new());
+    let mut header = tar::Header::new_gnu();
     header.set_entry_type(kind);
     header.set_mode(0o644);
     if kind.is_symlink() {
@@ -148,7 +149,8 @@ fn a_package_that_changed_in_the_cache_is_not_unpacked() {
 
 #[test]
 fn a_download_with_another_digest_is_not_stored() {
-    let ((_root, cache), downloads) = (offline_cache(), tempfile::tempdir().unwrap());
+    let (_root, cache) = offline_cache();
+    let downloads = tempfile::tempdir().unwrap();
     let package = download(downloads.path(), "app", tar::EntryType::Regular, "file", "");
     fs::write(downloads.path().join("app"), "a proxy's error page").unwrap();
     assert!(matches!(
@@ -160,8 +162,10 @@ fn a_download_with_another_digest_is_not_stored() {
 
 #[test]
 fn an_upstream_tarball_is_remembered_for_both_platforms_and_unpacked() {
-    let ((_root, cache), folder) = (offline_cache(), tempfile::tempdir().unwrap());
-    let (mut tarball, mut header) = (tar::Builder::new(Vec::new()), tar::Header::new_gnu());
+    let (_root, cache) = offline_cache();
+    let folder = tempfile::tempdir().unwrap();
+    let mut tarball = tar::Builder::new(Vec::new());
+    let mut header = tar::Header::new_gnu();
     header.set_mode(0o644);
     header.set_size(4);
     tarball

@@ -19,8 +19,8 @@ use crate::digest;
 use crate::ending::Unfinished;
 
 const LABEL: &str = "stackproof.owner";
-const REMOVAL: Duration = Duration::from_secs(15);
-const MAX_SWEEPS: u32 = 5;
+const REMOVAL_DEADLINE: Duration = Duration::from_secs(15);
+const MAX_PASSES: u32 = 5;
 /// Whether a process of another machine lives cannot be known, and no cell takes this long.
 const FOREIGN_AGE: Duration = Duration::from_hours(24);
 
@@ -28,22 +28,23 @@ const FOREIGN_AGE: Duration = Duration::from_hours(24);
 #[derive(Debug)]
 pub struct Claim {
     engine: Engine,
-    /// `MACHINE-PID-START-NUMBER`
+    /// The owner has the form `MACHINE-PID-START-NUMBER`.
     owner: String,
-    /// `None` once it is released.
+    /// This is `None` once the claim is released.
     unfinished: Option<Unfinished>,
 }
 
 impl Claim {
     pub fn new(engine: &Engine) -> Self {
         static NEXT: AtomicU32 = AtomicU32::new(0);
-        let (pid, number) = (std::process::id(), NEXT.fetch_add(1, Ordering::Relaxed));
+        let pid = std::process::id();
+        let number = NEXT.fetch_add(1, Ordering::Relaxed);
         let owner = format!(
             "{}-{pid}-{}-{number}",
             machine(),
             start_time(&pid.to_string()).unwrap_or_default()
         );
-        let twin = Self {
+        let for_exit = Self {
             engine: engine.clone(),
             owner: owner.clone(),
             unfinished: None,
@@ -51,11 +52,11 @@ impl Claim {
         Self {
             engine: engine.clone(),
             owner,
-            unfinished: Some(Unfinished::new(move || block_on(twin.remove()))),
+            unfinished: Some(Unfinished::new(move || block_on(for_exit.remove()))),
         }
     }
 
-    /// Of the image, and of the container.
+    /// The image and the container both have this name.
     pub fn name(&self) -> String {
         format!("stackproof-{}", self.owner)
     }
@@ -64,7 +65,7 @@ impl Claim {
         [(LABEL.into(), self.owner.clone())].into()
     }
 
-    /// As dropping does, but lets other tasks run.
+    /// Removes the container and the image as dropping does, but lets other tasks run.
     pub async fn release(mut self) {
         self.remove().await;
         self.unfinished = None;
@@ -72,7 +73,10 @@ impl Claim {
 
     async fn remove(&self) {
         let removal = self.engine.remove(|owner, _| owner == self.owner);
-        if !matches!(tokio::time::timeout(REMOVAL, removal).await, Ok(Ok(_))) {
+        if !matches!(
+            tokio::time::timeout(REMOVAL_DEADLINE, removal).await,
+            Ok(Ok(_))
+        ) {
             tracing::warn!(
                 "{} may be left in the Docker engine; `stackproof cache` removes it",
                 self.name()
@@ -116,13 +120,11 @@ impl Engine {
 
     /// Removes what processes that have died left behind, and tells how many things that was.
     pub async fn prune(&self) -> Result<usize, EngineError> {
-        let (ours, now) = (
-            machine(),
-            SystemTime::UNIX_EPOCH
-                .elapsed()
-                .unwrap_or_default()
-                .as_secs(),
-        );
+        let ours = machine();
+        let now = SystemTime::UNIX_EPOCH
+            .elapsed()
+            .unwrap_or_default()
+            .as_secs();
         self.remove(
             |owner, created| match owner.split('-').collect::<Vec<_>>()[..] {
                 [machine, pid, start, _] if machine == ours => {
@@ -134,27 +136,28 @@ impl Engine {
         .await
     }
 
-    /// Another run may be pruning too. Of what that one has just taken, Docker 20.10 says no more than
-    /// "internal error", so only a fault that a further sweep meets again counts.
+    /// Another run may be pruning too. Docker 20.10 answers only "internal error" for what that run
+    /// has just removed, so a fault counts only if every pass meets one.
     async fn remove(&self, is_wanted: impl Fn(&str, i64) -> bool) -> Result<usize, EngineError> {
-        let (mut removed, mut sweeps) = (0, 0);
+        let mut removed = 0;
+        let mut passes = 0;
         loop {
             let outcomes = self
-                .sweep(&is_wanted)
+                .remove_once(&is_wanted)
                 .await
                 .unwrap_or_else(|error| vec![Err(error)]);
             removed += outcomes.iter().flatten().sum::<usize>();
-            sweeps += 1;
+            passes += 1;
             match outcomes.into_iter().find_map(Result::err) {
                 None => return Ok(removed),
-                Some(error) if sweeps == MAX_SWEEPS => return Err(error),
+                Some(error) if passes == MAX_PASSES => return Err(error),
                 Some(_) => {}
             }
         }
     }
 
-    /// Tries each container and image once.
-    async fn sweep(
+    /// Tries once to remove each container and image that `is_wanted` selects.
+    async fn remove_once(
         &self,
         is_wanted: &impl Fn(&str, i64) -> bool,
     ) -> Result<Vec<Removal>, EngineError> {
@@ -218,7 +221,7 @@ impl Engine {
     }
 }
 
-/// 1, or 0 for what was gone or on its way.
+/// How many things one request removed: 1, or 0 if the thing was gone or was being removed.
 type Removal = Result<usize, EngineError>;
 
 fn unless_gone<T>(answer: Result<T, bollard::errors::Error>) -> Removal {
@@ -233,21 +236,20 @@ fn unless_gone<T>(answer: Result<T, bollard::errors::Error>) -> Removal {
     }
 }
 
-/// Where a pid means the same: one boot, and one pid namespace.
+/// Names the scope in which a pid means one process: one boot, and one pid namespace.
 fn machine() -> String {
     let boot = fs::read_to_string("/proc/sys/kernel/random/boot_id").unwrap_or_default();
     let namespace = fs::metadata("/proc/self/ns/pid").map_or(0, |namespace| namespace.ino());
     digest::key([boot, namespace.to_string()])[..12].to_owned()
 }
 
-/// Tells a process from a later one with its pid. A zombie has none.
+/// The start time tells a process from a later one with its pid. A zombie has none.
 fn start_time(pid: &str) -> Option<String> {
     const AFTER_STATE: usize = 18;
     let stat = fs::read_to_string(format!("/proc/{}/stat", pid.parse::<u32>().ok()?)).ok()?;
     let mut fields = stat.rsplit(')').next()?.split_whitespace();
-    fields
-        .next()
-        .filter(|&state| state != "Z")
-        .and_then(|_| fields.nth(AFTER_STATE))
-        .map(String::from)
+    if fields.next()? == "Z" {
+        return None;
+    }
+    fields.nth(AFTER_STATE).map(String::from)
 }

@@ -9,14 +9,14 @@ use bollard::Docker;
 use super::error::EngineError;
 use crate::platform::Platform;
 
-const ANSWER: Duration = Duration::from_secs(10);
+const ANSWER_DEADLINE: Duration = Duration::from_secs(10);
 /// The engine answers an import only once it has stored all of it.
-const TRANSFER: Duration = Duration::from_mins(10);
+const TRANSFER_DEADLINE: Duration = Duration::from_mins(10);
 
 #[derive(Clone, Debug)]
 pub struct Engine {
     pub docker: Docker,
-    /// As Go names it.
+    /// The engine's architecture, as Go names it.
     arch: String,
 }
 
@@ -27,12 +27,12 @@ impl Engine {
         crate::http::install_tls();
         let connect = async {
             let docker = Docker::connect_with_host(&host)?
-                .with_timeout(ANSWER)
+                .with_timeout(ANSWER_DEADLINE)
                 .negotiate_version()
                 .await?;
             let arch = docker.version().await?.arch.unwrap_or_default();
             Ok(Self {
-                docker: docker.with_timeout(TRANSFER),
+                docker: docker.with_timeout(TRANSFER_DEADLINE),
                 arch,
             })
         };
@@ -43,7 +43,8 @@ impl Engine {
         })
     }
 
-    /// Emulation in the engine would not do: the sampler has to be of the kernel's architecture.
+    /// Checks that the engine runs the platform natively. Emulation would not do: the sampler has
+    /// to be of the kernel's architecture.
     pub fn runs(&self, platform: Platform) -> Result<(), EngineError> {
         if self.arch == platform.to_string() {
             return Ok(());
@@ -55,7 +56,8 @@ impl Engine {
     }
 }
 
-/// For callers that have no runtime, or that must not use theirs.
+/// Runs `work` on a thread of its own, for callers that have no tokio runtime or must not use
+/// theirs.
 pub fn block_on<T: Send>(work: impl Future<Output = T> + Send) -> T {
     let run = || {
         tokio::runtime::Builder::new_current_thread()

@@ -84,18 +84,18 @@ pub(crate) fn after_steps(
             }
             .into());
         }
-        let engine =
-            block_on(Engine::connect()).and_then(|engine| engine.runs(platform).map(|()| engine));
+        let engine = block_on(Engine::connect()).and_then(|engine| {
+            engine.runs(platform)?;
+            Ok(engine)
+        });
         let engine = engine.map_err(|cause| EngineError::Needed {
             what: "`run:`".into(),
             platform,
             cause: Box::new(cause),
         })?;
-        let (claim, tar, exported) = (
-            Claim::new(&engine),
-            base.tree.tar(cache, &[])?,
-            root.with_extension("tar"),
-        );
+        let claim = Claim::new(&engine);
+        let tar = base.tree.tar(cache, &[])?;
+        let exported = root.with_extension("tar");
         block_on(async {
             engine.import(&claim, tar).await?;
             run(&engine, &claim, steps, env).await?;
@@ -125,10 +125,8 @@ async fn run(
             .iter()
             .filter_map(|name| Some(format!("{name}={}", env::var(name).ok()?))),
     );
-    let (docker, name) = (
-        engine.docker.clone().with_timeout(STEPS_DEADLINE),
-        claim.name(),
-    );
+    let docker = engine.docker.clone().with_timeout(STEPS_DEADLINE);
+    let name = claim.name();
     let command = ["/bin/sh", "-ec", EACH_STEP, "sh"]
         .map(String::from)
         .into_iter()
@@ -181,10 +179,8 @@ async fn save(
     chunks: impl Stream<Item = Result<impl AsRef<[u8]>, bollard::errors::Error>>,
     path: &Path,
 ) -> Result<()> {
-    let (mut file, mut chunks) = (
-        File::create(path).doing("create", path)?,
-        std::pin::pin!(chunks),
-    );
+    let mut file = File::create(path).doing("create", path)?;
+    let mut chunks = std::pin::pin!(chunks);
     while let Some(chunk) = chunks
         .try_next()
         .await

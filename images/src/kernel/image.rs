@@ -8,7 +8,7 @@ use crate::compression::{self, Compression};
 /// A gzip file that holds a boot image that holds a compressed kernel is the deepest in use.
 const MAX_WRAPPERS: usize = 3;
 
-/// The ELF file or arm64 `Image` inside a bzImage, an EFI zboot image or a compressed file.
+/// Returns the ELF file or arm64 `Image` inside a bzImage, an EFI zboot image or a compressed file.
 /// A kernel that is already plain comes back as it is.
 pub fn unpack_kernel(bytes: &[u8]) -> Result<Vec<u8>> {
     let mut bytes = Cow::Borrowed(bytes);
@@ -39,9 +39,10 @@ fn payload(bytes: &[u8]) -> Result<&[u8], &'static str> {
         return Err("it is no ELF file, arm64 Image, bzImage or EFI zboot image");
     };
     let payload = payload.ok_or("it is cut short")?;
-    Compression::of(payload)
-        .map(|_| payload)
-        .ok_or("its compression is not gzip, lz4, xz or zstd")
+    if Compression::of(payload).is_none() {
+        return Err("its compression is not gzip, lz4, xz or zstd");
+    }
+    Ok(payload)
 }
 
 /// The offsets are those of Linux's Documentation/arch/x86/boot.rst.

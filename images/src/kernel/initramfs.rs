@@ -11,7 +11,7 @@ const PROGRAM: u32 = 0o100_755;
 const DATA: u32 = 0o100_644;
 const CHARACTER_DEVICE: u32 = 0o020_600;
 
-/// Not compressed: under emulation, unpacking would take longer than copying.
+/// The archive is not compressed: under emulation, unpacking would take longer than copying.
 pub(super) fn build(init: &[u8], modules: &[Module]) -> io::Result<Vec<u8>> {
     let entry = |name: &str, mode| NewcBuilder::new(name).mode(mode);
     let mut entries = vec![

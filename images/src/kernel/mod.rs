@@ -1,4 +1,4 @@
-//! From a source to a kernel that QEMU can boot directly.
+//! Makes a kernel that QEMU can boot directly.
 
 mod error;
 mod image;
@@ -27,7 +27,7 @@ const RELEASE: &str = "release";
 pub struct Kernel {
     /// What `uname -r` prints, where packages say so.
     pub release: Option<String>,
-    /// Uncompressed: an ELF file for PVH on x86_64, an `Image` on aarch64.
+    /// The uncompressed kernel: an ELF file for PVH on x86_64, an `Image` on aarch64.
     pub image: PathBuf,
     pub packages: Vec<Package>,
 }
@@ -77,7 +77,8 @@ pub(crate) fn of_debian(
 }
 
 impl Kernel {
-    /// An archive with `/init`, `/dev/console` and `/modules/NN-name.ko`, to be loaded in that order.
+    /// Makes an archive with `/init`, `/dev/console` and `/modules/NN-name.ko`. The modules have to
+    /// be loaded in the order of their numbers.
     pub fn initramfs(&self, cache: &Cache, init: &[u8]) -> Result<PathBuf> {
         const FILE: &str = "initramfs.cpio";
         let modules = modules::read(&self.image.with_file_name(MODULES))?;
@@ -132,13 +133,11 @@ fn keep_boot_files(tree: &Tree, folder: &Path) -> Result<()> {
 fn keep(packed: &Path, modules: Option<&Path>, folder: &Path) -> Result<()> {
     let image = unpack_kernel(&fs::read(packed).doing("read", packed)?)?;
     fs::write(folder.join(IMAGE), image).doing("write the kernel in", folder)?;
-    modules::write(
-        &modules
-            .map(modules::needed)
-            .transpose()?
-            .unwrap_or_default(),
-        &folder.join(MODULES),
-    )
+    let modules = match modules {
+        Some(modules) => modules::needed(modules)?,
+        None => Vec::new(),
+    };
+    modules::write(&modules, &folder.join(MODULES))
 }
 
 fn only_name_in(folder: &Path) -> Result<String> {

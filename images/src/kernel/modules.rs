@@ -24,12 +24,13 @@ const EXT4_CHECKSUM: &str = "crc32c_generic";
 
 #[derive(Debug)]
 pub(super) struct Module {
-    /// `NN-name.ko`, so that sorting gives the order.
+    /// The name is `NN-name.ko`, so that sorting gives the order of loading.
     pub file_name: String,
     pub bytes: Vec<u8>,
 }
 
-/// `folder` is a kernel's `lib/modules/RELEASE`. It has no `modules.dep` until the package is installed.
+/// `folder` is a kernel's `lib/modules/RELEASE`. It has no `modules.dep` until the package is
+/// installed.
 pub(super) fn needed(folder: &Path) -> Result<Vec<Module>> {
     let list = folder.join("modules.builtin");
     let built_in = fs::read_to_string(&list).doing("read", &list)?;
@@ -44,7 +45,9 @@ pub(super) fn needed(folder: &Path) -> Result<Vec<Module>> {
     };
     for entry in WalkDir::new(folder) {
         let entry = entry.doing("list", folder)?;
-        if let Some(name) = module_name(entry.path()).filter(|_| entry.file_type().is_file()) {
+        if entry.file_type().is_file()
+            && let Some(name) = module_name(entry.path())
+        {
             picker.files.insert(name, entry.into_path());
         }
     }
@@ -81,7 +84,8 @@ pub(super) fn read(folder: &Path) -> Result<Vec<Module>> {
 
 struct Picker {
     files: HashMap<String, PathBuf>,
-    /// Built in, picked, or being picked: the last ends a cycle.
+    /// The modules that are built in, picked, or being picked. The last of these ends a cycle of
+    /// dependencies.
     seen: HashSet<String>,
     picked: Vec<Module>,
 }

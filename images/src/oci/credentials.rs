@@ -104,7 +104,8 @@ fn stored(entry: &Value) -> Lookup {
 
 /// Files stand in for pipes, which a helper's own children could hold open past the deadline.
 fn ask(settings: &Settings, program: &str, server: &str) -> Lookup {
-    let (mut input, mut output) = (tempfile::tempfile()?, tempfile::tempfile()?);
+    let mut input = tempfile::tempfile()?;
+    let mut output = tempfile::tempfile()?;
     input.write_all(server.as_bytes())?;
     input.rewind()?;
     let mut command = Command::new(program);

@@ -1,4 +1,4 @@
-//! What can go wrong with an image, each with its next step.
+//! What can go wrong with an image. Each message gives the next step.
 
 use crate::cache::{CacheError, FetchError};
 use crate::io_error::IoError;
@@ -6,8 +6,9 @@ use crate::platform::Platform;
 
 pub(super) type Result<T, E = OciError> = std::result::Result<T, E>;
 
-const WAYS_OUT: &str = "set STACKPROOF_REGISTRY_MIRROR=HOST:PORT to pull from a mirror, take the image from \
-                        the local engine with `docker-daemon:NAME`, or give the path of a `docker save` file";
+const ALTERNATIVES: &str = "\
+    set STACKPROOF_REGISTRY_MIRROR=HOST:PORT to pull from a mirror, take the image from \
+    the local engine with `docker-daemon:NAME`, or give the path of a `docker save` file";
 
 #[derive(Debug, thiserror::Error)]
 
@@ -20,7 +21,7 @@ pub enum OciError {
     #[error("STACKPROOF_REGISTRY_MIRROR is {0:?}; write HOST:PORT, with no scheme and no path")]
     Mirror(String),
 
-    #[error("cannot pull {image} from {host}: {cause}; {WAYS_OUT}")]
+    #[error("cannot pull {image} from {host}: {cause}; {ALTERNATIVES}")]
     Unreachable {
         image: String,
         host: String,
@@ -28,7 +29,8 @@ pub enum OciError {
     },
 
     #[error(
-        "{host} limits the rate of pulls, and refused {image}; wait, run `docker login`, {WAYS_OUT}"
+        "{host} limits the rate of pulls, and refused {image}; wait, run `docker login`, \
+         {ALTERNATIVES}"
     )]
     RateLimited { image: String, host: String },
 
@@ -47,7 +49,8 @@ pub enum OciError {
     },
 
     #[error(
-        "{image} has no linux/{platform} image (it has: {found}); choose another image or architecture"
+        "{image} has no linux/{platform} image (it has: {found}); choose another image or \
+         architecture"
     )]
     NoPlatform {
         image: String,

@@ -53,7 +53,7 @@ pub(super) fn tree<L, R: Read>(
                     own: HashSet::new(),
                     postponed: Vec::new(),
                 };
-                unpacker.unpack(&mut stream, |name, kind| layer.admit(name, kind))?;
+                unpacker.unpack(&mut stream, |name, kind| layer.prepare(name, kind))?;
                 layer
                     .postponed
                     .iter()
@@ -88,7 +88,7 @@ struct Layer<'a> {
 }
 
 impl Layer<'_> {
-    fn admit(&mut self, name: &Path, kind: EntryType) -> io::Result<bool> {
+    fn prepare(&mut self, name: &Path, kind: EntryType) -> io::Result<bool> {
         if kind.is_pax_global_extensions() {
             return Ok(false);
         }
@@ -125,7 +125,7 @@ impl Layer<'_> {
     }
 
     fn white_out(&self, name: &Path) -> io::Result<()> {
-        // The folder that it speaks of went when this layer put a link there.
+        // The whiteout's folder was removed when this layer put a link there.
         if self.links_above(name).any(|link| self.own.contains(&link)) {
             return Ok(());
         }
@@ -156,7 +156,7 @@ impl Layer<'_> {
     }
 }
 
-/// A link to a folder is none: the host would follow it out of the tree.
+/// A link to a folder does not count: the host would follow it out of the tree.
 fn is_folder(path: &Path) -> bool {
     path.symlink_metadata().is_ok_and(|file| file.is_dir())
 }
@@ -170,11 +170,12 @@ fn children(path: &Path) -> io::Result<Vec<PathBuf>> {
 }
 
 fn remove(path: &Path) -> io::Result<()> {
-    match if is_folder(path) {
+    let removed = if is_folder(path) {
         fs::remove_dir_all(path)
     } else {
         fs::remove_file(path)
-    } {
+    };
+    match removed {
         Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
             Ok(())
         }

@@ -12,8 +12,8 @@ use sha2::{Digest, Sha256};
 use super::error::{OciError, Result, unusable};
 use super::flatten;
 use super::manifest::{
-    Config, Descriptor, MAX_CONFIG, MAX_MANIFEST, MAX_NESTING, Manifest, Sha256Hex, json,
-    no_platform, within,
+    Config, Descriptor, MAX_CONFIG, MAX_MANIFEST, MAX_NESTING, Manifest, Sha256Hex, check_size,
+    json, no_platform,
 };
 use super::saved::Saved;
 use crate::cache::Cache;
@@ -29,12 +29,12 @@ const OCI_INDEX: &str = "index.json";
 const CLASSIC_INDEX: &str = "manifest.json";
 
 #[derive(Serialize, Deserialize)]
-struct Image {
+struct SavedImage {
     label: Option<String>,
-    /// Of the manifest or, in the classic format, which has none, of the config.
+    /// The digest of the manifest or, in the classic format, which has none, of the config.
     digest: Sha256Hex,
     config: Config,
-    /// Members of the file, with their digests where the format has them.
+    /// The layers as members of the file, with their digests where the format has them.
     layers: Vec<(String, Option<Sha256Hex>)>,
 }
 
@@ -121,7 +121,7 @@ fn checked(
 ) -> Result<Take<File>> {
     let unreadable = |error| unusable(name, format!("{member}: {error}"));
     let open = || saved.member(member).map_err(unreadable);
-    within(name, member, open()?.limit(), limit)?;
+    check_size(name, member, open()?.limit(), limit)?;
     if let Some(digest) = digest {
         let mut hasher = Sha256::new();
         io::copy(&mut open()?, &mut hasher).map_err(unreadable)?;
@@ -140,7 +140,7 @@ struct Search<'a> {
     platform: Platform,
     visited: BTreeSet<Sha256Hex>,
     /// By the config's digest, so that an image with two tags counts once.
-    matches: BTreeMap<Sha256Hex, Image>,
+    matches: BTreeMap<Sha256Hex, SavedImage>,
     other_platforms: Vec<String>,
 }
 
@@ -156,10 +156,12 @@ impl<'a> Search<'a> {
         }
     }
 
-    fn run(mut self) -> Result<Image> {
-        let (is_oci, is_classic) = (self.saved.has(OCI_INDEX), self.saved.has(CLASSIC_INDEX));
+    fn run(mut self) -> Result<SavedImage> {
+        let is_oci = self.saved.has(OCI_INDEX);
+        let is_classic = self.saved.has(CLASSIC_INDEX);
         if !is_oci && !is_classic {
-            let cause = "it has no index.json and no manifest.json; give an OCI layout or a `docker save` file";
+            let cause = "it has no index.json and no manifest.json; \
+                         give an OCI layout or a `docker save` file";
             return Err(unusable(self.name, cause));
         }
         if is_oci && let Manifest::Index(entries) = self.manifest(OCI_INDEX, None)? {
@@ -169,7 +171,7 @@ impl<'a> Search<'a> {
             self.classic()?;
         }
         if self.matches.len() > 1 {
-            let label = |image: Image| image.label.unwrap_or_else(|| image.digest.to_string());
+            let label = |image: SavedImage| image.label.unwrap_or_else(|| image.digest.to_string());
             let found = Vec::from_iter(self.matches.into_values().map(label)).join(", ");
             return Err(OciError::Several {
                 image: self.name.into(),
@@ -225,13 +227,13 @@ impl<'a> Search<'a> {
     fn classic(&mut self) -> Result<()> {
         #[derive(Deserialize)]
         #[serde(rename_all = "PascalCase")]
-        struct Entry {
+        struct ClassicImage {
             config: String,
             repo_tags: Option<Vec<String>>,
             layers: Option<Vec<String>>,
         }
         let bytes = self.read(CLASSIC_INDEX, None, MAX_MANIFEST)?;
-        for entry in json::<Vec<Entry>>(self.name, CLASSIC_INDEX, &bytes)? {
+        for entry in json::<Vec<ClassicImage>>(self.name, CLASSIC_INDEX, &bytes)? {
             // The config is named after its digest.
             let stem = Path::new(&entry.config)
                 .file_stem()
@@ -259,7 +261,7 @@ impl<'a> Search<'a> {
     ) -> Result<()> {
         let config: Config = json(self.name, "config", config_bytes)?;
         if config.target.is(self.platform) {
-            let image = Image {
+            let image = SavedImage {
                 label: label.map(str::to_owned),
                 digest,
                 config,
@@ -279,10 +281,8 @@ impl<'a> Search<'a> {
     }
 
     fn read(&self, member: &str, digest: Option<&Sha256Hex>, limit: u64) -> Result<Vec<u8>> {
-        let (mut file, mut bytes) = (
-            checked(self.name, self.saved, member, digest, limit)?,
-            Vec::new(),
-        );
+        let mut file = checked(self.name, self.saved, member, digest, limit)?;
+        let mut bytes = Vec::new();
         file.read_to_end(&mut bytes)
             .map_err(|error| unusable(self.name, format!("{member}: {error}")))?;
         Ok(bytes)

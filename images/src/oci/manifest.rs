@@ -16,7 +16,7 @@ pub(super) const MAX_MANIFEST: u64 = 4 << 20;
 pub(super) const MAX_CONFIG: u64 = 16 << 20;
 pub(super) const MAX_NESTING: usize = 4;
 const MAX_LAYER: u64 = 16 << 30;
-/// Docker itself stops near 125.
+/// Docker itself stops near 125 layers.
 const MAX_LAYERS: usize = 512;
 
 /// A digest that is safe in a URL and as a file name. In JSON it has the prefix `sha256:`.
@@ -215,10 +215,10 @@ impl Manifest {
             } => {
                 let layers = layers.unwrap_or_default();
                 check_layers(image, layers.len())?;
-                within(image, "its config", config.size(), MAX_CONFIG)?;
+                check_size(image, "its config", config.size(), MAX_CONFIG)?;
                 layers
                     .iter()
-                    .try_for_each(|layer| within(image, "a layer", layer.size(), MAX_LAYER))?;
+                    .try_for_each(|layer| check_size(image, "a layer", layer.size(), MAX_LAYER))?;
                 Ok(Self::Image { config, layers })
             }
             _ => Err(unusable(
@@ -250,7 +250,7 @@ struct Layers {
 }
 
 impl Config {
-    /// The digests of the layers once they are decompressed, lowest first.
+    /// Returns the digests of the layers once they are decompressed, lowest first.
     pub(super) fn diff_ids(&self) -> &[Sha256Hex] {
         self.rootfs.diff_ids.as_deref().unwrap_or_default()
     }
@@ -285,7 +285,7 @@ pub(super) fn check_layers(image: &str, count: usize) -> Result<()> {
     Ok(())
 }
 
-pub(super) fn within(image: &str, what: &str, size: u64, limit: u64) -> Result<()> {
+pub(super) fn check_size(image: &str, what: &str, size: u64, limit: u64) -> Result<()> {
     if size > limit {
         return Err(unusable(
             image,

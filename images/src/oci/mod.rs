@@ -27,17 +27,18 @@ pub fn pull(cache: &Cache, reference: &str, platform: Platform) -> Result<Rootfs
     pull::image(cache, &Settings::from_env(), reference, platform)
 }
 
-/// An OCI layout or a `docker save` file, which must hold exactly one image for `platform`.
+/// Reads an OCI layout or a `docker save` file, which must hold exactly one image for `platform`.
 pub fn from_path(cache: &Cache, path: &Path, platform: Platform) -> Result<Rootfs> {
     layout::image(cache, path, platform)
 }
 
-/// Sorted as text. The registry is asked each time.
+/// Returns a repository's tags, sorted as text. The registry is asked each time.
 pub fn tags(cache: &Cache, repository: &str) -> Result<Vec<String>> {
     pull::tags(cache, &Settings::from_env(), repository)
 }
 
-/// The images that `NAME:PATTERN` stands for, by version. Each `*` in the tag stands for a whole number.
+/// Returns the images that `NAME:PATTERN` stands for, by version. Each `*` in the tag stands for a
+/// whole number.
 pub fn matching(cache: &Cache, pattern: &str) -> Result<Vec<String>> {
     let (repository, tag) = pattern
         .rsplit_once(':')
@@ -54,7 +55,8 @@ pub fn matching(cache: &Cache, pattern: &str) -> Result<Vec<String>> {
 
 fn numbers_in(tag: &str, pattern: &str) -> Option<Vec<u64>> {
     let mut literals = pattern.split('*');
-    let (mut rest, mut numbers) = (tag.strip_prefix(literals.next()?)?, Vec::new());
+    let mut rest = tag.strip_prefix(literals.next()?)?;
+    let mut numbers = Vec::new();
     for literal in literals {
         let (digits, after) = rest.split_at(
             rest.find(|letter: char| !letter.is_ascii_digit())
@@ -63,7 +65,7 @@ fn numbers_in(tag: &str, pattern: &str) -> Option<Vec<u64>> {
         numbers.push(digits.parse().ok()?);
         rest = after.strip_prefix(literal)?;
     }
-    rest.is_empty().then_some(numbers)
+    if rest.is_empty() { Some(numbers) } else { None }
 }
 
 /// Checks only the syntax.

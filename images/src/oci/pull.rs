@@ -1,4 +1,4 @@
-//! From a reference to a tree, through the cache's blobs.
+//! Pulls an image into the cache's blobs, and makes a tree of them.
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;
@@ -65,7 +65,7 @@ pub(super) fn image(
     open(&packages)
 }
 
-/// A manifest in the cache and what it names, by their digests.
+/// Returns the digests of the layers and the config that a manifest in the cache names.
 pub(crate) fn parts(cache: &Cache, sha256: &str) -> Vec<String> {
     let bytes = fs::read(cache.path(BLOBS, sha256).join(FILE)).unwrap_or_default();
     let Ok(Manifest::Image { config, layers }) = Manifest::parse(sha256, &bytes) else {
@@ -84,7 +84,8 @@ pub(super) fn tags(cache: &Cache, settings: &Settings, repository: &str) -> Resu
         tags: Option<Vec<String>>,
     }
     let mut remote = Remote::new(cache, settings, repository)?;
-    let (mut tags, mut path) = (BTreeSet::new(), "tags/list".to_owned());
+    let mut tags = BTreeSet::new();
+    let mut path = "tags/list".to_owned();
     for _ in 0..MAX_TAG_PAGES {
         let (bytes, headers) =
             remote.get(&path, "the list of tags", MAX_TAG_PAGE, || Ok(Vec::new()))?;
@@ -105,7 +106,7 @@ pub(super) fn tags(cache: &Cache, settings: &Settings, repository: &str) -> Resu
     ))
 }
 
-/// From `Link: <URL>; rel="next"`.
+/// Reads the URL from `Link: <URL>; rel="next"`.
 fn next_page(headers: &HeaderMap) -> Option<&str> {
     let values = headers
         .get_all(LINK)
@@ -119,13 +120,13 @@ fn next_page(headers: &HeaderMap) -> Option<&str> {
         .map(|(url, _)| url)
 }
 
-/// A repository behind the cache.
+/// A repository, which is asked only for what the cache lacks.
 struct Remote<'a> {
     cache: &'a Cache,
     settings: &'a Settings,
     name: &'a str,
     reference: Reference,
-    /// Made on first use, since it reads the trust store and starts the deadline.
+    /// The connection is made on first use, since it reads the trust store and starts the deadline.
     connection: Option<(Runtime, Session<'a>)>,
 }
 
@@ -141,7 +142,8 @@ impl<'a> Remote<'a> {
     }
 
     fn open(&mut self, packages: &[Package], platform: Platform) -> Result<Rootfs> {
-        let (cache, name) = (self.cache, self.name);
+        let cache = self.cache;
+        let name = self.name;
         let digest = format!(
             "sha256:{}",
             packages.first().map_or("", |package| &package.sha256)
@@ -183,10 +185,12 @@ impl<'a> Remote<'a> {
         {
             stated.check(&digest, self.name, "the manifest")?;
         }
-        self.keep(&digest, &bytes).map(|()| digest)
+        self.keep(&digest, &bytes)?;
+        Ok(digest)
     }
 
-    /// Moves `digest` through any indexes to the platform's manifest, and gives its config and layers.
+    /// Moves `digest` through any indexes to the platform's manifest, and gives its config and
+    /// layers.
     fn descend(
         &mut self,
         digest: &mut Sha256Hex,
@@ -218,7 +222,8 @@ impl<'a> Remote<'a> {
         ))
     }
 
-    /// No lock is held meanwhile, or jobs would wait out a silent registry one after another.
+    /// Returns a manifest or a config. No lock is held while it is fetched, or jobs would wait out
+    /// a silent registry one after another.
     fn document(
         &mut self,
         route: &str,
@@ -232,7 +237,8 @@ impl<'a> Remote<'a> {
         }
         let (bytes, _) = self.get(&format!("{route}/{digest}"), what, limit, || Ok(Vec::new()))?;
         digest.check(&Sha256Hex::of(&bytes), self.name, what)?;
-        self.keep(digest, &bytes).map(|()| bytes)
+        self.keep(digest, &bytes)?;
+        Ok(bytes)
     }
 
     fn keep(&self, digest: &Sha256Hex, bytes: &[u8]) -> Result<()> {

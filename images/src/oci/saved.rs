@@ -20,7 +20,8 @@ pub(super) enum Saved {
 }
 
 impl Saved {
-    /// A compressed file is expanded into a nameless one in `scratch`, since it must be read out of order.
+    /// A compressed file is expanded into a nameless one in `scratch`, since it must be read out of
+    /// order.
     pub(super) fn open(path: &Path, scratch: &Path) -> io::Result<Self> {
         if path.is_dir() {
             return Ok(Self::Folder(Tree::at(path)));
@@ -73,7 +74,8 @@ impl Saved {
 }
 
 fn members(file: &File) -> io::Result<HashMap<PathBuf, (u64, u64)>> {
-    let (mut members, mut links) = (HashMap::new(), Vec::new());
+    let mut members = HashMap::new();
+    let mut links = Vec::new();
     // The crate's message quotes the bytes that it could not read.
     let not_tar = |_| io::Error::other("it is not a whole tar file");
     for (count, entry) in Archive::new(file).entries_with_seek()?.enumerate() {

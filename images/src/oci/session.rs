@@ -1,7 +1,7 @@
 //! Requests to one repository, with logins, redirects, deadlines and a bounded retry.
 //!
-//! `oci-client` fetches the tokens. Its own downloads hide `Retry-After` and `Link` and hold a manifest
-//! of any size in memory, so those requests are made here.
+//! `oci-client` fetches the tokens. Its own downloads hide `Retry-After` and `Link` and hold a
+//! manifest of any size in memory, so those requests are made here.
 
 use std::io::{self, Write};
 use std::time::{Duration, Instant, SystemTime};
@@ -16,7 +16,7 @@ use tokio::time::{sleep, timeout};
 
 use super::credentials;
 use super::error::{OciError, Result, unusable};
-use super::manifest::within;
+use super::manifest::check_size;
 use super::settings::{Settings, is_loopback, may_follow};
 use crate::http::causes;
 
@@ -37,13 +37,13 @@ pub(super) struct Session<'a> {
     client: Client,
     auth: RegistryAuth,
     /// When the registry counts as unreachable, unless it has answered by then.
-    give_up: Option<Instant>,
+    first_answer_by: Option<Instant>,
 }
 
 enum Failure {
     Final(OciError),
     /// Another attempt may do better, after the time that the registry asks for.
-    Passing(OciError, Option<Duration>),
+    Transient(OciError, Option<Duration>),
 }
 
 impl From<OciError> for Failure {
@@ -68,9 +68,9 @@ impl<'a> Session<'a> {
         } else {
             client
         };
-        let client = client.connect_timeout(settings.reach).build();
+        let client = client.connect_timeout(settings.first_answer).build();
         let client = client.map_err(|error| unusable(image, causes(&error)))?;
-        let give_up = Some(Instant::now() + settings.reach);
+        let first_answer_by = Some(Instant::now() + settings.first_answer);
         Ok(Self {
             settings,
             image,
@@ -78,7 +78,7 @@ impl<'a> Session<'a> {
             root,
             client,
             auth: RegistryAuth::Anonymous,
-            give_up,
+            first_answer_by,
         })
     }
 
@@ -87,7 +87,7 @@ impl<'a> Session<'a> {
     }
 
     pub(super) fn has_answered(&self) -> bool {
-        self.give_up.is_none()
+        self.first_answer_by.is_none()
     }
 
     /// `path` is relative to the repository, or is a link that the registry gave.
@@ -113,14 +113,14 @@ impl<'a> Session<'a> {
             let (error, asked) = match self.attempt(url, what, limit, &mut sink).await {
                 Ok(headers) => return Ok((sink, headers)),
                 Err(Failure::Final(error)) => return Err(error),
-                Err(Failure::Passing(error, asked)) => (error, asked),
+                Err(Failure::Transient(error, asked)) => (error, asked),
             };
             let pause = asked
                 .unwrap_or_default()
                 .max(self.settings.pause * (1 << (attempt - 1)));
             let too_late = || {
-                self.give_up
-                    .is_some_and(|give_up| Instant::now() + pause >= give_up)
+                self.first_answer_by
+                    .is_some_and(|first_answer_by| Instant::now() + pause >= first_answer_by)
             };
             if attempt == ATTEMPTS || pause > MAX_RETRY_AFTER || too_late() {
                 return Err(error);
@@ -147,7 +147,7 @@ impl<'a> Session<'a> {
             response = self.follow(url.clone()).await?;
         }
         self.check_status(&response, what)?;
-        within(
+        check_size(
             self.image,
             what,
             response.content_length().unwrap_or(0),
@@ -155,11 +155,11 @@ impl<'a> Session<'a> {
         )?;
         let mut size = 0;
         while let Some(chunk) = self
-            .patiently(self.settings.stall, response.chunk())
+            .with_deadline(self.settings.stall, response.chunk())
             .await?
         {
             size += chunk.len() as u64;
-            within(self.image, what, size, limit)?;
+            check_size(self.image, what, size, limit)?;
             sink.write_all(&chunk)
                 .map_err(|error| self.unsaved(&error))?;
         }
@@ -178,12 +178,12 @@ impl<'a> Session<'a> {
                 RegistryAuth::Bearer(token) => request.bearer_auth(token),
             };
             let left = self
-                .give_up
-                .map(|give_up| give_up.saturating_duration_since(Instant::now()));
+                .first_answer_by
+                .map(|first_answer_by| first_answer_by.saturating_duration_since(Instant::now()));
             let response = self
-                .patiently(left.unwrap_or(self.settings.stall), request.send())
+                .with_deadline(left.unwrap_or(self.settings.stall), request.send())
                 .await?;
-            self.give_up = None;
+            self.first_answer_by = None;
             let location = response
                 .headers()
                 .get(LOCATION)
@@ -225,7 +225,7 @@ impl<'a> Session<'a> {
         let client = oci_client::Client::try_from(config)
             .map_err(|error| self.unreachable(causes(&error)))?;
         match timeout(
-            self.settings.reach,
+            self.settings.first_answer,
             client.auth(&self.repository, &login, RegistryOperation::Pull),
         )
         .await
@@ -238,32 +238,32 @@ impl<'a> Session<'a> {
                     .replace(' ', "")
                     .contains("toomanyrequests")
                 {
-                    return Err(Failure::Passing(self.rate_limited(), None));
+                    return Err(Failure::Transient(self.rate_limited(), None));
                 }
                 let text = String::from_iter(text.trim().chars().take(200));
                 Err(self
                     .denied(format!("its token service said {text:?}"))
                     .into())
             }
-            Ok(Err(error)) => Err(Failure::Passing(self.unreachable(causes(&error)), None)),
+            Ok(Err(error)) => Err(Failure::Transient(self.unreachable(causes(&error)), None)),
             Err(_) => Err(self
                 .unreachable("its token service did not answer in time")
                 .into()),
         }
     }
 
-    async fn patiently<T>(
+    async fn with_deadline<T>(
         &self,
-        patience: Duration,
+        deadline: Duration,
         work: impl Future<Output = reqwest::Result<T>>,
     ) -> Result<T, Failure> {
-        let cause = match timeout(patience, work).await {
+        let cause = match timeout(deadline, work).await {
             Ok(Ok(value)) => return Ok(value),
             // A redirect's URL holds a signature.
             Ok(Err(error)) => causes(&error.without_url()),
             Err(_) => "it did not answer in time".into(),
         };
-        Err(Failure::Passing(self.unreachable(cause), None))
+        Err(Failure::Transient(self.unreachable(cause), None))
     }
 
     fn check_url(&self, url: &Url) -> Result<()> {
@@ -277,10 +277,8 @@ impl<'a> Session<'a> {
     }
 
     fn check_status(&self, response: &Response, what: &str) -> Result<(), Failure> {
-        let (cause, asked) = (
-            format!("the answer was {}", response.status()),
-            retry_after(response.headers()),
-        );
+        let cause = format!("the answer was {}", response.status());
+        let asked = retry_after(response.headers());
         Err(match response.status().as_u16() {
             200 => return Ok(()),
             401 | 403 => self.denied(cause).into(),
@@ -292,8 +290,8 @@ impl<'a> Session<'a> {
                     what: what.into(),
                 })
             }
-            429 => Failure::Passing(self.rate_limited(), asked),
-            408 | 500.. => Failure::Passing(self.unreachable(cause), asked),
+            429 => Failure::Transient(self.rate_limited(), asked),
+            408 | 500.. => Failure::Transient(self.unreachable(cause), asked),
             _ => self.unreachable(cause).into(),
         })
     }
@@ -329,7 +327,7 @@ impl<'a> Session<'a> {
     }
 }
 
-/// Seconds, or a date.
+/// The header holds a number of seconds, or a date.
 fn retry_after(headers: &HeaderMap) -> Option<Duration> {
     let value = headers.get(RETRY_AFTER)?.to_str().ok()?;
     value.parse().map(Duration::from_secs).ok().or_else(|| {

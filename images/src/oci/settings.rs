@@ -1,4 +1,4 @@
-//! Which registry a reference leads to, and how patient we are with it.
+//! Which registry a reference leads to, and how long it may take to answer.
 
 use std::env;
 use std::net::IpAddr;
@@ -18,11 +18,12 @@ pub(super) struct Settings {
     pub docker_config: Option<PathBuf>,
     /// Where credential helpers are looked for, if not in our own `PATH`.
     pub helper_path: Option<PathBuf>,
-    /// For the registry's first answer, with the name lookup, the connection and all retries.
-    pub reach: Duration,
-    /// For each later answer, and each read.
+    /// The deadline for the registry's first answer, with the name lookup, the connection and all
+    /// retries.
+    pub first_answer: Duration,
+    /// The deadline for each later answer, and each read.
     pub stall: Duration,
-    /// Before the second attempt. It doubles each time.
+    /// The pause before the second attempt. It doubles each time.
     pub pause: Duration,
 }
 
@@ -36,14 +37,14 @@ impl Settings {
                 .map(PathBuf::from)
                 .or_else(|| env::home_dir().map(|home| home.join(".docker"))),
             helper_path: None,
-            reach: Duration::from_secs(12),
+            first_answer: Duration::from_secs(12),
             stall: Duration::from_secs(30),
             pause: Duration::from_millis(500),
         }
     }
 
-    /// The repository to ask, and its registry's root. With a mirror, neither has a trace of the
-    /// original registry, so its credentials cannot be found.
+    /// Returns the repository to ask, and its registry's root. With a mirror, neither has a trace
+    /// of the original registry, so its credentials cannot be found.
     pub(super) fn route(&self, reference: &Reference) -> Result<(Reference, Url)> {
         let registry = self.mirror.as_deref().unwrap_or(reference.registry());
         let routed = Reference::with_tag(
@@ -54,10 +55,11 @@ impl Settings {
         let host = routed.resolve_registry();
         let root = |scheme| Url::parse(&format!("{scheme}://{host}/")).ok();
         let root = root("http").filter(is_loopback).or_else(|| root("https"));
-        match root.filter(|_| !host.contains(['/', '\\', '@', '?', '#'])) {
-            Some(root) => Ok((routed, root)),
-            None if self.mirror.is_some() => Err(OciError::Mirror(registry.into())),
-            None => Err(invalid(&reference.whole(), "the host or port is invalid")),
+        let is_only_a_host = !host.contains(['/', '\\', '@', '?', '#']);
+        match root {
+            Some(root) if is_only_a_host => Ok((routed, root)),
+            _ if self.mirror.is_some() => Err(OciError::Mirror(registry.into())),
+            _ => Err(invalid(&reference.whole(), "the host or port is invalid")),
         }
     }
 }
@@ -89,7 +91,7 @@ pub(super) fn is_loopback(url: &Url) -> bool {
             .is_ok_and(|address: IpAddr| address.is_loopback())
 }
 
-/// Whether the registry at `root` may send us on to `url`.
+/// Tells whether the registry at `root` may send us on to `url`.
 pub(super) fn may_follow(root: &Url, url: &Url) -> bool {
     url.scheme() == "https" || (url.scheme() == "http" && is_loopback(url) && is_loopback(root))
 }

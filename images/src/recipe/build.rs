@@ -19,7 +19,8 @@ use crate::{debian, digest};
 
 /// A build takes minutes, but all of them may share two cores with the guests.
 const DEADLINE: Duration = Duration::from_mins(120);
-/// Runs the scripts that follow it. One stream keeps an error beside what led to it.
+/// This shell code runs the scripts that are its arguments. One stream keeps an error beside what
+/// led to it.
 const DRIVER: &str = r#"
 exec 2>&1
 set -Eeuo pipefail
@@ -38,7 +39,7 @@ pub(super) struct Build<'a> {
 }
 
 impl Build<'_> {
-    /// Covers all that the result depends on, and nothing of any other recipe.
+    /// The key covers all that the result depends on, and nothing of any other recipe.
     pub(super) fn key(&self) -> String {
         let files = digest::key(
             self.recipe
@@ -80,7 +81,7 @@ impl Build<'_> {
         })
     }
 
-    /// Each with the folder that it is unpacked in.
+    /// Returns each set of packages with the folder that it is unpacked in.
     fn inputs(&self) -> [(&'static str, &[Package]); 3] {
         [
             ("src", &self.sources),
@@ -151,7 +152,7 @@ impl Build<'_> {
     }
 }
 
-/// Whether autoconf, make and a `-Wl,` option can all take the path.
+/// Tells whether autoconf, make and a `-Wl,` option can all take the path.
 fn is_plain(path: &Path) -> bool {
     let plain = |byte: &u8| byte.is_ascii_alphanumeric() || b"/._-".contains(byte);
     path.is_absolute() && path.as_os_str().as_bytes().iter().all(plain)

@@ -11,7 +11,10 @@ pub(super) type Result<T, E = RecipeError> = std::result::Result<T, E>;
 
 #[derive(Debug, thiserror::Error)]
 pub enum RecipeError {
-    #[error("there is no recipe {0:?}; choose one of {all}", all = Vec::from_iter(names()).join(", "))]
+    #[error(
+        "there is no recipe {0:?}; choose one of {all}",
+        all = Vec::from_iter(names()).join(", ")
+    )]
     Unknown(String),
 
     #[error("recipes cannot be built on {ARCH}; use an x86_64 or aarch64 host")]

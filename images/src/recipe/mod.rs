@@ -54,7 +54,8 @@ pub(crate) fn rootfs(
         }
     } else {
         let owned = |names: &[&str]| names.iter().map(|&name| name.to_owned()).collect();
-        let (packages, debug_packages) = (owned(recipe.base), owned(recipe.debug));
+        let packages = owned(recipe.base);
+        let debug_packages = owned(recipe.debug);
         let base = debian::rootfs(
             cache,
             &Debian {
@@ -69,7 +70,8 @@ pub(crate) fn rootfs(
             ..base
         }
     };
-    // The host's packages are left out, so that the list is the same on a host of either architecture.
+    // The host's packages are left out, so that the list is the same on a host of either
+    // architecture.
     rootfs
         .packages
         .extend(build.sources.into_iter().chain(build.target));

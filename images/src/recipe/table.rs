@@ -1,7 +1,7 @@
 //! The built-in recipes: what each is made from.
 
 /// A file of `images/recipes/`, by name and contents.
-pub(super) type File = (&'static str, &'static str);
+pub(super) type RecipeFile = (&'static str, &'static str);
 
 macro_rules! files {
     ($($name:literal),*) => { &[$(($name, include_str!(concat!("../../recipes/", $name)))),*] };
@@ -14,12 +14,13 @@ macro_rules! files {
 pub(super) struct Recipe {
     pub name: &'static str,
     /// One shell runs the `.sh` files, in this order.
-    pub files: &'static [File],
-    /// The packages whose Debian tree the recipe adds to. With none, it starts from an empty folder.
+    pub files: &'static [RecipeFile],
+    /// The packages whose Debian tree the recipe adds to. With none, it starts from an empty
+    /// folder.
     pub base: &'static [&'static str],
     /// The packages with the DWARF of `base`.
     pub debug: &'static [&'static str],
-    /// Source packages.
+    /// The source packages whose upstream tarballs are unpacked.
     pub sources: &'static [&'static str],
     /// Headers and libraries to build against, without their dependencies.
     pub target: &'static [&'static str],

@@ -4,11 +4,11 @@ use std::fs;
 
 use tempfile::TempDir;
 
-use super::table::{File, Recipe};
+use super::table::{Recipe, RecipeFile};
 use super::*;
 use crate::Package;
 
-fn recipe(files: &'static [File]) -> Recipe {
+fn recipe(files: &'static [RecipeFile]) -> Recipe {
     Recipe {
         name: "trial",
         files,
@@ -32,12 +32,13 @@ fn build(recipe: &Recipe) -> Build<'_> {
     }
 }
 
-fn run(files: &'static [File]) -> (TempDir, Result<Tree>) {
+fn run(files: &'static [RecipeFile]) -> (TempDir, Result<Tree>) {
     let root = tempfile::Builder::new()
         .prefix("a cache, with")
         .tempdir()
         .unwrap();
-    let (cache, recipe) = (Cache::open(root.path(), true).unwrap(), recipe(files));
+    let cache = Cache::open(root.path(), true).unwrap();
+    let recipe = recipe(files);
     let build = build(&recipe);
     let tree = Tree::cached(&cache, build.key(), |tree| build.run(&cache, tree));
     (root, tree)
@@ -69,8 +70,8 @@ fn nothing_of_the_hosts_environment_reaches_a_script() {
     )]);
     assert_eq!(
         read(&tree.unwrap(), "names"),
-        "ARCH CONFIG_SITE CROSS HOME HOST_ARCH LC_ALL MAKEFLAGS PATH PWD SHLVL SOURCE_DATE_EPOCH TMPDIR TREE \
-         TZ WORK /bin:/usr/bin:/bin\n"
+        "ARCH CONFIG_SITE CROSS HOME HOST_ARCH LC_ALL MAKEFLAGS PATH PWD SHLVL SOURCE_DATE_EPOCH \
+         TMPDIR TREE TZ WORK /bin:/usr/bin:/bin\n"
     );
 }
 
@@ -95,7 +96,8 @@ fn a_failure_quotes_the_end_of_the_log_and_leaves_no_tree() {
 
 #[test]
 fn the_key_follows_scripts_packages_platform_and_compiler() {
-    let (one, other) = (recipe(&[("a.sh", "true")]), recipe(&[("a.sh", "false")]));
+    let one = recipe(&[("a.sh", "true")]);
+    let other = recipe(&[("a.sh", "false")]);
     let package = Package {
         name: "a".into(),
         version: "1".into(),

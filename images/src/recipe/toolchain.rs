@@ -47,7 +47,7 @@ impl Toolchain {
         })
     }
 
-    /// What comes before `gcc`, `ar` and the like.
+    /// Returns what comes before `gcc`, `ar` and the like.
     pub(super) fn prefix(&self) -> String {
         if self.target == self.host {
             String::new()
@@ -57,7 +57,7 @@ impl Toolchain {
     }
 }
 
-/// The name that compilers and `uname` use.
+/// Returns the architecture's name as compilers and `uname` use it.
 pub(super) fn machine(platform: Platform) -> &'static str {
     match platform {
         Platform::Amd64 => "x86_64",

@@ -17,7 +17,8 @@ const SPARE_INODES: u64 = 256;
 const SPARE_BYTES: u64 = 16 << 20;
 
 pub(super) fn make(root: &Path, image: &Path) -> Result<()> {
-    let (mut inodes, mut bytes) = (SPARE_INODES, 0);
+    let mut inodes = SPARE_INODES;
+    let mut bytes = 0;
     for entry in WalkDir::new(root) {
         let length = entry
             .and_then(|entry| entry.metadata())

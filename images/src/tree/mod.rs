@@ -59,23 +59,24 @@ impl Tree {
         &self.root
     }
 
-    /// Differs when the contents do. For [`Tree::at`], the first call reads every file's metadata.
+    /// Returns a key that differs when the contents do. For [`Tree::at`], the first call reads
+    /// every file's metadata.
     pub fn key(&self) -> &str {
         self.key.get_or_init(|| key::of_folder(&self.root))
     }
 
-    /// The absolute path, free of links, that the guest would find. The file must exist.
+    /// Returns the absolute path, free of links, that the guest would find. The file must exist.
     pub fn canonical(&self, guest_path: &Path) -> io::Result<PathBuf> {
         resolve(&self.root, guest_path, Missing::Fails)
     }
 
-    /// Where the host finds that file. It is always inside the tree.
+    /// Returns where the host finds a guest's file. The path is always inside the tree.
     pub fn host_path(&self, guest_path: &Path) -> io::Result<PathBuf> {
         Ok(on_host(&self.root, &self.canonical(guest_path)?))
     }
 
-    /// A copy in which these guest paths have other contents. Links are followed and modes kept;
-    /// a new file is executable.
+    /// Makes a copy in which these guest paths have other contents. Links are followed and modes
+    /// kept; a new file is executable.
     pub fn replacing(&self, cache: &Cache, files: &[(PathBuf, Vec<u8>)]) -> Result<Self> {
         let changes = files
             .iter()
@@ -88,8 +89,8 @@ impl Tree {
         })
     }
 
-    /// A copy that `change`, which `key` stands for, has worked on. It shares files with the
-    /// original, so `change` may replace a file but not write to one.
+    /// Makes a copy and lets `change` work on it. `key` must cover all that `change` does. The copy
+    /// shares files with the original, so `change` may replace a file but not write to one.
     pub(crate) fn extended<E: From<IoError>>(
         &self,
         cache: &Cache,
@@ -103,7 +104,7 @@ impl Tree {
         })
     }
 
-    /// An ext4 image of the tree, for mounting read-only.
+    /// Makes an ext4 image of the tree, for mounting read-only.
     pub fn disk(&self, cache: &Cache) -> Result<PathBuf> {
         const FILE: &str = "disk.ext4";
         Ok(cache
@@ -113,12 +114,12 @@ impl Tree {
             .join(FILE))
     }
 
-    /// A tar file with no name, of the tree and of some programs at its top.
+    /// Writes the tree to an unnamed tar file, and adds `programs` at its top.
     pub fn tar(&self, cache: &Cache, programs: &[(&str, &[u8])]) -> Result<File, IoError> {
         self.pack(cache, Path::new(""), programs)
     }
 
-    /// A copy with another tree's files at the guest path `at`.
+    /// Makes a copy with another tree's files at the guest path `at`.
     pub(crate) fn overlaid(&self, cache: &Cache, other: &Self, at: &Path) -> Result<Self> {
         self.extended(
             cache,
@@ -143,7 +144,8 @@ impl Tree {
     fn copy_to(&self, root: &Path, share_files: bool) -> Result<(), IoError> {
         for entry in WalkDir::new(&self.root).min_depth(1) {
             let entry = entry.doing("list", &self.root)?;
-            let (from, kind) = (entry.path(), entry.file_type());
+            let from = entry.path();
+            let kind = entry.file_type();
             let to = root.join(
                 from.strip_prefix(&self.root)
                     .map_err(io::Error::other)

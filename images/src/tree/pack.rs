@@ -7,10 +7,11 @@ use std::path::Path;
 use tar::{Builder, Header, HeaderMode};
 use walkdir::WalkDir;
 
-/// Unpacking takes away the right of others to write, and package managers drop to such a user.
+/// Everybody must be able to write to these folders, because package managers work there as an
+/// unprivileged user. Unpacking has taken that right away.
 const SHARED_FOLDERS: [&str; 2] = ["tmp", "var/tmp"];
 
-/// The tree lies under `prefix`, and `programs` beside it. The file comes back at its start.
+/// The tree lies under `prefix`, and `programs` beside it. The file is returned rewound.
 pub(super) fn pack(
     root: &Path,
     prefix: &Path,
@@ -46,5 +47,6 @@ pub(super) fn pack(
         tar.append_data(&mut header, name, bytes)?;
     }
     let mut file = tar.into_inner()?.into_inner()?;
-    file.rewind().map(|()| file)
+    file.rewind()?;
+    Ok(file)
 }

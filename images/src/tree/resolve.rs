@@ -4,7 +4,7 @@ use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::{Component, Path, PathBuf};
 
-/// Linux's own limit.
+/// This is Linux's own limit.
 const MAX_LINKS: usize = 40;
 
 /// What becomes of a component that does not exist.
@@ -16,7 +16,9 @@ pub(super) enum Missing {
 
 /// The result is absolute, and none of its components is a link or `..`.
 pub(super) fn resolve(root: &Path, guest_path: &Path, missing: Missing) -> io::Result<PathBuf> {
-    let (mut resolved, mut pending, mut links) = (PathBuf::from("/"), guest_path.to_owned(), 0);
+    let mut resolved = PathBuf::from("/");
+    let mut pending = guest_path.to_owned();
+    let mut links = 0;
     loop {
         let mut components = pending.components();
         let Some(component) = components.next() else {
@@ -53,7 +55,7 @@ pub(super) fn resolve(root: &Path, guest_path: &Path, missing: Missing) -> io::R
     }
 }
 
-/// Safe only for a path that [`resolve`] gave.
+/// This is safe only for a path that [`resolve`] gave.
 pub(super) fn on_host(root: &Path, resolved: &Path) -> PathBuf {
     root.join(resolved.strip_prefix("/").unwrap_or(resolved))
 }

@@ -19,12 +19,13 @@ const MAX_ENTRIES: u64 = 2_000_000;
 /// The `tar` crate reads long names and PAX records into memory, whatever their size.
 const MAX_HEADERS: u64 = 1 << 20;
 
-/// Owners, set-id bits and device nodes are left out, since they need root or would endanger the host.
+/// Owners, set-id bits and device nodes are left out, since they need root or would endanger the
+/// host.
 pub(crate) fn unpack_tar(stream: impl Read, root: &Path) -> io::Result<()> {
     Unpacker::new(root).unpack(stream, |_, _| Ok(true))
 }
 
-/// Its limits hold for all the streams that it unpacks, taken together.
+/// Unpacks streams over one tree. Its limits hold for all of them together.
 #[derive(Debug)]
 pub(crate) struct Unpacker<'a> {
     root: &'a Path,
@@ -41,36 +42,35 @@ impl<'a> Unpacker<'a> {
         }
     }
 
-    /// `admit` sees each entry first. It may clear the entry's place, or turn the entry away.
+    /// `prepare` sees each entry first. It may clear the entry's place, or return `false` to skip
+    /// the entry.
     pub(crate) fn unpack(
         &mut self,
         stream: impl Read,
-        mut admit: impl FnMut(&Path, EntryType) -> io::Result<bool>,
+        mut prepare: impl FnMut(&Path, EntryType) -> io::Result<bool>,
     ) -> io::Result<()> {
-        let ration = Cell::new(MAX_HEADERS);
-        for entry in Archive::new(Rationed {
+        let bytes_left = Cell::new(MAX_HEADERS);
+        for entry in Archive::new(Limited {
             stream,
-            ration: &ration,
+            bytes_left: &bytes_left,
         })
         .entries()?
         {
             let mut entry = entry?;
             let name = entry.path()?.into_owned();
-            ration.set(u64::MAX);
-            self.check(&name, entry.size())
-                .and_then(|()| admit(&name, entry.header().entry_type()))
-                .and_then(|admitted| {
-                    if admitted {
-                        unpack_entry(&mut entry, &name, self.root)
-                    } else {
-                        Ok(())
-                    }
-                })
-                .map_err(|error| {
-                    io::Error::new(error.kind(), format!("entry {name:?}: {error}"))
-                })?;
+            bytes_left.set(u64::MAX);
+            let mut unpack = || {
+                self.check(&name, entry.size())?;
+                if prepare(&name, entry.header().entry_type())? {
+                    unpack_entry(&mut entry, &name, self.root)?;
+                }
+                Ok(())
+            };
+            unpack().map_err(|error: io::Error| {
+                io::Error::new(error.kind(), format!("entry {name:?}: {error}"))
+            })?;
             io::copy(&mut entry, &mut io::sink())?;
-            ration.set(MAX_HEADERS);
+            bytes_left.set(MAX_HEADERS);
         }
         Ok(())
     }
@@ -98,16 +98,17 @@ impl<'a> Unpacker<'a> {
     }
 }
 
-struct Rationed<'a, R> {
+/// A reader that fails once it has given more than `bytes_left`.
+struct Limited<'a, R> {
     stream: R,
-    ration: &'a Cell<u64>,
+    bytes_left: &'a Cell<u64>,
 }
 
-impl<R: Read> Read for Rationed<'_, R> {
+impl<R: Read> Read for Limited<'_, R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let length = self.stream.read(buffer)?;
-        let left = self.ration.get().checked_sub(length as u64);
-        self.ration.set(
+        let left = self.bytes_left.get().checked_sub(length as u64);
+        self.bytes_left.set(
             left.ok_or_else(|| io::Error::other("an entry's headers pass the limit of 1 MiB"))?,
         );
         Ok(length)
@@ -133,7 +134,8 @@ fn unpack_entry(entry: &mut Entry<'_, impl Read>, name: &Path, root: &Path) -> i
         }
         EntryType::Symlink => {
             let path = place(root, name)?;
-            // As with dpkg, a link never takes the place of a folder that other packages have filled.
+            // As with dpkg, a link never takes the place of a folder that other packages have
+            // filled.
             if path.symlink_metadata().is_ok_and(|old| old.is_dir())
                 && fs::remove_dir(&path).is_err()
             {
@@ -151,8 +153,8 @@ fn unpack_entry(entry: &mut Entry<'_, impl Read>, name: &Path, root: &Path) -> i
     }
 }
 
-/// The host's path for `name` itself: links are followed in its folders, but not in its last part.
-/// The result is always inside `root`, and never `root` itself.
+/// Returns the host's path for `name` itself: links are followed in its folders, but not in its
+/// last part. The result is always inside `root`, and never `root` itself.
 pub(crate) fn place(root: &Path, name: &Path) -> io::Result<PathBuf> {
     let (folder, file) = name
         .parent()
@@ -178,7 +180,7 @@ fn write_file(entry: &mut Entry<'_, impl Read>, path: &Path) -> io::Result<()> {
         return Err(ErrorKind::UnexpectedEof.into());
     }
     let file = writer.into_inner()?;
-    // mke2fs has to read it, as whoever we are.
+    // mke2fs runs without root, and has to read the file.
     file.set_permissions(Permissions::from_mode(
         entry.header().mode()? & 0o755 | 0o400,
     ))?;
@@ -250,7 +252,8 @@ mod tests {
     #[test]
     fn absolute_names_and_links_lead_into_the_tree() {
         let host = Host::new();
-        let (folder, victim) = (host.path(""), host.path("victim"));
+        let folder = host.path("");
+        let victim = host.path("victim");
         let entries = [
             (Regular, victim.as_str(), "by name"),
             (Symlink, "absolute", &folder),
@@ -331,7 +334,8 @@ mod tests {
 
     #[test]
     fn refuses_a_stream_that_ends_inside_a_file() {
-        let (host, bytes) = (Host::new(), tar(&[(Regular, "file", "contents")]));
+        let host = Host::new();
+        let bytes = tar(&[(Regular, "file", "contents")]);
         let error = unpack_tar(&bytes[..512 + 4], Path::new(&host.path("root"))).unwrap_err();
         assert_eq!(error.kind(), ErrorKind::UnexpectedEof);
     }

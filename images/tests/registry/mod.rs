@@ -175,7 +175,8 @@ impl Registry {
     pub fn start() -> Option<Self> {
         let program = tool("docker-registry")?;
         let folder = tempfile::tempdir().expect("a folder");
-        let (config, log) = (folder.path().join("config.yml"), folder.path().join("log"));
+        let config = folder.path().join("config.yml");
+        let log = folder.path().join("log");
         let settings = json!({
             "version": "0.1",
             "log": {"level": "info", "accesslog": {"disabled": true}},
@@ -265,7 +266,8 @@ impl Registry {
         let mut stream = TcpStream::connect(&self.host).expect("a connection");
         stream.set_read_timeout(Some(PATIENCE)).expect("a deadline");
         let head = format!(
-            "{method} {path} HTTP/1.0\r\nHost: {}\r\nContent-Type: {media_type}\r\nContent-Length: {}\r\n\r\n",
+            "{method} {path} HTTP/1.0\r\nHost: {}\r\nContent-Type: \
+             {media_type}\r\nContent-Length: {}\r\n\r\n",
             self.host,
             body.len()
         );

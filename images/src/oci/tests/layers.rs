@@ -11,7 +11,8 @@ use crate::Cache;
 use crate::oci::error::Result;
 use crate::oci::flatten;
 
-/// Lists the tree as [`layer`] spells it. `HOST` in a link is a folder of the host, which must not change.
+/// Lists the tree as [`layer`] spells it. `HOST` in a link is a folder of the host, which must not
+/// change.
 fn flatten(layers: &[&[&str]]) -> Result<Vec<String>> {
     let host = tempfile::tempdir_in("/tmp").unwrap();
     let outside = host.path().to_str().unwrap();
@@ -30,10 +31,8 @@ fn listing(tars: &[Vec<u8>]) -> Result<Vec<String>> {
     let folder = tempfile::tempdir().unwrap();
     let diff_ids = Vec::from_iter(tars.iter().map(|tar| digest(tar)));
     let config = json!({"os": "linux", "architecture": "amd64", "rootfs": {"diff_ids": diff_ids}});
-    let (cache, config) = (
-        Cache::open(folder.path(), true)?,
-        serde_json::from_value(config).unwrap(),
-    );
+    let cache = Cache::open(folder.path(), true)?;
+    let config = serde_json::from_value(config).unwrap();
     // Two gzip members, as in a seekable layer.
     let open = |tar: &Vec<u8>| Ok(Cursor::new([gzip(&tar[..100]), gzip(&tar[100..])].concat()));
     let tree = flatten::tree(&cache, "test", &config, tars, open)?;

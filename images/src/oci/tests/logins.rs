@@ -12,7 +12,7 @@ use crate::Platform;
 use crate::oci::credentials;
 use crate::oci::settings::{may_follow, parse};
 
-/// `me:secret`.
+/// This is `me:secret` in Base64.
 const LOGIN: &str = "bWU6c2VjcmV0";
 
 fn configure(user: &User, config: &Value) {
@@ -71,7 +71,8 @@ fn renews_tokens_and_keeps_them_from_other_hosts() {
 
 #[test]
 fn a_mirror_never_sees_the_original_login() {
-    let (original, user) = (serve(sound), User::with_mirror(&with_tokens(String::new())));
+    let original = serve(sound);
+    let user = User::with_mirror(&with_tokens(String::new()));
     configure(&user, &json!({"auths": {&original: {"auth": LOGIN}}}));
     user.pull(&format!("{original}/library/app:1"), Platform::Amd64)
         .unwrap();
@@ -95,7 +96,8 @@ fn answers_a_basic_challenge() {
 
 #[test]
 fn finds_the_default_registrys_login_and_survives_a_broken_helper() {
-    let (user, reference) = (User::with_mirror("unused"), parse("ruby").unwrap());
+    let user = User::with_mirror("unused");
+    let reference = parse("ruby").unwrap();
     let server = format!("https://{}/v1/", reference.resolve_registry());
     let found = |config| {
         configure(&user, &config);
@@ -118,6 +120,22 @@ fn finds_the_default_registrys_login_and_survives_a_broken_helper() {
         found(json!({"credsStore": "broken", "credHelpers": {&server: "echo"}})),
         login(&server)
     );
+    assert_eq!(
+        found(json!({"credsStore": "echo", "auths": {&server: {"auth": LOGIN}}})),
+        login(&server)
+    );
+    let stored = |entry| found(json!({"auths": {&server: entry}}));
+    assert_eq!(
+        stored(json!({"auth": "", "username": "me", "password": "plain"})),
+        login("plain")
+    );
+    for entry in [
+        json!({}),
+        json!({"auth": "?"}),
+        json!({"identitytoken": "t"}),
+    ] {
+        assert_eq!(stored(entry), RegistryAuth::Anonymous);
+    }
     for helper in ["broken", "missing"] {
         assert_eq!(
             found(json!({"credsStore": helper})),
@@ -145,7 +163,8 @@ fn plain_http_is_for_loopback_only() {
     for host in ["http://localhost:1", "a:b", "a/b", "a@b"] {
         assert!(root(host).is_err(), "{host}");
     }
-    let (local, remote) = (root("localhost:1").unwrap(), root("a.invalid").unwrap());
+    let local = root("localhost:1").unwrap();
+    let remote = root("a.invalid").unwrap();
     assert!(may_follow(&local, &remote) && !may_follow(&remote, &local));
     assert!(!may_follow(&local, &"http://a.invalid".parse().unwrap()));
 }

@@ -51,9 +51,10 @@ pub(super) fn reply(status: &str, body: impl AsRef<[u8]>) -> Vec<u8> {
     [head.as_bytes(), body].concat()
 }
 
-/// What a sound registry answers for [`app`].
+/// Answers as a working registry does for [`app`].
 pub(super) fn sound(request: &Request) -> Vec<u8> {
-    let (content, name) = (app(), request.path.rsplit('/').next().unwrap());
+    let content = app();
+    let name = request.path.rsplit('/').next().unwrap();
     match content.blobs.get(name).or(content.manifests.get(name)) {
         Some(bytes) => reply("200 OK", bytes),
         None => reply("200 OK", content.index.to_string()),

@@ -30,10 +30,8 @@ fn pulls_by_tag_by_digest_and_from_the_cache() {
     let content = registry.push("library/app", "1", &[amd64, arm64]);
     registry.push("library/app", "2", &[amd64]);
     let user = User::with_mirror(registry.host());
-    let (first, arm) = (
-        user.pull("app:1", Amd64).unwrap(),
-        user.pull("app:1", Arm64).unwrap(),
-    );
+    let first = user.pull("app:1", Amd64).unwrap();
+    let arm = user.pull("app:1", Arm64).unwrap();
     assert_eq!([file(&first), file(&arm)], ["amd", "arm"]);
     assert!(!first.tree.root().join("gone").exists());
     assert_eq!(
@@ -147,7 +145,8 @@ fn an_unreachable_registry_names_the_ways_out() {
         closed.local_addr().unwrap().to_string(),
         serve(|_| Vec::new()),
     ] {
-        let (user, start) = (User::with_mirror(&host), Instant::now());
+        let user = User::with_mirror(&host);
+        let start = Instant::now();
         let error = user.outcome();
         assert!(start.elapsed() < Duration::from_secs(15));
         for text in [
