@@ -1,0 +1,200 @@
+# What stackproof tests. docs/matrix.md describes each key.
+version: 1
+golden: guest-tests/golden
+
+profiles:
+  # What a bare `stackproof` runs. A rebuilt package with the same facts does not fail it.
+  smoke:
+    distros: [debian-trixie]
+    builds: [python3.13, ruby3.3]
+    backends: [qemu]
+    kernels: ["6.12"]
+    workloads: [chain, threads]
+    fail_on: fact
+  # What `./dev test` runs: every source, TLS model and libc.
+  ci:
+    cells:
+      - debian-trixie/python3.13/x86_64/qemu-6.12
+      - debian-trixie/ruby3.3/aarch64/qemu-6.12
+      - debian-trixie/python3.13-dlopen/aarch64/*
+      - conda/python3.14-stripped/x86_64/*
+      - conda/ruby4.0/x86_64/*
+      - musl/ruby3.3-stripped/x86_64/*
+      - native/gcc-O2/aarch64/qemu-5.10
+      - native/musl-gcc-O2/x86_64/*
+    fail_on: fact
+  # Every cell, on what the archives have today. Any change of code layout fails it.
+  nightly:
+    latest: true
+  # The qualification of a release: exactly the lock, and nothing that floats.
+  release:
+    distros: [debian-bullseye, debian-bookworm, debian-trixie, conda, musl, native]
+    cells: ["*/qemu-5.10", "*/qemu-6.*"]
+    qualify: true
+
+kernels:
+  "5.10": { debian: bullseye }
+  "6.1": { debian: bookworm }
+  "6.12": { debian: trixie }
+  "6.12-16k": { debian: trixie, flavour: 16k, arch: [aarch64] }
+  sid: { debian: sid }
+
+defaults:
+  arch: [x86_64, aarch64]
+  backends: [qemu]
+  kernels: ["6.12"]
+
+distros:
+  debian-bullseye:
+    debian: bullseye
+    builds:
+      python3.9: { runtime: cpython, packages: [python3.9], debug_packages: [python3.9-dbg], command: python3.9 }
+      ruby2.7: { runtime: ruby, packages: [ruby2.7], command: ruby2.7 }
+
+  debian-bookworm:
+    debian: bookworm
+    builds:
+      python3.11: { runtime: cpython, packages: [python3.11], debug_packages: [python3.11-dbg], command: python3.11 }
+      ruby3.1: { runtime: ruby, packages: [ruby3.1], command: ruby3.1 }
+
+  debian-trixie:
+    debian: trixie
+    builds:
+      python3.13:
+        runtime: cpython
+        packages: [python3.13]
+        debug_packages: [python3.13-dbg]
+        command: python3.13
+        # Those of the first two lines have a prologue that is relocated, on one architecture or on both.
+        hooks: [
+          PyComplex_FromDoubles, PyErr_GivenExceptionMatches, PyMem_Free, PyMem_Malloc, PyObject_Free,
+          PyObject_IsTrue, PyObject_Malloc, PyType_GenericAlloc, PyUnicode_FromString, PyCallable_Check, PyNumber_Divmod,
+          PyFloat_FromDouble, PyList_Append, PyNumber_Long, PyNumber_TrueDivide, PyObject_GetIter,
+          PyObject_Hash, PyObject_Repr, PyObject_Str, PyNumber_Absolute,
+        ]
+        kernels: &every-kernel ["5.10", "6.1", "6.12", "6.12-16k", sid]
+      ruby3.3: { runtime: ruby, packages: [ruby3.3], command: ruby3.3, kernels: *every-kernel }
+      python3.13-debug: { runtime: cpython, packages: [python3.13-dbg], command: python3.13d }
+      # libpython3.13 under a small program that links it, and under one that opens it.
+      python3.13-embedded: { runtime: cpython, recipe: embed-python, command: embed }
+      python3.13-dlopen:
+        runtime: cpython
+        recipe: embed-python
+        command: embed-dlopen
+        library: libpython3.13.so.1.0
+        # With no spare static TLS, a descriptor has to go through the DTV.
+        env: { GLIBC_TUNABLES: glibc.rtld.optional_static_tls=0 }
+
+  debian-sid:
+    debian: sid
+    builds:
+      python3.13: { runtime: cpython, packages: [python3.13], command: python3.13 }
+      python3.14: { runtime: cpython, packages: [python3.14], debug_packages: [python3.14-dbg], command: python3.14 }
+      python3.15: { runtime: cpython, packages: [python3.15], debug_packages: [python3.15-dbg], command: python3.15 }
+      ruby3.3: { runtime: ruby, packages: [ruby3.3], command: ruby3.3 }
+
+  # PGO/LTO builds with their symbols. A build string differs between architectures.
+  conda:
+    debian: trixie
+    builds:
+      python3.8: { runtime: cpython, conda: [python=3.8.20=h4a871b0_2_cpython], command: python3.8, arch: [x86_64] }
+      python3.9:
+        runtime: cpython
+        conda: { x86_64: [python=3.9.23=hc30ae73_0_cpython], aarch64: [python=3.9.23=h0819846_0_cpython] }
+        command: python3.9
+      python3.10:
+        runtime: cpython
+        conda: { x86_64: [python=3.10.22=h267e890_0_cpython], aarch64: [python=3.10.20=h28be5d3_0_cpython] }
+        command: python3.10
+      python3.11:
+        runtime: cpython
+        conda: { x86_64: [python=3.11.17=h5f976f7_2_cpython], aarch64: [python=3.11.15=h91f4b29_0_cpython] }
+        command: python3.11
+      python3.12:
+        runtime: cpython
+        conda: { x86_64: [python=3.12.15=h5f976f7_2_cpython], aarch64: [python=3.12.13=h91f4b29_0_cpython] }
+        command: python3.12
+      python3.13:
+        runtime: cpython
+        conda: { x86_64: [python=3.13.16=hf47f18c_102_cp313], aarch64: [python=3.13.15=hd0fdf85_103_cp313] }
+        command: python3.13
+      python3.13t:
+        runtime: cpython
+        conda: { x86_64: [python=3.13.13=h0c81058_0_cp313t], aarch64: [python=3.13.13=h623184c_0_cp313t] }
+        command: python3.13t
+      python3.14:
+        runtime: cpython
+        conda: { x86_64: [python=3.14.5=habeac84_100_cp314], aarch64: [python=3.14.4=hfd9ac0a_100_cp314] }
+        command: python3.14
+      python3.14-stripped:
+        runtime: cpython
+        conda: { x86_64: [python=3.14.5=habeac84_100_cp314], aarch64: [python=3.14.4=hfd9ac0a_100_cp314] }
+        command: python3.14
+        strip: true
+      python3.14t:
+        runtime: cpython
+        conda: { x86_64: [python=3.14.5=hf9ea5aa_0_cp314t], aarch64: [python=3.14.4=h99b46f0_0_cp314t] }
+        command: python3.14t
+      python3.15: { runtime: cpython, conda: [python=3.15.1=h6e52b48_100_cp315], command: python3.15, arch: [x86_64] }
+      ruby2.7: { runtime: ruby, conda: [ruby=2.7.2=h86e321c_8], command: ruby, arch: [x86_64] }
+      ruby3.1: { runtime: ruby, conda: [ruby=3.1.2=hff50039_1], command: ruby, arch: [x86_64] }
+      ruby3.2: { runtime: ruby, conda: [ruby=3.2.2=h40894ad_2], command: ruby, arch: [x86_64] }
+      ruby3.3: { runtime: ruby, conda: [ruby=3.3.6=he7af4c9_0], command: ruby, arch: [x86_64] }
+      ruby3.4: { runtime: ruby, conda: [ruby=3.4.8=h498564d_0], command: ruby, arch: [x86_64] }
+      ruby4.0: { runtime: ruby, conda: [ruby=4.0.6=h95e6935_0], command: ruby, arch: [x86_64] }
+      ruby4.0-stripped: { runtime: ruby, conda: [ruby=4.0.6=h95e6935_0], command: ruby, arch: [x86_64], strip: true }
+
+  # The newest build of each minor version, those to come included.
+  conda-latest:
+    debian: trixie
+    arch: [x86_64]
+    builds:
+      python: { runtime: cpython, conda: ["python>=3.14"], each: minor, command: python }
+      ruby: { runtime: ruby, conda: ["ruby>=3.4"], each: minor, command: ruby }
+
+  # Built from Debian's source packages, as the official Alpine images are configured. No glibc.
+  musl:
+    debian: trixie
+    builds:
+      python3.13: { runtime: cpython, recipe: musl-python, command: python3.13 }
+      ruby3.3: { runtime: ruby, recipe: musl-ruby, command: ruby }
+      ruby3.3-stripped: { runtime: ruby, recipe: musl-ruby, command: ruby, strip: true }
+      ruby3.3-static: { runtime: ruby, recipe: musl-ruby-static, command: ruby }
+
+  # C workloads with no frame pointers, unwound by their tables. `./dev setup --all` installs clang and MinGW.
+  native:
+    debian: trixie
+    builds:
+      gcc-O0: { runtime: native, recipe: native-gcc, command: gcc-O0 }
+      gcc-O2: { runtime: native, recipe: native-gcc, command: gcc-O2, kernels: *every-kernel }
+      gcc-Os: { runtime: native, recipe: native-gcc, command: gcc-Os }
+      clang-O0: { runtime: native, recipe: native-clang, command: clang-O0 }
+      clang-O2: { runtime: native, recipe: native-clang, command: clang-O2 }
+      clang-Os: { runtime: native, recipe: native-clang, command: clang-Os }
+      musl-gcc-O2: { runtime: native, recipe: native-musl, command: gcc-O2 }
+      # In Docker, because an emulated processor is never interrupted inside a prologue.
+      mingw-O2:
+        runtime: native
+        recipe: native-wine
+        command: mingw-O2
+        library: /usr/local/bin/mingw-O2.exe
+        workloads: [chain, calls]
+        arch: [x86_64]
+        backends: [docker]
+
+  # The official images. They have no goldens here, so they give `new` until you bless them.
+  alpine:
+    backends: [auto]
+    builds:
+      python3.13: { runtime: cpython, image: "python:3.13-alpine", command: python3 }
+      python3.14: { runtime: cpython, image: "python:3.14-alpine", command: python3 }
+      ruby3.3: { runtime: ruby, image: "ruby:3.3-alpine", command: ruby }
+      ruby3.4: { runtime: ruby, image: "ruby:3.4-alpine", command: ruby }
+
+  slim:
+    backends: [auto]
+    builds:
+      python3.13: { runtime: cpython, image: "python:3.13-slim", command: python3 }
+      python3.14: { runtime: cpython, image: "python:3.14-slim", command: python3 }
+      ruby3.3: { runtime: ruby, image: "ruby:3.3-slim", command: ruby }
+      ruby3.4: { runtime: ruby, image: "ruby:3.4-slim", command: ruby }
