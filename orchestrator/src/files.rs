@@ -29,7 +29,7 @@ pub fn replace_with(
             .prefix(DRAFT)
             .permissions(Permissions::from_mode(0o666))
             .tempfile_in(folder)?;
-        // A file system with no locks has no drafts cleared either.
+        // Failing to lock is harmless: on a file system without locks, no draft is ever removed.
         let _ = draft.as_file().lock();
         let mut writer = BufWriter::with_capacity(1 << 16, draft.as_file());
         write(&mut writer)?;
@@ -39,7 +39,8 @@ pub fn replace_with(
     })
 }
 
-/// Those of killed processes, which hold no lock. Nor does a live one in its first moment.
+/// Removes the drafts of killed processes, which nobody has locked. A new and empty draft stays,
+/// because its writer may be about to lock it.
 fn clear_drafts(folder: &Path) {
     let is_abandoned = |path: &Path| {
         let file = File::open(path)?;

@@ -1,4 +1,4 @@
-//! SIGINT and SIGTERM.
+//! Handles SIGINT and SIGTERM.
 
 use std::{
     io,
@@ -15,7 +15,8 @@ use crate::verdict::Exit;
 
 static LISTENERS: AtomicUsize = AtomicUsize::new(0);
 
-/// While this lives, and for good once it has heard one, a signal is its owner's to deal with.
+/// Turns off the default handling of signals while it lives, so that its owner handles them. Once
+/// it has received a signal, the default stays off.
 #[derive(Debug)]
 pub struct Interrupts([Signal; 2]);
 
@@ -38,7 +39,7 @@ impl Drop for Interrupts {
     }
 }
 
-/// Has a signal that nobody listens for remove what is half done, before it ends the process.
+/// Installs the default handling: a signal removes unfinished files and then ends the process.
 pub fn end_cleanly_by_default() {
     let (armed, until_armed) = mpsc::channel::<()>();
     let watch = async {

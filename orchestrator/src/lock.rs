@@ -1,4 +1,5 @@
-//! The lock: the name, version and digest of every package, image and kernel that a matrix came to.
+//! The lock: the name, version and digest of every package, image and kernel that a matrix resolves
+//! to.
 
 use std::{collections::BTreeMap, io, path::Path, str::FromStr};
 
@@ -19,7 +20,8 @@ struct Lock {
     requests: BTreeMap<String, Vec<Line>>,
 }
 
-/// `NAME VERSION SHA256`, so that a change to one package is a change to one line.
+/// A package is written as `NAME VERSION SHA256`, so that a change to one package is a change to
+/// one line.
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
 struct Line(Package);
@@ -57,7 +59,7 @@ pub fn write(path: &Path, pins: &Pins) -> anyhow::Result<()> {
     written.map_err(|error| anyhow::anyhow!("cannot write {}: {error}", path.display()))
 }
 
-/// What `new` would change in `old`, one line each under its request.
+/// Lists what `new` would change in `old`, with one line for each change under its request.
 pub fn changes(old: &Pins, new: &Pins) -> Vec<String> {
     let of_request = |(request, packages): (&String, &Vec<Package>)| match old.get(request) {
         Some(known) if known == packages => Vec::new(),
@@ -112,7 +114,8 @@ impl FromStr for Line {
                 sha256: sha256.into(),
             })),
             _ => Err(format!(
-                "{text:?} is not `NAME VERSION SHA256`; take the lock from git, or delete it and run `stackproof update`"
+                "{text:?} is not `NAME VERSION SHA256`; take the lock from git, \
+                 or delete it and run `stackproof update`"
             )),
         }
     }

@@ -1,10 +1,10 @@
 //! Finds the valid words that a mistyped one most likely meant.
 
 const SHOWN: usize = 5;
-/// Below this Jaro-Winkler similarity a word is another word, not a slip.
+/// Below this Jaro-Winkler similarity a word is another word, not a typo.
 const ALIKE: f64 = 0.7;
 
-/// The candidates without repeats, the most alike first.
+/// Gives the candidates without repeats, the most alike first.
 fn ranked<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Vec<(f64, &'a str)> {
     let word: String = word
         .chars()
@@ -21,7 +21,7 @@ fn ranked<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Vec<
     ranked
 }
 
-/// The end of a message about `word`: its likely meaning, and the nearest other choices.
+/// Gives the end of a message about `word`: its likely meaning, and the nearest other choices.
 pub fn advice<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> String {
     let ranked = ranked(word, candidates);
     let list = |names: &[(f64, &str)]| {
@@ -52,7 +52,7 @@ mod tests {
     use super::advice;
 
     #[test]
-    fn a_slip_gets_its_word_and_a_stranger_gets_the_list() {
+    fn a_typo_gets_its_word_and_an_unlike_word_gets_the_list() {
         assert_eq!(
             advice("pakages", ["command", "packages"]),
             "did you mean `packages`? Others: `command`"

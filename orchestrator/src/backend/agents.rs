@@ -4,8 +4,8 @@ use stackproof_profiler::Arch;
 
 #[derive(Debug, thiserror::Error)]
 #[error(
-    "this stackproof was built without its {0} agent, which needs Rust's {0}-unknown-linux-gnu target and \
-     a linker for it; run `./dev setup` and build again"
+    "this stackproof was built without its {0} agent, which needs Rust's \
+     {0}-unknown-linux-gnu target and a linker for it; run `./dev setup` and build again"
 )]
 pub struct MissingAgent(Arch);
 
@@ -23,7 +23,7 @@ pub fn binary(arch: Arch) -> Result<&'static [u8], MissingAgent> {
     }
 }
 
-/// It is there whenever the agent is.
+/// Gives the bridge's binary, which is built whenever the agent is.
 pub const fn bridge(arch: Arch) -> &'static [u8] {
     match arch {
         Arch::X86_64 => include_bytes!(concat!(env!("OUT_DIR"), "/bridge-x86_64")),

@@ -1,12 +1,20 @@
 //! Keeps a guest's console: its start in a log of bounded size, and its end for an error.
 
-use std::{collections::VecDeque, io::Write};
+use std::{collections::VecDeque, fs::File, io::Write, path::Path};
 
 use tokio::io::{AsyncRead, AsyncReadExt};
+
+use super::error::GuestError;
 
 const LOG_BYTES: usize = 1 << 20;
 const END_BYTES: usize = 8 << 10;
 const END_LINES: usize = 20;
+
+pub(super) fn create_log(path: &Path) -> Result<File, GuestError> {
+    File::create(path).map_err(|error| {
+        GuestError::before_start(format!("cannot create {}: {error}", path.display()))
+    })
+}
 
 pub(super) struct Console<W> {
     log: W,

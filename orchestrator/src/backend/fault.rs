@@ -18,7 +18,8 @@ pub enum InjectedFault {
 
 #[derive(Debug, thiserror::Error)]
 #[error(
-    "{VARIABLE} is `{0}`, expected `silent-sampler`, `mute-guest`, `wrong-offset` or `refused-program`"
+    "{VARIABLE} is `{0}`, expected `silent-sampler`, `mute-guest`, `wrong-offset` or \
+     `refused-program`"
 )]
 pub struct UnknownFault(String);
 

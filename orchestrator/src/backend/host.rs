@@ -19,7 +19,7 @@ pub const fn platform(arch: Arch) -> Platform {
     }
 }
 
-/// Why this machine cannot boot a guest of that architecture.
+/// Tells why this machine cannot boot a guest of that architecture.
 pub fn cannot_boot(arch: Arch) -> Option<String> {
     let emulator = qemu::emulator(arch);
     match find_tool(&emulator) {
@@ -27,17 +27,18 @@ pub fn cannot_boot(arch: Arch) -> Option<String> {
             .err()
             .map(|missing| missing.to_string()),
         None => Some(format!(
-            "{emulator} is not installed; run `./dev setup`, or use `--backend docker` or `static`"
+            "{emulator} is not installed; run `./dev setup`, \
+             or use `--backend docker` or `static`"
         )),
     }
 }
 
-/// Whether `auto` takes QEMU.
+/// Tells whether the `auto` backend takes QEMU.
 pub fn prefers_qemu(arch: Arch) -> bool {
     cannot_boot(arch).is_none() && VM_TOOLS.iter().all(|tool| find_tool(tool).is_some())
 }
 
-/// The engine, or why it cannot run a guest of that architecture.
+/// Gives the Docker engine, or the reason why it cannot run a guest of that architecture.
 pub async fn engine_for(arch: Arch) -> Result<Engine, String> {
     let or_qemu = |error| format!("{error}; use `--backend qemu`, after `./dev setup`");
     let engine = Engine::connect().await.map_err(or_qemu)?;
@@ -47,6 +48,7 @@ pub async fn engine_for(arch: Arch) -> Result<Engine, String> {
         .map_err(|missing| missing.to_string())
 }
 
+/// Tells why this machine cannot run a container of that architecture.
 pub fn cannot_contain(arch: Arch) -> Option<String> {
     engine::block_on(engine_for(arch)).err()
 }

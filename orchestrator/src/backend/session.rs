@@ -14,7 +14,7 @@ use tokio::{
     time::timeout,
 };
 
-use super::GuestJob;
+use super::job::GuestJob;
 
 #[derive(Debug, thiserror::Error)]
 #[error("the guest {failure} while {phase}")]
@@ -74,14 +74,14 @@ impl<R: AsyncRead + Unpin, W: AsyncWrite + Unpin> Session<R, W> {
         .await
     }
 
-    /// For a guest that said `Ready` before it was saved.
+    /// Wakes a restored guest, which said `Ready` before it was saved.
     pub(super) async fn wake(&mut self, deadline: Duration) -> Result<(), SessionError> {
         let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
         phase("waking", deadline, self.send(&Request::Wake(now))).await?;
         self.ready(deadline).await
     }
 
-    /// The guest has to be ready. What it said stays in the guest_job if it then breaks down.
+    /// Runs the job in a guest that is ready. The evidence stays in `guest_job` if it breaks down.
     pub(super) async fn run(&mut self, guest_job: &mut GuestJob<'_>) -> Result<(), SessionError> {
         let GuestJob {
             job,

@@ -4,7 +4,7 @@ use std::io;
 
 use rustix::termios::{self, OptionalActions, Termios};
 
-/// Rows and columns.
+/// Gives the terminal's rows and columns.
 pub fn size() -> [u16; 2] {
     termios::tcgetwinsize(io::stdout()).map_or([24, 80], |size| [size.ws_row, size.ws_col])
 }
@@ -13,7 +13,7 @@ pub fn size() -> [u16; 2] {
 pub(super) struct Raw(Termios);
 
 impl Raw {
-    /// `None` if the input is no terminal.
+    /// Gives `None` if the input is not a terminal.
     pub(super) fn enter() -> Option<Self> {
         let before = termios::tcgetattr(io::stdin()).ok()?;
         let mut raw = before.clone();

@@ -33,10 +33,10 @@ enum Action {
     /// Remove the entries that were used longest ago
     #[command(group = clap::ArgGroup::new("limit").required(true).multiple(true))]
     Prune {
-        /// Those that no run has used for this long
+        /// Remove those that no run has used for this long
         #[arg(long, value_name = "DAYS", group = "limit", value_parser = amount)]
         older_than: Option<f64>,
-        /// Until the cache is no larger than this
+        /// Remove entries until the cache is no larger than this
         #[arg(long, value_name = "GIB", group = "limit", value_parser = amount)]
         max_size: Option<f64>,
     },
@@ -98,8 +98,9 @@ pub fn run(args: Args, paths: &Paths) -> Result<Exit> {
             let cache = open_cache(true)?;
             let (text, files) = bundle::import(&cache, &file)?;
             // The user's own lock is never replaced.
-            let is_ours = fs::read_to_string(paths.lock_path()).is_ok_and(|ours| ours == text);
-            let path = if is_ours {
+            let matches_own_lock =
+                fs::read_to_string(paths.lock_path()).is_ok_and(|own| own == text);
+            let path = if matches_own_lock {
                 paths.lock_path()
             } else {
                 cache.root().join(format!(
@@ -107,7 +108,7 @@ pub fn run(args: Args, paths: &Paths) -> Result<Exit> {
                     stackproof_guest::hash(text.as_bytes())
                 ))
             };
-            if !is_ours {
+            if !matches_own_lock {
                 files::replace(&path, text.as_bytes())?;
             }
             lock::read(&path)?;

@@ -42,12 +42,12 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
         )?;
     }
     for (number, events) in (1..).zip(&decoding.paths) {
-        let told = if events.is_empty() {
+        let description = if events.is_empty() {
             "ends with no call and no result".into()
         } else {
             events.join("\n  ")
         };
-        writeln!(out, "\npath {number}\n  {told}")?;
+        writeln!(out, "\npath {number}\n  {description}")?;
     }
     Ok(Exit::Success)
 }

@@ -29,7 +29,8 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> anyhow::Result<Exit> {
-    let (old, new) = (file::inspect(&args.old)?, file::inspect(&args.new)?);
+    let old = file::inspect(&args.old)?;
+    let new = file::inspect(&args.new)?;
     let (before, after) = (&old.inspection, &new.inspection);
     let is_libc = |found: &Inspection| matches!(found.kind, "glibc" | "musl");
     ensure!(

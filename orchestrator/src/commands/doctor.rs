@@ -33,15 +33,15 @@ pub struct Args {
 
 pub fn run(args: Args, paths: &Paths) -> Result<Exit> {
     let mut exit = Exit::Success;
-    let mut report = |subject: &str, state: Result<String>, otherwise: Exit| {
+    let mut report = |subject: &str, state: Result<String>, exit_on_error: Exit| {
         let (mark, detail) = match state {
             Ok(detail) => (Verdict::Pass.style().apply_to("ok"), detail),
-            Err(error) if otherwise == Exit::Success => (
+            Err(error) if exit_on_error == Exit::Success => (
                 Verdict::New.style().apply_to("absent"),
                 format!("{error:#}"),
             ),
             Err(error) => {
-                exit = exit.max(otherwise);
+                exit = exit.max(exit_on_error);
                 (
                     Verdict::Fail.style().apply_to("problem"),
                     format!("{error:#}"),
@@ -51,7 +51,8 @@ pub fn run(args: Args, paths: &Paths) -> Result<Exit> {
         say(format!("{mark:7} {subject:14} {}", printable(&detail)));
     };
 
-    let (mut booted, mut needs_docker) = (BTreeSet::from(Arch::ALL), false);
+    let mut booted = BTreeSet::from(Arch::ALL);
+    let mut needs_docker = false;
     let matrix = paths.matrix().and_then(|matrix| {
         Ok((
             Selectors::default()
@@ -96,11 +97,10 @@ pub fn run(args: Args, paths: &Paths) -> Result<Exit> {
             Exit::Untested,
         );
     }
-    for arch in if args.arch.is_empty() {
-        booted
-    } else {
-        args.arch.into_iter().collect()
-    } {
+    if !args.arch.is_empty() {
+        booted = args.arch.into_iter().collect();
+    }
+    for arch in booted {
         let state = cannot_boot(arch).map_or(Ok("QEMU and the agent are here".to_owned()), |why| {
             Err(anyhow!(why))
         });

@@ -32,10 +32,8 @@ pub fn run(args: &Args) -> Result<Exit> {
         &Module::parse(bytes).with_context(|| format!("{path} is damaged"))?,
         |_| true,
     );
-    let (hookable, total) = (
-        functions.values().filter(|patch| patch.is_ok()).count(),
-        functions.len(),
-    );
+    let hookable = functions.values().filter(|patch| patch.is_ok()).count();
+    let total = functions.len();
     if total == 0 {
         bail!(Untested(format!(
             "{path} names no function; give a copy that has its symbols"
@@ -50,22 +48,21 @@ pub fn run(args: &Args) -> Result<Exit> {
         writeln!(
             out,
             "{:#}",
-            json!({ "schema": 1, "hookable": hookable, "total": total, "functions": Vec::from_iter(functions) })
+            json!({
+                "schema": 1,
+                "hookable": hookable,
+                "total": total,
+                "functions": Vec::from_iter(functions),
+            })
         )?;
     } else {
         for (name, patch) in &functions {
-            let (answer, remark) = match patch {
-                Ok(patch) => (
-                    "yes",
-                    if patch.relocates {
-                        "   relocated".into()
-                    } else {
-                        String::new()
-                    },
-                ),
-                Err(obstacle) => ("no", format!("   {obstacle}")),
-            };
-            writeln!(out, "{answer:3}  {}{remark}", printable(name))?;
+            let name = printable(name);
+            match patch {
+                Ok(patch) if patch.relocates => writeln!(out, "yes  {name}   relocated")?,
+                Ok(_) => writeln!(out, "yes  {name}")?,
+                Err(obstacle) => writeln!(out, "no   {name}   {obstacle}")?,
+            }
         }
         writeln!(out, "hookable: {hookable} of {total}")?;
     }

@@ -59,10 +59,12 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
             "  no facts: this glibc keeps its threads in libpthread, and its TLS in the loader"
         )?;
     }
-    for (function, lines) in found.code.iter().filter(|_| args.code) {
-        writeln!(out, "\n{function}")?;
-        for (number, line) in (1..).zip(lines) {
-            writeln!(out, "{number:5}  {}", printable(line))?;
+    if args.code {
+        for (function, lines) in &found.code {
+            writeln!(out, "\n{function}")?;
+            for (number, line) in (1..).zip(lines) {
+                writeln!(out, "{number:5}  {}", printable(line))?;
+            }
         }
     }
     Ok(Exit::Success)

@@ -26,7 +26,8 @@ use crate::{
 };
 
 const LOOK_EVERY: Duration = Duration::from_millis(10);
-/// For the loader to map the libc after the interpreter, and for a command to end when asked.
+/// The time that the loader has to map the libc after the interpreter, and that a command has to
+/// end when it is asked to.
 const GRACE: Duration = Duration::from_secs(2);
 
 #[derive(Debug, clap::Args)]
@@ -61,7 +62,8 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<Exit> {
     let unwritable = || format!("cannot write {}", args.output.display());
-    // Found out now, and not after an hour of sampling. An earlier profile stays until there is a new one.
+    // An unwritable file is reported now, and not after an hour of sampling. An earlier profile
+    // stays until there is a new one.
     let existed = args.output.exists();
     File::options()
         .append(true)
@@ -148,7 +150,8 @@ async fn sample(args: &Args, pid: u32, profile: &mut Profile) -> Result<()> {
         }
         recorder => recorder?,
     };
-    let (start, mut ticks) = (time::Instant::now(), time::interval(recorder.interval()));
+    let start = time::Instant::now();
+    let mut ticks = time::interval(recorder.interval());
     ticks.set_missed_tick_behavior(MissedTickBehavior::Skip);
     while args
         .duration
@@ -177,7 +180,9 @@ async fn find_interpreter(args: &Args, pid: u32) -> Result<Interpreter> {
         args.pid.is_none() || process::is_alive(pid),
         "there is no process {pid}"
     );
-    let (mut search, start, mut failing_since) = (Search::default(), time::Instant::now(), None);
+    let mut search = Search::default();
+    let start = time::Instant::now();
+    let mut failing_since = None;
     let patience = if args.pid.is_some() {
         Duration::ZERO
     } else {
@@ -201,7 +206,8 @@ async fn find_interpreter(args: &Args, pid: u32) -> Result<Interpreter> {
             }
             Ok(None) if start.elapsed() >= patience => {
                 bail!(
-                    "process {pid} ({name}) has loaded neither CPython nor Ruby; if it starts one, give that one's pid"
+                    "process {pid} ({name}) has loaded neither CPython nor Ruby; \
+                     if it starts one, give that one's pid"
                 )
             }
             _ => time::sleep(LOOK_EVERY).await,

@@ -36,8 +36,14 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<Exit> {
     let cache = open_cache(args.offline)?;
     let releases = history::releases(&cache, &args.specs, args.arch)?;
-    let (mut rows, mut last, mut exit) = (Vec::new(), None::<Facts>, Exit::Success);
-    let tell = |text: String| (!args.json).then(|| say(printable(&text)));
+    let mut rows = Vec::new();
+    let mut last: Option<Facts> = None;
+    let mut exit = Exit::Success;
+    let tell = |text: String| {
+        if !args.json {
+            say(printable(&text));
+        }
+    };
     for release in &releases {
         let label = &release.label;
         match release.inspect(&cache, args.arch) {
@@ -52,14 +58,16 @@ pub fn run(args: &Args) -> Result<Exit> {
                 } else {
                     lines.collect()
                 };
-                (!lines.is_empty()).then(|| tell(format!("{label}\n{}", lines.join("\n"))));
+                if !lines.is_empty() {
+                    tell(format!("{label}\n{}", lines.join("\n")));
+                }
                 let changed: BTreeMap<_, _> = moved
                     .iter()
                     .map(|(name, old, new)| (name, json!({ "old": old, "new": new })))
                     .collect();
-                rows.push(
-                    json!({ "release": label, "version": version, "facts": facts, "changed": changed }),
-                );
+                rows.push(json!({
+                    "release": label, "version": version, "facts": facts, "changed": changed,
+                }));
                 last = Some(facts);
             }
             Err(error) => {

@@ -72,19 +72,16 @@ pub fn run(args: Args, paths: &Paths) -> Result<Exit> {
     })
 }
 
-/// Brings the packages of the selected cells into the cache. Gives their pins, and each build that failed with why.
+/// Brings the packages of the selected cells into the cache. Gives their pins, and a line with the
+/// reason for each build that failed.
 pub(super) fn fetch(inputs: &RunInputs) -> (Pins, BTreeSet<String>) {
-    let (mut pins, mut failures, mut seen) = (
-        inputs.cache.journal().pins,
-        BTreeSet::new(),
-        BTreeSet::new(),
-    );
-    for cell in inputs
-        .selection
-        .cells
-        .iter()
-        .filter(|cell| seen.insert((&cell.source_key, cell.backend.label())))
-    {
+    let mut pins = inputs.cache.journal().pins;
+    let mut failures = BTreeSet::new();
+    let mut seen = BTreeSet::new();
+    for cell in &inputs.selection.cells {
+        if !seen.insert((&cell.source_key, cell.backend.label())) {
+            continue;
+        }
         let cache = inputs.cache.with_new_journal();
         match fetch_cell(&cache, cell) {
             // All of a cell's requests move together, or none does.
@@ -104,7 +101,9 @@ pub(super) fn fetch(inputs: &RunInputs) -> (Pins, BTreeSet<String>) {
 }
 
 fn fetch_cell(cache: &Cache, cell: &Cell) -> Result<(), String> {
-    cell.unresolved.clone().map_or(Ok(()), Err)?;
+    if let Some(reason) = &cell.unresolved {
+        return Err(reason.clone());
+    }
     stackproof_images::fetch(cache, &cell.setup.source, platform(cell.arch))
         .map_err(|error| error.to_string())?;
     let Backend::Qemu { kernel, .. } = &cell.backend else {

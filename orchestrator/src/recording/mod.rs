@@ -6,7 +6,7 @@ pub mod process;
 use std::{slice, time::Duration};
 
 use anyhow::{Context, Result};
-use native::Mixer;
+use native::MixedStacks;
 use process::Interpreter;
 use stackproof_profiler::{
     Frame, kernel,
@@ -17,7 +17,8 @@ use crate::{formats::Profile, output::warn};
 
 /// Frames are named from the process's memory, so a sample is lost if the process ends within this.
 const DRAIN_EVERY: Duration = Duration::from_millis(50);
-/// The loader and the interpreter set up what a way depends on only as the process starts.
+/// For this many ticks without a stack, the way to the thread state is resolved again. The loader
+/// and the interpreter set up what it depends on only as the process starts.
 const EARLY_TICKS: u32 = 100;
 
 #[derive(Debug)]
@@ -25,7 +26,7 @@ pub struct Recorder<'a> {
     interpreter: &'a Interpreter,
     target: Target<'a>,
     ebpf: Option<EbpfSampler>,
-    mixer: Option<Mixer>,
+    mixed: Option<MixedStacks>,
     hertz: u32,
     ticks_without_stacks: u32,
 }
@@ -52,13 +53,17 @@ impl<'a> Recorder<'a> {
             interpreter,
             target,
             ebpf: ebpf.ok(),
-            mixer: is_native.then(|| Mixer::new(pid)),
+            mixed: if is_native {
+                Some(MixedStacks::new(pid))
+            } else {
+                None
+            },
             hertz,
             ticks_without_stacks: 0,
         })
     }
 
-    /// How long to wait before each [`Self::tick`].
+    /// Tells how long to wait before each [`Self::tick`].
     pub fn interval(&self) -> Duration {
         if self.ebpf.is_some() {
             DRAIN_EVERY
@@ -67,7 +72,8 @@ impl<'a> Recorder<'a> {
         }
     }
 
-    /// Adds what has been sampled. It is false once the process has ended or has become another program.
+    /// Adds what has been sampled. Gives false once the process has ended or has become another
+    /// program.
     pub fn tick(&mut self, profile: &mut Profile) -> Result<bool> {
         let stacks = self.stacks();
         if !self.target.is_intact() {
@@ -87,19 +93,18 @@ impl<'a> Recorder<'a> {
         if self.ticks_without_stacks <= EARLY_TICKS
             && let Ok(target) = bind(self.target.pid(), self.interpreter)
         {
-            self.ebpf
-                .as_mut()
-                .map(|ebpf| watch(ebpf, &target, self.mixer.is_some()))
-                .transpose()?;
+            if let Some(ebpf) = &mut self.ebpf {
+                watch(ebpf, &target, self.mixed.is_some())?;
+            }
             self.target = target;
         }
         Ok(true)
     }
 
     fn stacks(&mut self) -> Result<Vec<(Vec<Frame>, u32)>> {
-        let samples = match (&mut self.ebpf, &mut self.mixer) {
-            (Some(ebpf), Some(mixer)) => {
-                return Ok(mixer
+        let samples = match (&mut self.ebpf, &mut self.mixed) {
+            (Some(ebpf), Some(mixed)) => {
+                return Ok(mixed
                     .drain(ebpf, &self.target)?
                     .into_iter()
                     .map(|frames| (frames, 1))

@@ -13,9 +13,9 @@ use stackproof_profiler::{
 type Load = Box<dyn FnMut(&Path) -> Option<Vec<u8>>>;
 
 #[derive(Debug)]
-pub(super) struct Mixer(Unwinder<Load>);
+pub(super) struct MixedStacks(Unwinder<Load>);
 
-impl Mixer {
+impl MixedStacks {
     pub(super) fn new(pid: u32) -> Self {
         let root = Path::new("/proc").join(pid.to_string()).join("root");
         Self(Unwinder::new(Box::new(move |path| {
@@ -23,8 +23,8 @@ impl Mixer {
         })))
     }
 
-    /// The stacks since the last call that have a frame of the interpreter's. A native frame has its
-    /// module for a file.
+    /// Gives the stacks since the last call that have an interpreted frame. The file of a native
+    /// frame is its module.
     pub(super) fn drain(
         &mut self,
         ebpf: &mut EbpfSampler,

@@ -16,12 +16,12 @@ use crate::survey::file::Uninspectable;
 
 #[derive(Debug)]
 pub struct Interpreter {
-    /// As the process's maps name it.
+    /// The interpreter's file, as the process's maps name it.
     pub module: PathBuf,
     pub program: Program,
 }
 
-/// Looks again and again while a process starts, and reads each file once.
+/// A search that can be repeated while a process starts, and that reads each file only once.
 #[derive(Debug, Default)]
 pub struct Search {
     seen: HashSet<PathBuf>,
@@ -29,7 +29,7 @@ pub struct Search {
 }
 
 impl Search {
-    /// `None` while the process has no interpreter.
+    /// Gives `None` while the process has no interpreter.
     pub fn look(&mut self, pid: u32) -> Result<Option<Interpreter>> {
         let mapped = match mappings(pid) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),

@@ -1,5 +1,5 @@
-//! Reads a tree as its writer meant it: one value for a list of one, nothing for an empty map, and a
-//! number or a truth value with or without quotes.
+//! Reads a tree as its writer meant it: one value for a list of one, nothing for an empty map, and
+//! a number or a truth value with or without quotes.
 
 use std::slice;
 
@@ -10,18 +10,19 @@ use serde::{
 };
 
 use super::{
-    Step,
-    tree::{Entry, Node},
+    step::Step,
+    tree::{MapEntry, Node},
 };
 
+/// A value that does not fit the type that it is read as.
 #[derive(Debug, thiserror::Error)]
 #[error("{message}")]
-pub struct Misfit {
+pub struct Mismatch {
     pub place: Vec<Step>,
     pub message: String,
 }
 
-impl de::Error for Misfit {
+impl de::Error for Mismatch {
     fn custom<T: std::fmt::Display>(message: T) -> Self {
         Self {
             place: Vec::new(),
@@ -30,7 +31,7 @@ impl de::Error for Misfit {
     }
 }
 
-impl Misfit {
+impl Mismatch {
     fn within(mut self, steps: impl IntoIterator<Item = Step>) -> Self {
         self.place.splice(..0, steps);
         self
@@ -38,23 +39,25 @@ impl Misfit {
 }
 
 impl<'de> Deserializer<'de> for &Node {
-    type Error = Misfit;
+    type Error = Mismatch;
 
-    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Misfit> {
+    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Mismatch> {
         match self {
-            Node::Empty => visitor.visit_unit::<Misfit>().map_err(|misfit| Misfit {
-                message: misfit
-                    .message
-                    .replace("invalid type: unit value", "there is no value"),
-                ..misfit
-            }),
+            Node::Empty => visitor
+                .visit_unit::<Mismatch>()
+                .map_err(|mismatch| Mismatch {
+                    message: mismatch
+                        .message
+                        .replace("invalid type: unit value", "there is no value"),
+                    ..mismatch
+                }),
             Node::Word(word) => visitor.visit_str(word),
             Node::List(items) => visitor.visit_seq(Items(items.iter().enumerate())),
             Node::Map(entries) => visitor.visit_map(Entries(entries)),
         }
     }
 
-    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Misfit> {
+    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Mismatch> {
         if matches!(self, Node::Empty) {
             visitor.visit_none()
         } else {
@@ -62,7 +65,7 @@ impl<'de> Deserializer<'de> for &Node {
         }
     }
 
-    fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Misfit> {
+    fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Mismatch> {
         match self {
             Node::Empty => visitor.visit_seq(Items([].iter().enumerate())),
             Node::List(_) => self.deserialize_any(visitor),
@@ -70,7 +73,7 @@ impl<'de> Deserializer<'de> for &Node {
         }
     }
 
-    fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Misfit> {
+    fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Mismatch> {
         match self {
             Node::Empty => visitor.visit_map(Entries(&[])),
             // serde would take a list for a struct's fields in their order.
@@ -87,11 +90,11 @@ impl<'de> Deserializer<'de> for &Node {
         _: &str,
         _: &[&str],
         visitor: V,
-    ) -> Result<V::Value, Misfit> {
+    ) -> Result<V::Value, Mismatch> {
         self.deserialize_map(visitor)
     }
 
-    fn deserialize_bool<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Misfit> {
+    fn deserialize_bool<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Mismatch> {
         match self.word().to_ascii_lowercase().as_str() {
             "true" | "yes" | "on" => visitor.visit_bool(true),
             "false" | "no" | "off" => visitor.visit_bool(false),
@@ -99,7 +102,7 @@ impl<'de> Deserializer<'de> for &Node {
         }
     }
 
-    fn deserialize_u64<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Misfit> {
+    fn deserialize_u64<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Mismatch> {
         let number: u32 = self
             .word()
             .parse()
@@ -107,13 +110,13 @@ impl<'de> Deserializer<'de> for &Node {
         visitor.visit_u32(number)
     }
 
-    fn deserialize_u32<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Misfit> {
+    fn deserialize_u32<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Mismatch> {
         self.deserialize_u64(visitor)
     }
 
     forward_to_deserialize_any! {
-        i8 i16 i32 i64 u8 u16 f32 f64 char str string bytes byte_buf unit unit_struct newtype_struct tuple
-        tuple_struct enum identifier ignored_any
+        i8 i16 i32 i64 u8 u16 f32 f64 char str string bytes byte_buf unit unit_struct
+        newtype_struct tuple tuple_struct enum identifier ignored_any
     }
 }
 
@@ -130,51 +133,51 @@ impl Node {
 struct Items<'a>(std::iter::Enumerate<slice::Iter<'a, Node>>);
 
 impl<'de> SeqAccess<'de> for Items<'_> {
-    type Error = Misfit;
+    type Error = Mismatch;
 
     fn next_element_seed<T: DeserializeSeed<'de>>(
         &mut self,
         seed: T,
-    ) -> Result<Option<T::Value>, Misfit> {
+    ) -> Result<Option<T::Value>, Mismatch> {
         self.0
             .next()
             .map(|(index, item)| {
                 seed.deserialize(item)
-                    .map_err(|misfit| misfit.within([Step::Item(index)]))
+                    .map_err(|mismatch| mismatch.within([Step::Item(index)]))
             })
             .transpose()
     }
 }
 
-/// Those that are left.
-struct Entries<'a>(&'a [Entry]);
+/// The entries of a map that have not been read yet.
+struct Entries<'a>(&'a [MapEntry]);
 
-impl Entry {
-    fn blame(&self, misfit: Misfit) -> Misfit {
-        misfit.within(self.through.iter().cloned().chain([Step::key(&self.key)]))
+impl MapEntry {
+    fn locate(&self, mismatch: Mismatch) -> Mismatch {
+        mismatch.within(self.through.iter().cloned().chain([Step::key(&self.key)]))
     }
 }
 
 impl<'de> MapAccess<'de> for Entries<'_> {
-    type Error = Misfit;
+    type Error = Mismatch;
 
     fn next_key_seed<K: DeserializeSeed<'de>>(
         &mut self,
         seed: K,
-    ) -> Result<Option<K::Value>, Misfit> {
-        let key = |entry: &Entry| {
+    ) -> Result<Option<K::Value>, Mismatch> {
+        let key = |entry: &MapEntry| {
             seed.deserialize(entry.key.as_str().into_deserializer())
-                .map_err(|misfit| entry.blame(misfit))
+                .map_err(|mismatch| entry.locate(mismatch))
         };
         self.0.first().map(key).transpose()
     }
 
-    fn next_value_seed<T: DeserializeSeed<'de>>(&mut self, seed: T) -> Result<T::Value, Misfit> {
+    fn next_value_seed<T: DeserializeSeed<'de>>(&mut self, seed: T) -> Result<T::Value, Mismatch> {
         let entry = self
             .0
             .split_off_first()
             .ok_or_else(|| de::Error::custom("a value with no key"))?;
         seed.deserialize(&entry.value)
-            .map_err(|misfit| entry.blame(misfit))
+            .map_err(|mismatch| entry.locate(mismatch))
     }
 }

@@ -10,17 +10,7 @@ use serde::{
     de::{self, DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Visitor},
 };
 
-#[derive(Clone, Debug)]
-pub enum Step {
-    Key(String),
-    Item(usize),
-}
-
-impl Step {
-    pub fn key(key: impl ToString) -> Self {
-        Self::Key(key.to_string())
-    }
-}
+use super::step::Step;
 
 pub fn line(text: &str, place: &[Step]) -> Option<usize> {
     let error = Seek(place)
@@ -29,7 +19,7 @@ pub fn line(text: &str, place: &[Step]) -> Option<usize> {
     error.location().map(|location| location.line())
 }
 
-/// The steps that are left. With none left it accepts nothing.
+/// Follows the steps that are left, and fails once there are none.
 struct Seek<'a>(&'a [Step]);
 
 impl<'de> DeserializeSeed<'de> for Seek<'_> {

@@ -1,8 +1,9 @@
-//! Reads the YAML files that people edit, with errors that give the file, the line and the way out.
+//! Reads the YAML files that people edit, with errors that give the file, the line and the fix.
 
 mod lenient;
+mod limits;
 mod locate;
-mod screen;
+mod step;
 mod tree;
 
 use std::{
@@ -11,8 +12,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
-pub use locate::Step;
 use serde::{Deserialize, de::DeserializeOwned};
+pub use step::Step;
 pub use tree::Node;
 
 use crate::nearest;
@@ -84,20 +85,21 @@ impl Document {
         }
     }
 
-    /// For a file that stackproof wrote.
+    /// Parses a file that stackproof wrote.
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T, Error> {
-        self.check()?;
+        self.check_limits_and_version()?;
         serde_yaml::from_str(&self.text).map_err(|error| self.explain(&error))
     }
 
-    /// For a file that people type. Keys at the top that start with `x-` or `.` only hold anchors.
+    /// Parses a file that people type. Keys at the top that start with `x-` or `.` only hold
+    /// anchors.
     pub fn parse_leniently<T: DeserializeOwned>(&self) -> Result<T, Error> {
-        self.check()?;
+        self.check_limits_and_version()?;
         let mut tree = Node::read(&self.text).map_err(|error| self.explain(&error))?;
         if let Node::Map(entries) = &mut tree {
             entries.retain(|entry| !entry.key.starts_with("x-") && !entry.key.starts_with('.'));
         }
-        T::deserialize(&tree).map_err(|lenient::Misfit { place, message }| {
+        T::deserialize(&tree).map_err(|lenient::Mismatch { place, message }| {
             let keys = place.iter().filter_map(|step| {
                 if let Step::Key(key) = step {
                     Some(key.as_str())
@@ -121,7 +123,7 @@ impl Document {
         })
     }
 
-    fn check(&self) -> Result<(), Error> {
+    fn check_limits_and_version(&self) -> Result<(), Error> {
         #[derive(Deserialize)]
         #[serde(expecting = "a map of keys that starts with `version: 1`")]
         struct Header {
@@ -129,7 +131,7 @@ impl Document {
         }
 
         self.refuse_deep_nesting()?;
-        screen::screen(&self.text).map_err(|error| self.explain(&error))?;
+        limits::check(&self.text).map_err(|error| self.explain(&error))?;
         // The version comes first, because a newer format has keys that this one refuses.
         let header: Header =
             serde_yaml::from_str(&self.text).map_err(|error| self.explain(&error))?;
@@ -137,7 +139,8 @@ impl Document {
         match header.version {
             Some(VERSION) | None => Ok(()),
             Some(newer) if newer > VERSION => at_version(format!(
-                "format version {newer} is newer than this stackproof, which reads {VERSION}; update stackproof"
+                "format version {newer} is newer than this stackproof, which reads {VERSION}; \
+                 update stackproof"
             )),
             Some(other) => at_version(format!(
                 "there is no format version {other}; write `version: {VERSION}`"
@@ -145,7 +148,7 @@ impl Document {
         }
     }
 
-    /// An error in a file that parsed, at the key or item that `place` leads to.
+    /// Makes an error for a file that parsed, at the key or item that `place` leads to.
     pub fn error_at(&self, place: &[Step], message: String) -> Error {
         self.invalid(locate::line(&self.text, place).unwrap_or(1), message)
     }

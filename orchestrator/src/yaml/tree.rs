@@ -1,7 +1,7 @@
 //! A document with its aliases and merge keys resolved, and each scalar as it was typed.
 //!
-//! The parser's own tree has `3.1` for `3.10`. It gives the text only to one who knows that a scalar
-//! comes next, so this reads twice: for the shape, and then for the words.
+//! The parser's own tree has `3.1` for `3.10`. It gives the text only to a caller that asks for a
+//! string, so this module reads twice: first for the shape, and then for the words.
 
 use std::{collections::HashSet, fmt};
 
@@ -10,7 +10,7 @@ use serde::{
     de::{DeserializeSeed, Error, IgnoredAny, MapAccess, SeqAccess, Visitor},
 };
 
-use super::Step;
+use super::step::Step;
 
 const MERGE: &str = "<<";
 
@@ -19,14 +19,14 @@ pub enum Node {
     Empty,
     Word(String),
     List(Vec<Node>),
-    Map(Vec<Entry>),
+    Map(Vec<MapEntry>),
 }
 
 #[derive(Debug)]
-pub struct Entry {
+pub struct MapEntry {
     pub key: String,
     pub value: Node,
-    /// From the map to the one that the entry was merged from.
+    /// The steps from this map to the one that the entry was merged from.
     pub through: Vec<Step>,
 }
 
@@ -44,6 +44,7 @@ impl<'de> Deserialize<'de> for Node {
     }
 }
 
+/// The first reading, which leaves every word empty.
 struct Shape;
 
 macro_rules! shapes {
@@ -61,7 +62,8 @@ impl<'de> Visitor<'de> for Shape {
         f.write_str("a value")
     }
 
-    shapes!(visit_unit() => Node::Empty, visit_none() => Node::Empty, visit_str(&str) => WORD, visit_bool(bool) => WORD);
+    shapes!(visit_unit() => Node::Empty, visit_none() => Node::Empty);
+    shapes!(visit_str(&str) => WORD, visit_bool(bool) => WORD);
     shapes!(visit_i64(i64) => WORD, visit_u64(u64) => WORD, visit_f64(f64) => WORD);
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Node, A::Error> {
@@ -74,7 +76,7 @@ impl<'de> Visitor<'de> for Shape {
         let entries = std::iter::from_fn(|| map.next_entry().transpose());
         entries
             .map(|entry| {
-                entry.map(|(key, value)| Entry {
+                entry.map(|(key, value)| MapEntry {
                     key,
                     value,
                     through: Vec::new(),
@@ -87,6 +89,7 @@ impl<'de> Visitor<'de> for Shape {
 
 const WORD: Node = Node::Word(String::new());
 
+/// The second reading, which fills in the words and resolves merge keys.
 struct Fill<'a>(&'a mut Node);
 
 impl<'de> DeserializeSeed<'de> for Fill<'_> {
@@ -130,7 +133,7 @@ impl<'de> Visitor<'de> for Fill<'_> {
 }
 
 /// A map's own keys win, and then those of the earlier source.
-fn merge(entries: &mut Vec<Entry>) -> Option<()> {
+fn merge(entries: &mut Vec<MapEntry>) -> Option<()> {
     let Some(at) = entries.iter().position(|entry| entry.key == MERGE) else {
         return Some(());
     };

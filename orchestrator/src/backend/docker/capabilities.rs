@@ -14,12 +14,16 @@ impl Capabilities {
         Self([&SAMPLING[..], &["SYS_PTRACE", LOCKING]].concat())
     }
 
-    /// `None` if it has that already.
+    /// Adds `SYS_ADMIN`, or gives `None` if the set has it already.
     pub(super) fn with_admin(&self) -> Option<Self> {
-        (!self.0.contains(&ADMIN)).then(|| Self([&self.0[..], &[ADMIN]].concat()))
+        if self.0.contains(&ADMIN) {
+            return None;
+        }
+        Some(Self([&self.0[..], &[ADMIN]].concat()))
     }
 
-    /// What to ask for after the engine has refused a container. It gives its reason only in words.
+    /// Tells what to ask for after the engine has refused a container. The engine gives its reason
+    /// only in words.
     pub(super) fn after_refusal(&self, message: &str) -> Option<Self> {
         let without = |unwanted: &[&str]| {
             Self(
@@ -37,7 +41,11 @@ impl Capabilities {
             let lacks_one = ["unable to apply caps", "CAP_SYS_RESOURCE"]
                 .iter()
                 .any(|words| message.contains(words));
-            Some(without(&[LOCKING])).filter(|fewer| lacks_one && fewer != self)
+            if lacks_one && self.0.contains(&LOCKING) {
+                Some(without(&[LOCKING]))
+            } else {
+                None
+            }
         }
     }
 }

@@ -19,8 +19,9 @@ use tokio::{
 
 use self::capabilities::Capabilities;
 use super::{
-    GuestError, GuestJob,
-    console::Console,
+    console::{Console, create_log},
+    error::GuestError,
+    job::GuestJob,
     session::{GuestFailure, Session, SessionError},
 };
 
@@ -40,7 +41,8 @@ impl From<EngineError> for GuestError {
 }
 
 impl Container {
-    /// `tar` is the root filesystem with the agent. Gives the capabilities that the container had.
+    /// Runs the job on `tar`, the root filesystem with the agent, and gives the capabilities that
+    /// the container had.
     /// Nothing is left in the engine when this returns, or is dropped.
     pub async fn run(
         &self,
@@ -67,7 +69,7 @@ impl Container {
         (guest_job.progress)("importing the root filesystem");
         self.engine.prune().await?;
         self.engine.import(claim, tar).await?;
-        let mut console = Console::new(super::create_log(&self.console_log)?);
+        let mut console = Console::new(create_log(&self.console_log)?);
         let mut capabilities = Capabilities::least();
         let reason = loop {
             let (reason, next) = match self
@@ -84,17 +86,18 @@ impl Container {
                         return Ok(capabilities.0);
                     }
                     // Only the container can tell, because the engine may be on another machine.
-                    Err(error) => (
-                        error.to_string(),
-                        capabilities
-                            .with_admin()
-                            .filter(|_| matches!(error.failure, GuestFailure::NeedsAdmin)),
-                    ),
+                    Err(
+                        error @ SessionError {
+                            failure: GuestFailure::NeedsAdmin,
+                            ..
+                        },
+                    ) => (error.to_string(), capabilities.with_admin()),
+                    Err(error) => (error.to_string(), None),
                 },
             };
             let Some(next) = next else { break reason };
             capabilities = next;
-            // There is none if the engine refused to create it.
+            // There is no container if the engine refused to create it.
             let options = RemoveContainerOptions {
                 force: true,
                 ..Default::default()

@@ -1,7 +1,6 @@
 //! Chooses between KVM and emulation. On some hosts `/dev/kvm` opens and guests then die.
 
 use std::{
-    fmt,
     fs::{self, File},
     io,
     path::Path,
@@ -15,28 +14,15 @@ use tokio::{
     time::timeout,
 };
 
-use super::{command, supervise};
+use super::{
+    command::{self, Accelerator},
+    process::supervise,
+};
 
 /// Emulation would boot about as fast as a KVM that needs longer.
 const DEADLINE: Duration = Duration::from_secs(4);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Accelerator {
-    Kvm,
-    Tcg,
-}
-
-impl fmt::Display for Accelerator {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Kvm => "KVM",
-            Self::Tcg => "TCG",
-        })
-    }
-}
-
-/// KVM if an agent has answered under it, else TCG. A file in `cache` keeps the answer
+/// Gives KVM if an agent has answered under it, else TCG. A file in `cache` keeps the answer
 /// until the host reboots or QEMU changes.
 pub async fn accelerator(arch: Arch, kernel: &Path, initramfs: &Path, cache: &Path) -> Accelerator {
     static ONE_TRIAL_AT_A_TIME: Mutex<()> = Mutex::const_new(());
@@ -75,7 +61,7 @@ async fn describe_host(arch: Arch) -> Option<String> {
     Some(format!("{boot}{}\n", version(arch).await?))
 }
 
-/// The first line of what QEMU says of itself.
+/// Gives the first line of QEMU's `--version`.
 pub async fn version(arch: Arch) -> Option<String> {
     static VERSIONS: [OnceCell<Option<String>>; 2] = [OnceCell::const_new(), OnceCell::const_new()];
     let ask = async || {

@@ -2,7 +2,7 @@
 
 use std::{
     ffi::OsString,
-    io,
+    fmt, io,
     os::fd::{AsRawFd, OwnedFd},
     os::unix::{
         ffi::{OsStrExt, OsStringExt},
@@ -16,22 +16,36 @@ use rustix::process::{self, Signal};
 use stackproof_guest::wire;
 use stackproof_profiler::Arch;
 
-use super::Accelerator;
-
 /// With `-no-reboot`, the first two end the guest at any oops or panic. The rest shorten its boot.
-const KERNEL_OPTIONS: &str = "panic=-1 oops=panic quiet mitigations=off cryptomgr.notests no_timer_check \
-                              initcall_blacklist=jent_mod_init";
+const KERNEL_OPTIONS: &str = "panic=-1 oops=panic quiet mitigations=off \
+                              cryptomgr.notests no_timer_check initcall_blacklist=jent_mod_init";
 /// Ruby reserves more for the stacks of Ractors than a guest has, and touches little of it.
 const OVERCOMMIT: &str = "sysctl.vm.overcommit_memory=1";
 /// Hides `cmpxchg16b` from the kernel alone. Emulated by QEMU 7.2, it can leave an operand in the
 /// flags, and the allocator then panics if an interrupt comes next.
 const NO_CMPXCHG16B: &str = "clearcpuid=141";
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Accelerator {
+    Kvm,
+    Tcg,
+}
+
+impl fmt::Display for Accelerator {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Kvm => "KVM",
+            Self::Tcg => "TCG",
+        })
+    }
+}
+
 pub fn emulator(arch: Arch) -> String {
     format!("qemu-system-{arch}")
 }
 
-/// A machine with no network, whose console goes to QEMU's standard error.
+/// Describes a machine with no network, whose console goes to QEMU's standard error.
 pub(super) fn boot(
     arch: Arch,
     accelerator: Accelerator,
@@ -86,7 +100,7 @@ pub(super) fn boot(
         "-serial",
         "chardev:console",
     ])
-    // So that a guest which was saved while stopped runs when it is restored.
+    // With this, a guest that was saved while stopped runs when it is restored.
     .args(["-global", "migration.store-global-state=off"])
     .args(["-append", &options])
     .arg("-kernel")
@@ -98,7 +112,7 @@ pub(super) fn boot(
     .stderr(Stdio::piped())
     // Ctrl-C is for the orchestrator, which would otherwise see it as a guest that died.
     .process_group(0);
-    die_with_us(&mut qemu);
+    kill_when_parent_ends(&mut qemu);
     qemu
 }
 
@@ -160,7 +174,7 @@ fn escaped(path: &Path) -> OsString {
     unsafe_code,
     reason = "only the child can ask for a signal at its parent's death"
 )]
-fn die_with_us(command: &mut Command) {
+fn kill_when_parent_ends(command: &mut Command) {
     let us = process::getpid();
     let ask = move || {
         process::set_parent_process_death_signal(Some(Signal::KILL))?;

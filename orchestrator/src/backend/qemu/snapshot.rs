@@ -21,11 +21,12 @@ use tokio::{
     time::{sleep, timeout},
 };
 
-use super::{Accelerator, Machine, command, version};
+use super::command;
 
 const KIND: &str = "snapshots";
 const FILE: &str = "state";
-/// To save one, or to wake from it. Either takes a fraction of a second.
+/// The time allowed for saving a snapshot, or for waking from one. Either takes a fraction of a
+/// second.
 pub(super) const DEADLINE: Duration = Duration::from_secs(20);
 
 /// One machine's place in the cache.
@@ -36,26 +37,19 @@ pub(super) struct Snapshot {
 }
 
 impl Snapshot {
-    /// There is none under KVM, where a boot is quick and the state is tied to the processor.
-    pub(super) async fn of(machine: &Machine) -> Option<Self> {
-        let cache = machine
-            .snapshots
-            .clone()
-            .filter(|_| machine.accelerator == Accelerator::Tcg)?;
+    /// Names the snapshot of the machine that `qemu` starts.
+    pub(super) fn of(cache: Cache, qemu: &Command, qemu_version: &str) -> Self {
         // The paths hold the digests of the kernel and of the agent.
-        let identity = format!(
-            "{:?} {}",
-            machine.command().get_args(),
-            version(machine.arch).await?
-        );
+        let identity = format!("{:?} {qemu_version}", qemu.get_args());
         let identity = identity.replace(&*cache.root().to_string_lossy(), "");
-        Some(Self {
+        Self {
             cache,
             key: format!("{:016x}", stackproof_guest::hash(identity.as_bytes())),
-        })
+        }
     }
 
-    /// Has QEMU start from it, if there is a sound one. The file has to stay open until then.
+    /// Has QEMU start from the snapshot, if the cache has a sound one. The file has to stay open
+    /// until then.
     pub(super) async fn restore_in(&self, qemu: &mut Command) -> Option<File> {
         let Self { cache, key } = self.clone();
         let folder: PathBuf = spawn_blocking(move || cache.existing(KIND, &key))
@@ -63,7 +57,7 @@ impl Snapshot {
             .ok()??;
         let state = File::open(folder.join(FILE)).ok()?;
         qemu.arg("-incoming")
-            .arg(format!("exec:cat {}", shared(&state)));
+            .arg(format!("exec:cat {}", proc_path(&state)));
         Some(state)
     }
 
@@ -78,16 +72,15 @@ impl Snapshot {
         })
     }
 
-    /// Takes the place of any other. QEMU has to have ended, so that all of it is written.
+    /// Stores the saved state in place of any older one. QEMU has to have ended, so that all of it
+    /// is written.
     pub(super) async fn keep(self, saver: Saver) {
-        let (
-            Self { cache, key },
-            Saver {
-                mut state,
-                is_saved,
-                ..
-            },
-        ) = (self, saver);
+        let Self { cache, key } = self;
+        let Saver {
+            mut state,
+            is_saved,
+            ..
+        } = saver;
         let store = move || {
             cache.discard(KIND, &key)?;
             let copy = |path: PathBuf| {
@@ -140,7 +133,7 @@ impl Saver {
         .await?;
         self.ask(
             "migrate",
-            json!({ "uri": format!("exec:cat >{}", shared(&self.state)) }),
+            json!({ "uri": format!("exec:cat >{}", proc_path(&self.state)) }),
         )
         .await?;
         loop {
@@ -156,7 +149,7 @@ impl Saver {
         }
     }
 
-    /// QMP: the answer is the next line that is neither the greeting nor an event.
+    /// Sends a QMP command. The answer is the next line that is neither the greeting nor an event.
     async fn ask(&mut self, command: &str, arguments: Value) -> io::Result<Value> {
         self.monitor
             .write_all(
@@ -178,7 +171,7 @@ impl Saver {
     }
 }
 
-/// A name for an open file that QEMU's shell needs no quotes for.
-fn shared(file: &File) -> String {
+/// Gives a path to an open file that needs no quotes in QEMU's shell.
+fn proc_path(file: &File) -> String {
     format!("/proc/{}/fd/{}", std::process::id(), file.as_raw_fd())
 }

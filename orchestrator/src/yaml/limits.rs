@@ -7,11 +7,12 @@ use serde::{
     de::{self, DeserializeSeed, MapAccess, SeqAccess, Visitor},
 };
 
-/// Of text once aliases are expanded. Each value counts for at least [`VALUE_BYTES`].
+/// The most text that a file may hold once its aliases are expanded. Each value counts for at least
+/// [`VALUE_BYTES`].
 const MAX_EXPANDED_BYTES: usize = 32 << 20;
 const VALUE_BYTES: usize = 32;
 
-pub fn screen(text: &str) -> Result<(), serde_yaml::Error> {
+pub fn check(text: &str) -> Result<(), serde_yaml::Error> {
     Budget(&Cell::new(MAX_EXPANDED_BYTES)).deserialize(serde_yaml::Deserializer::from_str(text))
 }
 
@@ -80,7 +81,8 @@ impl<'de> Visitor<'de> for Budget<'_> {
     }
 }
 
-/// Gives a key's length. It fails while the parser is on the key, so that the error has the key's line.
+/// Gives a key's length. It fails while the parser is on the key, so that the error has the key's
+/// line.
 struct FreshKey<'a>(&'a mut HashSet<String>);
 
 impl<'de> DeserializeSeed<'de> for FreshKey<'_> {
