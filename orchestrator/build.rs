@@ -148,7 +148,7 @@ impl Toolchain {
         ]);
         let status = compiler
             .arg(output)
-            .arg(workspace.join("guest-tests/workloads/native/bridge.c"))
+            .arg(workspace.join("guest-tests/workloads/bridge/bridge.c"))
             .status();
         assert!(
             status.is_ok_and(|status| status.success()),

@@ -9,32 +9,31 @@ use stackproof_profiler::{
     sampler::{Place, Sample, Snapshot},
 };
 
-use crate::{Output, Truth};
+use crate::{subject::SubjectOutput, truth::Truth};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Evidence {
-    pub guest: Guest,
-    pub runs: Vec<Run>,
+    pub guest: GuestIdentity,
+    pub runs: Vec<WorkloadRun>,
 }
 
 /// Where the job really ran.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Guest {
-    /// `uname -m`
+pub struct GuestIdentity {
+    /// What `uname -m` prints.
     pub machine: String,
-    /// `uname -r`
+    /// What `uname -r` prints.
     pub kernel_release: String,
     /// The text of `/etc/os-release`, or else of `/usr/lib/os-release`.
     pub os_release: Option<String>,
     /// The [`hash`](crate::hash) of the job's module, if it can be read.
     pub module_hash: Option<u64>,
-    /// What each other profiler says its version is.
-    pub versions: Vec<Output>,
+    /// What each subject says its version is.
+    pub versions: Vec<SubjectOutput>,
 }
 
-/// One workload.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Run {
+pub struct WorkloadRun {
     pub workload: String,
     pub outcome: Outcome,
 }
@@ -53,23 +52,23 @@ pub enum Outcome {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Sampled {
     pub truth: Truth,
-    /// One for each way that was tried, in the blueprint's order.
-    pub profiles: Vec<Profile>,
-    /// Of the other profilers, for each process.
-    pub outputs: Vec<Output>,
-    /// Of those that report offsets, with the first workload.
-    pub offsets: Vec<Output>,
-    /// Of a workload that is unwound.
+    /// Our own profiler's samples by each way that was tried, in the blueprint's order.
+    pub profiles: Vec<WayProfile>,
+    /// Each subject's profile of each process.
+    pub outputs: Vec<SubjectOutput>,
+    /// The offsets that subjects report. They are asked with the first workload only.
+    pub offsets: Vec<SubjectOutput>,
+    /// The native samples of a workload that is unwound.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub native: Option<Result<Box<Recording>, String>>,
 }
 
-/// Two runs of one workload.
+/// The two runs of a hooked workload.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Hooked {
-    /// With its calls counted by the kernel's uprobes.
+    /// The run whose calls the kernel's uprobes counted.
     pub plain: Counted,
-    /// With them counted by the hooks.
+    /// The run whose calls the hooks counted.
     pub patched: Counted,
 }
 
@@ -79,64 +78,50 @@ pub struct Counted {
     pub calls: BTreeMap<String, u64>,
 }
 
-/// What the profiler made of a process by one way to the thread state.
+/// What our own profiler made of a workload by one way to the thread state.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Profile {
-    /// As the loader resolved it, such as `tlsdesc-static`.
+pub struct WayProfile {
+    /// The way's name as the loader resolved it, such as `tlsdesc-static`.
     pub way: String,
-    pub outcome: Result<Samples, String>,
-    /// Of each parked process, taken after its samples.
+    pub outcome: Result<WaySamples, String>,
+    /// A snapshot of each parked process, taken after its samples.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub snapshots: Vec<Snapshot>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Samples {
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct WaySamples {
     pub tallies: Vec<Tally>,
-    /// What each of the blueprint's probes found; `None` where it led to unmapped memory.
+    /// What each of the blueprint's probes found, or `None` where it led to unmapped memory.
     pub probes: BTreeMap<String, Option<u64>>,
 }
 
-/// Samples that are all alike.
+/// Samples of our own profiler that are all alike, and how many there are.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Tally {
     pub count: u32,
+    pub pid: u32,
     pub tid: u32,
-    /// `None` if the thread had no thread state.
+    /// The thread's identity, or `None` if it had no thread state.
     pub identity: Option<u64>,
     pub place: Place,
     pub stack: Stack,
 }
 
 impl Tally {
-    pub fn of(
-        Sample {
-            tid,
-            identity,
-            place,
-            stack,
-            ..
-        }: Sample,
-        count: u32,
-    ) -> Self {
+    pub fn of(sample: Sample, count: u32) -> Self {
         Self {
             count,
-            tid,
-            identity,
-            place,
-            stack,
+            pid: sample.pid,
+            tid: sample.tid,
+            identity: sample.identity,
+            place: sample.place,
+            stack: sample.stack,
         }
     }
 
-    /// A thread has none before it starts to interpret, and after it is done.
+    /// A thread has no frames before it starts to interpret, and after it is done.
     pub fn has_frames(&self) -> bool {
         self.identity.is_some() && self.stack.has_readable_frames()
-    }
-
-    pub fn sum<'a>(tallies: impl IntoIterator<Item = &'a Self>) -> u64 {
-        tallies
-            .into_iter()
-            .map(|tally| u64::from(tally.count))
-            .sum()
     }
 }

@@ -3,64 +3,48 @@
 use std::{collections::BTreeMap, path::PathBuf, time::Duration};
 
 use serde::{Deserialize, Serialize};
-use stackproof_profiler::{Blob, Blueprint, Runtime, hooks::Patch};
+use stackproof_profiler::{Blob, Blueprint, hooks::Patch};
 
-use crate::{External, Workload};
+use crate::{
+    subject::SubjectCommands,
+    workload::{Script, Workload},
+};
 
-/// Every path is the guest's.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+/// Every path in a job is the guest's.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Job {
     pub command: PathBuf,
+    /// The arguments that stand between the command and each workload.
+    pub flags: Vec<String>,
     pub env: BTreeMap<String, String>,
     /// The ELF file that holds the interpreter: the command itself, or a library that it loads.
     pub module: PathBuf,
-    pub runtime: Runtime,
-    /// Without one, stackproof's own profiler reads no interpreter.
+    /// Without a blueprint, stackproof's own profiler reads no interpreter.
     pub blueprint: Option<Blueprint>,
-    /// [`Workload::BRIDGE`]
+    /// The files that give workloads their `park` and `churn`.
+    pub library: Vec<Script>,
+    /// The content of [`BRIDGE`](crate::BRIDGE).
     pub bridge: Blob,
-    /// Whether it takes native samples of the workloads that are unwound.
+    /// Whether the agent takes native samples of the workloads that are unwound.
     pub unwinds: bool,
     pub patches: Vec<Patch>,
-    pub externals: Vec<External>,
-    /// Opens a terminal of this many rows and columns, and runs no workload.
+    pub subjects: Vec<SubjectCommands>,
+    /// The highest rate that a subject is asked for on a process with several threads.
+    pub max_hertz_on_threads: Option<u32>,
+    /// The rows and columns of a terminal, which the agent opens in place of running workloads.
     pub terminal: Option<[u16; 2]>,
-    /// `None` has the agent read it from the running kernel's BTF.
+    /// Where the kernel keeps the thread pointer. With `None`, the agent reads it from the BTF.
     pub tpbase: Option<u64>,
     pub workloads: Vec<Workload>,
-    /// Samples for each second of processor time. At 0 the clock never fires.
+    /// Our own profiler's samples for each second of processor time. At 0 its clock never fires.
     pub hertz: u32,
-    /// Has the kernel's verifier refuse the sampler, to show that this is caught.
+    /// Whether to have the kernel's verifier refuse the sampler, to show that this is caught.
     pub provoke_verifier: bool,
     /// How long a workload may take to park.
     pub patience: Duration,
 }
 
 impl Job {
-    /// A job that runs every built-in workload, in an empty environment.
-    pub fn new(
-        runtime: Runtime,
-        command: PathBuf,
-        module: PathBuf,
-        blueprint: Option<Blueprint>,
-    ) -> Self {
-        Self {
-            command,
-            env: BTreeMap::new(),
-            module,
-            runtime,
-            blueprint,
-            bridge: Blob::default(),
-            unwinds: false,
-            patches: Vec::new(),
-            externals: Vec::new(),
-            terminal: None,
-            tpbase: None,
-            workloads: Workload::built_in(runtime),
-            // A prime, so that the clock keeps step with no timer of the interpreter's.
-            hertz: 997,
-            provoke_verifier: false,
-            patience: Duration::from_secs(60),
-        }
-    }
+    /// The usual rate is a prime, so that it keeps step with no timer of the interpreter's.
+    pub const HERTZ: u32 = 997;
 }

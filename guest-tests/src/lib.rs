@@ -1,19 +1,25 @@
-//! What the orchestrator and the agent in a guest share: the workloads, and what they say to each other.
+//! What the orchestrator and the agent in a guest share: the form of languages and workloads, and
+//! what the two say to each other.
 
 mod evidence;
-mod external;
 mod job;
+mod language;
+mod subject;
 mod truth;
 pub mod wire;
 mod workload;
 
 pub use evidence::{
-    Counted, Evidence, Guest, Hooked, Outcome, Profile, Run, Sampled, Samples, Tally,
+    Counted, Evidence, GuestIdentity, Hooked, Outcome, Sampled, Tally, WayProfile, WaySamples,
+    WorkloadRun,
 };
-pub use external::{External, Output};
 pub use job::Job;
-pub use truth::{Calls, Crossing, SAMPLES_PER_CHURN, SAMPLES_PER_THREAD, Thread, Truth};
-pub use workload::Workload;
+pub use language::{FrameConventions, Language, Reader};
+pub use subject::{SubjectCommands, SubjectOutput};
+pub use truth::{
+    Calls, Crossing, SAMPLES_PER_CHURN, SAMPLES_PER_PLACE, SAMPLES_PER_THREAD, Thread, Truth,
+};
+pub use workload::{BRIDGE, GUEST_FOLDER, Sampling, Script, Workload};
 
 /// Tells one interpreter's file from another. It is chosen to be quick under emulation.
 pub fn hash(bytes: &[u8]) -> u64 {

@@ -12,7 +12,10 @@ use std::{
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use stackproof_profiler::Blob;
 
-use crate::{Guest, Job, Run};
+use crate::{
+    evidence::{GuestIdentity, WorkloadRun},
+    job::Job,
+};
 
 /// The name of the virtio-serial port in a VM.
 pub const PORT: &str = "stackproof";
@@ -28,7 +31,7 @@ pub type Header = [u8; 4];
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Request {
-    /// To a guest that was restored: it sets its clock to this time since 1970, and says `Ready` again.
+    /// A guest that was restored sets its clock to this time since 1970, and says `Ready` again.
     Wake(Duration),
     Job(Box<Job>),
 }
@@ -38,11 +41,13 @@ pub enum Request {
 #[serde(rename_all = "kebab-case")]
 pub enum Message {
     Ready,
-    /// In place of `Ready`: this host lets a container sample only with `CAP_SYS_ADMIN`.
+    /// This stands in place of `Ready` where the
+    /// host lets a container sample only with `CAP_SYS_ADMIN`.
     NeedsAdmin,
-    Guest(Guest),
-    Run(Run),
-    /// What a terminal shows, or nothing once its shell has ended. The keys travel the other way, unframed.
+    Guest(GuestIdentity),
+    Run(WorkloadRun),
+    /// What a terminal shows, or nothing once its shell has ended. The keys travel the other way,
+    /// unframed.
     Screen(Option<Blob>),
     /// The agent cannot go on, for a reason that says nothing of the profiler.
     Failed(String),

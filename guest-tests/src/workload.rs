@@ -1,106 +1,67 @@
-//! The programs that are profiled, and where they lie in a guest.
+//! A program that is profiled, and how it is sampled.
 
-use std::path::PathBuf;
+use std::{ffi::OsString, path::PathBuf};
 
 use serde::{Deserialize, Serialize};
-use stackproof_profiler::Runtime;
+
+/// Where workloads lie. It is the same in every guest, because their paths show in stacks.
+pub const GUEST_FOLDER: &str = "/stackproof";
+/// The C library that mixed and hooked workloads load.
+pub const BRIDGE: &str = "/stackproof/bridge.so";
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Workload {
     pub name: String,
-    pub source: String,
+    pub sampling: Sampling,
+    /// A workload that is compiled into its program has no script.
+    pub script: Option<Script>,
 }
 
-/// The workloads of one folder, by name.
-macro_rules! embedded {
-    ($folder:literal, $extension:literal: $($name:ident)*) => {
-        &[$((stringify!($name), include_str!(concat!("../workloads/", $folder, "/", stringify!($name), $extension)))),*]
-    };
+/// A text file that the agent writes in the guest.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Script {
+    pub path: PathBuf,
+    pub text: String,
 }
 
-const CPYTHON: &[(&str, &str)] = embedded! {
-    "cpython", ".py":
-    stackproof chain threads recursion overflow callback fork calls coroutines exceptions syscalls gc lifecycle
-    mixed hooks
-};
+/// What stackproof's own profiler does with a workload.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Sampling {
+    /// Walks the interpreter's frames, by the preferred way to the thread state.
+    FirstWay,
+    /// Walks them by each way in turn. Such a workload has one thread, as some ways know no other.
+    EveryWay,
+    /// Walks them by the preferred way, and then again with the native frames among them.
+    Mixed,
+    /// Unwinds the native stack of a program that has no interpreter.
+    Unwound,
+    /// Takes no samples, and runs the workload with its interpreter's functions hooked.
+    Hooked,
+}
 
-const RUBY: &[(&str, &str)] = embedded! {
-    "ruby", ".rb":
-    stackproof chain threads recursion overflow callback fork ractors
-    calls coroutines exceptions syscalls gc lifecycle yjit mixed hooks
-};
+impl Sampling {
+    /// How many of a blueprint's ways are tried.
+    pub fn ways_to_try(self, offered: usize) -> usize {
+        match self {
+            Self::EveryWay => offered,
+            Self::FirstWay | Self::Mixed => offered.min(1),
+            Self::Unwound | Self::Hooked => 0,
+        }
+    }
 
-/// A native workload is an argument of its program.
-const NATIVE: &[(&str, &str)] = &[
-    ("chain", ""),
-    ("calls", ""),
-    ("library", ""),
-    ("signals", ""),
-];
+    /// Whether samples have to bring registers and stack memory.
+    pub fn unwinds(self) -> bool {
+        matches!(self, Self::Mixed | Self::Unwound)
+    }
+}
 
 impl Workload {
-    /// The same in every guest, because the paths show in stacks.
-    pub const FOLDER: &str = "/stackproof";
-    /// The library that gives workloads their `park` and `churn`.
-    pub const SUPPORT: &str = "stackproof";
-    /// The one that runs under hooks, and is not sampled.
-    pub const HOOKS: &str = "hooks";
-    /// The C library that it loads, as does `mixed`.
-    pub const BRIDGE: &str = "/stackproof/bridge.so";
-
-    /// Whether its samples have registers and stack memory.
-    pub fn is_unwound(&self, runtime: Runtime) -> bool {
-        runtime == Runtime::Native || self.name == "mixed"
-    }
-
-    pub fn built_in(runtime: Runtime) -> Vec<Self> {
-        Self::embedded(runtime)
-            .filter(|workload| workload.name != Self::SUPPORT)
-            .collect()
-    }
-
-    pub fn support(runtime: Runtime) -> impl Iterator<Item = Self> {
-        Self::embedded(runtime).filter(|workload| workload.name == Self::SUPPORT)
-    }
-
-    pub const fn extension(runtime: Runtime) -> &'static str {
-        match runtime {
-            Runtime::Cpython => "py",
-            Runtime::Ruby => "rb",
-            Runtime::Native => "c",
+    /// The word on the command line that selects this workload.
+    pub fn argument(&self) -> OsString {
+        match &self.script {
+            Some(script) => script.path.clone().into(),
+            None => self.name.clone().into(),
         }
-    }
-
-    /// How many of a blueprint's ways this workload is sampled by. Only `chain` takes them
-    /// all, because some ways know of just one thread.
-    pub fn ways_to_try(&self, offered: usize) -> usize {
-        if self.name == "chain" {
-            offered
-        } else {
-            offered.min(1)
-        }
-    }
-
-    /// Its file in the guest.
-    pub fn path(&self, runtime: Runtime) -> PathBuf {
-        format!(
-            "{}/{}.{}",
-            Self::FOLDER,
-            self.name,
-            Self::extension(runtime)
-        )
-        .into()
-    }
-
-    fn embedded(runtime: Runtime) -> impl Iterator<Item = Self> {
-        let files = match runtime {
-            Runtime::Cpython => CPYTHON,
-            Runtime::Ruby => RUBY,
-            Runtime::Native => NATIVE,
-        };
-        files.iter().map(|&(name, source)| Self {
-            name: name.into(),
-            source: source.into(),
-        })
     }
 }

@@ -6,9 +6,9 @@ use stackproof_images::{Cache, Platform, Source};
 use stackproof_profiler::{Arch, hooks, inspect, native::Module};
 
 use crate::{
-    capture::Capture,
-    formats::Input,
     matrix::{Matrix, Selectors},
+    pipeline::Capture,
+    subject::OutputFormat,
     yaml::Document,
 };
 
@@ -27,10 +27,10 @@ pub fn binary(bytes: &[u8]) {
 /// Other profilers' output, and the agent's messages.
 pub fn output(bytes: &[u8]) {
     for format in [
-        Input::Collapsed,
-        Input::Austin,
-        Input::Speedscope,
-        Input::Pprof,
+        OutputFormat::Collapsed,
+        OutputFormat::Austin,
+        OutputFormat::Speedscope,
+        OutputFormat::Pprof,
     ] {
         let _ = format.read(bytes);
     }

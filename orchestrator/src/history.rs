@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 use stackproof_images::{Cache, Debian, Package, Source, conda, oci};
 use stackproof_profiler::{Arch, Facts};
 
-use crate::{backend::host::platform, survey, verdict::Untested};
+use crate::{backend::host::platform, languages, survey, verdict::Untested};
 
 pub const SPECS: &str = "\
 Specs:
@@ -86,14 +86,13 @@ fn releases_of(cache: &Cache, spec: &str, arch: Arch) -> Result<Vec<Release>> {
             } else {
                 named()
             };
-            let command = if repository.contains("ruby") {
-                "ruby"
-            } else {
-                "python3"
-            };
+            let command = languages::guess(repository)
+                .command
+                .clone()
+                .unwrap_or_default();
             let release = |image: String| Release {
                 label: image[repository.len() + 1..].into(),
-                origin: Origin::Tree(Source::Image(image), command.into()),
+                origin: Origin::Tree(Source::Image(image), command.clone()),
             };
             images.into_iter().map(release).collect()
         }

@@ -1,7 +1,6 @@
 //! The `stackproof` command: its command line, and how it ends.
 
 mod backend;
-mod capture;
 mod commands;
 mod files;
 mod formats;
@@ -11,9 +10,9 @@ mod golden;
 mod history;
 mod interrupts;
 mod judge;
+mod languages;
 mod lock;
 mod matrix;
-mod native;
 mod nearest;
 mod output;
 mod pipeline;
@@ -21,7 +20,10 @@ mod recording;
 mod report;
 mod results;
 mod scheduler;
+mod subject;
 mod survey;
+mod text;
+mod values;
 mod verdict;
 mod yaml;
 
@@ -117,19 +119,25 @@ pub fn main() -> ! {
     start_logging();
     give_back_large_buffers();
     interrupts::end_cleanly_by_default();
-    let ended = match command.unwrap_or(Command::Run(run)) {
-        Command::Run(args) => run::run(args, &paths),
-        Command::List(args) => list::run(args, &paths),
-        Command::Bless(args) => bless::run(args, &paths),
-        Command::Doctor(args) => doctor::run(args, &paths),
-        Command::Cache(args) => cache::run(args, &paths),
-        Command::Update(args) => update::run(args, &paths),
-        Command::Report(args) => commands::report::run(&args, &paths),
+    let ended = languages::load_from_environment()
+        .and_then(|()| dispatch(command.unwrap_or(Command::Run(run)), &paths));
+    stackproof_images::ending::exit(ended.unwrap_or_else(|error| tell(&error)).code())
+}
+
+fn dispatch(command: Command, paths: &Paths) -> anyhow::Result<Exit> {
+    match command {
+        Command::Run(args) => run::run(args, paths),
+        Command::List(args) => list::run(args, paths),
+        Command::Bless(args) => bless::run(args, paths),
+        Command::Doctor(args) => doctor::run(args, paths),
+        Command::Cache(args) => cache::run(args, paths),
+        Command::Update(args) => update::run(args, paths),
+        Command::Report(args) => commands::report::run(&args, paths),
         Command::Replay(args) => replay::run(&args),
         Command::Sweep(args) => sweep::run(&args),
-        Command::Bisect(args) => bisect::run(&args, &paths),
-        Command::Shell(args) => shell::run(&args, &paths),
-        Command::Init => init::run(&paths),
+        Command::Bisect(args) => bisect::run(&args, paths),
+        Command::Shell(args) => shell::run(&args, paths),
+        Command::Init => init::run(paths),
         Command::Schema => {
             print(format!("{:#}\n", schemars::schema_for!(matrix::Matrix).as_value()).as_bytes())
         }
@@ -143,8 +151,7 @@ pub fn main() -> ! {
         Command::Hooks(args) => hooks::run(&args),
         Command::Record(args) => record::run(&args),
         Command::Decode(args) => decode::run(&args),
-    };
-    stackproof_images::ending::exit(ended.unwrap_or_else(|error| tell(&error)).code())
+    }
 }
 
 fn print(bytes: &[u8]) -> anyhow::Result<Exit> {

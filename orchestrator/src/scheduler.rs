@@ -21,7 +21,7 @@ pub struct Scheduled {
     pub interrupted: bool,
 }
 
-/// `results` has one entry for each cell. Those of cells that did not finish stay as they were.
+/// `results` has one entry for each cell. The entry of a cell that did not finish stays as it was.
 pub fn run(pipeline: &Pipeline, cells: &[Cell], results: &mut Results) -> io::Result<Scheduled> {
     let runtime = runtime::Builder::new_current_thread()
         .enable_all()
@@ -37,7 +37,7 @@ pub fn run(pipeline: &Pipeline, cells: &[Cell], results: &mut Results) -> io::Re
     work.sort_by_key(|(_, cell)| Reverse(effort(cell)));
     // One more than can have a guest, so that the next cell's files are ready when its turn comes.
     let all = stream::iter(work).for_each_concurrent(
-        pipeline.turns.available_permits() + 1,
+        pipeline.guest_slots.available_permits() + 1,
         async |(index, cell)| {
             let mut result = so_far.borrow().0.cells[index].clone();
             let phase = progress.start(&result.id);
@@ -69,7 +69,7 @@ pub fn run(pipeline: &Pipeline, cells: &[Cell], results: &mut Results) -> io::Re
 
 /// The longest cells start first, so that no core is idle at the end. A recipe may have to be compiled.
 fn effort(cell: &Cell) -> impl Ord + use<> {
-    let runs = cell.workloads.len() * (1 + cell.profilers.len());
+    let runs = cell.workloads.len() * (1 + cell.subjects.len());
     (
         matches!(cell.setup.source, Source::Recipe { .. }),
         runs,

@@ -5,23 +5,23 @@ use std::fmt;
 use console::Style;
 use serde::{Deserialize, Serialize};
 
-/// Ordered from best to worst, so the verdict of many is their maximum.
+/// Verdicts are ordered from best to worst, so the verdict of many is their maximum.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Verdict {
-    /// Agrees with truth and with the golden.
+    /// The cell agrees with truth and with its golden.
     Pass,
-    /// Fails as the matrix says it will.
+    /// The cell fails as the matrix says it will.
     Known,
-    /// Agrees with truth; no golden yet.
+    /// The cell agrees with truth, and has no golden yet.
     New,
-    /// Agrees with truth; same facts, other code layout.
+    /// The cell agrees with truth, and has the golden's facts but another code layout.
     Rebuilt,
-    /// Agrees with truth; a fact or a stack differs from the golden.
+    /// The cell agrees with truth, but a fact or a stack differs from the golden.
     Drift,
-    /// Could not be tested.
+    /// The cell could not be tested.
     Error,
-    /// Disagrees with truth, or a fact cannot be extracted.
+    /// The profiler disagrees with truth, or a fact cannot be extracted.
     Fail,
 }
 
@@ -104,28 +104,6 @@ impl Exit {
             Self::Changed => 3,
             Self::Untested => 4,
             Self::Interrupted => 130,
-        }
-    }
-}
-
-/// One comparison that the judge made.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Check {
-    pub name: String,
-    pub ok: bool,
-    pub detail: String,
-    /// Why the matrix expects it to fail.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub known: Option<String>,
-}
-
-impl Check {
-    pub fn new(name: impl Into<String>, ok: bool, detail: impl Into<String>) -> Self {
-        Self {
-            name: name.into(),
-            ok,
-            detail: detail.into(),
-            known: None,
         }
     }
 }

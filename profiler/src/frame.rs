@@ -32,13 +32,6 @@ impl Frame {
         }
     }
 
-    /// Whether this is a built-in method that is written in the interpreted language itself.
-    pub fn is_internal(&self) -> bool {
-        self.file
-            .as_ref()
-            .is_some_and(|file| file.starts_with("<internal:"))
-    }
-
     pub(crate) fn unreadable() -> Self {
         Self::named(UNREADABLE)
     }

@@ -14,31 +14,22 @@ use std::{
 
 use anyhow::{Context, Result};
 use rustix::process::{Pid, Signal, WaitOptions, kill_process, kill_process_group, waitpgid};
-use stackproof_guest::Workload;
+use stackproof_guest::GUEST_FOLDER;
 
-use crate::patience::Patience;
+use crate::deadline::{Deadline, POLL};
 
-pub const POLL: Duration = Duration::from_millis(20);
 const QUOTED_BYTES: u64 = 4 << 10;
 
-/// It is killed, with its children, when this is dropped.
+/// The program is killed, with its children, when this is dropped.
 pub struct Child(std::process::Child);
 
 pub fn command(program: &OsStr, env: &BTreeMap<String, String>) -> Command {
     let mut command = Command::new(program);
     command
         .env_clear()
-        // Loading RubyGems takes longer than the rest of a workload.
-        .envs([
-            ("LANG", "C.UTF-8"),
-            ("HOME", "/tmp"),
-            ("PYTHONUNBUFFERED", "1"),
-            ("RUBYOPT", "--disable-gems"),
-        ])
-        // So that two runs make the same calls.
-        .env("PYTHONHASHSEED", "0")
+        .envs([("LANG", "C.UTF-8"), ("HOME", "/tmp")])
         .envs(env)
-        .current_dir(Workload::FOLDER);
+        .current_dir(GUEST_FOLDER);
     command
 }
 
@@ -72,10 +63,10 @@ impl Child {
         self.0.try_wait()
     }
 
-    /// `None` if it still runs at the deadline.
-    pub fn wait(&mut self, deadline: Duration) -> io::Result<Option<ExitStatus>> {
-        let mut patience = Patience::of(deadline);
-        while self.ended()?.is_none() && patience.lasts() {
+    /// Gives `None` if the program still runs after `limit`.
+    pub fn wait(&mut self, limit: Duration) -> io::Result<Option<ExitStatus>> {
+        let mut deadline = Deadline::after(limit);
+        while self.ended()?.is_none() && !deadline.has_passed() {
             thread::sleep(POLL);
         }
         self.ended()
@@ -90,11 +81,9 @@ impl Drop for Child {
     fn drop(&mut self) {
         let group = Pid::from_child(&self.0);
         // Each of these fails only if what it removes is already gone.
-        let _ = (
-            kill_process_group(group, Signal::KILL),
-            self.0.kill(),
-            self.0.wait(),
-        );
+        let _ = kill_process_group(group, Signal::KILL);
+        let _ = self.0.kill();
+        let _ = self.0.wait();
         // What it forked has become ours, as the guest's init.
         while let Ok(Some(_)) = waitpgid(group, WaitOptions::empty()) {}
     }
@@ -103,7 +92,8 @@ impl Drop for Child {
 /// The end of a log, for a message.
 pub fn end_of(path: &Path) -> String {
     let read = || {
-        let (mut file, mut end) = (File::open(path)?, Vec::new());
+        let mut file = File::open(path)?;
+        let mut end = Vec::new();
         file.seek(SeekFrom::Start(
             file.metadata()?.len().saturating_sub(QUOTED_BYTES),
         ))?;

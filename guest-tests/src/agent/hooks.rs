@@ -18,7 +18,7 @@ use stackproof_profiler::{
     sampler::{mappings, while_traced},
 };
 
-use crate::process::Process;
+use crate::process::WorkloadProcess;
 
 /// In the arena, the counters come first. The trampolines follow, on other pages.
 const COUNTERS_BYTES: u64 = 128 << 10;
@@ -52,16 +52,15 @@ pub fn compare(job: &Job, workload: &Workload) -> Result<Outcome> {
     let plain = resume(job, &mut process, |index, count| {
         (&probes[index]).read_exact(count)
     })?;
-    drop((probes, process));
+    drop(probes);
+    drop(process);
 
     let mut process = stopped(job, workload)?;
-    let (arena, memory) = (
-        process.arena()?,
-        File::options()
-            .read(true)
-            .write(true)
-            .open(format!("/proc/{}/mem", process.id()))?,
-    );
+    let arena = process.arena()?;
+    let memory = File::options()
+        .read(true)
+        .write(true)
+        .open(format!("/proc/{}/mem", process.id()))?;
     let module = fs::canonicalize(&job.module)?;
     let module = mappings(process.id())?
         .into_iter()
@@ -95,15 +94,15 @@ pub fn compare(job: &Job, workload: &Workload) -> Result<Outcome> {
     Ok(Outcome::Hooked(Hooked { plain, patched }))
 }
 
-fn stopped(job: &Job, workload: &Workload) -> Result<Process> {
-    let mut process = Process::start(job, workload)?;
+fn stopped(job: &Job, workload: &Workload) -> Result<WorkloadProcess> {
+    let mut process = WorkloadProcess::start(job, workload)?;
     process.wait_until_stopped(job.patience).map(|_| process)
 }
 
-/// Lets it run to its second stop, and then reads each patch's count.
+/// Lets the workload run to its second stop, and then reads each patch's count.
 fn resume(
     job: &Job,
-    process: &mut Process,
+    process: &mut WorkloadProcess,
     read: impl Fn(usize, &mut [u8]) -> io::Result<()>,
 ) -> Result<Counted> {
     kill_process(
@@ -130,7 +129,8 @@ fn uprobe(job: &Job, pid: u32, offset: u64) -> io::Result<File> {
         .parse()
         .map_err(io::Error::other)?;
     let path = CString::new(job.module.as_os_str().as_bytes())?;
-    // `struct perf_event_attr`: its type and size, and in `config1` and `config2` the path and the offset.
+    // This is `struct perf_event_attr`: its type and size, and in `config1` and `config2` the path
+    // and the offset.
     let attributes: [u64; 9] = [
         kind | 72 << 32,
         0,

@@ -1,23 +1,24 @@
 //! A workload's process, from its start until all its threads are ready.
 
 use std::{
+    ffi::OsString,
     fs::{self, File},
-    path::PathBuf,
+    path::{Path, PathBuf},
     thread,
     time::Duration,
 };
 
 use anyhow::{Context, Result, anyhow};
 use serde::Deserialize;
-use stackproof_guest::{Calls, Crossing, Job, Thread, Truth, Workload};
-use stackproof_profiler::{Memory, ProcessMemory, Runtime, sampler::Place};
+use stackproof_guest::{Calls, Crossing, GUEST_FOLDER, Job, Thread, Truth, Workload};
+use stackproof_profiler::{Memory, ProcessMemory, sampler::Place};
 
 use crate::{
-    child::{Child, POLL, end_of},
-    patience::Patience,
+    child::{Child, end_of},
+    deadline::{Deadline, POLL},
 };
 
-/// Names the file that the workload's library writes to.
+/// The variable that names the file that the workload's library writes to.
 pub const REPORTS: &str = "STACKPROOF_REPORTS";
 
 /// A line of JSON that the workload's library appends to a file.
@@ -44,30 +45,26 @@ pub enum Readiness {
     Unsupported(String),
 }
 
-/// It is killed, with its children, when this is dropped.
-pub struct Process {
+/// The process is killed, with its children, when this is dropped.
+pub struct WorkloadProcess {
     child: Child,
     reports: PathBuf,
     output: PathBuf,
 }
 
-impl Process {
+impl WorkloadProcess {
     pub fn start(job: &Job, workload: &Workload) -> Result<Self> {
-        let script = workload.path(job.runtime);
-        let (reports, output) = (
-            script.with_extension("reports"),
-            script.with_extension("output"),
-        );
+        let file = |ending| Path::new(GUEST_FOLDER).join(format!("{}.{ending}", workload.name));
+        let reports = file("reports");
+        let output = file("output");
         File::create(&reports)?;
         File::create(&output)?;
         let mut env = job.env.clone();
         env.insert(REPORTS.into(), reports.display().to_string());
-        let argument = if job.runtime == Runtime::Native {
-            workload.name.clone().into()
-        } else {
-            script
-        };
-        let child = Child::start(&[&job.command, &argument], &env, &output, &output)?;
+        let mut words = vec![OsString::from(&job.command)];
+        words.extend(job.flags.iter().map(OsString::from));
+        words.push(workload.argument());
+        let child = Child::start(&words, &env, &output, &output)?;
         Ok(Self {
             child,
             reports,
@@ -75,12 +72,14 @@ impl Process {
         })
     }
 
-    pub fn wait_until_ready(&mut self, deadline: Duration) -> Result<Readiness> {
-        let mut patience = Patience::of(deadline);
+    pub fn wait_until_ready(&mut self, limit: Duration) -> Result<Readiness> {
+        let mut deadline = Deadline::after(limit);
         loop {
-            // Asked first, so that the reports of a workload that has ended are complete.
+            // This is asked first, so that the reports of a workload that has ended are complete.
             let running = self.ensure_running();
-            let (mut truth, mut wanted, mut ready) = (Truth::default(), 1, 0);
+            let mut truth = Truth::default();
+            let mut wanted = 1;
+            let mut ready = 0;
             for report in self.reports()? {
                 match report {
                     Report::Unsupported(reason) => return Ok(Readiness::Unsupported(reason)),
@@ -104,10 +103,10 @@ impl Process {
             if ready >= wanted.max(truth.threads.len()) {
                 return Ok(Readiness::Ready(truth));
             }
-            if !patience.lasts() {
-                return Err(self.failure(&format!(
-                    "parked {ready} of {wanted} threads in {deadline:?}"
-                )));
+            if deadline.has_passed() {
+                return Err(
+                    self.failure(&format!("parked {ready} of {wanted} threads in {limit:?}"))
+                );
             }
             thread::sleep(POLL);
         }
@@ -117,13 +116,13 @@ impl Process {
         self.child.id()
     }
 
-    /// Gives what it has printed by then.
-    pub fn wait_until_stopped(&mut self, deadline: Duration) -> Result<String> {
-        let mut patience = Patience::of(deadline);
+    /// Gives what the workload has printed by the time that it stops itself.
+    pub fn wait_until_stopped(&mut self, limit: Duration) -> Result<String> {
+        let mut deadline = Deadline::after(limit);
         while !fields(self.id()).is_some_and(|fields| fields.starts_with(" T")) {
             self.ensure_running()?;
-            if !patience.lasts() {
-                return Err(self.failure(&format!("did not stop in {deadline:?}")));
+            if deadline.has_passed() {
+                return Err(self.failure(&format!("did not stop in {limit:?}")));
             }
             thread::sleep(POLL);
         }
@@ -170,7 +169,7 @@ fn is_set(pid: u32, flag: u64) -> bool {
         .is_ok_and(|memory| memory.field::<1>(flag, 0).is_some_and(|byte| byte != 0))
 }
 
-/// The processor time that all threads of a process have had; `None` once it has ended.
+/// The processor time that all threads of a process have had, or `None` once it has ended.
 pub fn cpu_time(pid: u32) -> Option<Duration> {
     const USER_TIME: usize = 11;
     let fields = fields(pid).filter(|fields| !fields.starts_with(" Z"))?;
@@ -185,7 +184,7 @@ pub fn cpu_time(pid: u32) -> Option<Duration> {
     ))
 }
 
-/// Those of `/proc/PID/stat` that follow the process's name, which may itself hold brackets.
+/// The fields of `/proc/PID/stat` that follow the process's name, which may itself hold brackets.
 fn fields(pid: u32) -> Option<String> {
     let stat = fs::read(format!("/proc/{pid}/stat")).ok()?;
     String::from_utf8(stat.rsplit(|&byte| byte == b')').next()?.into()).ok()

@@ -15,7 +15,7 @@ use rustix::{
     termios::{self, Winsize},
 };
 use stackproof_guest::{
-    Job, Workload,
+    GUEST_FOLDER, Job,
     wire::{self, Message},
 };
 use stackproof_profiler::Blob;
@@ -34,7 +34,8 @@ pub fn run(job: &Job, [ws_row, ws_col]: [u16; 2], keys: &File, port: &mut File) 
             ws_ypixel: 0,
         },
     )?;
-    // The leader of a session gains the first terminal that it opens. In a container we are one already.
+    // The leader of a session gains the first terminal that it opens. In a container the agent
+    // leads one already.
     let _ = rustix::process::setsid();
     let slave = File::options()
         .read(true)
@@ -67,7 +68,8 @@ pub fn run(job: &Job, [ws_row, ws_col]: [u16; 2], keys: &File, port: &mut File) 
         // The orchestrator has hung up.
         std::process::exit(0);
     });
-    // A job in the background would keep the terminal open. To kill(2), the group of pid 1 is every process.
+    // A job in the background would keep the terminal open. To kill(2), the group of pid 1 is
+    // every process.
     thread::spawn(move || {
         running.wait().map(|_| {
             rustix::process::kill_process_group(
@@ -85,13 +87,13 @@ pub fn run(job: &Job, [ws_row, ws_col]: [u16; 2], keys: &File, port: &mut File) 
 
 /// Gives each profiler a command of its name, and tells their folder.
 fn install_commands(job: &Job) -> Result<String> {
-    let folder = format!("{}/bin", Workload::FOLDER);
+    let folder = format!("{GUEST_FOLDER}/bin");
     fs::create_dir_all(&folder)?;
-    for external in &job.externals {
-        let path = Path::new(&folder).join(&external.name);
+    for subject in &job.subjects {
+        let path = Path::new(&folder).join(&subject.name);
         fs::write(
             &path,
-            format!("#!/bin/sh\nexec {} \"$@\"\n", external.program.join(" ")),
+            format!("#!/bin/sh\nexec {} \"$@\"\n", subject.program.join(" ")),
         )?;
         fs::set_permissions(path, Permissions::from_mode(0o755))?;
     }

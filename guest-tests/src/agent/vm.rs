@@ -18,7 +18,7 @@ use rustix::{
 };
 use stackproof_guest::{Job, wire};
 
-use crate::patience::Patience;
+use crate::deadline::Deadline;
 
 const DISK: &str = "/dev/vda";
 const DISK_DRIVER: &str = "/sys/bus/virtio/drivers/virtio_blk";
@@ -98,11 +98,11 @@ pub fn enter_root(job: &Job) -> Result<()> {
     mount::mount_move(".", "/").context("cannot move the root")?;
     rustix::process::chroot(".")?;
     mount_kernel_filesystems()?;
-    if job.externals.is_empty() {
-        hide_btf()
+    if job.subjects.is_empty() {
+        hide_btf()?;
     } else {
-        serve_daemons()
-    }?;
+        prepare_for_daemons()?;
+    }
     if job.terminal.is_some() {
         mount("devpts", "/dev/pts", "devpts", MountFlags::empty(), c"")?;
     }
@@ -121,9 +121,9 @@ fn hide_btf() -> Result<()> {
     }
 }
 
-/// What profilers that run as daemons expect of a machine.
+/// Sets up what profilers that run as daemons expect of a machine.
 #[expect(unsafe_code, reason = "no safe wrapper sets an interface's flags")]
-fn serve_daemons() -> Result<()> {
+fn prepare_for_daemons() -> Result<()> {
     for (kind, at) in [
         ("tracefs", "/sys/kernel/tracing"),
         ("debugfs", "/sys/kernel/debug"),
@@ -183,10 +183,10 @@ fn open_port() -> io::Result<File> {
 
 /// A device appears some time after its driver, and may refuse to open at first.
 fn await_device<T>(attempt: impl Fn() -> io::Result<T>) -> io::Result<T> {
-    let mut patience = Patience::of(DEVICE_DEADLINE);
+    let mut deadline = Deadline::after(DEVICE_DEADLINE);
     loop {
         match attempt() {
-            Err(_) if patience.lasts() => thread::sleep(Duration::from_millis(5)),
+            Err(_) if !deadline.has_passed() => thread::sleep(Duration::from_millis(5)),
             result => return result,
         }
     }

@@ -14,6 +14,7 @@ use crate::{
     golden::{Golden, KERNELS, Store},
     judge::{self, Reach},
     lock,
+    matrix::{CellNames, Selectors},
     output::{self, count, printable, say},
     results::{CellFolder, CellResult, Results},
     verdict::{Exit, Untested, Verdict},
@@ -45,9 +46,10 @@ pub fn run(
         force || !in_ci,
         "CI is set, and a person should review a golden; bless on your own machine, or give --force"
     );
-    let (matrix, mut pins) = (paths.matrix()?, lock::read(&paths.lock_path())?);
+    let matrix = paths.matrix()?;
+    let mut pins = lock::read(&paths.lock_path())?;
     let cells = match &from {
-        Some(folder) => args.selectors.among(Results::read(folder)?.cells)?,
+        Some(folder) => selected_results(&args.selectors, folder)?,
         None => {
             args.selectors = args.selectors.or_smoke();
             let finished = run::execute(
@@ -113,17 +115,32 @@ pub fn run(
     Ok(refusals.into_iter().max().unwrap_or(Exit::Success))
 }
 
+fn selected_results(selectors: &Selectors, folder: &Path) -> Result<Vec<CellResult>> {
+    let mut cells = Results::read(folder)?.cells;
+    selectors.keep(&mut cells, |cell| CellNames {
+        distro: cell.distro.to_string(),
+        build: cell.build.to_string(),
+        arch: cell.arch,
+        id: cell.id.clone(),
+    })?;
+    ensure!(
+        !cells.is_empty(),
+        Untested("those results have no cell".into())
+    );
+    Ok(cells)
+}
+
 fn with_all_workloads(mut inputs: RunInputs) -> RunInputs {
     if inputs
         .selection
         .cells
         .iter()
-        .any(|cell| !cell.has_all_workloads)
+        .any(|cell| !cell.has_all_workloads())
     {
         say("a golden holds every workload, so all of them run");
     }
     for cell in &mut inputs.selection.cells {
-        (cell.workloads, cell.has_all_workloads) = (inputs.matrix.workloads(cell.runtime), true);
+        cell.workloads = cell.all_workloads.to_vec();
     }
     inputs
 }
@@ -178,7 +195,7 @@ impl<'a> Proposed<'a> {
 fn proven(cell: &CellResult, proposed: Option<Golden>) -> Result<Golden, (Exit, &'static str)> {
     let disagrees = cell
         .own_checks()
-        .any(|check| !check.ok && !check.name.starts_with(judge::GOLDEN_CHECKS));
+        .any(|check| !check.ok && check.is_against_truth());
     match proposed {
         _ if disagrees => Err((Exit::Failed, "it disagrees with truth")),
         _ if cell.error.is_some() => Err((Exit::Untested, "it could not be tested")),

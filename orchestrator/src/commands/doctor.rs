@@ -129,7 +129,7 @@ fn goldens(store: &Store, matrix: &Matrix, cells: &[Cell]) -> Result<String> {
         .try_for_each(|path| Golden::read(path).map(drop))?;
     let without = cells
         .iter()
-        .filter(|cell| cell.unresolved.is_none() && !files.contains(&store.build_path(cell)))
+        .filter(|cell| cell.unresolved.is_none() && !files.contains(&cell.build_golden(store)))
         .count();
     let unused: String = unused_goldens(store, matrix)
         .iter()

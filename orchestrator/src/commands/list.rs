@@ -41,12 +41,12 @@ pub fn run(args: Args, paths: &Paths) -> anyhow::Result<Exit> {
                 build,
                 arch,
                 backend,
-                runtime,
+                language,
                 ..
             } = cell;
             json!({
                 "id": cell.id(), "distro": distro, "build": build, "arch": arch,
-                "backend": backend.label(), "runtime": runtime,
+                "backend": backend.label(), "runtime": language.name,
             })
         };
         writeln!(

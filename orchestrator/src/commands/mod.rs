@@ -89,7 +89,7 @@ impl Paths {
             out,
             timeouts: matrix.timeouts,
             memory: matrix.memory,
-            turns: Semaphore::new(1),
+            guest_slots: Semaphore::new(1),
             cold_boot: false,
             fault,
             known: matrix.known,
@@ -121,7 +121,7 @@ impl Paths {
             .collect();
         words
             .iter()
-            .map(|word| crate::output::quoted(word))
+            .map(|word| crate::text::quoted(word))
             .collect::<Vec<_>>()
             .join(" ")
     }

@@ -6,8 +6,8 @@ use anyhow::{Result, anyhow, bail};
 use walkdir::WalkDir;
 
 use crate::{
-    capture::Capture,
     output::{printable, say},
+    pipeline::Capture,
     results::CellFolder,
     verdict::{Exit, Untested, Verdict},
 };
@@ -29,7 +29,7 @@ pub fn run(args: &Args) -> Result<Exit> {
         }
         let capture = Capture::read(entry.path())?;
         let proof = capture.replay();
-        let verdict = if proof.checks.iter().all(|check| check.ok) {
+        let verdict = if proof.holds() {
             Verdict::Pass
         } else {
             Verdict::Fail

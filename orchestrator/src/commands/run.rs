@@ -126,11 +126,11 @@ pub(super) fn execute(args: &Args, paths: &Paths, inputs: RunInputs) -> Result<F
         .or(thread::available_parallelism().ok())
         .map_or(1, NonZeroUsize::get)
         .min(cells.len());
-    let turns = tokio::sync::Semaphore::new(jobs);
+
     let pipeline = Pipeline {
         always_capture: args.capture,
         cold_boot: args.cold_boot,
-        turns,
+        guest_slots: tokio::sync::Semaphore::new(jobs),
         ..paths.pipeline(matrix, cache)?
     };
     say(format!(

@@ -1,7 +1,6 @@
 //! `stackproof shell`: a terminal in one cell's guest.
 
 use anyhow::{Result, bail};
-use stackproof_guest::Workload;
 
 use super::{
     Paths,
@@ -49,17 +48,18 @@ pub fn run(args: &Args, paths: &Paths) -> Result<Exit> {
         terminal: Some(terminal::size()),
         ..paths.pipeline(matrix, cache)?
     };
-    let profilers: String = cell
-        .profilers
-        .iter()
-        .map(|profiler| format!(", and `{}` is a command", profiler.external.name))
-        .collect();
-    warn(format!(
-        "starting {}; `{} chain.{}` runs a workload{profilers}",
-        cell.id(),
-        cell.setup.command,
-        Workload::extension(cell.runtime)
-    ));
+    let mut greeting = format!("starting {}", cell.id());
+    if let Some(workload) = cell.workloads.first() {
+        greeting += &format!(
+            "; `{} {}` runs a workload",
+            cell.setup.command,
+            workload.argument().display()
+        );
+    }
+    for subject in &cell.subjects {
+        greeting += &format!(", and `{}` is a command", subject.name());
+    }
+    warn(greeting);
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()
         .build()?;

@@ -1,96 +1,21 @@
-//! pprof's gzipped protocol buffer. The messages have only the fields of `profile.proto` that are used.
+//! Writes pprof's gzipped protocol buffer.
 
-use std::{
-    collections::HashMap,
-    io::{self, Read, Write},
-};
+use std::io::{self, Write};
 
-use anyhow::{Context, Result, ensure};
 use flate2::{Compression, write::GzEncoder};
 use indexmap::IndexSet;
 use prost::Message;
 
-use super::{Budget, Profile, Seen};
-
-const MAX_BYTES: u64 = 64 << 20;
-/// The labels under which profilers give a thread's name.
-const THREAD_NAME: [&str; 4] = ["thread", "thread name", "thread_name", "thread.name"];
-
-#[derive(Message)]
-struct Document {
-    #[prost(message, repeated, tag = "1")]
-    sample_types: Vec<ValueType>,
-    #[prost(message, repeated, tag = "2")]
-    samples: Vec<Sample>,
-    #[prost(message, repeated, tag = "4")]
-    locations: Vec<Location>,
-    #[prost(message, repeated, tag = "5")]
-    functions: Vec<Function>,
-    #[prost(string, repeated, tag = "6")]
-    strings: Vec<String>,
-    #[prost(message, optional, tag = "11")]
-    period_type: Option<ValueType>,
-    #[prost(uint64, tag = "12")]
-    period: u64,
-}
-
-#[derive(Clone, Copy, Message)]
-struct ValueType {
-    #[prost(uint64, tag = "1")]
-    kind: u64,
-    #[prost(uint64, tag = "2")]
-    unit: u64,
-}
-
-#[derive(Message)]
-struct Sample {
-    /// Innermost first.
-    #[prost(uint64, repeated, tag = "1")]
-    locations: Vec<u64>,
-    #[prost(uint64, repeated, tag = "2")]
-    values: Vec<u64>,
-    #[prost(message, repeated, tag = "3")]
-    labels: Vec<Label>,
-}
-
-#[derive(Message)]
-struct Label {
-    #[prost(uint64, tag = "1")]
-    key: u64,
-    #[prost(uint64, tag = "2")]
-    text: u64,
-}
-
-#[derive(Message)]
-struct Location {
-    #[prost(uint64, tag = "1")]
-    id: u64,
-    #[prost(message, repeated, tag = "4")]
-    lines: Vec<Line>,
-}
-
-#[derive(Message)]
-struct Line {
-    #[prost(uint64, tag = "1")]
-    function: u64,
-    #[prost(uint64, tag = "2")]
-    line: u64,
-}
-
-#[derive(Message)]
-struct Function {
-    #[prost(uint64, tag = "1")]
-    id: u64,
-    #[prost(uint64, tag = "2")]
-    name: u64,
-    #[prost(uint64, tag = "4")]
-    file: u64,
-}
+use super::{
+    pprof_messages::{Document, Function, Line, Location, SampleMessage, ValueType},
+    profile::Profile,
+};
 
 pub(super) fn write(profile: &Profile) -> io::Result<Vec<u8>> {
     // The first string has to be the empty one, and no id may be 0.
-    let (mut strings, mut functions, mut locations) =
-        (IndexSet::from([""]), IndexSet::new(), IndexSet::new());
+    let mut strings = IndexSet::from([""]);
+    let mut functions = IndexSet::new();
+    let mut locations = IndexSet::new();
     let mut string = |text| strings.insert_full(text).0 as u64;
     let count = ValueType {
         kind: string("samples"),
@@ -110,7 +35,7 @@ pub(super) fn write(profile: &Profile) -> io::Result<Vec<u8>> {
             let function = functions.insert_full(named).0 as u64 + 1;
             locations.insert_full((function, u64::from(frame.line))).0 as u64 + 1
         });
-        Sample {
+        SampleMessage {
             locations: ids.collect(),
             values: vec![count, count * period],
             labels: Vec::new(),
@@ -139,88 +64,10 @@ pub(super) fn write(profile: &Profile) -> io::Result<Vec<u8>> {
     gzip.finish()
 }
 
-pub(super) fn read(bytes: &[u8]) -> Result<Vec<Seen>> {
-    let document = Document::decode(&gunzip(bytes)?[..]).context("it is no pprof profile")?;
-    let text = |index: u64| {
-        document
-            .strings
-            .get(index as usize)
-            .map(String::as_str)
-            .with_context(|| format!("it has no string {index}"))
-    };
-    let functions: HashMap<_, _> = document
-        .functions
-        .iter()
-        .map(|function| (function.id, function))
-        .collect();
-    let locations: HashMap<_, _> = document
-        .locations
-        .iter()
-        .map(|location| (location.id, location))
-        .collect();
-    let counted = document
-        .sample_types
-        .iter()
-        .position(|kind| text(kind.unit).is_ok_and(|unit| unit == "count"));
-    let mut budget = Budget::default();
-    let seen = |sample: &Sample| {
-        let mut frames = Vec::new();
-        for id in sample.locations.iter().rev() {
-            for line in locations
-                .get(id)
-                .with_context(|| format!("it has no location {id}"))?
-                .lines
-                .iter()
-                .rev()
-            {
-                let function = functions
-                    .get(&line.function)
-                    .with_context(|| format!("it has no function {}", line.function))?;
-                frames.push(budget.frame(
-                    text(function.name)?,
-                    Some(text(function.file)?),
-                    line.line,
-                )?);
-            }
-        }
-        let label = sample
-            .labels
-            .iter()
-            .find(|label| text(label.key).is_ok_and(|key| THREAD_NAME.contains(&key)));
-        let count = counted
-            .and_then(|column| sample.values.get(column))
-            .map_or(1, |&count| count.min(u32::MAX.into()));
-        Ok(Seen {
-            thread: label
-                .map(|label| text(label.text))
-                .transpose()?
-                .map(String::from),
-            frames,
-            count,
-        })
-    };
-    document.samples.iter().map(seen).collect()
-}
-
-/// What is not gzipped comes back as it is.
-pub(super) fn gunzip(bytes: &[u8]) -> Result<Vec<u8>> {
-    if !bytes.starts_with(b"\x1f\x8b") {
-        return Ok(bytes.into());
-    }
-    let mut plain = Vec::new();
-    flate2::read::GzDecoder::new(bytes)
-        .take(MAX_BYTES + 1)
-        .read_to_end(&mut plain)?;
-    ensure!(
-        plain.len() as u64 <= MAX_BYTES,
-        "it expands to more than {} MiB",
-        MAX_BYTES >> 20
-    );
-    Ok(plain)
-}
-
 #[cfg(test)]
 mod tests {
+    use std::io::Read;
+
     use stackproof_profiler::Frame;
 
     use super::*;

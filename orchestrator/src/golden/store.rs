@@ -8,10 +8,9 @@ use std::{
 
 use stackproof_profiler::{Arch, Value};
 
-use super::Golden;
+use super::content::Golden;
 use crate::{
     files,
-    matrix::Cell,
     yaml::{self, Document},
 };
 
@@ -26,16 +25,6 @@ pub struct Store(pub PathBuf);
 impl Store {
     pub fn path(&self, distro: &str, build: &str, arch: Arch) -> PathBuf {
         self.0.join(format!("{distro}/{build}/{arch}.yaml"))
-    }
-
-    pub fn build_path(&self, cell: &Cell) -> PathBuf {
-        self.path(&cell.distro, &cell.build, cell.arch)
-    }
-
-    pub fn kernel_path(&self, cell: &Cell) -> Option<PathBuf> {
-        cell.backend
-            .kernel()
-            .map(|kernel| self.path(KERNELS, kernel, cell.arch))
     }
 
     pub fn files(&self) -> BTreeSet<PathBuf> {

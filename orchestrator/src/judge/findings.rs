@@ -1,30 +1,39 @@
-//! Gathers all that truth says of one cell, and what its goldens would hold.
+//! Gathers all that truth says of our own profiler in one cell, and what its goldens would hold.
 
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
-use stackproof_guest::{Evidence, Job, Outcome, Workload};
+use stackproof_guest::{Evidence, Job, Language, Outcome, Sampling, Workload};
 use stackproof_profiler::{Fact, Facts};
 
-use super::{Reach, View, facts, guest};
+use super::{
+    check::{Check, CheckName},
+    facts,
+    golden::Reach,
+    hooks,
+    identity::{ExpectedGuest, judge_identity},
+    own_profiler::{Claims, Unwound},
+    proof::Proof,
+    rules::Thresholds,
+    view::View,
+};
 use crate::{
     golden::{self, Golden},
-    native::{Scene, hooks},
     survey::{KernelSurvey, Survey},
-    verdict::{Check, Confirmation},
+    verdict::Confirmation,
     yaml,
 };
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Findings {
-    /// Against truth alone.
+    /// The checks against truth. Those against the goldens come later.
     pub checks: Vec<Check>,
-    /// The build's and the kernel's.
+    /// The facts of the build and of the kernel.
     pub facts: BTreeMap<String, ProvenFact>,
     pub build: Golden,
     pub kernel: Option<Golden>,
     pub reach: Reach,
-    /// The workloads that need what the build lacks.
+    /// The workloads that need what the build lacks, each with what that is.
     pub unsupported: BTreeMap<String, String>,
     /// The fields under `watch:` that the build has no source for.
     pub not_watched: Vec<String>,
@@ -41,178 +50,170 @@ pub struct ProvenFact {
 /// What a guest was asked, and what it answered.
 #[derive(Debug)]
 pub struct GuestRun {
+    pub language: &'static Language,
+    /// The job, with only the workloads that the guest got to.
     pub job: Job,
     pub all_workloads: bool,
-    pub expected: guest::Expected,
-    /// None in a container, whose kernel is the host's.
+    pub expected: ExpectedGuest,
+    /// A container has no kernel of its own.
     pub kernel: Option<KernelSurvey>,
     pub evidence: Evidence,
-    pub scenes: Vec<Scene>,
+    pub unwound: Vec<Unwound>,
 }
 
 impl Findings {
+    /// The findings of a build whose facts could not be found.
     pub fn unextracted(reason: String) -> Self {
         Self {
-            checks: vec![Check::new("extraction", false, reason)],
-            facts: BTreeMap::new(),
-            build: Golden::default(),
-            kernel: None,
-            reach: Reach::Static,
-            unsupported: BTreeMap::new(),
-            not_watched: Vec::new(),
-            view: View::default(),
+            checks: vec![Check::failed(CheckName::Extraction, reason)],
+            ..Self::default()
         }
     }
 
     pub fn gather(survey: &Survey, run: Option<&GuestRun>) -> Self {
-        let (checks, confirmed) = facts::judge(survey);
-        let found = Check::new(
-            "extraction",
-            true,
-            format!("{} facts were found", survey.facts.len()),
-        );
+        let found = format!("{} facts were found", survey.facts.len());
         let mut findings = Self {
-            checks: [vec![found], checks].concat(),
+            checks: vec![Check::passed(CheckName::Extraction, found)],
             not_watched: [&survey.not_watched[..], &survey.hooks.absent].concat(),
-            ..Self::unextracted(String::new())
+            ..Self::default()
         };
-        let facts: Facts = survey
-            .facts
-            .clone()
-            .into_iter()
-            .chain(survey.watched.clone())
-            .chain(survey.hooks.facts.clone())
-            .collect();
-        findings.add(&facts);
-        findings.confirm(confirmed);
-        let mut build = Golden {
-            code: survey.code.clone(),
-            ..Golden::default()
-        };
+        let mut build_facts = survey.facts.clone();
+        build_facts.extend(survey.watched.clone());
+        build_facts.extend(survey.hooks.facts.clone());
+        findings.add_facts(&build_facts);
+        findings.add_proof(facts::judge(survey));
 
         if let Some(run) = run {
-            let proof = run.proof(survey);
-            run.kernel
-                .iter()
-                .for_each(|kernel| findings.add(&kernel.facts));
-            findings.confirm(proof.confirmed);
-            findings.checks.extend(proof.checks);
-            findings.kernel = run
-                .kernel
-                .as_ref()
-                .map(|kernel| findings.golden(&kernel.release, &kernel.facts, Golden::default()));
-            findings.reach = run.reach(
-                survey
-                    .blueprint
-                    .as_ref()
-                    .map_or(0, |blueprint| blueprint.ways.len()),
-            );
-            findings.unsupported = proof.unsupported;
-            findings.view = proof.view;
-            build.ways = proof.ways;
-            for (workload, threads) in proof.stacks {
-                let threads = threads
-                    .into_iter()
-                    .map(|(thread, frames)| (thread, golden::fold(&frames)));
-                build.stacks.insert(workload, threads.collect());
+            if let Some(kernel) = &run.kernel {
+                findings.add_facts(&kernel.facts);
             }
+            findings.add_proof(run.proof(survey));
+            findings.reach = run.reach();
+            let kernel = run.kernel.as_ref();
+            findings.kernel = kernel.map(|kernel| findings.golden(&kernel.release, &kernel.facts));
         }
-        findings.build = findings.golden(&survey.version, &facts, build);
+        findings.build = Golden {
+            code: survey.code.clone(),
+            ways: findings.build.ways.clone(),
+            stacks: findings.build.stacks.clone(),
+            ..findings.golden(&survey.version, &build_facts)
+        };
         findings
     }
 
-    fn add(&mut self, facts: &Facts) {
-        let unconfirmed = |fact: &Fact| ProvenFact {
-            fact: fact.clone(),
-            confirmed: Confirmation::None,
-        };
-        self.facts.extend(
-            facts
-                .iter()
-                .map(|(name, fact)| (name.clone(), unconfirmed(fact))),
-        );
+    fn add_facts(&mut self, facts: &Facts) {
+        for (name, fact) in facts.clone() {
+            self.facts.insert(
+                name,
+                ProvenFact {
+                    fact,
+                    confirmed: Confirmation::None,
+                },
+            );
+        }
     }
 
-    /// Keeps the strongest confirmation of each fact.
-    fn confirm(&mut self, confirmations: impl IntoIterator<Item = (String, Confirmation)>) {
-        for (name, by) in confirmations {
+    fn add_proof(&mut self, proof: Proof) {
+        self.checks.extend(proof.checks);
+        // Each fact keeps its strongest confirmation.
+        for (name, by) in proof.confirmed {
             self.facts
                 .entry(name)
                 .and_modify(|fact| fact.confirmed = fact.confirmed.min(by));
         }
+        self.unsupported = proof.unsupported;
+        self.view = proof.view;
+        self.build.ways = proof.ways;
+        for (workload, mut stacks) in proof.stacks {
+            for frames in stacks.values_mut() {
+                *frames = golden::fold(frames);
+            }
+            self.build.stacks.insert(workload, stacks);
+        }
     }
 
-    fn golden(&self, release: &str, facts: &Facts, rest: Golden) -> Golden {
-        let proven = || {
-            self.facts
-                .iter()
-                .filter(|(name, _)| facts.contains_key(*name))
-        };
-        Golden {
+    /// A golden that holds these facts and what confirmed them.
+    fn golden(&self, release: &str, facts: &Facts) -> Golden {
+        let mut golden = Golden {
             version: yaml::VERSION,
             release: release.to_owned(),
-            facts: proven()
-                .map(|(name, proven)| (name.clone(), proven.fact.value.clone()))
-                .collect(),
-            confirmed: proven()
-                .map(|(name, proven)| (name.clone(), proven.confirmed))
-                .collect(),
-            ..rest
+            ..Golden::default()
+        };
+        for (name, proven) in self
+            .facts
+            .iter()
+            .filter(|(name, _)| facts.contains_key(*name))
+        {
+            golden.facts.insert(name.clone(), proven.fact.value.clone());
+            golden.confirmed.insert(name.clone(), proven.confirmed);
         }
+        golden
     }
 }
 
 impl GuestRun {
-    fn proof(&self, survey: &Survey) -> guest::Proof {
-        let Self {
-            job,
-            expected,
-            evidence,
-            scenes,
-            ..
-        } = self;
-        let mut proof = guest::judge(job, survey.blueprint.as_ref(), expected, evidence);
-        scenes
-            .iter()
-            .for_each(|scene| guest::judge_unwound(job.runtime, scene, &mut proof));
-        for run in &evidence.runs {
-            let is_unwound = job
-                .workloads
-                .iter()
-                .any(|workload| workload.name == run.workload && workload.is_unwound(job.runtime));
-            let is_sampled = matches!(run.outcome, Outcome::Sampled(_) | Outcome::Hooked(_));
-            if run.workload == Workload::HOOKS {
-                hooks::judge(&run.outcome, &mut proof);
-            } else if is_unwound
-                && is_sampled
-                && scenes.iter().all(|scene| scene.workload != run.workload)
-            {
-                proof.record(
-                    format!("native.{}", run.workload),
-                    Err("it has no native samples".into()),
-                );
+    fn proof(&self, survey: &Survey) -> Proof {
+        let mut proof = Proof::default();
+        proof.record(judge_identity(&self.expected, &self.evidence.guest));
+        let used_facts: Vec<_> = survey.shown_by_stacks.iter().cloned().collect();
+        let mut walked = self.job.workloads.clone();
+        walked.retain(|workload| workload.sampling.ways_to_try(1) > 0);
+        if let Some(blueprint) = &survey.blueprint
+            && !walked.is_empty()
+        {
+            let claims = Claims::of(self.language, blueprint, Thresholds::UNTIL_ENOUGH);
+            claims.judge(&walked, &self.evidence.runs, &used_facts, &mut proof);
+        }
+        for (workload, run) in self.job.workloads.iter().zip(&self.evidence.runs) {
+            match workload.sampling {
+                Sampling::FirstWay | Sampling::EveryWay => {}
+                Sampling::Hooked => hooks::judge(&workload.name, &run.outcome, &mut proof),
+                Sampling::Mixed | Sampling::Unwound => {
+                    self.judge_unwound(workload, &run.outcome, &mut proof);
+                }
             }
         }
-        if survey.blueprint.is_none()
-            && !scenes.is_empty()
-            && proof.checks.iter().all(|check| check.ok)
-        {
-            proof.confirm(
-                expected.used_facts.iter().map(String::as_str),
-                Confirmation::Stacks,
-            );
+        if survey.blueprint.is_none() && !self.unwound.is_empty() && proof.holds() {
+            proof.confirm(used_facts.iter().map(String::as_str), Confirmation::Stacks);
         }
         proof
     }
 
-    fn reach(&self, offered: usize) -> Reach {
-        let all_ways = self.job.workloads.iter().any(|workload| {
-            workload.name != Workload::HOOKS && workload.ways_to_try(offered) == offered
-        });
+    fn judge_unwound(&self, workload: &Workload, outcome: &Outcome, proof: &mut Proof) {
+        let name = workload.name.as_str();
+        let unwound = self.unwound.iter().find(|unwound| unwound.workload == name);
+        match (outcome, unwound) {
+            (_, Some(unwound)) => unwound.judge(self.language, proof),
+            (Outcome::Sampled(_) | Outcome::Hooked(_), None) => {
+                proof.record(Check::failed(
+                    CheckName::Native(name),
+                    "it has no native samples",
+                ));
+            }
+            // The walk of its interpreter's frames has reported what became of it.
+            _ if workload.sampling == Sampling::Mixed => {}
+            (Outcome::Unsupported(reason), None) => proof.note_unsupported(name, reason),
+            (Outcome::Failed(why), None) => {
+                proof.record(Check::failed(CheckName::Stacks(name), why));
+            }
+        }
+    }
+
+    fn reach(&self) -> Reach {
         if self.all_workloads {
-            Reach::Everything
-        } else {
-            Reach::SomeWorkloads { all_ways }
+            return Reach::Everything;
+        }
+        let offered = self
+            .job
+            .blueprint
+            .as_ref()
+            .map_or(0, |blueprint| blueprint.ways.len());
+        let tries_all_ways = |workload: &Workload| {
+            workload.sampling != Sampling::Hooked
+                && workload.sampling.ways_to_try(offered) == offered
+        };
+        Reach::SomeWorkloads {
+            all_ways: self.job.workloads.iter().any(tries_all_ways),
         }
     }
 }

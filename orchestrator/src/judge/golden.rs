@@ -17,7 +17,7 @@ const CONTEXT_LINES: usize = 1;
 pub struct Change {
     pub part: Part,
     pub name: String,
-    /// `old → new`, or a diff of lines.
+    /// The change as `old → new`, or as a diff of lines.
     pub detail: String,
 }
 
@@ -31,11 +31,12 @@ pub enum Part {
 }
 
 /// How much of a golden a run has evidence for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Reach {
-    /// Facts and code layout.
+    /// The run covers facts and code layout.
+    #[default]
     Static,
-    /// Also the stacks of the workloads that ran, and the ways if one of those forces them all.
+    /// It also covers the workloads that ran, and the ways if one of those forces them all.
     SomeWorkloads {
         all_ways: bool,
     },
@@ -130,10 +131,8 @@ pub fn shown(value: Option<impl Display>) -> String {
 }
 
 fn diff(old: Option<&Vec<String>>, new: Option<&Vec<String>>) -> String {
-    let (old, new) = (
-        old.map_or(&[][..], Vec::as_slice),
-        new.map_or(&[][..], Vec::as_slice),
-    );
+    let old = old.map_or(&[][..], Vec::as_slice);
+    let new = new.map_or(&[][..], Vec::as_slice);
     let groups = group_diff_ops(
         capture_diff_slices(Algorithm::Myers, old, new),
         CONTEXT_LINES,

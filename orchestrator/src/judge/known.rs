@@ -2,19 +2,24 @@
 
 use wildmatch::WildMatch;
 
-use crate::{
-    matrix::Known,
-    verdict::{Check, Verdict},
-};
+use super::check::{Check, CheckName};
+use crate::verdict::Verdict;
 
-/// `Pass`, `Known` or `Fail`. `expected` are the entries for this cell and profiler.
-pub fn judge(checks: &mut Vec<Check>, expected: &[&Known]) -> Verdict {
+/// A `known:` entry that applies to one profiler in one cell.
+#[derive(Clone, Copy, Debug)]
+pub struct Waiver<'a> {
+    /// A glob of the names of checks.
+    pub check: &'a str,
+    pub reason: &'a str,
+}
+
+/// Marks the failures that are expected, and gives `Pass`, `Known` or `Fail`.
+pub fn apply_waivers(checks: &mut Vec<Check>, waivers: &[Waiver<'_>]) -> Verdict {
     let mut stale = Vec::new();
-    for Known {
+    for Waiver {
         check: pattern,
         reason,
-        ..
-    } in expected
+    } in waivers
     {
         let glob = WildMatch::new(pattern);
         let named: Vec<_> = checks
@@ -22,23 +27,18 @@ pub fn judge(checks: &mut Vec<Check>, expected: &[&Known]) -> Verdict {
             .filter(|check| glob.matches(&check.name))
             .collect();
         if !named.is_empty() && named.iter().all(|check| check.ok) {
-            stale.push(Check::new(
-                "known",
-                false,
-                format!("{pattern} passes now; remove it from `known:` ({reason})"),
-            ));
+            let advice = format!("{pattern} passes now; remove it from `known:` ({reason})");
+            stale.push(Check::failed(CheckName::Known, advice));
         }
-        named
-            .into_iter()
-            .filter(|check| !check.ok)
-            .for_each(|check| check.known = Some(reason.clone()));
+        for failed in named.into_iter().filter(|check| !check.ok) {
+            failed.known = Some((*reason).to_owned());
+        }
     }
     checks.extend(stale);
-    let verdicts = checks.iter().filter(|check| !check.ok).map(|check| {
-        check
-            .known
-            .as_ref()
-            .map_or(Verdict::Fail, |_| Verdict::Known)
+    let verdicts = checks.iter().map(|check| match check {
+        Check { ok: true, .. } => Verdict::Pass,
+        Check { known: Some(_), .. } => Verdict::Known,
+        Check { .. } => Verdict::Fail,
     });
     verdicts.max().unwrap_or(Verdict::Pass)
 }
@@ -48,18 +48,17 @@ mod tests {
     use super::*;
 
     fn verdict(pattern: &str, chain: bool, threads: bool) -> Verdict {
-        let known = Known {
-            cell: "*".into(),
-            check: pattern.into(),
-            reason: "why".into(),
-            profiler: None,
+        let check = |workload, ok| Check {
+            ok,
+            ..Check::passed(CheckName::Stacks(workload), "")
         };
-        judge(
-            &mut vec![
-                Check::new("stacks.chain", chain, ""),
-                Check::new("stacks.threads", threads, ""),
-            ],
-            &[&known],
+        let mut checks = vec![check("chain", chain), check("threads", threads)];
+        apply_waivers(
+            &mut checks,
+            &[Waiver {
+                check: pattern,
+                reason: "why",
+            }],
         )
     }
 

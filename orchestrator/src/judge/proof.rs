@@ -1,45 +1,91 @@
-//! What a guest's evidence has been found to prove, as the checks add to it.
+//! What one profiler's evidence has been found to prove, as the checks add to it.
 
 use std::collections::BTreeMap;
 
-use super::View;
-use crate::verdict::{Check, Confirmation};
+use stackproof_guest::Truth;
 
-/// Frames, outermost first, by the name of their thread, or in a churning workload of their leaf.
-pub type Threads = BTreeMap<String, Vec<String>>;
+use super::{
+    check::{Check, CheckName},
+    rules::Rules,
+    sample::Sample,
+    view::View,
+    workload::{JudgedWorkload, SampleSet},
+};
+use crate::{golden::Stacks, text::printable, verdict::Confirmation};
 
 #[derive(Clone, Debug, Default)]
 pub struct Proof {
     pub checks: Vec<Check>,
-    /// The ways that arrived.
+    /// The ways that reached the thread state.
     pub ways: Vec<String>,
     pub confirmed: BTreeMap<String, Confirmation>,
-    /// By workload; only those that agreed with truth.
-    pub stacks: BTreeMap<String, Threads>,
+    /// The stacks of each workload that agreed with truth.
+    pub stacks: BTreeMap<String, Stacks>,
     /// The workloads that need what the build lacks, each with what that is.
     pub unsupported: BTreeMap<String, String>,
     pub view: View,
 }
 
-/// Details quote the guest, which must not drive the user's terminal.
-fn printable(text: &str) -> String {
-    text.replace(|c: char| c.is_control() && c != '\n', " ")
-}
-
 impl Proof {
-    pub fn lacks(&mut self, workload: &str, reason: &str) {
-        self.unsupported.insert(workload.into(), printable(reason));
+    /// Whether every check so far has passed.
+    pub fn holds(&self) -> bool {
+        self.checks.iter().all(|check| check.ok)
     }
 
-    pub fn record(&mut self, name: impl Into<String>, outcome: Result<String, String>) -> bool {
-        let ok = outcome.is_ok();
-        let (Ok(detail) | Err(detail)) = outcome;
-        self.checks
-            .push(Check::new(printable(&name.into()), ok, printable(&detail)));
+    /// Adds a check, and tells whether it passed.
+    pub fn record(&mut self, check: Check) -> bool {
+        let ok = check.ok;
+        self.checks.push(check);
         ok
     }
 
-    pub fn confirm<'a>(&mut self, facts: impl IntoIterator<Item = &'a str>, by: Confirmation) {
+    /// Judges a profiler that has sampled a workload once. `samples` is an error if it gave none.
+    pub fn judge_samples(
+        &mut self,
+        workload: &str,
+        rules: Rules<'_>,
+        truth: &Truth,
+        samples: Result<Vec<Sample>, String>,
+    ) {
+        let judged = JudgedWorkload {
+            name: workload,
+            check: CheckName::Stacks(workload),
+            file: None,
+            truth,
+        };
+        self.judge_workload(
+            &judged,
+            workload,
+            rules,
+            &[SampleSet { way: None, samples }],
+        );
+    }
+
+    /// `label` is what a report calls these samples.
+    pub(super) fn judge_workload(
+        &mut self,
+        workload: &JudgedWorkload<'_>,
+        label: &str,
+        rules: Rules<'_>,
+        sets: &[SampleSet<'_>],
+    ) {
+        let judged = workload.judge(rules, sets);
+        self.view.add(label, workload.truth, &judged.graded);
+        self.checks.extend(judged.names);
+        if self.record(judged.stacks) {
+            self.stacks.insert(workload.name.into(), judged.for_golden);
+        }
+    }
+
+    pub(super) fn note_unsupported(&mut self, workload: &str, reason: &str) {
+        self.unsupported.insert(workload.into(), printable(reason));
+    }
+
+    pub(super) fn confirm<'a>(
+        &mut self,
+        facts: impl IntoIterator<Item = &'a str>,
+        by: Confirmation,
+    ) {
         for fact in facts {
             self.confirmed.entry(fact.into()).or_insert(by);
         }

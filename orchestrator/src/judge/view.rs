@@ -3,26 +3,33 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
-use stackproof_guest::{Thread, Truth};
+use stackproof_guest::Truth;
 use stackproof_profiler::Frame;
 
+use super::{
+    graded::{Grade, Graded, count},
+    rules::base_name,
+};
 use crate::golden;
 
 /// A flame graph of deeper stacks would be all height.
 const FLAME_DEPTH: usize = 12;
+const MAX_STACK_LINES: usize = 60;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct View {
+    /// The number of samples that have frames.
     pub samples: u64,
-    /// Those that equal the backtrace, or are on a traced path.
+    /// The number that equal the backtrace, or are on a traced path.
     pub exact: u64,
-    pub stacks: Vec<Pair>,
-    /// Samples by `workload;function;function…`.
+    pub stacks: Vec<ThreadView>,
+    /// The number of samples of each `workload;function;function…`.
     pub flames: BTreeMap<String, u64>,
 }
 
+/// A parked thread's backtrace beside what the profiler saw.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Pair {
+pub struct ThreadView {
     pub workload: String,
     pub thread: String,
     pub samples: u64,
@@ -32,84 +39,55 @@ pub struct Pair {
     pub seen: Vec<String>,
 }
 
-/// Samples that are alike, with what the judge made of them.
-#[derive(Clone, Debug)]
-pub(super) struct Graded {
-    /// Of the truth's parked threads.
-    pub thread: Option<usize>,
-    pub frames: Vec<Frame>,
-    pub count: u64,
-    pub exact: bool,
-}
-
 impl View {
-    pub(super) fn add(&mut self, workload: &str, truth: &Truth, graded: &[Graded]) {
-        for Graded {
-            frames,
-            count,
-            exact,
-            ..
-        } in graded
-        {
-            self.samples += count;
-            self.exact += if *exact { *count } else { 0 };
-            let names = frames
-                .iter()
-                .take(FLAME_DEPTH)
-                .map(|frame| format!(";{}", frame.function.replace(';', ",")));
-            *self
-                .flames
-                .entry(workload.to_owned() + &names.collect::<String>())
-                .or_default() += count;
+    pub(super) fn add(&mut self, workload: &str, truth: &Truth, graded: &[Graded<'_>]) {
+        let counts = count(graded);
+        self.samples += counts.with_frames();
+        self.exact += counts.right;
+        let with_frames = graded.iter().filter(|graded| graded.grade != Grade::Lost);
+        for Graded { frames, sample, .. } in with_frames.clone() {
+            let mut path = workload.to_owned();
+            for frame in frames.iter().take(FLAME_DEPTH) {
+                path = format!("{path};{}", frame.function.replace(';', ","));
+            }
+            *self.flames.entry(path).or_default() += sample.count;
         }
-        let parked = truth
-            .threads
-            .iter()
-            .enumerate()
-            .filter(|_| truth.calls.is_none());
-        self.stacks
-            .extend(parked.map(|(index, Thread { name, frames, .. })| {
-                let own = || {
-                    graded
-                        .iter()
-                        .filter(move |graded| graded.thread == Some(index))
-                };
-                let telling = own().max_by_key(|graded| (!graded.exact, graded.count));
-                Pair {
-                    workload: workload.into(),
-                    thread: name.clone(),
-                    samples: own().map(|graded| graded.count).sum(),
-                    exact: own()
-                        .filter(|graded| graded.exact)
-                        .map(|graded| graded.count)
-                        .sum(),
-                    expected: lines(frames),
-                    seen: telling
-                        .map(|graded| lines(&graded.frames))
-                        .unwrap_or_default(),
-                }
-            }));
+        if !truth.is_parked() {
+            return;
+        }
+        for (index, thread) in truth.threads.iter().enumerate() {
+            let own = with_frames
+                .clone()
+                .filter(|graded| graded.thread == Some(index));
+            let counts = count(own.clone());
+            let telling =
+                own.max_by_key(|graded| (graded.grade == Grade::Wrong, graded.sample.count));
+            self.stacks.push(ThreadView {
+                workload: workload.into(),
+                thread: thread.name.clone(),
+                samples: counts.with_frames(),
+                exact: counts.right,
+                expected: lines(&thread.frames),
+                seen: telling
+                    .map(|graded| lines(&graded.frames))
+                    .unwrap_or_default(),
+            });
+        }
     }
 }
 
 fn lines(frames: &[Frame]) -> Vec<String> {
-    const MAX_LINES: usize = 60;
-    let short = |frame: &Frame| Frame {
-        file: frame
-            .file
-            .as_deref()
-            .and_then(|file| file.rsplit('/').next())
-            .map(String::from),
-        ..frame.clone()
+    let without_folder = |frame: &Frame| {
+        let file = frame.file.as_deref().map(|file| base_name(file).into());
+        Frame {
+            file,
+            ..frame.clone()
+        }
+        .to_string()
     };
-    let mut lines = golden::fold(
-        &frames
-            .iter()
-            .map(|frame| short(frame).to_string())
-            .collect::<Vec<_>>(),
-    );
-    if lines.len() > MAX_LINES {
-        let beyond = lines.split_off(MAX_LINES).len();
+    let mut lines = golden::fold(&frames.iter().map(without_folder).collect::<Vec<_>>());
+    if lines.len() > MAX_STACK_LINES {
+        let beyond = lines.split_off(MAX_STACK_LINES).len();
         lines.push(format!("… and {beyond} more"));
     }
     lines

@@ -1,12 +1,20 @@
 //! One build on one architecture and backend, with all that is needed to run it.
 
-use std::sync::Arc;
+use std::{path::PathBuf, sync::Arc};
 
-use stackproof_guest::Workload;
-use stackproof_images::KernelSource;
-use stackproof_profiler::{Arch, Runtime};
+use stackproof_guest::{Language, Workload};
+use stackproof_images::{KernelSource, Source};
+use stackproof_profiler::Arch;
 
-use super::{Minors, Name, Profiler, Setup};
+use crate::{
+    golden::{KERNELS, Store},
+    subject::Subject,
+    survey::Setup,
+    values::Name,
+};
+
+/// Gives each minor version in a source's range, with the source narrowed to it.
+pub type Minors<'a> = &'a dyn Fn(&Source, Arch) -> Result<Vec<(String, Source)>, String>;
 
 #[derive(Clone, Debug)]
 pub struct Cell {
@@ -14,20 +22,20 @@ pub struct Cell {
     pub build: Name,
     pub arch: Arch,
     pub backend: Backend,
-    /// The `auto` backend chose the backend, so a machine that cannot run the cell leaves it out.
+    /// Whether `auto` chose the backend. A machine that cannot run such a cell leaves it out.
     pub auto: bool,
-    pub runtime: Runtime,
+    pub language: &'static Language,
     pub setup: Setup,
     /// Why the build's range of versions could not be expanded.
     pub unresolved: Option<String>,
-    /// Equal for cells that share a root filesystem.
+    /// This key is equal for cells that share a root filesystem.
     pub source_key: String,
-    /// Whether stackproof's own profiler runs.
-    pub own: bool,
-    pub profilers: Vec<Arc<Profiler>>,
+    pub runs_own_profiler: bool,
+    pub subjects: Vec<Arc<Subject>>,
+    /// The workloads that run.
     pub workloads: Vec<Workload>,
-    /// No selector has taken any of its workloads away.
-    pub has_all_workloads: bool,
+    /// All the workloads of the build, whatever was selected.
+    pub all_workloads: Arc<[Workload]>,
 }
 
 /// Where a cell runs.
@@ -67,6 +75,18 @@ impl Cell {
         )
     }
 
+    pub fn has_all_workloads(&self) -> bool {
+        self.workloads.len() == self.all_workloads.len()
+    }
+
+    pub fn build_golden(&self, store: &Store) -> PathBuf {
+        store.path(&self.distro, &self.build, self.arch)
+    }
+
+    pub fn kernel_golden(&self, store: &Store) -> Option<PathBuf> {
+        Some(store.path(KERNELS, self.backend.kernel()?, self.arch))
+    }
+
     /// If the range cannot be listed, the cell stays, and will be an `error`.
     pub(super) fn for_each_minor(self, minors: Minors<'_>) -> Vec<Self> {
         let narrowed = |(minor, source): (String, _)| {
@@ -99,7 +119,6 @@ impl Cell {
     }
 
     pub(super) fn keep_workloads(&mut self, keep: impl Fn(&str) -> bool) {
-        self.has_all_workloads &= self.workloads.iter().all(|workload| keep(&workload.name));
         self.workloads.retain(|workload| keep(&workload.name));
     }
 }

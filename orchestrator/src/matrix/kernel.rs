@@ -7,14 +7,15 @@ use serde::Deserialize;
 use stackproof_images::KernelSource;
 use stackproof_profiler::Arch;
 
-use super::{Name, by_arch::ByArch, word::Keyword};
+use crate::values::{ByArch, Keyword, Name};
 
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(
     deny_unknown_fields,
     expecting = "a kernel, such as `{ debian: trixie }`"
 )]
-pub(super) struct Kernel {
+#[schemars(rename = "Kernel")]
+pub(super) struct KernelEntry {
     debian: Option<Name>,
     flavour: Option<Name>,
     path: Option<ByArch<PathBuf>>,
@@ -22,7 +23,7 @@ pub(super) struct Kernel {
     arch: Option<Vec<Keyword<Arch>>>,
 }
 
-impl Kernel {
+impl KernelEntry {
     pub(super) fn check(&self) -> Result<(), &'static str> {
         match self {
             Self {
@@ -43,7 +44,7 @@ impl Kernel {
         }
     }
 
-    /// `None` if the kernel is not for that architecture.
+    /// Gives `None` if the kernel is not for that architecture.
     pub(super) fn source(&self, folder: &Path, arch: Arch) -> Option<KernelSource> {
         if self
             .arch

@@ -2,54 +2,23 @@
 
 use std::collections::BTreeSet;
 
-use stackproof_images::{Policy, Source};
-use stackproof_profiler::Arch;
+use stackproof_images::Policy;
 use wildmatch::WildMatch;
 
-use super::{BackendChoice, Cell, Listed, Matrix, Profile};
+use super::{
+    cell::{Cell, Minors},
+    file::{Matrix, Profile},
+    listed::Listed,
+    selectors::{CellNames, Selectors, keep_matching},
+};
 use crate::{
     nearest,
-    results::CellResult,
     verdict::{FailOn, Untested},
 };
 
-const DEFAULT_PROFILE: &str = "smoke";
-
-#[derive(Clone, Debug, Default, PartialEq, Eq, clap::Args)]
-#[command(next_help_heading = "Selectors (repeat a flag, or put commas between its values)")]
-pub struct Selectors {
-    /// Start from one of the matrix's profiles
-    #[arg(long, value_name = "NAME")]
-    pub profile: Option<String>,
-    /// Keep these distros
-    #[arg(long, value_name = "NAME", value_delimiter = ',')]
-    pub(super) distro: Vec<String>,
-    /// Keep these builds
-    #[arg(long, value_name = "NAME", value_delimiter = ',')]
-    pub(super) build: Vec<String>,
-    /// Keep these architectures: x86_64, aarch64
-    #[arg(long, value_delimiter = ',')]
-    pub(super) arch: Vec<Arch>,
-    /// Use these backends in place of the matrix's; static boots no VM
-    #[arg(long, value_delimiter = ',', ignore_case = true)]
-    pub(super) backend: Vec<BackendChoice>,
-    /// Use these of the matrix's kernels in place of each build's own
-    #[arg(long, value_name = "NAME", value_delimiter = ',')]
-    pub(super) kernel: Vec<String>,
-    /// Keep these workloads
-    #[arg(long, value_name = "NAME", value_delimiter = ',')]
-    pub(super) workload: Vec<String>,
-    /// Keep the cells whose id matches, such as '*/ruby*/aarch64/*'
-    #[arg(long, value_name = "GLOB", value_delimiter = ',')]
-    pub(super) cell: Vec<String>,
-    /// Run these profilers: py-spy, rbspy, austin, stackproof or one of the matrix's. PATH is its binary
-    #[arg(long, value_name = "NAME[=PATH]")]
-    pub profiler: Vec<String>,
-}
-
 #[derive(Debug)]
 pub struct Selection {
-    /// In the matrix's order, and never empty.
+    /// The cells, in the matrix's order. There is at least one.
     pub cells: Vec<Cell>,
     pub fail_on: FailOn,
     pub qualify: bool,
@@ -57,109 +26,8 @@ pub struct Selection {
     pub left_aside: Vec<String>,
 }
 
-/// Gives each minor version in a source's range, with the source narrowed to it.
-pub type Minors<'a> = &'a dyn Fn(&Source, Arch) -> Result<Vec<(String, Source)>, String>;
-
 impl Selectors {
-    /// With no selector at all, the `smoke` profile.
-    pub fn or_smoke(self) -> Self {
-        let is_bare = self
-            == Self {
-                profiler: self.profiler.clone(),
-                ..Self::default()
-            };
-        Self {
-            profile: self.profile.or(is_bare.then(|| DEFAULT_PROFILE.to_owned())),
-            ..self
-        }
-    }
-
-    /// The flags that `--cell` needs beside it to give the same cell again.
-    pub fn flags_beside_cell(&self) -> Vec<String> {
-        let backends: Vec<_> = self.backend.iter().map(|backend| backend.name()).collect();
-        let flags = [
-            ("--profile", self.profile.clone().unwrap_or_default()),
-            ("--backend", backends.join(",")),
-            ("--kernel", self.kernel.join(",")),
-            ("--workload", self.workload.join(",")),
-        ];
-        let profilers = self
-            .profiler
-            .iter()
-            .map(|word| ("--profiler", word.clone()));
-        let given = flags
-            .into_iter()
-            .chain(profilers)
-            .filter(|(_, value)| !value.is_empty());
-        given
-            .flat_map(|(flag, value)| [flag.to_owned(), value])
-            .collect()
-    }
-
-    /// Those of an earlier run's cells that the selectors keep.
-    pub fn among(&self, mut cells: Vec<CellResult>) -> Result<Vec<CellResult>, Untested> {
-        self.keep(&mut cells, |cell| {
-            [
-                cell.distro.to_string(),
-                cell.build.to_string(),
-                cell.arch.to_string(),
-                cell.id.clone(),
-            ]
-        })?;
-        if cells.is_empty() {
-            Err(Untested("those results have no cell".into()))
-        } else {
-            Ok(cells)
-        }
-    }
-
-    /// `names` gives a cell's distro, build, architecture and id.
-    fn keep<T>(
-        &self,
-        cells: &mut Vec<T>,
-        names: impl Fn(&T) -> [String; 4],
-    ) -> Result<(), Untested> {
-        let arch: Vec<_> = self.arch.iter().map(Arch::to_string).collect();
-        let flags = [
-            ("--distro", &self.distro),
-            ("--build", &self.build),
-            ("--arch", &arch),
-            ("--cell", &self.cell),
-        ];
-        let mut given = flags
-            .into_iter()
-            .enumerate()
-            .filter(|(_, (_, values))| !values.is_empty());
-        given.try_for_each(|(index, (flag, values))| {
-            keep(cells, flag, values, |cell| vec![names(cell)[index].clone()]).map(drop)
-        })
-    }
-
-    pub fn of_one(
-        arch: Arch,
-        backend: BackendChoice,
-        workload: Vec<String>,
-        profiler: Vec<String>,
-    ) -> Self {
-        Self {
-            arch: vec![arch],
-            backend: vec![backend],
-            workload,
-            profiler,
-            ..Self::default()
-        }
-    }
-
-    /// The profile alone, with no other selector.
-    pub fn only_profile(&self) -> Self {
-        Self {
-            profile: self.profile.clone(),
-            profiler: self.profiler.clone(),
-            ..Self::default()
-        }
-    }
-
-    /// What the profile asks for, unless the command line says otherwise.
+    /// The policy that the profile asks for.
     pub fn policy(&self, matrix: &Matrix) -> Policy {
         match self
             .profile
@@ -174,23 +42,45 @@ impl Selectors {
 
     pub fn select(&self, matrix: &Matrix, minors: Minors<'_>) -> Result<Selection, Untested> {
         let everything = Profile::default();
-        let profile = match &self.profile {
-            None => &everything,
-            Some(name) => matrix.profiles.get(name.as_str()).ok_or_else(|| {
-                let advice = nearest::advice(name, matrix.profiles.keys().map(|name| &**name));
-                Untested(format!(
-                    "the matrix has no profile `{name}`; {advice}\n`--cell '*'` selects the whole matrix"
-                ))
-            })?,
-        };
+        let profile = self.profile_in(matrix)?.unwrap_or(&everything);
         let mut cells = self.expand(matrix, profile, minors)?;
         if cells.is_empty() {
-            return Err(Untested(
-                "no build has all that the profile, the kernel and the profilers ask for".into(),
-            ));
+            let message = "no build has all that the profile, the kernel and the profilers ask for";
+            return Err(Untested(message.into()));
         }
+        keep_matching(&mut cells, "cells:", &self.cell_globs(profile), |cell| {
+            vec![cell.id()]
+        })?;
+        self.keep(&mut cells, |cell| CellNames {
+            distro: cell.distro.to_string(),
+            build: cell.build.to_string(),
+            arch: cell.arch,
+            id: cell.id(),
+        })?;
+        self.keep_workloads(&mut cells)?;
+        Ok(Selection {
+            left_aside: builds_without_a_cell(matrix, &cells),
+            cells,
+            fail_on: profile.fail_on.map(|keyword| keyword.0).unwrap_or_default(),
+            qualify: profile.qualify,
+        })
+    }
 
-        // An id ends in its backend and kernel, which the command line may have replaced.
+    fn profile_in<'a>(&self, matrix: &'a Matrix) -> Result<Option<&'a Profile>, Untested> {
+        let Some(name) = &self.profile else {
+            return Ok(None);
+        };
+        let profile = matrix.profiles.get(name.as_str()).ok_or_else(|| {
+            let advice = nearest::advice(name, matrix.profiles.keys().map(|name| &**name));
+            Untested(format!(
+                "the matrix has no profile `{name}`; {advice}\n`--cell '*'` selects the whole matrix"
+            ))
+        })?;
+        Ok(Some(profile))
+    }
+
+    /// An id ends in its backend and kernel, which the command line may have replaced.
+    fn cell_globs(&self, profile: &Profile) -> Vec<String> {
         let globs = profile
             .cells
             .iter()
@@ -201,79 +91,48 @@ impl Selectors {
                 }
                 _ => glob.clone(),
             });
-        keep(&mut cells, "cells:", &globs.collect::<Vec<_>>(), |cell| {
-            vec![cell.id()]
-        })?;
-        self.keep(&mut cells, |cell| {
-            [
-                cell.distro.to_string(),
-                cell.build.to_string(),
-                cell.arch.to_string(),
-                cell.id(),
-            ]
-        })?;
+        globs.collect()
+    }
+
+    fn keep_workloads(&self, cells: &mut Vec<Cell>) -> Result<(), Untested> {
+        if self.workload.is_empty() {
+            return Ok(());
+        }
         let names = |cell: &Cell| {
             cell.workloads
                 .iter()
                 .map(|workload| workload.name.clone())
                 .collect()
         };
-        let wanted = keep(&mut cells, "--workload", &self.workload, names)?;
-        for cell in &mut cells {
-            cell.keep_workloads(|name| wanted.allows(name));
-        }
-        let taken: BTreeSet<_> = cells
+        keep_matching(cells, "--workload", &self.workload, names)?;
+        let patterns: Vec<_> = self
+            .workload
             .iter()
-            .map(|cell| (&cell.distro, &cell.build))
+            .map(|glob| WildMatch::new(glob))
             .collect();
-        let is_taken = |listed: &Listed<'_>| {
-            taken
-                .range((listed.distro_name, listed.name)..)
-                .take_while(|(distro, build)| {
-                    *distro == listed.distro_name && build.starts_with(&**listed.name)
-                })
-                .any(|(_, build)| listed.is_named(build))
-        };
-        let left_aside = matrix
-            .builds()
-            .filter(|listed| !is_taken(listed))
-            .map(|listed| format!("{}/{}", listed.distro_name, listed.name))
-            .collect();
-        Ok(Selection {
-            cells,
-            fail_on: profile.fail_on.map(|keyword| keyword.0).unwrap_or_default(),
-            qualify: profile.qualify,
-            left_aside,
-        })
-    }
-}
-
-/// One selector's globs. A selector that was not given allows everything.
-struct Globs(Vec<WildMatch>);
-
-impl Globs {
-    fn allows(&self, name: &str) -> bool {
-        self.0.is_empty() || self.0.iter().any(|glob| glob.matches(name))
-    }
-}
-
-/// Every value has to match, so that a typo beside a right name cannot shrink a run unnoticed.
-fn keep<T>(
-    cells: &mut Vec<T>,
-    flag: &str,
-    values: &[String],
-    names: impl Fn(&T) -> Vec<String>,
-) -> Result<Globs, Untested> {
-    let globs = Globs(values.iter().map(|value| WildMatch::new(value)).collect());
-    let present: BTreeSet<String> = cells.iter().flat_map(&names).collect();
-    for (value, glob) in values.iter().zip(&globs.0) {
-        if !present.iter().any(|name| glob.matches(name)) {
-            let advice = nearest::advice(value, present.iter().map(String::as_str));
-            return Err(Untested(format!(
-                "no cell matches `{flag} {value}`; {advice}"
-            )));
+        for cell in cells {
+            cell.keep_workloads(|name| patterns.iter().any(|pattern| pattern.matches(name)));
         }
+        Ok(())
     }
-    cells.retain(|cell| names(cell).iter().any(|name| globs.allows(name)));
-    Ok(globs)
+}
+
+fn builds_without_a_cell(matrix: &Matrix, cells: &[Cell]) -> Vec<String> {
+    let taken: BTreeSet<_> = cells
+        .iter()
+        .map(|cell| (&cell.distro, &cell.build))
+        .collect();
+    let is_taken = |listed: &Listed<'_>| {
+        // The names of a range's minor versions follow the build's own in this order.
+        taken
+            .range((listed.distro_name, listed.name)..)
+            .take_while(|(distro, build)| {
+                *distro == listed.distro_name && build.starts_with(&**listed.name)
+            })
+            .any(|(_, build)| listed.is_named(build))
+    };
+    let left_aside = matrix.builds().filter(|listed| !is_taken(listed));
+    left_aside
+        .map(|listed| format!("{}/{}", listed.distro_name, listed.name))
+        .collect()
 }

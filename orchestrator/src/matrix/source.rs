@@ -3,36 +3,24 @@
 use stackproof_images::{Debian, Source, Suite, oci};
 use stackproof_profiler::Arch;
 
-use super::{
-    Distro, Listed, Name,
-    build::{Build, Refusal},
-    by_arch::ByArch,
+use super::{build::BuildEntry, file::DistroEntry, listed::Listed};
+use crate::{
+    nearest,
+    values::{ByArch, Name, Refusal},
 };
-use crate::nearest;
 
-/// What a program from outside Debian expects of its system: glibc, and what was once a part of it.
+/// A program from outside Debian expects these: glibc, and what was once a part of it.
 pub const LIBC: [&str; 2] = ["libc6", "libcrypt1"];
 
 impl Listed<'_> {
-    /// Equal for builds that share a root filesystem, wherever the matrix lies.
-    pub(super) fn source_key(&self, arch: Arch) -> String {
-        let source = Listed {
-            folder: "".as_ref(),
-            ..*self
-        }
-        .source(arch)
-        .ok();
-        format!("{arch} {source:?}")
-    }
-
     fn suite(&self) -> Result<Option<Suite>, Refusal> {
-        let Distro {
+        let DistroEntry {
             debian,
             mirror,
             keyring,
             ..
         } = self.distro;
-        // It becomes a word of a line for apt, where brackets hold options.
+        // The URL becomes a word of a line for apt, where brackets hold options.
         let is_url = |url: &String| {
             ["http://", "https://", "file:"]
                 .iter()
@@ -40,9 +28,8 @@ impl Listed<'_> {
                 && !url.contains(|c: char| c.is_whitespace() || "[]".contains(c))
         };
         if !mirror.as_ref().is_none_or(is_url) {
-            return Err((
-                None,
-                "its distro's `mirror` is not one `http://`, `https://` or `file:` URL".into(),
+            return Err(Refusal::of_entry(
+                "its distro's `mirror` is not one `http://`, `https://` or `file:` URL",
             ));
         }
         let keyring = keyring.as_ref().map(|keyring| self.folder.join(keyring));
@@ -58,23 +45,23 @@ impl Listed<'_> {
         if let Some(source) = &self.build.source {
             return Ok(source.clone());
         }
-        let Build { run, path, at, .. } = self.build;
+        let BuildEntry { run, path, at, .. } = self.build;
         let base = match (self.base(arch)?, run) {
             (Some(base), Some(steps)) => Some(Source::Run {
                 base: base.into(),
                 steps: filled("run", steps)?,
             }),
             (None, Some(_)) => {
-                return Err((Some("run"), "`run` needs an `image` to run in".into()));
+                return Err(Refusal::of_key("run", "`run` needs an `image` to run in"));
             }
             (base, None) => base,
         };
         if at.as_ref().is_some_and(|at| {
             path.is_none() || !at.is_absolute() || at.iter().any(|part| part == "..")
         }) {
-            return Err((
-                Some("at"),
-                "`at` is the absolute path in the guest where `path` goes".into(),
+            return Err(Refusal::of_key(
+                "at",
+                "`at` is the absolute path in the guest where `path` goes",
             ));
         }
         match for_arch("path", path, arch)? {
@@ -83,15 +70,14 @@ impl Listed<'_> {
                 folder: self.folder.join(path),
                 at: at.clone(),
             }),
-            None => base.ok_or((
-                None,
-                "a build needs `packages`, `conda`, `recipe`, `image` or `path`".into(),
+            None => base.ok_or(Refusal::of_entry(
+                "a build needs `packages`, `conda`, `recipe`, `image` or `path`",
             )),
         }
     }
 
     fn base(&self, arch: Arch) -> Result<Option<Source>, Refusal> {
-        let Build {
+        let BuildEntry {
             packages,
             debug_packages,
             conda,
@@ -108,9 +94,9 @@ impl Listed<'_> {
             > 1
         {
             let key = if recipe.is_some() { "recipe" } else { "image" };
-            return Err((
-                Some(key),
-                "it brings its own packages; remove the other source".into(),
+            return Err(Refusal::of_key(
+                key,
+                "it brings its own packages; remove the other source",
             ));
         }
         if let Some(image) = image {
@@ -119,9 +105,8 @@ impl Listed<'_> {
         let Some(suite) = self.suite()? else {
             let needs_suite = has_packages || recipe.is_some();
             return if needs_suite {
-                Err((
-                    None,
-                    "its distro needs a suite, such as `debian: trixie`".into(),
+                Err(Refusal::of_entry(
+                    "its distro needs a suite, such as `debian: trixie`",
                 ))
             } else {
                 Ok(None)
@@ -162,7 +147,7 @@ impl Listed<'_> {
                 .unwrap_or(image)
                 .replace("*", if self.build.each.is_some() { "0" } else { "*" }),
         )
-        .map_err(|error| (Some("image"), error.to_string()))?;
+        .map_err(|error| Refusal::of_key("image", error.to_string()))?;
         Ok(in_engine.map_or_else(
             || Source::Image(image.into()),
             |name| Source::EngineImage(name.into()),
@@ -176,8 +161,8 @@ fn for_arch<'a, T: Clone>(
     arch: Arch,
 ) -> Result<Option<&'a T>, Refusal> {
     let missing = || {
-        (
-            Some(key),
+        Refusal::of_key(
+            key,
             format!("there is nothing for {arch}; add it, or set `arch`"),
         )
     };
@@ -189,7 +174,7 @@ fn for_arch<'a, T: Clone>(
 
 fn filled(key: &'static str, list: &[String]) -> Result<Vec<String>, Refusal> {
     if list.is_empty() {
-        Err((Some(key), "the list is empty; name at least one".into()))
+        Err(Refusal::of_key(key, "the list is empty; name at least one"))
     } else {
         Ok(list.into())
     }
@@ -206,5 +191,8 @@ fn known_recipe(suite: Suite, name: &str) -> Result<Source, Refusal> {
         name,
         stackproof_images::recipe::names().map(|name| -> &str { name }),
     );
-    Err((Some("recipe"), format!("unknown recipe `{name}`; {advice}")))
+    Err(Refusal::of_key(
+        "recipe",
+        format!("unknown recipe `{name}`; {advice}"),
+    ))
 }

@@ -2,146 +2,120 @@
 
 use std::collections::BTreeSet;
 
-use stackproof_guest::Workload;
-use stackproof_profiler::Runtime;
+use super::{
+    backend_choice::BackendChoice,
+    file::{Matrix, Profile},
+    flaw::Flaw,
+    listed::Listed,
+};
+use crate::{golden, languages, nearest, values::Name, verdict::FailOn};
 
-use super::{BackendChoice, Listed, Matrix, Name, Profile};
-use crate::{golden, nearest, results::OUR_PROFILER, verdict::FailOn, yaml::Step};
-
-pub struct Flaw {
-    pub place: Vec<Step>,
-    pub message: String,
+/// Checks the three keys that the defaults, distros, builds and profiles all have.
+macro_rules! check_axes {
+    ($matrix:expr, $at:expr, $owner:expr) => {
+        not_empty($at, "arch", $owner.arch.as_deref())?;
+        not_empty($at, "backends", $owner.backends.as_deref())?;
+        let kernels = $matrix.kernels.keys().map(|name| &**name).collect();
+        all_valid($at, "kernel", $owner.kernels.as_deref(), &kernels)?;
+    };
 }
 
-pub fn flaw(keys: &[&str], message: impl AsRef<str>) -> Flaw {
-    let message = format!("{}: {}", keys.join("."), message.as_ref());
-    Flaw {
-        place: keys.iter().map(Step::key).collect(),
-        message,
+pub(super) fn check(matrix: &Matrix) -> Result<(), Flaw> {
+    check_limits(matrix)?;
+    for (name, kernel) in &matrix.kernels {
+        kernel
+            .check()
+            .map_err(|message| Flaw::at(&["kernels", name], message))?;
     }
-}
-
-impl Flaw {
-    pub fn at_item(mut self, index: usize) -> Self {
-        self.place.push(Step::Item(index));
-        self
+    check_axes!(matrix, &["defaults"], matrix.defaults);
+    check_distros(matrix)?;
+    for listed in matrix.builds() {
+        check_build(&listed)?;
     }
+    let refused = matrix.profilers.check(&matrix.folder);
+    refused.map_err(|(name, refusal)| Flaw::of_refusal(&["profilers", name], refusal))?;
+    check_known_failures(matrix)?;
+    let names = Names::of(matrix);
+    for (name, profile) in &matrix.profiles {
+        check_axes!(matrix, &["profiles", name], profile);
+        names.check(&["profiles", name], profile)?;
+    }
+    Ok(())
 }
 
-pub fn check(matrix: &Matrix) -> Result<(), Flaw> {
+fn check_limits(matrix: &Matrix) -> Result<(), Flaw> {
     if !(256..=65_536).contains(&matrix.memory) {
-        return Err(flaw(&["memory"], "expected MiB, from 256 to 65536"));
+        return Err(Flaw::at(&["memory"], "expected MiB, from 256 to 65536"));
     }
     for (key, seconds) in [
         ("boot", matrix.timeouts.boot),
         ("workload", matrix.timeouts.workload),
     ] {
         if seconds == 0 {
-            return Err(flaw(&["timeouts", key], "a timeout is at least 1 second"));
+            return Err(Flaw::at(
+                &["timeouts", key],
+                "a timeout is at least 1 second",
+            ));
         }
     }
-    let kernels: BTreeSet<&str> = matrix.kernels.keys().map(|name| &**name).collect();
-    // The same three keys are on four types.
-    macro_rules! check_axes {
-        ($at:expr, $owner:expr) => {
-            not_empty($at, "arch", $owner.arch.as_deref())?;
-            not_empty($at, "backends", $owner.backends.as_deref())?;
-            known($at, "kernel", $owner.kernels.as_deref(), &kernels)?;
-        };
-    }
+    Ok(())
+}
 
-    for (name, kernel) in &matrix.kernels {
-        kernel
-            .check()
-            .map_err(|message| flaw(&["kernels", name], message))?;
-    }
-    check_axes!(&["defaults"], matrix.defaults);
+fn check_distros(matrix: &Matrix) -> Result<(), Flaw> {
     if matrix.distros.is_empty() {
-        return Err(flaw(&["distros"], "there is nothing to test; add a distro"));
+        return Err(Flaw::at(
+            &["distros"],
+            "there is nothing to test; add a distro",
+        ));
     }
     for (name, distro) in &matrix.distros {
         if **name == *golden::KERNELS {
-            return Err(flaw(
+            return Err(Flaw::at(
                 &["distros", name],
                 "the kernels' goldens have this name; choose another",
             ));
         }
         if distro.builds.is_empty() {
-            return Err(flaw(
+            return Err(Flaw::at(
                 &["distros", name, "builds"],
                 "there is nothing to test; add a build",
             ));
         }
-        check_axes!(&["distros", name], distro);
-    }
-    for listed in matrix.builds() {
-        let at = ["distros", listed.distro_name, "builds", listed.name];
-        check_axes!(&at, listed.build);
-        check_build(&at, &listed)?;
-    }
-    for (name, entry) in &matrix.profilers {
-        let refusal = (**name == *OUR_PROFILER).then(|| {
-            (
-                None,
-                "stackproof's own profiler has this name; choose another".into(),
-            )
-        });
-        let resolved = refusal.map_or_else(|| entry.resolve(name, &matrix.folder), Err);
-        resolved.map_err(|(key, message)| {
-            flaw(&[&["profilers", name], key.as_slice()].concat(), message)
-        })?;
-    }
-    let profilers: BTreeSet<_> = matrix.profiler_names().collect();
-    for (index, entry) in matrix.known.iter().enumerate() {
-        let unknown = |name| {
-            flaw(
-                &["known"],
-                format!(
-                    "unknown profiler `{name}`; {}",
-                    nearest::advice(name, profilers.iter().copied())
-                ),
-            )
-        };
-        entry
-            .profiler
-            .as_deref()
-            .filter(|name| !profilers.contains(name))
-            .map_or(Ok(()), |name| Err(unknown(name).at_item(index)))?;
-    }
-    for (name, profile) in &matrix.profiles {
-        known(
-            &["profiles", name],
-            "profiler",
-            profile.profilers.as_deref(),
-            &profilers,
-        )?;
-    }
-    if let Some(index) = matrix
-        .known
-        .iter()
-        .position(|known| known.reason.trim().is_empty())
-    {
-        return Err(flaw(&["known"], "a known failure needs a reason").at_item(index));
-    }
-    let known = Names::of(matrix);
-    for (name, profile) in &matrix.profiles {
-        check_axes!(&["profiles", name], profile);
-        known.check(&["profiles", name], profile)?;
+        check_axes!(matrix, &["distros", name], distro);
     }
     Ok(())
 }
 
-fn check_build(at: &[&str], listed: &Listed<'_>) -> Result<(), Flaw> {
+fn check_build(listed: &Listed<'_>) -> Result<(), Flaw> {
+    let at = ["distros", listed.distro_name, "builds", listed.name];
+    check_axes!(listed.matrix, &at, listed.build);
     for arch in listed.arch() {
         listed
             .setup(arch)
-            .map_err(|(key, message)| flaw(&[at, key.as_slice()].concat(), message))?;
+            .map_err(|refusal| Flaw::of_refusal(&at, refusal))?;
     }
     if listed.kernels().is_none() && listed.backends().contains(&BackendChoice::Qemu) {
-        return Err(flaw(
-            at,
+        return Err(Flaw::at(
+            &at,
             "a VM needs a kernel; set `kernels` here, on the distro or under `defaults`",
         ));
+    }
+    Ok(())
+}
+
+fn check_known_failures(matrix: &Matrix) -> Result<(), Flaw> {
+    for (index, known) in matrix.known.iter().enumerate() {
+        if let Some(name) = known.profiler.as_deref()
+            && !matrix.profilers.names().any(|valid| valid == name)
+        {
+            let advice = nearest::advice(name, matrix.profilers.names());
+            return Err(
+                Flaw::at(&["known"], format!("unknown profiler `{name}`; {advice}")).at_item(index),
+            );
+        }
+        if known.reason.trim().is_empty() {
+            return Err(Flaw::at(&["known"], "a known failure needs a reason").at_item(index));
+        }
     }
     Ok(())
 }
@@ -150,53 +124,64 @@ fn check_build(at: &[&str], listed: &Listed<'_>) -> Result<(), Flaw> {
 struct Names<'a> {
     distros: BTreeSet<&'a str>,
     builds: BTreeSet<&'a str>,
-    workloads: Vec<Workload>,
+    workloads: BTreeSet<&'a str>,
+    profilers: BTreeSet<&'a str>,
 }
 
 impl<'a> Names<'a> {
     fn of(matrix: &'a Matrix) -> Self {
+        let built_in = languages::all()
+            .iter()
+            .flat_map(|language| &language.workloads);
+        let of_files = matrix
+            .own_workloads
+            .values()
+            .flatten()
+            .map(|workload| &workload.name);
+        let of_builds = matrix
+            .builds()
+            .flat_map(|listed| listed.build.workloads.iter().flatten());
+        let mut workloads: BTreeSet<_> = built_in.chain(of_files).map(String::as_str).collect();
+        workloads.extend(of_builds.map(|name| &**name));
         Self {
             distros: matrix.distros.keys().map(|name| &**name).collect(),
             builds: matrix.builds().map(|listed| &**listed.name).collect(),
-            workloads: Runtime::ALL
-                .into_iter()
-                .flat_map(|runtime| matrix.workloads(runtime))
-                .chain(
-                    matrix
-                        .builds()
-                        .flat_map(|listed| listed.workloads(Vec::new(), false)),
-                )
-                .collect(),
+            workloads,
+            profilers: matrix.profilers.names().collect(),
         }
     }
 
     fn check(&self, at: &[&str], profile: &Profile) -> Result<(), Flaw> {
-        let workloads = self
-            .workloads
-            .iter()
-            .map(|workload| workload.name.as_str())
-            .collect();
-        if profile.qualify
-            && (profile.latest
-                || profile
-                    .fail_on
-                    .is_some_and(|strictness| strictness.0 != FailOn::Code))
-        {
-            return Err(flaw(
+        let is_lenient = profile
+            .fail_on
+            .is_some_and(|fail_on| fail_on.0 != FailOn::Code);
+        if profile.qualify && (profile.latest || is_lenient) {
+            return Err(Flaw::at(
                 at,
                 "`qualify` is locked and strict; remove `latest` and `fail_on`",
             ));
         }
         not_empty(at, "cells", profile.cells.as_deref())?;
-        known(at, "distro", profile.distros.as_deref(), &self.distros)?;
-        known(at, "build", profile.builds.as_deref(), &self.builds)?;
-        known(at, "workload", profile.workloads.as_deref(), &workloads)
+        all_valid(
+            at,
+            "profiler",
+            profile.profilers.as_deref(),
+            &self.profilers,
+        )?;
+        all_valid(at, "distro", profile.distros.as_deref(), &self.distros)?;
+        all_valid(at, "build", profile.builds.as_deref(), &self.builds)?;
+        all_valid(
+            at,
+            "workload",
+            profile.workloads.as_deref(),
+            &self.workloads,
+        )
     }
 }
 
 fn not_empty<T>(at: &[&str], key: &str, list: Option<&[T]>) -> Result<(), Flaw> {
     match list {
-        Some([]) => Err(flaw(
+        Some([]) => Err(Flaw::at(
             &[at, &[key]].concat(),
             "the list is empty; name at least one",
         )),
@@ -205,7 +190,7 @@ fn not_empty<T>(at: &[&str], key: &str, list: Option<&[T]>) -> Result<(), Flaw> 
 }
 
 /// Checks the list under the plural of `kind`.
-fn known(
+fn all_valid(
     at: &[&str],
     kind: &str,
     names: Option<&[Name]>,
@@ -218,7 +203,7 @@ fn known(
         return Ok(());
     };
     let advice = nearest::advice(name, valid.iter().copied());
-    Err(flaw(
+    Err(Flaw::at(
         &[at, &[&key]].concat(),
         format!("unknown {kind} `{name}`; {advice}"),
     )

@@ -1,64 +1,75 @@
 //! Reads the user's own workloads.
 
 use std::{
+    collections::BTreeMap,
     path::{Path, PathBuf},
-    str::FromStr,
 };
 
-use stackproof_guest::Workload;
-use stackproof_profiler::{Runtime, inspect::read_file};
+use stackproof_guest::{Language, Workload};
+use stackproof_profiler::inspect::read_file;
 
-use super::{
-    Name,
-    validate::{Flaw, flaw},
-};
+use super::flaw::Flaw;
+use crate::{languages, values::Name};
 
 const MAX_BYTES: usize = 1 << 20;
 
-pub fn read(folder: &Path, files: &[PathBuf]) -> Result<Vec<(Runtime, Workload)>, Flaw> {
-    let mut workloads: Vec<(Runtime, Workload)> = Vec::new();
+/// Gives the workloads by the name of their language.
+pub(super) fn read(
+    folder: &Path,
+    files: &[PathBuf],
+) -> Result<BTreeMap<String, Vec<Workload>>, Flaw> {
+    let mut workloads = BTreeMap::<_, Vec<Workload>>::new();
     for (index, file) in files.iter().enumerate() {
-        let refuse =
-            |why: String| flaw(&["workloads"], format!("{}: {why}", file.display())).at_item(index);
-        let (runtime, workload) = read_one(&folder.join(file)).map_err(refuse)?;
-        let earlier = workloads
-            .iter()
-            .filter(|(of, _)| *of == runtime)
-            .map(|(_, earlier)| earlier.clone());
-        let mut taken = Workload::built_in(runtime)
-            .into_iter()
-            .chain(Workload::support(runtime))
-            .chain(earlier);
-        if taken.any(|other| other.name == workload.name) {
+        let refuse = |why: String| {
+            Flaw::at(&["workloads"], format!("{}: {why}", file.display())).at_item(index)
+        };
+        let (language, workload) = read_one(&folder.join(file)).map_err(refuse)?;
+        let earlier = workloads.entry(language.name.clone()).or_default();
+        let is_built_in = language.files.keys().any(|name| file.ends_with(name));
+        if is_built_in || earlier.iter().any(|other| other.name == workload.name) {
             return Err(refuse(format!(
                 "the name `{}` is taken; rename the file",
                 workload.name
             )));
         }
-        workloads.push((runtime, workload));
+        earlier.push(workload);
     }
     Ok(workloads)
 }
 
-fn read_one(path: &Path) -> Result<(Runtime, Workload), String> {
-    let has_extension =
-        |runtime: &Runtime| path.extension() == Some(Workload::extension(*runtime).as_ref());
-    let runtime = Runtime::INTERPRETED
-        .into_iter()
-        .find(has_extension)
-        .ok_or("a workload's name ends in `.py` or `.rb`")?;
-    let name = Name::from_str(&path.file_stem().unwrap_or_default().to_string_lossy())?;
+fn read_one(path: &Path) -> Result<(&'static Language, Workload), String> {
+    let language = language_of(path)?;
+    let name: Name = path
+        .file_stem()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .parse()?;
     let bytes = read_file(path)
         .map_err(|error| format!("{error}; the path starts at the matrix's folder"))?;
     if bytes.len() > MAX_BYTES {
         return Err(format!("it is larger than {} MiB", MAX_BYTES >> 20));
     }
-    let source = String::from_utf8(bytes).map_err(|_| "it is not UTF-8 text; save it as UTF-8")?;
-    Ok((
-        runtime,
-        Workload {
-            name: name.to_string(),
-            source,
-        },
+    let mut workload = language.workload(&name);
+    if let Some(script) = &mut workload.script {
+        script.text =
+            String::from_utf8(bytes).map_err(|_| "it is not UTF-8 text; save it as UTF-8")?;
+    }
+    Ok((language, workload))
+}
+
+fn language_of(path: &Path) -> Result<&'static Language, String> {
+    let mut endings = Vec::new();
+    for language in languages::all() {
+        let Some(ending) = &language.ending else {
+            continue;
+        };
+        if path.extension() == Some(ending.as_ref()) {
+            return Ok(language);
+        }
+        endings.push(format!("`.{ending}`"));
+    }
+    Err(format!(
+        "a workload's name ends in {}",
+        endings.join(" or ")
     ))
 }

@@ -2,14 +2,15 @@
 
 use std::path::Path;
 
-use super::printable;
 use crate::{
-    judge::{Change, GOLDEN_CHECKS},
-    results::{CellFolder, CellResult, OUR_PROFILER},
+    judge::Change,
+    results::{CellFolder, CellResult},
+    subject::OWN_PROFILER,
+    text::{printable, quoted},
     verdict::Verdict,
 };
 
-/// Of one detail. `result.json` has the rest.
+/// How many lines of one detail are shown. `result.json` has the rest.
 const MAX_LINES: usize = 40;
 
 pub fn explain(cell: &CellResult, out: &Path) -> String {
@@ -21,10 +22,10 @@ pub fn explain(cell: &CellResult, out: &Path) -> String {
     let mut lines = Vec::from_iter(cell.error.as_deref().map(|error| item("", error)));
     let truth: Vec<_> = cell
         .own_checks()
-        .filter(|check| !check.name.starts_with(GOLDEN_CHECKS))
+        .filter(|check| check.is_against_truth())
         .collect();
     for profiler in &cell.profilers {
-        let owner = if profiler.name == OUR_PROFILER {
+        let owner = if profiler.name == OWN_PROFILER {
             String::new()
         } else {
             format!("{}: ", profiler.name)
@@ -32,7 +33,7 @@ pub fn explain(cell: &CellResult, out: &Path) -> String {
         let failed = profiler
             .checks
             .iter()
-            .filter(|check| !check.ok && !check.name.starts_with(GOLDEN_CHECKS));
+            .filter(|check| !check.ok && check.is_against_truth());
         lines.extend(failed.map(|check| {
             let detail = check
                 .known
@@ -67,18 +68,13 @@ pub fn explain(cell: &CellResult, out: &Path) -> String {
         .into_iter()
         .find(|path| path.exists());
     lines.extend(log.map(|path| format!("  log:    {}", path.display())));
-    lines.extend(
-        folder
-            .capture()
-            .parent()
-            .filter(|_| folder.capture().exists())
-            .map(|folder| {
-                format!(
-                    "  replay: stackproof replay {}",
-                    super::quoted(&folder.to_string_lossy())
-                )
-            }),
-    );
+    if folder.capture().exists() {
+        let folder = out.join(CellFolder::relative(&cell.id));
+        lines.push(format!(
+            "  replay: stackproof replay {}",
+            quoted(&folder.to_string_lossy())
+        ));
+    }
     lines.push(format!("  rerun:  {}", cell.rerun));
 
     let verdict = cell

@@ -7,9 +7,9 @@ use std::{
 
 use indexmap::IndexMap;
 
-use super::count;
 use crate::{
     results::{CellResult, Results},
+    text::{count, printable},
     verdict::Verdict,
 };
 
@@ -46,10 +46,7 @@ pub fn closing(results: &Results, elapsed: Option<Duration>) -> String {
         lines.push(if objections.is_empty() {
             "qualified".into()
         } else {
-            format!(
-                "not qualified: {}",
-                super::printable(&objections.join("; "))
-            )
+            format!("not qualified: {}", printable(&objections.join("; ")))
         });
     }
     lines.join("\n")

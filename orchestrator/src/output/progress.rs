@@ -4,11 +4,8 @@ use std::{cell::Cell, time::Duration};
 
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 
-use super::{printable, say};
-use crate::{
-    results::{CellResult, OUR_PROFILER},
-    verdict::Confirmation,
-};
+use super::terminal::say;
+use crate::{results::CellResult, subject::OWN_PROFILER, text::printable, verdict::Confirmation};
 
 #[derive(Debug)]
 pub struct Progress {
@@ -135,7 +132,7 @@ fn notes(cell: &CellResult) -> Vec<String> {
     let others = cell
         .profilers
         .iter()
-        .filter(|profiler| profiler.name != OUR_PROFILER);
+        .filter(|profiler| profiler.name != OWN_PROFILER);
     notes.extend(others.map(|other| {
         format!(
             "{}: {}, {} of {} samples exact",

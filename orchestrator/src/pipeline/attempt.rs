@@ -1,164 +1,233 @@
 //! One attempt at a cell: its files, their survey, and what its guest adds to that.
 
-use std::time::Duration;
-
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use stackproof_guest::Outcome;
-use stackproof_images::{Cache, Package, Rootfs};
-use tokio::sync::Semaphore;
+use stackproof_guest::{Evidence, Outcome};
+use stackproof_images::{Cache, Rootfs, Tree};
 
-use super::{Pipeline, guest::Site};
-use crate::{
-    backend::host::platform,
+use super::{
     capture::Capture,
-    judge::Findings,
-    matrix::Cell,
-    output::Phase,
-    results::{CellFolder, ProfilerResult, Provenance},
-    survey::{self, Build, SurveyError},
+    context::CellContext,
+    guest::{AvailableBackend, GuestOutcome},
+    job::job,
+    native_run::NativeRun,
+    subjects,
+};
+use crate::{
+    backend::{agents, host::platform},
+    judge::{ExpectedGuest, Findings, GuestRun, Unwound},
+    results::{ProfilerResult, write_json},
+    survey::{SurveyError, SurveyedBuild, survey_build},
 };
 
-/// A survey holds whole binaries and their DWARF in memory, and takes a moment.
-pub(super) static ROOM_TO_SURVEY: Semaphore = Semaphore::const_new(1);
-
-pub(super) struct Attempt<'a> {
-    pub pipeline: &'a Pipeline,
-    pub cache: &'a Cache,
-    pub capture: Option<Capture>,
-    /// Of the other profilers' binaries, in their order.
-    pub profiler_hashes: Vec<String>,
-    /// For its turn.
-    pub waited: Duration,
-    pub cell: &'a Cell,
-    pub folder: &'a CellFolder,
-    pub phase: &'a Phase,
-    pub provenance: &'a mut Provenance,
-}
-
+/// What an attempt has found. It counts even after an error, because the files alone may already
+/// show a `fail`.
 #[derive(Default)]
-pub(super) struct Examined {
-    /// Of stackproof's own profiler.
+pub(super) struct Attempt {
+    /// The findings of stackproof's own profiler, if it ran.
     pub findings: Option<Findings>,
-    pub others: Vec<ProfilerResult>,
+    pub subjects: Vec<ProfilerResult>,
+    pub capture: Option<Capture>,
 }
 
-impl Examined {
-    pub(super) fn agrees_with_truth(&self) -> bool {
-        let ours = self.findings.iter().flat_map(|findings| &findings.checks);
-        ours.chain(self.others.iter().flat_map(|other| &other.checks))
+/// A guest's run, as far as it got.
+struct Visit {
+    run: GuestRun,
+    /// The SHA-256 of each subject's binary.
+    digests: Vec<String>,
+    capture: Option<Capture>,
+    /// A guest that broke down after some workloads gives their run, and this error.
+    ended: Result<()>,
+}
+
+impl Attempt {
+    pub fn agrees_with_truth(&self) -> bool {
+        let own = self.findings.iter().flat_map(|findings| &findings.checks);
+        let of_subjects = self.subjects.iter().flat_map(|subject| &subject.checks);
+        own.chain(of_subjects)
             .all(|check| check.ok || check.known.is_some())
     }
-}
 
-impl<'a> Attempt<'a> {
-    pub(super) fn new(
-        pipeline: &'a Pipeline,
-        cache: &'a Cache,
-        cell: &'a Cell,
-        folder: &'a CellFolder,
-        phase: &'a Phase,
-        provenance: &'a mut Provenance,
-    ) -> Self {
-        Self {
-            pipeline,
-            cache,
-            cell,
-            folder,
-            phase,
-            provenance,
-            capture: None,
-            waited: Duration::ZERO,
-            profiler_hashes: Vec::new(),
+    pub async fn make(&mut self, context: &mut CellContext<'_>) -> Result<()> {
+        let cell = context.cell;
+        let has_subjects = !cell.subjects.is_empty();
+        let (backend, rootfs, build) = prepare(context).await?;
+        if cell.runs_own_profiler {
+            self.findings = Some(match &build.survey {
+                Ok(survey) => Findings::gather(survey, None),
+                Err(SurveyError::Mismatch(why)) if !has_subjects => bail!("{why}"),
+                Err(error) => Findings::unextracted(error.to_string()),
+            });
         }
-    }
-
-    pub(super) async fn prepare(&mut self) -> Result<(Option<Site>, Rootfs, Build)> {
-        let &Cell { arch, runtime, .. } = self.cell;
-        self.cell
-            .unresolved
-            .as_ref()
-            .map_or(Ok(()), |reason| Err(anyhow!("{reason}")))?;
-        let site = Site::of(self.cell).await?;
-
-        let source = self.cell.setup.source.clone();
-        let fetch = move |cache: &Cache| stackproof_images::rootfs(cache, &source, platform(arch));
-        let mut rootfs = self.blocking("fetching the root filesystem", fetch).await?;
-        rootfs.env.extend(self.cell.setup.env.clone());
-        self.record(&rootfs.packages);
-
-        let (surveyed, setup) = (rootfs.clone(), self.cell.setup.clone());
-        let one_at_a_time = ROOM_TO_SURVEY.acquire().await;
-        let build = self
-            .blocking("inspecting the interpreter", move |_| {
-                survey::build(&surveyed, runtime, arch, &setup)
-            })
-            .await?;
-        drop(one_at_a_time);
-        self.provenance.version = build
-            .survey
-            .as_ref()
-            .ok()
-            .map(|survey| survey.version.clone());
-        Ok((site, rootfs, build))
-    }
-
-    /// What was found stays in `examined` after an error, because the files alone may already show a `fail`.
-    pub(super) async fn examine(&mut self, examined: &mut Examined) -> Result<()> {
-        let (site, rootfs, build) = self.prepare().await?;
-        let (survey, has_others) = (build.survey.as_ref().ok(), !self.cell.profilers.is_empty());
-        examined.findings = match &build.survey {
-            _ if !self.cell.own => None,
-            Ok(survey) => Some(Findings::gather(survey, None)),
-            Err(SurveyError::Mismatch(why)) if !has_others => bail!("{why}"),
-            Err(error) => Some(Findings::unextracted(error.to_string())),
-        };
-        ensure!(
-            site.is_some() || self.cell.own,
-            "other profilers need a guest, and the static backend has none"
-        );
-        let Some(site) = site.filter(|_| survey.is_some() || has_others) else {
+        let Some(backend) = backend else {
+            ensure!(
+                cell.runs_own_profiler,
+                "other profilers need a guest, and the static backend has none"
+            );
             return Ok(());
         };
-        let (run, ended) = match self.visit(site, rootfs, &build).await {
-            Err(error)
-                if self.cell.own
-                    && matches!(error.downcast_ref(), Some(SurveyError::Extraction(_))) =>
-            {
-                examined.findings = Some(Findings::unextracted(format!("{error:#}")));
+        let survey = build.survey.as_ref().ok();
+        if survey.is_none() && !has_subjects {
+            return Ok(());
+        }
+
+        let Visit {
+            run,
+            digests,
+            capture,
+            ended,
+        } = match visit(context, backend, rootfs, &build).await {
+            Err(error) if cell.runs_own_profiler && is_unreadable_kernel(&error) => {
+                self.findings = Some(Findings::unextracted(format!("{error:#}")));
                 return Ok(());
             }
-            run => run?,
+            visited => visited?,
         };
-        if let Some(survey) = survey.filter(|_| self.cell.own) {
-            examined.findings = Some(Findings::gather(survey, Some(&run)));
+        self.capture = capture;
+        if cell.runs_own_profiler
+            && let Some(survey) = survey
+        {
+            self.findings = Some(Findings::gather(survey, Some(&run)));
         }
-        examined.others = self.judge_others(survey, examined.findings.as_ref(), &run);
+        self.subjects = subjects::judge(context, &digests, survey, self.findings.as_ref(), &run);
         ended?;
-        // That is no fault of theirs, and where ours ran it has failed for it.
-        let failed = run.evidence.runs.iter().find_map(|run| match &run.outcome {
-            Outcome::Failed(why) if has_others => Some(anyhow!("{}: {why}", run.workload)),
-            _ => None,
-        });
-        failed.map_or(Ok(()), Err)
+        // A workload that broke is no fault of a subject. Where our own profiler ran, it has failed.
+        for run in &run.evidence.runs {
+            if has_subjects && let Outcome::Failed(why) = &run.outcome {
+                bail!("{}: {why}", run.workload);
+            }
+        }
+        Ok(())
     }
+}
 
-    /// Runs on another thread, so that the other cells' guests are still heard.
-    pub(super) async fn blocking<T: Send + 'static, E: Into<anyhow::Error> + Send + 'static>(
-        &self,
-        doing: &str,
-        work: impl FnOnce(&Cache) -> Result<T, E> + Send + 'static,
-    ) -> Result<T> {
-        self.phase.enter(doing);
-        let cache = self.cache.clone();
-        let done = tokio::task::spawn_blocking(move || work(&cache)).await;
-        done.with_context(|| format!("stackproof itself broke while {doing}"))?
-            .map_err(Into::into)
-    }
+/// Runs the cell's guest for its terminal alone.
+pub(super) async fn open_terminal(context: &mut CellContext<'_>) -> Result<()> {
+    let (backend, rootfs, build) = prepare(context).await?;
+    let backend = backend.context("the static backend has no guest; choose another")?;
+    visit(context, backend, rootfs, &build).await?.ended
+}
 
-    pub(super) fn record(&mut self, packages: &[Package]) {
-        let versions = packages
-            .iter()
-            .map(|package| (package.name.clone(), package.version.clone()));
-        self.provenance.packages.extend(versions);
+fn is_unreadable_kernel(error: &anyhow::Error) -> bool {
+    matches!(error.downcast_ref(), Some(SurveyError::Extraction(_)))
+}
+
+/// The backend is asked for first, so that nothing is fetched for a cell that cannot run.
+async fn prepare(
+    context: &mut CellContext<'_>,
+) -> Result<(Option<AvailableBackend>, Rootfs, SurveyedBuild)> {
+    let cell = context.cell;
+    if let Some(reason) = &cell.unresolved {
+        bail!("{reason}");
     }
+    let backend = AvailableBackend::of(cell).await?;
+
+    let arch = cell.arch;
+    let source = cell.setup.source.clone();
+    let fetch = move |cache: &Cache| stackproof_images::rootfs(cache, &source, platform(arch));
+    let mut rootfs = context
+        .blocking("fetching the root filesystem", fetch)
+        .await?;
+    rootfs.env.extend(cell.setup.env.clone());
+    context.note_packages(&rootfs.packages);
+
+    let language = cell.language;
+    let setup = cell.setup.clone();
+    let to_survey = rootfs.clone();
+    let survey = move || survey_build(&to_survey, language, arch, &setup);
+    let build = context
+        .surveying("inspecting the interpreter", survey)
+        .await?;
+    context.provenance.version = build
+        .survey
+        .as_ref()
+        .ok()
+        .map(|survey| survey.version.clone());
+    Ok((backend, rootfs, build))
+}
+
+async fn visit(
+    context: &mut CellContext<'_>,
+    backend: AvailableBackend,
+    rootfs: Rootfs,
+    build: &SurveyedBuild,
+) -> Result<Visit> {
+    let cell = context.cell;
+    let mut job = job(context, &rootfs, build);
+    let mut packed = subjects::pack(context).await?;
+    job.subjects = packed.commands;
+    packed.files.extend(build.replaced.clone());
+    let add_files = move |cache: &Cache| match packed.files.as_slice() {
+        [] => Ok(rootfs.tree),
+        files => rootfs.tree.replacing(cache, files),
+    };
+    let tree = context
+        .blocking("adding files to the root filesystem", add_files)
+        .await?;
+
+    let guest = backend.prepare(context, tree.clone()).await?;
+    let kernel = guest.kernel().cloned();
+    job.tpbase = kernel.as_ref().map(|kernel| kernel.tpbase);
+    let GuestOutcome { evidence, ended } = guest.run(context, &job).await;
+    let mut evidence = match evidence {
+        Some(evidence) if ended.is_ok() || lacking_features(&evidence).is_none() => evidence,
+        _ => return Err(ended.err().unwrap_or(anyhow!("the guest gave no evidence"))),
+    };
+    job.workloads.truncate(evidence.runs.len());
+    context.provenance.kernel_release = Some(evidence.guest.kernel_release.clone());
+
+    let (native, unwound) = unwind(context, NativeRun::take_all(&job, &mut evidence), tree).await?;
+    let capture = Capture::take(cell, &job, &mut evidence, native);
+    write_json(&context.folder.evidence(), &evidence)?;
+    if job.terminal.is_none()
+        && let Some(reasons) = lacking_features(&evidence)
+    {
+        bail!(
+            "no workload ran: {}; select another workload or build",
+            reasons.join(", ")
+        );
+    }
+    let run = GuestRun {
+        language: cell.language,
+        job,
+        all_workloads: cell.has_all_workloads() && ended.is_ok(),
+        expected: ExpectedGuest {
+            arch: cell.arch,
+            kernel_release: kernel.as_ref().map(|kernel| kernel.release.clone()),
+            os_release: build.os_release.clone(),
+            module_hash: build.module_hash,
+        },
+        kernel,
+        evidence,
+        unwound,
+    };
+    Ok(Visit {
+        run,
+        digests: packed.digests,
+        capture,
+        ended,
+    })
+}
+
+/// What the build lacks for each workload, unless some workload ran.
+fn lacking_features(evidence: &Evidence) -> Option<Vec<&str>> {
+    let reasons = evidence.runs.iter().map(|run| match &run.outcome {
+        Outcome::Unsupported(reason) => Some(reason.as_str()),
+        _ => None,
+    });
+    reasons.collect()
+}
+
+/// Gives the runs back with the files that a capture of them needs, and what they unwind to.
+async fn unwind(
+    context: &CellContext<'_>,
+    mut runs: Vec<NativeRun>,
+    tree: Tree,
+) -> Result<(Vec<NativeRun>, Vec<Unwound>)> {
+    let bridge = agents::bridge(context.cell.arch);
+    let work = move |_: &Cache| {
+        runs.iter_mut().for_each(|run| run.add_files(&tree, bridge));
+        let unwound = runs.iter().map(NativeRun::unwind).collect();
+        anyhow::Ok((runs, unwound))
+    };
+    context.blocking("unwinding", work).await
 }

@@ -3,10 +3,7 @@
 use indexmap::{IndexMap, IndexSet};
 use serde::Serialize;
 
-use crate::{
-    results::{CellResult, OUR_PROFILER},
-    verdict::Verdict,
-};
+use crate::{results::CellResult, subject::OWN_PROFILER, verdict::Verdict};
 
 /// A profiler's worst verdict on a build, and its share of exact samples.
 pub(super) type Score = (Verdict, String);
@@ -26,10 +23,9 @@ impl Scoreboard {
             .flat_map(|cell| &cell.profilers)
             .map(|profiler| profiler.name.clone())
             .collect();
-        names
-            .iter()
-            .any(|name| name != OUR_PROFILER)
-            .then_some(())?;
+        if names.iter().all(|name| name == OWN_PROFILER) {
+            return None;
+        }
         let mut builds = IndexMap::<_, Vec<_>>::new();
         cells.iter().for_each(|cell| {
             builds

@@ -16,18 +16,19 @@ pub use folder::{CellFolder, write, write_json};
 pub use merge::merge;
 use serde::{Deserialize, Serialize};
 use stackproof_images::Policy;
-use stackproof_profiler::{Arch, Runtime};
+use stackproof_profiler::Arch;
 
 use crate::{
     backend::qemu::{Accelerator, Start},
-    judge::{Change, Findings, Judgement, ProvenFact, View},
-    matrix::{Backend, Cell, Name, Shard},
-    verdict::{Check, Exit, FailOn, Verdict},
+    judge::{Change, Check, Findings, Judgement, ProvenFact, View},
+    matrix::{Backend, Cell, Shard},
+    subject::OWN_PROFILER,
+    values::Name,
+    verdict::{Exit, FailOn, Verdict},
 };
 
 const SCHEMA: u32 = 1;
 const FILE: &str = "results.json";
-pub const OUR_PROFILER: &str = "stackproof";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Results {
@@ -52,7 +53,7 @@ pub struct RunInfo {
     pub inputs: BTreeMap<String, String>,
     /// The cells of all shards, in order.
     pub selected: Vec<String>,
-    /// With a qualifying profile: all of its cells, whatever else was selected.
+    /// All the cells of a qualifying profile, whatever else was selected.
     pub required: Option<Vec<String>>,
     pub builds_not_selected: Vec<String>,
 }
@@ -71,15 +72,15 @@ pub struct CellResult {
     pub build: Name,
     pub arch: Arch,
     pub backend: String,
-    pub runtime: Runtime,
+    pub runtime: String,
     /// Why the cell could not be tested.
     pub error: Option<String>,
     #[serde(flatten)]
     pub provenance: Provenance,
     pub golden_version: Option<String>,
-    /// None under the static backend.
+    /// The workloads that were asked for. The static backend has none.
     pub workloads: Vec<String>,
-    /// Those of them that need what the build lacks, each with what that is.
+    /// The workloads that need what the build lacks, each with what that is.
     pub unsupported: BTreeMap<String, String>,
     pub all_workloads: bool,
     pub not_watched: Vec<String>,
@@ -90,10 +91,10 @@ pub struct CellResult {
     pub changes: Vec<Change>,
     pub profilers: Vec<ProfilerResult>,
     pub duration_seconds: f64,
-    /// Relative to `results.json`.
+    /// The cell's folder, relative to `results.json`.
     pub folder: PathBuf,
     pub rerun: String,
-    /// The command that would bless it.
+    /// The command that would bless the cell.
     pub accept: String,
 }
 
@@ -105,7 +106,7 @@ pub struct Provenance {
     pub accelerator: Option<Accelerator>,
     pub qemu: Option<String>,
     pub start: Option<Start>,
-    /// Those of its container.
+    /// The capabilities of the cell's container.
     pub capabilities: Vec<String>,
     pub packages: BTreeMap<String, String>,
 }
@@ -114,7 +115,7 @@ pub struct Provenance {
 pub struct ProfilerResult {
     pub name: String,
     pub verdict: Verdict,
-    /// What it says of itself, its binary's digest and its command line. Ours has only the first.
+    /// The version that the profiler says it is. Ours has no digest and no command line.
     pub version: Option<String>,
     pub sha256: Option<String>,
     pub command: Option<String>,
@@ -213,7 +214,14 @@ impl Results {
 impl CellResult {
     /// Every cell starts as an `error`, so that a run that is cut short cannot look green.
     pub fn unfinished(cell: &Cell, rerun: String, accept: String) -> Self {
-        let workloads = cell.workloads.iter().map(|workload| workload.name.clone());
+        let workloads = match cell.backend {
+            Backend::Static => Vec::new(),
+            _ => cell
+                .workloads
+                .iter()
+                .map(|workload| workload.name.clone())
+                .collect(),
+        };
         Self {
             id: cell.id(),
             verdict: Verdict::Error,
@@ -221,13 +229,11 @@ impl CellResult {
             build: cell.build.clone(),
             arch: cell.arch,
             backend: cell.backend.label(),
-            runtime: cell.runtime,
+            runtime: cell.language.name.clone(),
             error: Some("the run ended before this cell did".to_owned()),
             provenance: Provenance::default(),
             golden_version: None,
-            workloads: workloads
-                .filter(|_| cell.backend != Backend::Static)
-                .collect(),
+            workloads,
             unsupported: BTreeMap::new(),
             facts: BTreeMap::new(),
             ways: Vec::new(),
@@ -237,7 +243,7 @@ impl CellResult {
             folder: CellFolder::relative(&cell.id()),
             rerun,
             accept,
-            all_workloads: cell.has_all_workloads,
+            all_workloads: cell.has_all_workloads(),
             not_watched: Vec::new(),
             notes: Vec::new(),
         }
@@ -259,7 +265,7 @@ impl CellResult {
         self.not_watched = findings.not_watched.clone();
         self.changes = changes;
         self.profilers = vec![ProfilerResult {
-            name: OUR_PROFILER.into(),
+            name: OWN_PROFILER.into(),
             version: Some(env!("CARGO_PKG_VERSION").into()),
             sha256: None,
             command: None,
@@ -273,7 +279,8 @@ impl CellResult {
     pub fn add_profilers(&mut self, others: Vec<ProfilerResult>) {
         self.profilers.extend(others);
         if let Some(worst) = self.profilers.iter().map(|profiler| profiler.verdict).max() {
-            (self.verdict, self.error) = (worst, None);
+            self.verdict = worst;
+            self.error = None;
         }
     }
 
@@ -286,7 +293,7 @@ impl CellResult {
     pub fn own_checks(&self) -> impl Iterator<Item = &Check> {
         self.profilers
             .iter()
-            .filter(|profiler| profiler.name == OUR_PROFILER)
+            .filter(|profiler| profiler.name == OWN_PROFILER)
             .flat_map(|profiler| &profiler.checks)
     }
 

@@ -5,12 +5,12 @@ use std::collections::BTreeSet;
 use stackproof_images::Policy;
 
 use super::Results;
-use crate::{output::count, verdict::Verdict};
+use crate::{text::count, verdict::Verdict};
 
 const NAMED: usize = 3;
 
 impl Results {
-    /// Empty if the run qualifies.
+    /// A run qualifies if there is no objection.
     pub fn objections(&self) -> Vec<String> {
         let mut objections = self.gaps();
         let verdicts: BTreeSet<_> = self

@@ -78,8 +78,9 @@ fn library(executable: Loaded) -> Result<Loaded, InspectError> {
         .ok_or(InspectError::NoInterpreter)
 }
 
-/// The executable may lie in an unpacked image, so each folder above it is tried as the root, nearest first.
-pub(super) struct Surroundings(pub Vec<Tree>);
+/// The executable may lie in an unpacked image, so each folder above it is tried as the root,
+/// nearest first.
+pub struct Surroundings(pub Vec<Tree>);
 
 impl Root for Surroundings {
     fn load(&self, path: &Path) -> Option<Loaded> {

@@ -5,7 +5,9 @@ use std::path::{Path, PathBuf};
 use stackproof_images::Rootfs;
 use stackproof_profiler::inspect::{Loaded, Root, read_file};
 
-/// The debug packages show through, as if they were installed too.
+use super::{outcome::SurveyError, setup::Setup};
+
+/// In this root, the debug packages show through, as if they were installed too.
 pub struct GuestRoot<'a>(pub &'a Rootfs);
 
 impl GuestRoot<'_> {
@@ -18,6 +20,19 @@ impl GuestRoot<'_> {
         };
         let mut candidates = folders.into_iter().map(|folder| folder.join(name));
         candidates.find_map(|path| Some((path.clone(), load(&self.0.tree, &path)?)))
+    }
+
+    /// The build's `library` if it names one, since its command then only starts that file.
+    pub fn library_or(&self, executable: Loaded, setup: &Setup) -> Result<Loaded, SurveyError> {
+        let Some(path) = &setup.library else {
+            return Ok(executable);
+        };
+        self.load(path).ok_or_else(|| {
+            SurveyError::Mismatch(format!(
+                "the build has no {}; check its `library`",
+                path.display()
+            ))
+        })
     }
 
     fn folders(&self, variable: &str) -> Vec<PathBuf> {

@@ -11,6 +11,7 @@ mod history;
 mod images;
 mod inspect;
 mod kernels;
+mod languages;
 mod locks;
 mod mutations;
 mod native;
@@ -40,6 +41,7 @@ const GROUPS: &[(&str, Trials)] = &[
     ("breakdowns", breakdowns::TRIALS),
     ("storage", storage::TRIALS),
     ("workloads", workloads::TRIALS),
+    ("languages", languages::TRIALS),
     ("kernels", kernels::TRIALS),
     ("docker", docker::TRIALS),
     ("images", images::TRIALS),

@@ -14,7 +14,7 @@ use proptest::{
     test_runner::{RngSeed, TestRunner},
 };
 use stackproof_images::Platform::{Amd64, Arm64};
-use stackproof_profiler::inspect::{self, Loaded, Program, Root, Testimony};
+use stackproof_profiler::inspect::{self, FileTruth, Loaded, Program, Root};
 
 use crate::builds::{in_trixie, python_3_14};
 
@@ -113,7 +113,7 @@ fn survives(file: PathBuf, libc: PathBuf, cases: u32) {
             inspect::strip(&files[0].bytes),
             inspect::loaded_files(&Empty, files[0].clone(), None),
         );
-        let _ = Program::of(&files).map(|program| Testimony::on(&program, &files[0], &Empty));
+        let _ = Program::of(&files).map(|program| FileTruth::of(&program, &files[0], &Empty));
         Ok(())
     });
     outcome.unwrap_or_else(|failure| panic!("{failure}"));

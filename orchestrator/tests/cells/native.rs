@@ -49,6 +49,14 @@ fn own_program() {
         r#"-O2 -static -DLIE="" shop.c -o tree/usr/bin/shop"#,
     );
     sandbox.run("bless --build shop").exits(0);
+    let golden: serde_yaml::Value =
+        serde_yaml::from_str(&sandbox.read("golden/own/shop/x86_64.yaml")).expect("a golden");
+    let blessed = golden["stacks"].as_mapping().expect("stacks").keys();
+    assert!(
+        blessed.eq(["checkout"]),
+        "only the build's own workloads belong in {golden:?}"
+    );
+    sandbox.run("--build shop").exits(0).says("1 pass");
     assert!(
         sandbox
             .read("golden/own/shop/x86_64.yaml")

@@ -76,18 +76,14 @@ macro_rules! readers {
         #[serde(rename_all = "lowercase")]
         pub enum Runtime {
             $($variant,)*
-            /// Machine code alone.
-            Native,
         }
 
         impl Runtime {
-            pub const ALL: [Self; COUNT + 1] = [$(Self::$variant,)* Self::Native];
-            pub const INTERPRETED: [Self; COUNT] = [$(Self::$variant),*];
+            pub const ALL: [Self; COUNT] = [$(Self::$variant),*];
 
             pub const fn name(self) -> &'static str {
                 match self {
                     $(Self::$variant => <$reader>::NAME,)*
-                    Self::Native => "native",
                 }
             }
         }

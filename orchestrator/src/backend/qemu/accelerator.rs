@@ -81,7 +81,7 @@ async fn try_kvm(arch: Arch, kernel: &Path, initramfs: &Path) -> Accelerator {
         Accelerator::Kvm,
         kernel,
         initramfs,
-        crate::matrix::DEFAULT_MEMORY,
+        command::DEFAULT_MEMORY,
     );
     command::attach_port(&mut qemu, "stdio");
     match supervise(qemu, io::sink(), async |session| {

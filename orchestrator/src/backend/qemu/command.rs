@@ -41,6 +41,9 @@ impl fmt::Display for Accelerator {
     }
 }
 
+/// The memory of a VM in MiB, unless the matrix says otherwise.
+pub const DEFAULT_MEMORY: u32 = 512;
+
 pub fn emulator(arch: Arch) -> String {
     format!("qemu-system-{arch}")
 }

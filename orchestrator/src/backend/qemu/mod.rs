@@ -12,6 +12,7 @@ use stackproof_profiler::Arch;
 
 pub use accelerator::{accelerator, version};
 pub use command::Accelerator;
+pub use command::DEFAULT_MEMORY;
 pub(super) use command::emulator;
 
 use self::{process::supervise, snapshot::Snapshot};

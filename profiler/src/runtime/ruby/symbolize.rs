@@ -39,8 +39,8 @@ impl<M: Memory> FrameNamer for RubyNamer<'_, M> {
                 clause.function = frame.function;
                 continue;
             }
-            if self.at.folds_internal && frame.is_internal() {
-                let is_folded = |inner: &Frame| inner.file.is_none() || inner.is_internal();
+            if self.at.folds_internal && is_internal(&frame) {
+                let is_folded = |inner: &Frame| inner.file.is_none() || is_internal(inner);
                 while frames.last().is_some_and(is_folded) {
                     frames.pop();
                 }
@@ -118,6 +118,14 @@ impl<M: Memory> RubyNamer<'_, M> {
             objects.element(memory, page, serial % IDS_PER_PAGE * SLOTS_PER_ID)?,
         )
     }
+}
+
+/// Whether the frame is of a built-in method that is written in Ruby.
+fn is_internal(frame: &Frame) -> bool {
+    frame
+        .file
+        .as_ref()
+        .is_some_and(|file| file.starts_with("<internal:"))
 }
 
 fn is_clause(frame: &Frame) -> bool {

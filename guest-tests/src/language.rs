@@ -1,0 +1,139 @@
+//! A language as the harness knows it: one row of `workloads/languages.yaml`, and its folder.
+
+use std::{collections::BTreeMap, path::Path};
+
+use serde::Deserialize;
+use stackproof_profiler::{Frame, Runtime};
+
+use crate::workload::{GUEST_FOLDER, Sampling, Script, Workload};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(deny_unknown_fields, default)]
+pub struct Language {
+    /// The row's key, which a build gives as its `runtime`.
+    #[serde(skip)]
+    pub name: String,
+    /// The word by which the name of a package or an image shows that it has this language.
+    pub known_as: Option<String>,
+    /// The interpreter's command in the language's official images.
+    pub command: Option<String>,
+    /// The ending of a workload's file. A language without one has its workloads compiled into the
+    /// program, which takes the name of one as its argument.
+    pub ending: Option<String>,
+    /// The arguments that stand between the command and the workload.
+    pub flags: Vec<String>,
+    /// The variables that a workload starts with, unless its build sets them.
+    pub env: BTreeMap<String, String>,
+    /// How stackproof's own profiler reads the language. Without one, only others are judged on it.
+    pub reader: Option<Reader>,
+    /// The files of the folder that give workloads their `park` and `churn`.
+    pub library: Vec<String>,
+    /// The built-in workloads, in the order in which they run.
+    pub workloads: Vec<String>,
+    /// The workloads that are not sampled in the reader's usual way.
+    pub sampling: BTreeMap<String, Sampling>,
+    pub frames: FrameConventions,
+    /// The highest rate at which another profiler may pause a process that has several threads.
+    pub max_hertz_on_threads: Option<u32>,
+    /// The text of each file that the row names, by its name in the language's folder.
+    #[serde(skip)]
+    pub files: BTreeMap<String, String>,
+}
+
+/// The part of stackproof's own profiler that finds a language's frames.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Reader {
+    /// Unwinds the machine's stack, and names frames by the program's symbols.
+    Unwinder,
+    /// Walks an interpreter's own frames.
+    #[serde(untagged)]
+    Interpreter(Runtime),
+}
+
+/// What the language's own backtrace is like, where that bears on comparing it with a sample.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(deny_unknown_fields, default)]
+pub struct FrameConventions {
+    /// The backtrace has a frame for each method written in C, with its caller's file and line.
+    pub shows_c_functions: bool,
+    /// How the file's name starts for a built-in method that is written in the language itself.
+    pub internal_files: Option<String>,
+    /// What stands between a block's label and its method's name, as in `block in each`.
+    pub nesting_separator: Option<String>,
+}
+
+impl Language {
+    /// The names of the files that the language's folder has to hold.
+    pub fn file_names(&self) -> Vec<String> {
+        let scripts = self
+            .workloads
+            .iter()
+            .filter_map(|name| self.file_name(name));
+        self.library.iter().cloned().chain(scripts).collect()
+    }
+
+    pub fn library_scripts(&self) -> Vec<Script> {
+        self.library.iter().map(|file| self.script(file)).collect()
+    }
+
+    pub fn built_in_workloads(&self) -> Vec<Workload> {
+        self.workloads
+            .iter()
+            .map(|name| self.workload(name))
+            .collect()
+    }
+
+    /// The workload of this name. Its script is empty unless the language's folder has one.
+    pub fn workload(&self, name: &str) -> Workload {
+        let usual = match self.reader {
+            Some(Reader::Unwinder) => Sampling::Unwound,
+            _ => Sampling::FirstWay,
+        };
+        Workload {
+            name: name.into(),
+            sampling: self.sampling.get(name).copied().unwrap_or(usual),
+            script: self.file_name(name).map(|file| self.script(&file)),
+        }
+    }
+
+    fn file_name(&self, workload: &str) -> Option<String> {
+        let ending = self.ending.as_ref()?;
+        Some(format!("{workload}.{ending}"))
+    }
+
+    fn script(&self, file: &str) -> Script {
+        Script {
+            path: Path::new(GUEST_FOLDER).join(file),
+            text: self.files.get(file).cloned().unwrap_or_default(),
+        }
+    }
+}
+
+impl FrameConventions {
+    pub fn is_internal(&self, frame: &Frame) -> bool {
+        match (&self.internal_files, &frame.file) {
+            (Some(start), Some(file)) => file.starts_with(start),
+            _ => false,
+        }
+    }
+
+    /// Whether the frame has no place in the program's own source.
+    pub fn is_built_in(&self, frame: &Frame) -> bool {
+        frame.file.is_none() || self.is_internal(frame)
+    }
+
+    /// Drops the classes and scopes from a name: `Shelf.arrange.<locals>.<lambda>` is `<lambda>`,
+    /// and `block in Shelf#arrange` is `block in arrange`.
+    pub fn unqualified(&self, name: &str) -> String {
+        let label_start = self.nesting_separator.as_ref().and_then(|separator| {
+            let at = name.rfind(separator)?;
+            Some(at + separator.len())
+        });
+        let (nesting, label) = name.split_at(label_start.unwrap_or(0));
+        match label.rsplit_once(['.', '#']) {
+            Some((_, last)) if !last.is_empty() => format!("{nesting}{last}"),
+            _ => name.to_owned(),
+        }
+    }
+}

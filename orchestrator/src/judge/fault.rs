@@ -1,0 +1,87 @@
+//! The ways in which a profiler's samples can be wrong, each with its numbers.
+
+use stackproof_profiler::{Frame, sampler::Place};
+
+use crate::golden::fold;
+
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum Fault {
+    /// The profiler, or the workload, gave nothing to judge.
+    #[error("{0}")]
+    NoSamples(String),
+    #[error("by {way}, {fault}")]
+    ByWay { way: String, fault: Box<Self> },
+    #[error("thread {thread}: {fault}")]
+    OfThread { thread: String, fault: Box<Self> },
+
+    #[error("{lost} of {all} samples have no frames")]
+    Lost { lost: u64, all: u64 },
+    #[error("{found} samples, and {needed} {} needed", if *needed == 1 { "is" } else { "are" })]
+    TooFew { found: u64, needed: u64 },
+    #[error(
+        "{wrong} of {of} samples differ, at frame {} from the outermost\n  expected {}\n  seen     {}",
+        index + 1, or_no_more(expected.as_deref()), or_no_more(seen.as_deref())
+    )]
+    Differs {
+        wrong: u64,
+        of: u64,
+        /// Where the most frequent wrong stack leaves the backtrace.
+        index: usize,
+        expected: Option<Box<Frame>>,
+        seen: Option<Box<Frame>>,
+    },
+    #[error("the backtrace is empty")]
+    EmptyBacktrace,
+    #[error(
+        "{wrong} of {of} samples are on no path that the tracer saw, such as{}",
+        listing(example)
+    )]
+    Stray {
+        wrong: u64,
+        of: u64,
+        example: Vec<Frame>,
+    },
+    #[error("no sample shows {0}")]
+    LeafUnseen(String),
+    #[error("{found} samples landed in {place}, and {needed} are needed")]
+    PlaceUnseen {
+        place: Place,
+        found: u64,
+        needed: u64,
+    },
+
+    #[error("the interpreter says {expected:#x}, the way led to {seen:#x}")]
+    OtherIdentity { expected: u64, seen: u64 },
+    #[error("thread names are lost: {0} has none")]
+    Unnamed(String),
+    #[error("thread {thread} is called {seen}")]
+    Misnamed { thread: String, seen: String },
+}
+
+impl Fault {
+    pub fn of_thread(self, thread: &str) -> Self {
+        Self::OfThread {
+            thread: thread.into(),
+            fault: self.into(),
+        }
+    }
+
+    pub fn by_way(self, way: &str) -> Self {
+        Self::ByWay {
+            way: way.into(),
+            fault: self.into(),
+        }
+    }
+}
+
+fn or_no_more(frame: Option<&Frame>) -> String {
+    frame.map_or("no more frames".into(), Frame::to_string)
+}
+
+fn listing(frames: &[Frame]) -> String {
+    let lines: Vec<_> = frames.iter().map(Frame::to_string).collect();
+    fold(&lines)
+        .iter()
+        .map(|line| format!("\n  {line}"))
+        .collect()
+}

@@ -1,0 +1,47 @@
+//! The one type that every profiler's output becomes.
+
+use stackproof_guest::Tally;
+use stackproof_profiler::{Frame, Stack, sampler::Place};
+
+/// Samples that are all alike. What the profiler does not say is `None`.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Sample {
+    pub count: u64,
+    pub pid: Option<u32>,
+    /// The kernel's id of the thread.
+    pub tid: Option<u32>,
+    /// The address by which the interpreter knows the thread.
+    pub identity: Option<u64>,
+    pub thread_name: Option<String>,
+    /// What the processor was running.
+    pub place: Option<Place>,
+    pub stack: Stack,
+}
+
+impl Sample {
+    /// `frames` start with the outermost.
+    pub fn of_frames(frames: Vec<Frame>, count: u64) -> Self {
+        Self {
+            count,
+            stack: Stack {
+                frames,
+                ..Stack::default()
+            },
+            ..Self::default()
+        }
+    }
+}
+
+impl From<&Tally> for Sample {
+    fn from(tally: &Tally) -> Self {
+        Self {
+            count: tally.count.into(),
+            pid: Some(tally.pid),
+            tid: Some(tally.tid),
+            identity: tally.identity,
+            thread_name: None,
+            place: Some(tally.place),
+            stack: tally.stack.clone(),
+        }
+    }
+}

@@ -1,0 +1,423 @@
+//! Right samples pass, and each way of spoiling them fails. Every case is judged twice: as our own
+//! profiler's samples, and as the text of another profiler that has been through its reader.
+
+use stackproof_guest::{Tally, Thread};
+use stackproof_profiler::{Stack, sampler::Place};
+
+use super::*;
+use crate::{
+    judge::{Precision, Proof, Thresholds},
+    subject::OutputFormat,
+};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Input {
+    Own,
+    Subject,
+}
+
+const BOTH: [Input; 2] = [Input::Own, Input::Subject];
+
+/// Samples of a thread: its id, its stack as [`stack`] takes it, and their number.
+type Taken<'a> = (u32, &'a str, u32);
+
+/// Takes `main:3 work:7`. A name alone is a C function, and `[gc]` and `[cut]` are marks.
+fn stack(text: &str) -> Stack {
+    let frame = |word: &str| match word.split_once(':') {
+        Some((function, line)) => Frame {
+            function: function.into(),
+            file: Some("/app/a.src".into()),
+            line: line.parse().unwrap(),
+        },
+        None => Frame::named(word),
+    };
+    let words = text
+        .split_whitespace()
+        .filter(|word| !word.starts_with('['));
+    Stack {
+        frames: words.map(frame).collect(),
+        cut: text.contains(Stack::CUT),
+        gc: text.contains(Stack::GC),
+    }
+}
+
+impl Input {
+    fn samples(self, taken: &[Taken<'_>]) -> Vec<Sample> {
+        let tally = |&(tid, text, count): &Taken<'_>| Tally {
+            count,
+            pid: 1,
+            tid,
+            identity: (!text.is_empty()).then_some(0x1000 + u64::from(tid)),
+            place: Place::Native,
+            stack: stack(text),
+        };
+        let line = |&(tid, text, count): &Taken<'_>| {
+            let frames: String = stack(text)
+                .frames
+                .iter()
+                .map(|frame| format!(";{frame}"))
+                .collect();
+            format!("thread ({tid}): thread-{tid}{frames} {count}\n")
+        };
+        match self {
+            Self::Own => taken
+                .iter()
+                .map(|taken| Sample::from(&tally(taken)))
+                .collect(),
+            Self::Subject => {
+                let text: String = taken.iter().map(line).collect();
+                OutputFormat::Collapsed.read(text.as_bytes()).unwrap()
+            }
+        }
+    }
+
+    fn rules(self, frames: &FrameConventions) -> Rules<'_> {
+        match self {
+            Self::Own => Rules {
+                frames,
+                precision: Precision::FULL,
+                thresholds: Thresholds::UNTIL_ENOUGH,
+            },
+            Self::Subject => Rules {
+                frames,
+                precision: Precision {
+                    exact_names: false,
+                    thread_names: true,
+                    marks: false,
+                    places: false,
+                    ..Precision::FULL
+                },
+                thresholds: Thresholds::FOR_A_SET_TIME,
+            },
+        }
+    }
+
+    fn judge(self, truth: &Truth, taken: &[Taken<'_>]) -> Proof {
+        judge_by(
+            self.rules(&FrameConventions::default()),
+            truth,
+            self.samples(taken),
+        )
+    }
+}
+
+fn judge_by(rules: Rules<'_>, truth: &Truth, samples: Vec<Sample>) -> Proof {
+    let mut proof = Proof::default();
+    proof.judge_samples("case", rules, truth, Ok(samples));
+    proof
+}
+
+/// Threads with the ids 1, 2 and so on.
+fn parked(backtraces: &[&str]) -> Truth {
+    let thread = |(tid, text): (u32, &&str)| Thread {
+        name: format!("thread-{tid}"),
+        pid: 1,
+        tid: Some(tid),
+        identity: 0x1000 + u64::from(tid),
+        frames: stack(text).frames,
+        ..Thread::default()
+    };
+    Truth {
+        threads: (1..).zip(backtraces).map(thread).collect(),
+        ..Truth::default()
+    }
+}
+
+fn churning(leaves: &[&str]) -> Truth {
+    let calls = Calls {
+        paths: ["main:3 work:7 add:1", "main:4 sweep:9 [gc]"]
+            .map(stack)
+            .into(),
+        leaves: leaves.iter().map(|&leaf| leaf.into()).collect(),
+    };
+    Truth {
+        calls: Some(calls),
+        ..parked(&["main:3"])
+    }
+}
+
+#[track_caller]
+fn assert_passes(proof: &Proof) {
+    assert!(
+        !proof.checks.is_empty() && proof.holds(),
+        "{:#?}",
+        proof.checks
+    );
+}
+
+#[track_caller]
+fn assert_fails(proof: &Proof, words: &str) {
+    let says = |check: &Check| !check.ok && check.detail.contains(words);
+    assert!(
+        proof.checks.iter().any(says),
+        "{words:?} is not in {:#?}",
+        proof.checks
+    );
+}
+
+#[test]
+fn parked_samples_that_equal_their_backtraces_pass_and_are_counted() {
+    let truth = parked(&["main:3 park:9", "run:1 park:9"]);
+    for input in BOTH {
+        let proof = input.judge(&truth, &[(1, "main:3 park:9", 60), (2, "run:1 park:9", 50)]);
+        assert_passes(&proof);
+        let counts = proof.checks.last().unwrap().samples.unwrap();
+        assert_eq!((counts.right, counts.wrong, counts.lost), (110, 0, 0));
+    }
+}
+
+#[test]
+fn one_wrong_parked_sample_fails_and_shows_where_it_differs() {
+    let cases = [
+        (
+            "main:3 park:8",
+            "1 of 61 samples differ, at frame 2 from the outermost",
+        ),
+        ("main:4 park:9", "at frame 1"),
+        ("main:3 spin:9", "seen     spin ("),
+        ("main:3", "seen     no more frames"),
+        ("main:3 park:9 extra:1", "expected no more frames"),
+        ("main:3 park", "seen     park"),
+    ];
+    for input in BOTH {
+        for (wrong, words) in cases {
+            let taken = [(1, "main:3 park:9", 60), (1, wrong, 1)];
+            let proof = input.judge(&parked(&["main:3 park:9"]), &taken);
+            assert_fails(&proof, words);
+            assert!(proof.stacks.is_empty());
+        }
+    }
+}
+
+#[test]
+fn a_parked_thread_without_samples_fails() {
+    let truth = parked(&["main:3 park:9", "run:1 park:9"]);
+    for input in BOTH {
+        assert_fails(
+            &input.judge(&truth, &[(1, "main:3 park:9", 500)]),
+            "thread thread-2: 0 samples",
+        );
+    }
+}
+
+#[test]
+fn each_kind_of_profiler_needs_its_number_of_samples() {
+    for (input, when_parked, when_churning) in [(Input::Own, 50, 500), (Input::Subject, 10, 100)] {
+        for (truth, needed) in [
+            (parked(&["main:3"]), when_parked),
+            (churning(&[]), when_churning),
+        ] {
+            assert_passes(&input.judge(&truth, &[(1, "main:3", needed)]));
+            let words = format!("{} samples, and {needed} are needed", needed - 1);
+            assert_fails(&input.judge(&truth, &[(1, "main:3", needed - 1)]), &words);
+        }
+    }
+}
+
+#[test]
+fn samples_without_frames_fail_above_the_limit() {
+    for truth in [parked(&["main:3"]), churning(&[])] {
+        let with_lost = |lost| Input::Own.judge(&truth, &[(1, "main:3", 950), (1, "", lost)]);
+        assert_passes(&with_lost(50));
+        assert_fails(&with_lost(51), "51 of 1001 samples have no frames");
+    }
+}
+
+#[test]
+fn the_outer_part_of_a_path_passes_on_any_innermost_line() {
+    for input in BOTH {
+        let taken = [(1, "main:3 work:7 add:2", 250), (1, "main:3 work:5", 250)];
+        assert_passes(&input.judge(&churning(&["add"]), &taken));
+    }
+}
+
+#[test]
+fn more_than_one_sample_in_a_hundred_off_the_paths_fails() {
+    for input in BOTH {
+        for stray in [
+            "work:7 add:1",
+            "main:3 add:1",
+            "main:4 work:7",
+            "main:3 work:7 add:1 x:1",
+        ] {
+            let with =
+                |count| input.judge(&churning(&[]), &[(1, "main:3", 495), (1, stray, count)]);
+            assert_passes(&with(5));
+            assert_fails(&with(6), "6 of 501 samples are on no path");
+        }
+    }
+}
+
+#[test]
+fn a_leaf_without_a_right_sample_fails() {
+    for input in BOTH {
+        let taken = [(1, "main:3 work:7", 500), (1, "main:3 add:1", 1)];
+        assert_fails(
+            &input.judge(&churning(&["add"]), &taken),
+            "no sample shows add",
+        );
+    }
+}
+
+#[test]
+fn places_and_marks_are_asked_only_of_a_profiler_that_claims_them() {
+    let in_vdso = Truth {
+        places: [Place::Vdso].into(),
+        ..churning(&[])
+    };
+    let taken = [(1, "main:3 work:7", 250), (1, "main:4 sweep:9", 250)];
+    assert_fails(
+        &Input::Own.judge(&in_vdso, &taken),
+        "0 samples landed in the vDSO",
+    );
+    assert_fails(
+        &Input::Own.judge(&churning(&[Stack::GC]), &taken),
+        "no sample shows [gc]",
+    );
+    assert_passes(&Input::Subject.judge(&in_vdso, &taken));
+    assert_passes(&Input::Subject.judge(&churning(&[Stack::GC]), &taken));
+}
+
+#[test]
+fn the_collectors_mark_has_to_come_and_go_where_a_workload_looks_for_it() {
+    let with = |leaves, work, sweep| {
+        Input::Own.judge(&churning(leaves), &[(1, work, 250), (1, sweep, 250)])
+    };
+    assert_passes(&with(&[Stack::GC], "main:3 work:7", "main:4 sweep:9 [gc]"));
+    assert_fails(
+        &with(&[Stack::GC], "main:3 work:7 [gc]", "main:4 sweep:9 [gc]"),
+        "on no path",
+    );
+    assert_passes(&with(&[], "main:3 work:7 [gc]", "main:4 sweep:9"));
+}
+
+#[test]
+fn a_deep_stack_has_to_keep_its_innermost_frames() {
+    let truth = parked(&["a:1 b:2 c:3"]);
+    let conventions = FrameConventions::default();
+    for input in BOTH {
+        let mut rules = input.rules(&conventions);
+        rules.precision.max_frames = 2;
+        let with = |text| judge_by(rules, &truth, input.samples(&[(1, text, 50)]));
+        assert_passes(&with("[cut] b:2 c:3"));
+        assert_fails(&with("[cut] a:1 b:2"), "expected b (");
+        assert_eq!(
+            with("b:2 c:3").holds(),
+            input == Input::Subject,
+            "only ours has to mark a cut"
+        );
+    }
+}
+
+#[test]
+fn a_name_alone_stands_only_for_what_may_be_a_c_function() {
+    let with_c = FrameConventions {
+        shows_c_functions: true,
+        ..FrameConventions::default()
+    };
+    for input in BOTH {
+        let with = |conventions, backtrace, seen| {
+            judge_by(
+                input.rules(conventions),
+                &parked(&[backtrace]),
+                input.samples(&[(1, seen, 50)]),
+            )
+        };
+        assert_passes(&with(
+            &with_c,
+            "main:3 each:3 block:4",
+            "main:3 each block:4",
+        ));
+        assert_fails(
+            &with(&with_c, "main:3 each:3", "main:3 map"),
+            "seen     map",
+        );
+        assert_fails(
+            &with(&with_c, "main:3 each:4", "main:3 each"),
+            "seen     each",
+        );
+        assert_fails(
+            &with(&with_c, "main:3 each:3 block:4", "main:3 block:4"),
+            "expected each",
+        );
+    }
+}
+
+#[test]
+fn what_a_profiler_does_not_claim_is_not_held_against_it() {
+    let with_c = FrameConventions {
+        shows_c_functions: true,
+        ..FrameConventions::default()
+    };
+    let truth = parked(&["main:3 each:3 block:4"]);
+    for input in BOTH {
+        let with = |change: fn(&mut Precision), seen| {
+            let mut rules = input.rules(&with_c);
+            change(&mut rules.precision);
+            judge_by(rules, &truth, input.samples(&[(1, seen, 50)]))
+        };
+        assert_passes(&with(|claims| claims.lines = false, "main:9 each block:9"));
+        assert_passes(&with(|claims| claims.c_frames = false, "main:3 block:4"));
+        assert_fails(
+            &with(|claims| claims.c_frames = false, "main:3 each"),
+            "expected block",
+        );
+        assert_passes(&with(
+            |claims| claims.exact_names = false,
+            "App.main:3 Array#each block:4",
+        ));
+    }
+}
+
+#[test]
+fn a_thread_has_to_bear_its_own_name() {
+    let truth = parked(&["main:3", "run:1"]);
+    let conventions = FrameConventions::default();
+    let with_name = |name: Option<&str>| {
+        let mut samples = Input::Subject.samples(&[(1, "main:3", 50), (2, "run:1", 50)]);
+        samples[1].thread_name = name.map(String::from);
+        judge_by(Input::Subject.rules(&conventions), &truth, samples)
+    };
+    assert_passes(&with_name(Some("thread-2")));
+    assert_fails(
+        &with_name(Some("thread-1")),
+        "thread thread-2 is called thread-1",
+    );
+    assert_fails(&with_name(None), "thread names are lost");
+}
+
+#[test]
+fn a_golden_has_lines_only_for_the_workloads_own_file() {
+    let conventions = FrameConventions {
+        internal_files: Some("<internal:".into()),
+        ..FrameConventions::default()
+    };
+    let shown = |function: &str, file: Option<&str>| {
+        let frame = Frame {
+            function: function.into(),
+            file: file.map(String::from),
+            line: 15,
+        };
+        golden_frame(&conventions, &frame, Some(Path::new("/app/chain.src")))
+    };
+    assert_eq!(
+        shown("weigh", Some("/app/chain.src")),
+        "weigh (chain.src:15)"
+    );
+    assert_eq!(
+        shown("park", Some("/app/library.src")),
+        "park (library.src)"
+    );
+    assert_eq!(shown("times", Some("<internal:numeric>")), "times");
+    assert_eq!(shown("sort_by", None), "sort_by");
+}
+
+#[test]
+fn threads_that_share_a_name_are_all_kept() {
+    let thread = |name: &str, frame: &str| (name.to_owned(), vec![frame.to_owned()]);
+    let named = numbered_by_name(vec![thread("pool", "write"), thread("pool", "read")]);
+    assert_eq!(
+        named,
+        [thread("pool", "read"), thread("pool #2", "write")].into()
+    );
+}

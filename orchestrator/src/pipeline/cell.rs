@@ -1,0 +1,138 @@
+//! Runs one cell, gives it its verdict and writes its folder.
+
+use std::{path::PathBuf, time::Instant};
+
+use anyhow::{Context, Result, anyhow};
+use stackproof_images::{Journal, Pins};
+
+use super::{
+    attempt::{Attempt, open_terminal},
+    context::CellContext,
+    settings::Pipeline,
+};
+use crate::{
+    backend::GuestError,
+    golden::Golden,
+    judge::{self, Findings, Goldens, Reach},
+    lock,
+    matrix::Cell,
+    output::Phase,
+    results::{CellFolder, CellResult, write_json},
+    subject::OWN_PROFILER,
+    verdict::Verdict,
+};
+
+impl Pipeline {
+    /// Fills in `result`, and gives what the cell resolved to. Whatever goes wrong becomes this
+    /// cell's verdict, and stops no other cell.
+    pub async fn run(&self, cell: &Cell, result: &mut CellResult, phase: &Phase) -> Pins {
+        let started = Instant::now();
+        let mut context =
+            CellContext::new(self, cell, CellFolder::at(&self.out, &result.id), phase);
+        let mut attempt = Attempt::default();
+        let mut error = match context.folder.prepare() {
+            Ok(()) => attempt.make(&mut context).await.err(),
+            Err(error) => Some(error),
+        };
+        if let Some(fault) =
+            error.take_if(|error| is_transient(error) && attempt.agrees_with_truth())
+        {
+            result
+                .notes
+                .push(format!("retried once, after this fault: {fault:#}"));
+            attempt = Attempt::default();
+            error = attempt.make(&mut context).await.err();
+        }
+
+        if let Some(findings) = &attempt.findings {
+            let goldens = self.goldens_of(cell).unwrap_or_else(|unreadable| {
+                error.get_or_insert(unreadable);
+                Goldens::default()
+            });
+            let waivers = self.waivers(&result.id, OWN_PROFILER);
+            result.judged(findings, judge::judge(findings, &goldens, &waivers));
+        }
+        result.add_profilers(attempt.subjects.clone());
+        let Journal { mut pins, notes } = context.cache.journal();
+        // Without the ranges that selection expanded, this cell could not be selected again.
+        pins.extend(self.cache.journal().pins);
+        result.notes.extend(notes);
+        result.provenance = context.provenance;
+        let duration = started.elapsed().saturating_sub(context.waited);
+        result.duration_seconds = duration.as_millis() as f64 / 1000.0;
+
+        let saved = self.save(&attempt, result.verdict, &pins, &context.folder);
+        if let Some(error) = error.or(saved.err()) {
+            result.untested(format!("{error:#}"));
+        }
+        if let Err(error) = write_json(&context.folder.result(), result) {
+            result.untested(format!("{error:#}"));
+        }
+        pins
+    }
+
+    /// Runs the cell's guest for its terminal alone.
+    pub async fn open(&self, cell: &Cell, phase: &Phase) -> Result<()> {
+        let scratch = tempfile::tempdir()?;
+        let folder = CellFolder::at(scratch.path(), &cell.id());
+        folder.prepare()?;
+        open_terminal(&mut CellContext::new(self, cell, folder, phase)).await
+    }
+
+    fn goldens_of(&self, cell: &Cell) -> Result<Goldens> {
+        let read = |path: PathBuf| {
+            Golden::read(&path)
+                .map_err(|error| anyhow!("{error}\nmend the golden, or delete it and bless again"))
+        };
+        Ok(Goldens {
+            kernel: cell
+                .kernel_golden(&self.goldens)
+                .map(read)
+                .transpose()?
+                .flatten(),
+            build: read(cell.build_golden(&self.goldens))?,
+        })
+    }
+
+    fn save(
+        &self,
+        attempt: &Attempt,
+        verdict: Verdict,
+        pins: &Pins,
+        folder: &CellFolder,
+    ) -> Result<()> {
+        let is_green = matches!(verdict, Verdict::Pass | Verdict::New);
+        if let Some(capture) = &attempt.capture
+            && (self.always_capture || !is_green)
+        {
+            capture.write(&folder.capture())?;
+        }
+        if let Some(findings) = &attempt.findings {
+            propose_goldens(findings, folder)?;
+        }
+        lock::write(&folder.lock(), pins)
+    }
+}
+
+/// Whether an error is a fault of the machine, which says nothing of the profiler and may not come
+/// again.
+fn is_transient(error: &anyhow::Error) -> bool {
+    error.is::<GuestError>()
+        || error
+            .downcast_ref()
+            .is_some_and(stackproof_images::Error::is_transient)
+}
+
+/// Leaves the goldens for `bless`, if every workload ran in a guest and agreed with truth.
+fn propose_goldens(findings: &Findings, folder: &CellFolder) -> Result<()> {
+    if findings.reach != Reach::Everything || findings.checks.iter().any(|check| !check.ok) {
+        return Ok(());
+    }
+    let goldens = [&findings.build].into_iter().chain(&findings.kernel);
+    for (golden, path) in goldens.zip(folder.proposals()) {
+        golden
+            .write(&path)
+            .with_context(|| format!("cannot write {}", path.display()))?;
+    }
+    Ok(())
+}

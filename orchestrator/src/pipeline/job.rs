@@ -1,0 +1,68 @@
+//! What a cell asks of its guest, and how long the guest may take.
+
+use std::time::Duration;
+
+use stackproof_guest::Job;
+use stackproof_images::Rootfs;
+use stackproof_profiler::{Blob, Blueprint, hooks::Patch};
+
+use super::context::CellContext;
+use crate::{
+    backend::{Deadlines, InjectedFault, agents},
+    matrix::Timeouts,
+    survey::SurveyedBuild,
+};
+
+/// The job still lacks its subjects, and what is known of the kernel.
+pub(super) fn job(context: &CellContext<'_>, rootfs: &Rootfs, build: &SurveyedBuild) -> Job {
+    let CellContext { cell, pipeline, .. } = context;
+    let mut env = cell.language.env.clone();
+    env.extend(rootfs.env.iter().cloned());
+    let mut job = Job {
+        command: build.command.clone(),
+        flags: cell.language.flags.clone(),
+        env,
+        module: build.module.clone(),
+        library: cell.language.library_scripts(),
+        bridge: Blob(agents::bridge(cell.arch).into()),
+        max_hertz_on_threads: cell.language.max_hertz_on_threads,
+        terminal: pipeline.terminal,
+        workloads: cell.workloads.clone(),
+        hertz: Job::HERTZ,
+        // The agent gives up first, because it can say why a workload did not park.
+        patience: Duration::from_secs(pipeline.timeouts.workload.into()) / 3,
+        ..Job::default()
+    };
+    if cell.runs_own_profiler
+        && let Ok(survey) = &build.survey
+    {
+        job.blueprint = survey.blueprint.clone();
+        job.patches = survey.hooks.patches.clone();
+        job.unwinds = true;
+    }
+    match pipeline.fault {
+        Some(InjectedFault::SilentSampler) => job.hertz = 0,
+        Some(InjectedFault::WrongOffset) => {
+            job.blueprint = job.blueprint.map(Blueprint::skewed);
+            job.patches.iter_mut().for_each(Patch::skew);
+        }
+        Some(InjectedFault::RefusedProgram) => job.provoke_verifier = true,
+        Some(InjectedFault::MuteGuest) | None => {}
+    }
+    job
+}
+
+/// Each subject adds twice a workload's time and its own sampling, so that the agent is the one to
+/// see it hang.
+pub(super) fn deadlines(timeouts: Timeouts, job: &Job) -> Deadlines {
+    let seconds = |seconds: u32| Duration::from_secs(seconds.into());
+    let for_subjects: Duration = job
+        .subjects
+        .iter()
+        .map(|subject| 2 * seconds(timeouts.workload) + 8 * seconds(subject.seconds))
+        .sum();
+    Deadlines {
+        boot: seconds(timeouts.boot) + for_subjects,
+        workload: seconds(timeouts.workload) + for_subjects,
+    }
+}

@@ -1,0 +1,48 @@
+//! What all the cells of a run share.
+
+use std::path::PathBuf;
+
+use stackproof_images::Cache;
+use tokio::sync::Semaphore;
+
+use crate::{
+    backend::InjectedFault,
+    golden::Store,
+    judge::Waiver,
+    matrix::{Known, Timeouts},
+};
+
+#[derive(Debug)]
+pub struct Pipeline {
+    pub cache: Cache,
+    pub goldens: Store,
+    pub out: PathBuf,
+    pub timeouts: Timeouts,
+    /// The memory of each guest, in MiB.
+    pub memory: u32,
+    /// One permit for each guest that may run at a time.
+    pub guest_slots: Semaphore,
+    pub cold_boot: bool,
+    pub fault: Option<InjectedFault>,
+    pub known: Vec<Known>,
+    /// Whether cells that are green leave a capture too.
+    pub always_capture: bool,
+    /// The size of a terminal to open in the guest, in place of running its workloads.
+    pub terminal: Option<[u16; 2]>,
+}
+
+impl Pipeline {
+    /// The failures that are expected of a profiler in a cell.
+    pub(super) fn waivers(&self, cell_id: &str, profiler: &str) -> Vec<Waiver<'_>> {
+        let applying = self
+            .known
+            .iter()
+            .filter(|known| known.applies_to(cell_id, profiler));
+        applying
+            .map(|known| Waiver {
+                check: &known.check,
+                reason: &known.reason,
+            })
+            .collect()
+    }
+}

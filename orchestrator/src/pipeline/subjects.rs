@@ -1,0 +1,67 @@
+//! Puts a cell's subjects into its guest, and gives their results.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use stackproof_guest::SubjectCommands;
+
+use super::context::CellContext;
+use crate::{
+    judge::{Findings, GuestRun, apply_waivers, judge_identity, true_offsets},
+    results::ProfilerResult,
+    subject,
+    survey::Survey,
+};
+
+/// All of a cell's subjects, in their order.
+#[derive(Default)]
+pub(super) struct PackedSubjects {
+    pub commands: Vec<SubjectCommands>,
+    /// The content of each file, by its path in the guest.
+    pub files: Vec<(PathBuf, Vec<u8>)>,
+    /// The SHA-256 of each subject's binary.
+    pub digests: Vec<String>,
+}
+
+pub(super) async fn pack(context: &CellContext<'_>) -> Result<PackedSubjects> {
+    let arch = context.cell.arch;
+    let mut all = PackedSubjects::default();
+    for subject in context.cell.subjects.clone() {
+        let packed = context
+            .blocking("packing a profiler", move |cache| {
+                subject::pack(cache, &subject, arch)
+            })
+            .await?;
+        all.commands.push(packed.commands);
+        all.files.extend(packed.files);
+        all.digests.push(packed.sha256);
+    }
+    Ok(all)
+}
+
+pub(super) fn judge(
+    context: &CellContext<'_>,
+    digests: &[String],
+    survey: Option<&Survey>,
+    own_findings: Option<&Findings>,
+    run: &GuestRun,
+) -> Vec<ProfilerResult> {
+    let CellContext { cell, pipeline, .. } = context;
+    let offsets = true_offsets(survey, own_findings);
+    let identity = judge_identity(&run.expected, &run.evidence.guest);
+    let judged = cell.subjects.iter().zip(digests).map(|(subject, sha256)| {
+        let proof = subject::judge(subject, cell.language, &run.evidence.runs, &offsets);
+        let mut checks = vec![identity.clone()];
+        checks.extend(proof.checks);
+        ProfilerResult {
+            name: subject.name().into(),
+            verdict: apply_waivers(&mut checks, &pipeline.waivers(&cell.id(), subject.name())),
+            version: subject::version(subject, &run.evidence.guest.versions),
+            sha256: Some(sha256.clone()),
+            command: Some(subject.command_line.clone()),
+            checks,
+            view: proof.view,
+        }
+    });
+    judged.collect()
+}

@@ -1,0 +1,124 @@
+//! Chooses the profilers of a run, from the matrix's entries, the adapters and the command line.
+
+use std::{
+    collections::BTreeMap,
+    fs::File,
+    io::{self, Read},
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use indexmap::IndexMap;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use stackproof_images::find_tool;
+use stackproof_profiler::{Arch, inspect};
+
+use super::{
+    description::Subject,
+    entry::{ADAPTERS, SubjectEntry},
+};
+use crate::{
+    nearest,
+    values::{Name, Refusal},
+};
+
+/// The name of stackproof's own profiler, wherever profilers are named.
+pub const OWN_PROFILER: &str = "stackproof";
+
+/// The entries under `profilers:` in a matrix.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(transparent)]
+#[schemars(inline)]
+pub struct SubjectEntries(
+    #[schemars(with = "BTreeMap<String, SubjectEntry>")] IndexMap<Name, SubjectEntry>,
+);
+
+/// The profilers of a run.
+#[derive(Debug, Default)]
+pub struct Choice {
+    /// Whether stackproof's own profiler is among them.
+    pub own: bool,
+    pub subjects: Vec<Arc<Subject>>,
+}
+
+impl SubjectEntries {
+    /// Every name that `--profiler` takes.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        let names = self.0.keys().chain(ADAPTERS.keys());
+        names.map(|name| &**name).chain([OWN_PROFILER])
+    }
+
+    /// Gives the first entry that cannot be used. `folder` is where the entries' paths start.
+    pub fn check(&self, folder: &Path) -> Result<(), (&Name, Refusal)> {
+        for (name, entry) in &self.0 {
+            if **name == *OWN_PROFILER {
+                let message = "stackproof's own profiler has this name; choose another";
+                return Err((name, Refusal::of_entry(message)));
+            }
+            entry
+                .resolve(name, folder)
+                .map_err(|refusal| (name, refusal))?;
+        }
+        Ok(())
+    }
+
+    /// Each of `asked` is `NAME` or `NAME=PATH`. With none, the choice is stackproof's own profiler
+    /// and all the entries.
+    pub fn choose(&self, asked: &[String], folder: &Path) -> Result<Choice, String> {
+        let mut asked: Vec<&str> = asked.iter().map(String::as_str).collect();
+        if asked.is_empty() {
+            asked.push(OWN_PROFILER);
+            asked.extend(self.0.keys().map(|name| &**name));
+        }
+        let mut own = false;
+        let mut subjects = IndexMap::new();
+        for word in asked {
+            let (name, path) = match word.split_once('=') {
+                Some((name, path)) => (name, Some(PathBuf::from(path))),
+                None => (word, None),
+            };
+            if name == OWN_PROFILER {
+                own = true;
+                continue;
+            }
+            let subject = subjects.entry(name).or_insert(self.resolve(name, folder)?);
+            let binary = match path {
+                None if subject.binaries.is_empty() => find_tool(name),
+                path => path,
+            };
+            if let Some(binary) = binary {
+                subject.binaries.insert(arch_of(&binary)?, binary);
+            }
+        }
+        Ok(Choice {
+            own,
+            subjects: subjects.into_values().map(Arc::new).collect(),
+        })
+    }
+
+    fn resolve(&self, name: &str, folder: &Path) -> Result<Subject, String> {
+        if !self.names().any(|known| known == name) {
+            let advice = nearest::advice(name, self.names());
+            return Err(format!("there is no profiler `{name}`; {advice}"));
+        }
+        let entry = self.0.get(name).cloned().unwrap_or_default();
+        entry
+            .resolve(name, folder)
+            .map_err(|refusal| refusal.message)
+    }
+}
+
+fn arch_of(path: &Path) -> Result<Arch, String> {
+    let read_start = || {
+        if !path.is_file() {
+            return Err(io::Error::from(io::ErrorKind::NotFound));
+        }
+        let mut start = Vec::new();
+        File::open(path)?.take(256).read_to_end(&mut start)?;
+        Ok(start)
+    };
+    let start = read_start()
+        .map_err(|error| format!("cannot read the profiler {}: {error}", path.display()))?;
+    inspect::arch_of(&start).map_err(|error| format!("{} {error}", path.display()))
+}

@@ -1,0 +1,100 @@
+//! Reads what a subject wrote in the guest, and hands it to the judge.
+
+use std::collections::BTreeMap;
+
+use anyhow::{Context, Result, anyhow};
+use stackproof_guest::{Language, Outcome, SubjectOutput, WorkloadRun};
+use stackproof_profiler::Value;
+
+use super::description::Subject;
+use crate::{
+    judge::{Check, CheckName, Proof, Rules, Sample, Thresholds, judge_offsets},
+    text::printable,
+};
+
+/// Judges a subject against the workloads' truth. `true_offsets` are the facts that have a truth
+/// in this cell.
+pub fn judge(
+    subject: &Subject,
+    language: &Language,
+    runs: &[WorkloadRun],
+    true_offsets: &BTreeMap<String, Value>,
+) -> Proof {
+    let rules = Rules {
+        frames: &language.frames,
+        precision: subject.conventions.precision(),
+        thresholds: Thresholds::FOR_A_SET_TIME,
+    };
+    let is_own = |output: &&SubjectOutput| output.profiler == subject.name();
+    let mut proof = Proof::default();
+    for run in runs {
+        let Outcome::Sampled(sampled) = &run.outcome else {
+            continue;
+        };
+        for output in sampled.offsets.iter().filter(is_own) {
+            proof.record(match read(output, read_offsets) {
+                Ok(claims) => judge_offsets(&claims, true_offsets),
+                Err(why) => Check::failed(CheckName::Offsets, why),
+            });
+        }
+        let outputs = sampled.outputs.iter().filter(is_own);
+        let samples: Result<Vec<_>, _> = outputs.map(|output| samples(subject, output)).collect();
+        let samples = samples.map(|of_each_process| of_each_process.concat());
+        proof.judge_samples(&run.workload, rules, &sampled.truth, samples);
+    }
+    proof
+}
+
+/// The first line that a subject's `version` command printed.
+pub fn version(subject: &Subject, outputs: &[SubjectOutput]) -> Option<String> {
+    let output = outputs
+        .iter()
+        .find(|output| output.profiler == subject.name())?;
+    if output.failure.is_some() {
+        return None;
+    }
+    let text = printable(&(String::from_utf8_lossy(&output.bytes.0).into_owned() + &output.log));
+    let line = text.lines().map(str::trim).find(|line| !line.is_empty())?;
+    Some(format!("{line:.200}"))
+}
+
+fn samples(subject: &Subject, output: &SubjectOutput) -> Result<Vec<Sample>, String> {
+    let parse = |bytes: &[u8]| {
+        subject
+            .format
+            .read(bytes)
+            .context("its output cannot be read")
+    };
+    let mut samples = read(output, parse)?;
+    for sample in &mut samples {
+        sample.pid = output.pid;
+        subject.conventions.normalise(sample);
+    }
+    Ok(samples)
+}
+
+/// A failure comes with what the subject printed.
+fn read<T>(output: &SubjectOutput, parse: impl FnOnce(&[u8]) -> Result<T>) -> Result<T, String> {
+    let parsed = match &output.failure {
+        Some(failure) => Err(anyhow!("{failure}")),
+        None if output.bytes.0.trim_ascii().is_empty() => Err(anyhow!("its output is empty")),
+        None => parse(&output.bytes.0),
+    };
+    parsed.map_err(|why| match output.log.as_str() {
+        "" => format!("{why:#}"),
+        log => format!("{why:#}\nit printed:\n{log}"),
+    })
+}
+
+/// Takes `{NAME: VALUE}`, or what `inspect --json` prints.
+fn read_offsets(bytes: &[u8]) -> Result<BTreeMap<String, serde_json::Value>> {
+    let document: serde_json::Value =
+        serde_json::from_slice(bytes).context("its offsets are not JSON")?;
+    let claims = document.get("facts").unwrap_or(&document).as_object();
+    let claims = claims.context("its offsets are not a map of names")?;
+    let value = |claim: &serde_json::Value| claim.get("value").unwrap_or(claim).clone();
+    Ok(claims
+        .iter()
+        .map(|(name, claim)| (name.clone(), value(claim)))
+        .collect())
+}
