@@ -23,7 +23,7 @@ type Graph = BTreeMap<ModulePath, BTreeSet<ModulePath>>;
 /// The node of a folder's own `mod.rs`, beside the folder's other files.
 const OWN_FILE: &str = "mod.rs";
 
-fn files_in(folder: &Path) -> impl Iterator<Item = PathBuf> {
+fn files_in(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     let entries = WalkDir::new(folder)
         .into_iter()
         .map(|entry| entry.expect("a readable folder"));

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
-// One step along CPython's list of frames. src/cpython/walk.rs is its twin.
+// One step along CPython's list of frames. src/runtime/cpython/walk.rs is its twin.
 
 struct cpython_walk {
 	u32 record_size;

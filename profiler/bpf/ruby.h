@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
-// One step along Ruby's array of control frames. src/ruby/walk.rs is its twin.
+// One step along Ruby's array of control frames. src/runtime/ruby/walk.rs is its twin.
 
 struct ruby_walk {
 	u32 vm_stack;

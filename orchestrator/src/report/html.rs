@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::Result;
 use minijinja::{Environment, Value, context};
 
-use super::{CellChange, flame, grid::Grid, scoreboard::Scoreboard, waivers};
+use super::{baseline::CellChange, flame, grid::Grid, scoreboard::Scoreboard, troubles::waivers};
 use crate::results::{CellResult, Results};
 
 const TEMPLATES: [(&str, &str); 3] = [

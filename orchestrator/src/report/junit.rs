@@ -5,7 +5,7 @@ use std::time::Duration;
 use indexmap::IndexMap;
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
-use super::troubles;
+use super::troubles::troubles;
 use crate::{
     results::Results,
     verdict::{Exit, Verdict},

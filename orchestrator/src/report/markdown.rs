@@ -1,10 +1,10 @@
 //! `summary.md`, for a CI job's page, a pull request or an issue.
 
 use super::{
-    CellChange,
+    baseline::CellChange,
     grid::Grid,
     scoreboard::{Score, Scoreboard},
-    troubles, waivers,
+    troubles::{troubles, waivers},
 };
 use crate::{
     output::{count, printable},

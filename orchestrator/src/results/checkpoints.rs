@@ -5,7 +5,7 @@ use std::{
     time::Instant,
 };
 
-use super::{Results, write_json};
+use super::{folder::write_json, run::Results};
 
 /// The file grows with the run. After a write comes a pause of this many times its length.
 const PAUSE: u32 = 20;

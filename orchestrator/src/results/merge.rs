@@ -8,7 +8,10 @@ use std::{
 use anyhow::{Result, bail, ensure};
 use stackproof_images::Pins;
 
-use super::{CellFolder, Results, write_json};
+use super::{
+    folder::{CellFolder, write_json},
+    run::Results,
+};
 use crate::lock;
 
 /// Writes the whole run in `out`, unless that is the only folder.

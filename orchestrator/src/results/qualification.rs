@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use stackproof_images::Policy;
 
-use super::Results;
+use super::run::Results;
 use crate::{text::count, verdict::Verdict};
 
 const NAMED: usize = 3;

@@ -10,7 +10,7 @@ use std::{
 
 use object::{Object, elf, read::elf::ProgramHeader};
 
-use super::{Binary, LE};
+use super::binary::{Binary, LE};
 
 const MAX_FILE_BYTES: u64 = 2 << 30;
 const MAX_LIBRARIES: usize = 64;

@@ -1,12 +1,12 @@
 //! What the loader writes into a file's GOT and its other relocated words.
 
-use std::collections::HashMap;
+use std::{collections::HashMap, ops::Range};
 
 use object::{
-    Object, ObjectSymbol, ObjectSymbolTable, Relocation, RelocationFlags, RelocationTarget, elf,
+    LittleEndian, Object, ObjectSymbol, ObjectSymbolTable, Relocation, RelocationFlags,
+    RelocationTarget, elf, read::elf::ElfFile64,
 };
 
-use super::Binary;
 use crate::{
     Arch,
     eval::{Slot, TlsModel},
@@ -48,17 +48,22 @@ fn kind(arch: Arch, relocation: &Relocation) -> Option<Kind> {
 }
 
 /// The relocated words that stay as the loader wrote them. `None` is one whose value is not known.
-pub(super) fn relocated(binary: &Binary<'_>) -> HashMap<u64, Option<Slot>> {
-    let relro = binary.relro().unwrap_or_default();
+/// `word` reads the file as it is before any relocation.
+pub(super) fn relocated(
+    file: &ElfFile64<'_, LittleEndian>,
+    arch: Arch,
+    relro: &Range<u64>,
+    word: impl Fn(u64) -> Option<u64>,
+) -> HashMap<u64, Option<Slot>> {
     let mut slots = HashMap::new();
     let mut modules = Vec::new();
-    for (address, relocation) in binary.file.dynamic_relocations().into_iter().flatten() {
-        let kind = kind(binary.arch, &relocation);
+    for (address, relocation) in file.dynamic_relocations().into_iter().flatten() {
+        let kind = kind(arch, &relocation);
         if kind == Some(Kind::Pointer) && !relro.contains(&address) {
             continue;
         }
         let slot = kind
-            .zip(target(binary, &relocation))
+            .zip(target(file, &relocation))
             .and_then(|pair| match pair {
                 (Kind::Tls(model), Slot::Word(offset)) => Some(Slot::Tls {
                     model,
@@ -81,7 +86,7 @@ pub(super) fn relocated(binary: &Binary<'_>) -> HashMap<u64, Option<Slot>> {
         let second = address.wrapping_add(8);
         let offset = match slots.get(&second) {
             Some(Some(Slot::Word(offset))) => Some(*offset),
-            _ => binary.word(second),
+            _ => word(second),
         };
         slots.insert(
             address,
@@ -94,14 +99,10 @@ pub(super) fn relocated(binary: &Binary<'_>) -> HashMap<u64, Option<Slot>> {
     slots
 }
 
-fn target(binary: &Binary<'_>, relocation: &Relocation) -> Option<Slot> {
+fn target(file: &ElfFile64<'_, LittleEndian>, relocation: &Relocation) -> Option<Slot> {
     let base = match relocation.target() {
         RelocationTarget::Symbol(index) => {
-            let symbol = binary
-                .file
-                .dynamic_symbol_table()?
-                .symbol_by_index(index)
-                .ok()?;
+            let symbol = file.dynamic_symbol_table()?.symbol_by_index(index).ok()?;
             if symbol.is_undefined() {
                 return Some(Slot::Import(symbol.name().ok()?.into()));
             }

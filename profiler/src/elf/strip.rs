@@ -5,7 +5,10 @@ use object::{
     read::elf::{FileHeader, ProgramHeader, SectionHeader},
 };
 
-use super::{Binary, ElfError, LE};
+use super::{
+    binary::{Binary, LE},
+    identify::ElfError,
+};
 
 type Section = elf::SectionHeader64<LittleEndian>;
 

@@ -8,7 +8,7 @@ use gimli::{
 };
 use object::{Object, ObjectSection};
 
-use super::Binary;
+use super::binary::Binary;
 use crate::Arch;
 
 type Slice<'a> = EndianSlice<'a, LittleEndian>;

@@ -1,0 +1,167 @@
+//! The result of one cell.
+
+use std::{collections::BTreeMap, path::PathBuf};
+
+use serde::{Deserialize, Serialize};
+use stackproof_profiler::Arch;
+
+use super::folder::CellFolder;
+use crate::{
+    backend::qemu::{Accelerator, Start},
+    judge::{Change, Check, Findings, Judgement, ProvenFact, View},
+    matrix::{Backend, Cell},
+    subject::OWN_PROFILER,
+    values::Name,
+    verdict::Verdict,
+};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct CellResult {
+    pub id: String,
+    pub verdict: Verdict,
+    pub distro: Name,
+    pub build: Name,
+    pub arch: Arch,
+    pub backend: String,
+    pub runtime: String,
+    /// Why the cell could not be tested.
+    pub error: Option<String>,
+    #[serde(flatten)]
+    pub provenance: Provenance,
+    pub golden_version: Option<String>,
+    /// The workloads that were asked for. The static backend has none.
+    pub workloads: Vec<String>,
+    /// The workloads that need what the build lacks, each with what that is.
+    pub unsupported: BTreeMap<String, String>,
+    pub all_workloads: bool,
+    pub not_watched: Vec<String>,
+    /// Each way in which what ran is not what was pinned or asked for.
+    pub notes: Vec<String>,
+    pub facts: BTreeMap<String, ProvenFact>,
+    pub ways: Vec<String>,
+    pub changes: Vec<Change>,
+    pub profilers: Vec<ProfilerResult>,
+    pub duration_seconds: f64,
+    /// The cell's folder, relative to `results.json`.
+    pub folder: PathBuf,
+    pub rerun: String,
+    /// The command that would bless the cell.
+    pub accept: String,
+}
+
+/// What a cell really ran on, as far as it got.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Provenance {
+    pub version: Option<String>,
+    pub kernel_release: Option<String>,
+    pub accelerator: Option<Accelerator>,
+    pub qemu: Option<String>,
+    pub start: Option<Start>,
+    /// The capabilities of the cell's container.
+    pub capabilities: Vec<String>,
+    pub packages: BTreeMap<String, String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ProfilerResult {
+    pub name: String,
+    pub verdict: Verdict,
+    /// The version that the profiler says it is. Ours has no digest and no command line.
+    pub version: Option<String>,
+    pub sha256: Option<String>,
+    pub command: Option<String>,
+    pub checks: Vec<Check>,
+    #[serde(flatten)]
+    pub view: View,
+}
+
+impl CellResult {
+    /// Every cell starts as an `error`, so that a run that is cut short cannot look green.
+    pub fn unfinished(cell: &Cell, rerun: String, accept: String) -> Self {
+        let workloads = match cell.backend {
+            Backend::Static => Vec::new(),
+            _ => cell
+                .workloads
+                .iter()
+                .map(|workload| workload.name.clone())
+                .collect(),
+        };
+        Self {
+            id: cell.id(),
+            verdict: Verdict::Error,
+            distro: cell.distro.clone(),
+            build: cell.build.clone(),
+            arch: cell.arch,
+            backend: cell.backend.label(),
+            runtime: cell.language.name.clone(),
+            error: Some("the run ended before this cell did".to_owned()),
+            provenance: Provenance::default(),
+            golden_version: None,
+            workloads,
+            unsupported: BTreeMap::new(),
+            facts: BTreeMap::new(),
+            ways: Vec::new(),
+            changes: Vec::new(),
+            profilers: Vec::new(),
+            duration_seconds: 0.0,
+            folder: CellFolder::relative(&cell.id()),
+            rerun,
+            accept,
+            all_workloads: cell.has_all_workloads(),
+            not_watched: Vec::new(),
+            notes: Vec::new(),
+        }
+    }
+
+    pub fn judged(&mut self, findings: &Findings, judgement: Judgement) {
+        let Judgement {
+            verdict,
+            checks,
+            changes,
+            golden_release,
+        } = judgement;
+        self.verdict = verdict;
+        self.error = None;
+        self.golden_version = golden_release;
+        self.facts = findings.facts.clone();
+        self.ways = findings.build.ways.clone();
+        self.unsupported = findings.unsupported.clone();
+        self.not_watched = findings.not_watched.clone();
+        self.changes = changes;
+        self.profilers = vec![ProfilerResult {
+            name: OWN_PROFILER.into(),
+            version: Some(env!("CARGO_PKG_VERSION").into()),
+            sha256: None,
+            command: None,
+            verdict,
+            checks,
+            view: findings.view.clone(),
+        }];
+    }
+
+    /// A cell takes the worst verdict of its profilers.
+    pub fn add_profilers(&mut self, others: Vec<ProfilerResult>) {
+        self.profilers.extend(others);
+        if let Some(worst) = self.profilers.iter().map(|profiler| profiler.verdict).max() {
+            self.verdict = worst;
+            self.error = None;
+        }
+    }
+
+    /// Something besides the profiler went wrong. That never hides a `fail`.
+    pub fn untested(&mut self, reason: String) {
+        self.verdict = self.verdict.max(Verdict::Error);
+        self.error = Some(reason);
+    }
+
+    pub fn own_checks(&self) -> impl Iterator<Item = &Check> {
+        self.profilers
+            .iter()
+            .filter(|profiler| profiler.name == OWN_PROFILER)
+            .flat_map(|profiler| &profiler.checks)
+    }
+
+    pub fn checks(&self) -> impl Iterator<Item = &Check> {
+        self.profilers.iter().flat_map(|profiler| &profiler.checks)
+    }
+}
