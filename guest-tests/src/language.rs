@@ -30,6 +30,9 @@ pub struct Language {
     pub library: Vec<String>,
     /// The built-in workloads, in the order in which they run.
     pub workloads: Vec<String>,
+    /// More built-in workloads. A stored matrix may have a file of the user's by one of these names,
+    /// so such a file takes the built-in one's place.
+    pub later_workloads: Vec<String>,
     /// The workloads that are not sampled in the reader's usual way.
     pub sampling: BTreeMap<String, Sampling>,
     pub frames: FrameConventions,
@@ -67,10 +70,16 @@ impl Language {
     /// The names of the files that the language's folder has to hold.
     pub fn file_names(&self) -> Vec<String> {
         let scripts = self
-            .workloads
-            .iter()
+            .workload_names()
             .filter_map(|name| self.file_name(name));
         self.library.iter().cloned().chain(scripts).collect()
+    }
+
+    pub fn workload_names(&self) -> impl Iterator<Item = &str> {
+        self.workloads
+            .iter()
+            .chain(&self.later_workloads)
+            .map(String::as_str)
     }
 
     pub fn library_scripts(&self) -> Vec<Script> {
@@ -78,8 +87,7 @@ impl Language {
     }
 
     pub fn built_in_workloads(&self) -> Vec<Workload> {
-        self.workloads
-            .iter()
+        self.workload_names()
             .map(|name| self.workload(name))
             .collect()
     }

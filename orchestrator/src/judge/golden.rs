@@ -89,7 +89,8 @@ pub fn compare(old: &Golden, new: &Golden, reach: Reach) -> Vec<Change> {
             Part::Stacks => {
                 let none = BTreeMap::new();
                 for (workload, old, new) in differing(&old.stacks, &new.stacks) {
-                    if new.is_none() && reach != Reach::Everything {
+                    // A workload that came after the golden is held against truth alone.
+                    if old.is_none() || new.is_none() && reach != Reach::Everything {
                         continue;
                     }
                     for (thread, old, new) in differing(old.unwrap_or(&none), new.unwrap_or(&none))
@@ -195,6 +196,18 @@ code: { getter: [load, ret] }
         assert_eq!(
             changes("load,", "lea,", Reach::Static),
             ["rebuilt code of getter: \n- load\n+ lea\n  ret"]
+        );
+    }
+
+    #[test]
+    fn a_workload_that_the_golden_does_not_hold_is_no_change() {
+        assert!(
+            changes(
+                "threads: {",
+                "later: { one: [run] }, threads: {",
+                Reach::Everything
+            )
+            .is_empty()
         );
     }
 

@@ -42,14 +42,13 @@ impl Matrix {
 
     /// A language's built-in workloads, and then the user's.
     pub(super) fn workloads(&self, language: &Language) -> Vec<Workload> {
+        let of_user = self
+            .own_workloads
+            .get(&language.name)
+            .map_or(&[][..], Vec::as_slice);
         let mut workloads = language.built_in_workloads();
-        workloads.extend(
-            self.own_workloads
-                .get(&language.name)
-                .into_iter()
-                .flatten()
-                .cloned(),
-        );
+        workloads.retain(|built_in| of_user.iter().all(|own| own.name != built_in.name));
+        workloads.extend_from_slice(of_user);
         workloads
     }
 

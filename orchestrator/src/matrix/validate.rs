@@ -132,16 +132,16 @@ impl<'a> Names<'a> {
     fn of(matrix: &'a Matrix) -> Self {
         let built_in = languages::all()
             .iter()
-            .flat_map(|language| &language.workloads);
+            .flat_map(|language| language.workload_names());
         let of_files = matrix
             .own_workloads
             .values()
             .flatten()
-            .map(|workload| &workload.name);
+            .map(|workload| workload.name.as_str());
         let of_builds = matrix
             .builds()
             .flat_map(|listed| listed.build.workloads.iter().flatten());
-        let mut workloads: BTreeSet<_> = built_in.chain(of_files).map(String::as_str).collect();
+        let mut workloads: BTreeSet<_> = built_in.chain(of_files).collect();
         workloads.extend(of_builds.map(|name| &**name));
         Self {
             distros: matrix.distros.keys().map(|name| &**name).collect(),

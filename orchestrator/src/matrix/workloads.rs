@@ -25,7 +25,8 @@ pub(super) fn read(
         };
         let (language, workload) = read_one(&folder.join(file)).map_err(refuse)?;
         let earlier = workloads.entry(language.name.clone()).or_default();
-        let is_built_in = language.files.keys().any(|name| file.ends_with(name));
+        let is_built_in = language.workloads.contains(&workload.name)
+            || language.library.iter().any(|name| file.ends_with(name));
         if is_built_in || earlier.iter().any(|other| other.name == workload.name) {
             return Err(refuse(format!(
                 "the name `{}` is taken; rename the file",

@@ -1,5 +1,6 @@
 //! Samples a workload with stackproof's own profiler, until it has given enough.
 
+mod snapshots;
 mod tallies;
 
 use std::{fs, path::PathBuf, thread, time::Duration};
@@ -8,7 +9,7 @@ use stackproof_guest::{Job, SAMPLES_PER_CHURN, SAMPLES_PER_THREAD, Truth, WayPro
 use stackproof_profiler::{
     Blueprint, Way,
     native::Recording,
-    sampler::{EbpfSampler, SamplerError, Snapshot, Target},
+    sampler::{EbpfSampler, SamplerError, Target},
 };
 
 use self::tallies::Tallies;
@@ -52,9 +53,7 @@ impl<'a> OwnProfiler<'a> {
         let (name, outcome) = match targets {
             Ok(targets) => {
                 let outcome = self.sample(truth, &targets);
-                if truth.is_parked() {
-                    snapshots = take_snapshots(truth, &targets);
-                }
+                snapshots = snapshots::take(truth, &targets);
                 (targets[0].way(), outcome)
             }
             Err(error @ SamplerError::Way { way, .. }) => (way, Err(error)),
@@ -165,16 +164,4 @@ impl<'a> OwnProfiler<'a> {
         self.sampler = Some(sampler);
         Ok(recording)
     }
-}
-
-/// A process that cannot be stopped has no snapshot, and only its capture is the poorer for it.
-fn take_snapshots(truth: &Truth, targets: &[Target]) -> Vec<Snapshot> {
-    let mut snapshots = Vec::new();
-    for target in targets {
-        match Snapshot::take(target, truth.threads[0].identity) {
-            Ok(snapshot) => snapshots.push(snapshot),
-            Err(error) => note(error),
-        }
-    }
-    snapshots
 }
