@@ -84,7 +84,7 @@ pub struct WayProfile {
     /// The way's name as the loader resolved it, such as `tlsdesc-static`.
     pub way: String,
     pub outcome: Result<WaySamples, String>,
-    /// A snapshot of each parked process, taken after its samples.
+    /// Snapshots taken after the samples: one of each parked process, or several of a churning one.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub snapshots: Vec<Snapshot>,
 }

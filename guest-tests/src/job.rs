@@ -21,6 +21,8 @@ pub struct Job {
     pub module: PathBuf,
     /// Without a blueprint, stackproof's own profiler reads no interpreter.
     pub blueprint: Option<Blueprint>,
+    /// Blueprints that each have one wrong fact. Snapshots keep what these read as well.
+    pub mutants: Vec<Blueprint>,
     /// The files that give workloads their `park` and `churn`.
     pub library: Vec<Script>,
     /// The content of [`BRIDGE`](crate::BRIDGE).

@@ -4,6 +4,7 @@
 mod evidence;
 mod job;
 mod language;
+mod snapshots;
 mod subject;
 mod truth;
 pub mod wire;
@@ -15,6 +16,7 @@ pub use evidence::{
 };
 pub use job::Job;
 pub use language::{FrameConventions, Language, Reader};
+pub use snapshots::SNAPSHOTS_PER_CHURN;
 pub use subject::{SubjectCommands, SubjectOutput};
 pub use truth::{
     Calls, Crossing, SAMPLES_PER_CHURN, SAMPLES_PER_PLACE, SAMPLES_PER_THREAD, Thread, Truth,

@@ -47,9 +47,55 @@ pub fn advice<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> 
     }
 }
 
+/// Whether `written` looks like a slip of the hand for the identifier `meant`. One with a word more,
+/// less or replaced is taken for another identifier: that is how fields differ between releases.
+pub fn is_slip_for(written: &str, meant: &str) -> bool {
+    const MAX_EDITS: usize = 2;
+    /// In a name this long, even a word of two letters can be told to be misspelt.
+    const LONG_NAME: usize = 12;
+    if written == meant || written.len().abs_diff(meant.len()) > MAX_EDITS {
+        return false;
+    }
+    let written = written.to_lowercase();
+    let meant = meant.to_lowercase();
+    if written.replace('_', "") == meant.replace('_', "") {
+        return true;
+    }
+    let is_same_word = |(one, other): (&str, &str)| {
+        let edits = strsim::osa_distance(one, other);
+        let letters = one.len().max(other.len());
+        3 * edits <= letters || edits == 1 && letters > 1 && meant.len() >= LONG_NAME
+    };
+    written.split('_').count() == meant.split('_').count()
+        && written.split('_').zip(meant.split('_')).all(is_same_word)
+        && strsim::osa_distance(&written, &meant) <= MAX_EDITS
+}
+
 #[cfg(test)]
 mod tests {
-    use super::advice;
+    use super::{advice, is_slip_for};
+
+    #[test]
+    fn a_slip_is_told_from_a_field_of_another_release() {
+        for (written, meant) in [
+            ("prv", "prev"),
+            ("_tss", "_ts"),
+            ("native_thread_di", "native_thread_id"),
+            ("datastack_chnuk", "datastack_chunk"),
+            ("data_stack_chunk", "datastack_chunk"),
+            ("pycodeobject", "PyCodeObject"),
+        ] {
+            assert!(is_slip_for(written, meant), "{written}");
+        }
+        for (written, meant) in [
+            ("prev", "prev"),
+            ("_ts", "_is"),
+            ("c_recursion_remaining", "py_recursion_remaining"),
+            ("c_recursion_remaining", "recursion_remaining"),
+        ] {
+            assert!(!is_slip_for(written, meant), "{written}");
+        }
+    }
 
     #[test]
     fn a_typo_gets_its_word_and_an_unlike_word_gets_the_list() {

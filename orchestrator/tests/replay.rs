@@ -55,10 +55,10 @@ fn a_wrong_offset_in_the_plan_fails_again() {
 #[test]
 fn a_newer_damaged_or_missing_capture_says_so() {
     edited(MUSL, |capture| {
-        *capture = serde_json::json!({ "schema": 2 })
+        *capture = serde_json::json!({ "schema": 3 })
     })
     .exits(2)
-    .says("format version 2 is newer");
+    .says("format version 3 is newer");
     let sandbox = Sandbox::new();
     sandbox.run("replay .").exits(4).says("there is no capture");
     sandbox.write("capture.json.gz", "text");

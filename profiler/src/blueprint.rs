@@ -18,8 +18,6 @@ pub struct Blueprint {
     /// The route to a word in which `gc_mask` is set while the garbage collector runs.
     pub(crate) gc: Route,
     pub(crate) gc_mask: u64,
-    /// The facts that are right if samples are labelled while the collector runs, and only then.
-    pub gc_facts: Vec<String>,
     pub(crate) layout: Layout,
     /// The address of the file's first byte, were it loaded where it was linked.
     pub(crate) link_base: u64,
@@ -34,6 +32,11 @@ impl Blueprint {
     pub fn skewed(mut self) -> Self {
         self.layout.skew();
         self
+    }
+
+    /// Whether the two tell in the same way that the garbage collector runs.
+    pub fn marks_gc_like(&self, other: &Self) -> bool {
+        self.gc == other.gc && self.gc_mask == other.gc_mask
     }
 
     /// The facts that [`Target::probes`](crate::sampler::Target::probes) tests.

@@ -12,14 +12,16 @@ pub enum InjectedFault {
     MuteGuest,
     /// The job's blueprint has one wrong offset, and its patches have wrong relocations.
     WrongOffset,
+    /// The sampler looks for the thread pointer one word too far into the kernel's record of a task.
+    WrongKernelOffset,
     /// The sampler is loaded without its licence, so that the kernel's verifier refuses it.
     RefusedProgram,
 }
 
 #[derive(Debug, thiserror::Error)]
 #[error(
-    "{VARIABLE} is `{0}`, expected `silent-sampler`, `mute-guest`, `wrong-offset` or \
-     `refused-program`"
+    "{VARIABLE} is `{0}`, expected `silent-sampler`, `mute-guest`, `wrong-offset`, \
+     `wrong-kernel-offset` or `refused-program`"
 )]
 pub struct UnknownFault(String);
 
@@ -34,6 +36,7 @@ impl InjectedFault {
             "silent-sampler" => Ok(Some(Self::SilentSampler)),
             "mute-guest" => Ok(Some(Self::MuteGuest)),
             "wrong-offset" => Ok(Some(Self::WrongOffset)),
+            "wrong-kernel-offset" => Ok(Some(Self::WrongKernelOffset)),
             "refused-program" => Ok(Some(Self::RefusedProgram)),
             other => Err(UnknownFault(other.into())),
         }

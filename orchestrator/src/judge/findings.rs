@@ -59,6 +59,8 @@ pub struct GuestRun {
     pub kernel: Option<KernelSurvey>,
     pub evidence: Evidence,
     pub unwound: Vec<Unwound>,
+    /// The facts of which every wrong value that was tried broke the replay of this run.
+    pub needed_facts: Vec<String>,
 }
 
 impl Findings {
@@ -155,14 +157,13 @@ impl GuestRun {
     fn proof(&self, survey: &Survey) -> Proof {
         let mut proof = Proof::default();
         proof.record(judge_identity(&self.expected, &self.evidence.guest));
-        let used_facts: Vec<_> = survey.shown_by_stacks.iter().cloned().collect();
         let mut walked = self.job.workloads.clone();
         walked.retain(|workload| workload.sampling.ways_to_try(1) > 0);
         if let Some(blueprint) = &survey.blueprint
             && !walked.is_empty()
         {
             let claims = Claims::of(self.language, blueprint, Thresholds::UNTIL_ENOUGH);
-            claims.judge(&walked, &self.evidence.runs, &used_facts, &mut proof);
+            claims.judge(&walked, &self.evidence.runs, &self.needed_facts, &mut proof);
         }
         for (workload, run) in self.job.workloads.iter().zip(&self.evidence.runs) {
             match workload.sampling {
@@ -174,7 +175,10 @@ impl GuestRun {
             }
         }
         if survey.blueprint.is_none() && !self.unwound.is_empty() && proof.holds() {
-            proof.confirm(used_facts.iter().map(String::as_str), Confirmation::Stacks);
+            proof.confirm(
+                self.needed_facts.iter().map(String::as_str),
+                Confirmation::Stacks,
+            );
         }
         proof
     }

@@ -9,7 +9,10 @@ use serde::{Deserialize, Serialize};
 use similar::{Algorithm, ChangeTag, capture_diff_slices, group_diff_ops};
 use stackproof_profiler::{Facts, Value};
 
-use crate::{golden::Golden, verdict::Verdict};
+use crate::{
+    golden::Golden,
+    verdict::{Confirmation, Verdict},
+};
 
 const CONTEXT_LINES: usize = 1;
 
@@ -80,6 +83,9 @@ pub fn compare(old: &Golden, new: &Golden, reach: Reach) -> Vec<Change> {
                 for (name, old, new) in differing(&old.facts, &new.facts) {
                     note(name.clone(), format!("{} → {}", shown(old), shown(new)));
                 }
+                for (name, by) in lost_truths(old, new) {
+                    note(name.clone(), format!("is no longer {by}"));
+                }
             }
             Part::Ways if old.ways != new.ways => {
                 let detail = format!("[{}] → [{}]", old.ways.join(", "), new.ways.join(", "));
@@ -107,6 +113,21 @@ pub fn compare(old: &Golden, new: &Golden, reach: Reach) -> Vec<Change> {
         }
     }
     changes
+}
+
+/// The facts that a file's truth confirmed, and that now have only a weaker one or none. What a guest
+/// confirms depends on the workloads that ran, so it is not compared.
+fn lost_truths<'a>(
+    old: &'a Golden,
+    new: &'a Golden,
+) -> impl Iterator<Item = (&'a String, &'a Confirmation)> {
+    old.confirmed.iter().filter(|&(name, before)| {
+        let was_in_files = matches!(
+            before,
+            Confirmation::Dwarf | Confirmation::DebugOffsets | Confirmation::Symbol
+        );
+        was_in_files && new.confirmed.get(name).is_some_and(|now| now > before)
+    })
 }
 
 pub fn differing<'a, V: PartialEq>(
@@ -158,6 +179,7 @@ mod tests {
 version: 1
 release: 3.13.5
 facts: { a.offset: 72, a.model: static }
+confirmed: { a.offset: debug-offsets, a.model: probe }
 ways: [pthread-key, static-tls]
 stacks: { chain: { main: [outer, inner] }, threads: { one: [run] } }
 code: { getter: [load, ret] }
@@ -184,6 +206,18 @@ code: { getter: [load, ret] }
             renamed,
             ["drift a.offset: 72 → absent", "drift b.offset: absent → 72"]
         );
+    }
+
+    #[test]
+    fn only_the_loss_of_a_truth_that_files_held_is_drift() {
+        for weaker in ["symbol", "stacks", "none"] {
+            assert_eq!(
+                changes("debug-offsets", weaker, Reach::Static),
+                ["drift a.offset: is no longer confirmed by debug-offsets"]
+            );
+        }
+        assert!(changes("debug-offsets", "dwarf", Reach::Everything).is_empty());
+        assert!(changes("probe", "none", Reach::Everything).is_empty());
     }
 
     #[test]

@@ -23,6 +23,8 @@ pub struct Proof {
     pub stacks: BTreeMap<String, Stacks>,
     /// The workloads that need what the build lacks, each with what that is.
     pub unsupported: BTreeMap<String, String>,
+    /// The mistakes of configuration that kept some evidence from being judged.
+    pub errors: Vec<String>,
     pub view: View,
 }
 

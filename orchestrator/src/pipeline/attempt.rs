@@ -9,14 +9,17 @@ use super::{
     context::CellContext,
     guest::{AvailableBackend, GuestOutcome},
     job::job,
+    mutants,
     native_run::NativeRun,
     subjects,
 };
 use crate::{
-    backend::{agents, host::platform},
+    backend::{InjectedFault, agents, host::platform},
+    golden::{Golden, Store},
     judge::{ExpectedGuest, Findings, GuestRun, Unwound},
+    nearest::advice,
     results::{ProfilerResult, write_json},
-    survey::{SurveyError, SurveyedBuild, survey_build},
+    survey::{Survey, SurveyError, SurveyedBuild, survey_build},
 };
 
 /// What an attempt has found. It counts even after an error, because the files alone may already
@@ -58,6 +61,9 @@ impl Attempt {
                 Err(error) => Findings::unextracted(error.to_string()),
             });
         }
+        if let Ok(survey) = &build.survey {
+            check_watched_names(survey, &context.pipeline.goldens)?;
+        }
         let Some(backend) = backend else {
             ensure!(
                 cell.runs_own_profiler,
@@ -88,8 +94,11 @@ impl Attempt {
         {
             self.findings = Some(Findings::gather(survey, Some(&run)));
         }
-        self.subjects = subjects::judge(context, &digests, survey, self.findings.as_ref(), &run);
+        let ours = self.findings.as_ref();
+        let mut errors = Vec::new();
+        self.subjects = subjects::judge(context, &digests, survey, ours, &run, &mut errors);
         ended?;
+        ensure!(errors.is_empty(), "{}", errors.join("\n"));
         // A workload that broke is no fault of a subject. Where our own profiler ran, it has failed.
         for run in &run.evidence.runs {
             if has_subjects && let Outcome::Failed(why) = &run.outcome {
@@ -105,6 +114,26 @@ pub(super) async fn open_terminal(context: &mut CellContext<'_>) -> Result<()> {
     let (backend, rootfs, build) = prepare(context).await?;
     let backend = backend.context("the static backend has no guest; choose another")?;
     visit(context, backend, rootfs, &build).await?.ended
+}
+
+/// A name that some golden holds is spelt right: it is another build's, or its field has gone, which
+/// is drift.
+fn check_watched_names(survey: &Survey, goldens: &Store) -> Result<()> {
+    let mut errors = Vec::new();
+    for misspelt in &survey.misspelt {
+        let name = &misspelt.name;
+        let fact = format!("watch.{name}");
+        let files = goldens.files();
+        let mut stored = files.iter().filter_map(|path| Golden::read(path).ok()?);
+        if !stored.any(|golden| golden.facts.contains_key(&fact)) {
+            let advice = advice(name, misspelt.near.iter().map(String::as_str));
+            errors.push(format!(
+                "`watch` names `{name}`, which the build does not have; {advice}"
+            ));
+        }
+    }
+    ensure!(errors.is_empty(), "{}", errors.join("\n"));
+    Ok(())
 }
 
 fn is_unreadable_kernel(error: &anyhow::Error) -> bool {
@@ -167,6 +196,9 @@ async fn visit(
     let guest = backend.prepare(context, tree.clone()).await?;
     let kernel = guest.kernel().cloned();
     job.tpbase = kernel.as_ref().map(|kernel| kernel.tpbase);
+    if context.pipeline.fault == Some(InjectedFault::WrongKernelOffset) {
+        job.tpbase = job.tpbase.map(|offset| offset + 8);
+    }
     let GuestOutcome { evidence, ended } = guest.run(context, &job).await;
     let mut evidence = match evidence {
         Some(evidence) if ended.is_ok() || lacking_features(&evidence).is_none() => evidence,
@@ -186,6 +218,10 @@ async fn visit(
             reasons.join(", ")
         );
     }
+    let mut needed_facts = Vec::new();
+    if let (Some(capture), Ok(survey)) = (&capture, &build.survey) {
+        needed_facts = mutants::needed_facts(capture, survey);
+    }
     let run = GuestRun {
         language: cell.language,
         job,
@@ -199,6 +235,7 @@ async fn visit(
         kernel,
         evidence,
         unwound,
+        needed_facts,
     };
     Ok(Visit {
         run,

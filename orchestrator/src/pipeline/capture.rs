@@ -1,4 +1,4 @@
-//! A cell's parked processes as a file: the blueprint, the truth, and what the walker in Rust read.
+//! A cell's processes as a file: the blueprint, the truth, and what the walker in Rust read.
 
 use std::{
     fs::File,
@@ -11,9 +11,12 @@ use anyhow::{Context, Result, ensure};
 use flate2::{Compression, bufread::GzDecoder, write::GzEncoder};
 use serde::{Deserialize, Serialize};
 use stackproof_guest::{
-    Evidence, Job, Outcome, Sampled, Tally, Truth, WayProfile, WaySamples, WorkloadRun,
+    Evidence, Job, Language, Outcome, Sampled, Tally, Truth, WayProfile, WaySamples, WorkloadRun,
 };
-use stackproof_profiler::{Blueprint, sampler::Snapshot};
+use stackproof_profiler::{
+    Blueprint,
+    sampler::{Replayed, Snapshot},
+};
 
 use super::native_run::NativeRun;
 use crate::{
@@ -23,7 +26,7 @@ use crate::{
     results,
 };
 
-const SCHEMA: u32 = 1;
+const SCHEMA: u32 = 2;
 const MAX_BYTES: u64 = 256 << 20;
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -32,16 +35,16 @@ pub struct Capture {
     pub id: String,
     runtime: NamedLanguage,
     blueprint: Option<Blueprint>,
-    workloads: Vec<CapturedWorkload>,
+    pub(super) workloads: Vec<CapturedWorkload>,
     #[serde(default)]
-    native: Vec<NativeRun>,
+    pub(super) native: Vec<NativeRun>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
-struct CapturedWorkload {
+pub(super) struct CapturedWorkload {
     name: String,
-    truth: Truth,
-    /// Each way's name, and its snapshot of each process.
+    pub truth: Truth,
+    /// Each way's name, and its snapshots: one of each parked process, or several of a churning one.
     ways: Vec<(String, Vec<Snapshot>)>,
 }
 
@@ -85,6 +88,10 @@ impl Capture {
         })
     }
 
+    pub(super) fn language(&self) -> &'static Language {
+        self.runtime.0
+    }
+
     pub fn write(&self, path: &Path) -> Result<()> {
         let mut gzip = GzEncoder::new(Vec::new(), Compression::default());
         gzip.write_all(&serde_json::to_vec(self)?)?;
@@ -119,11 +126,9 @@ impl Capture {
     pub fn replay(&self) -> Proof {
         let mut runs = Vec::new();
         if let Some(blueprint) = &self.blueprint {
-            runs.extend(
-                self.workloads
-                    .iter()
-                    .map(|workload| workload.walk(blueprint)),
-            );
+            runs.extend(self.workloads.iter().filter_map(|workload| {
+                workload.walk(|snapshot, identity| Some(snapshot.replay(blueprint, identity)))
+            }));
         }
         let unwound: Vec<_> = self.native.iter().map(NativeRun::unwind).collect();
         judge::judge_capture(self.runtime.0, self.blueprint.as_ref(), &runs, &unwound)
@@ -131,35 +136,42 @@ impl Capture {
 }
 
 impl CapturedWorkload {
-    fn walk(&self, blueprint: &Blueprint) -> WorkloadRun {
-        let profiles = self.ways.iter().map(|(way, snapshots)| {
+    /// Gives `None` if what this blueprint would have found depends on memory that was not kept.
+    pub fn walk_exactly(&self, blueprint: &Blueprint) -> Option<WorkloadRun> {
+        self.walk(|snapshot, identity| snapshot.replay_exactly(blueprint, identity))
+    }
+
+    /// `replay` is given each snapshot, and the identity that probes start from.
+    fn walk(&self, replay: impl Fn(&Snapshot, u64) -> Option<Replayed>) -> Option<WorkloadRun> {
+        // As in a guest, the probes start from the first thread.
+        let first = self.truth.threads.first();
+        let mut profiles = Vec::new();
+        for (way, snapshots) in &self.ways {
             let mut walked = WaySamples::default();
             for snapshot in snapshots {
-                let samples = snapshot.samples(blueprint).into_iter();
+                let replayed = replay(snapshot, first.map_or(0, |thread| thread.identity))?;
+                let samples = replayed.samples.into_iter();
                 walked
                     .tallies
                     .extend(samples.map(|(sample, count)| Tally::of(sample, count)));
-                // As in a guest, the probes start from the first thread.
-                if let Some(first) = self.truth.threads.first()
-                    && first.pid == snapshot.pid()
-                {
-                    walked.probes = snapshot.probes(blueprint, first.identity);
+                if first.is_some_and(|thread| thread.pid == snapshot.pid()) {
+                    walked.probes = replayed.probes;
                 }
             }
-            WayProfile {
+            profiles.push(WayProfile {
                 way: way.clone(),
                 outcome: Ok(walked),
                 snapshots: Vec::new(),
-            }
-        });
+            });
+        }
         let sampled = Sampled {
-            truth: self.truth.clone(),
-            profiles: profiles.collect(),
+            truth: judge::truth_of_snapshots(&self.truth),
+            profiles,
             ..Sampled::default()
         };
-        WorkloadRun {
+        Some(WorkloadRun {
             workload: self.name.clone(),
             outcome: Outcome::Sampled(sampled),
-        }
+        })
     }
 }

@@ -6,7 +6,7 @@ use stackproof_guest::Job;
 use stackproof_images::Rootfs;
 use stackproof_profiler::{Blob, Blueprint, hooks::Patch};
 
-use super::context::CellContext;
+use super::{context::CellContext, mutants};
 use crate::{
     backend::{Deadlines, InjectedFault, agents},
     matrix::Timeouts,
@@ -37,6 +37,7 @@ pub(super) fn job(context: &CellContext<'_>, rootfs: &Rootfs, build: &SurveyedBu
         && let Ok(survey) = &build.survey
     {
         job.blueprint = survey.blueprint.clone();
+        job.mutants = mutants::to_record(survey);
         job.patches = survey.hooks.patches.clone();
         job.unwinds = true;
     }
@@ -47,7 +48,7 @@ pub(super) fn job(context: &CellContext<'_>, rootfs: &Rootfs, build: &SurveyedBu
             job.patches.iter_mut().for_each(Patch::skew);
         }
         Some(InjectedFault::RefusedProgram) => job.provoke_verifier = true,
-        Some(InjectedFault::MuteGuest) | None => {}
+        Some(InjectedFault::MuteGuest | InjectedFault::WrongKernelOffset) | None => {}
     }
     job
 }

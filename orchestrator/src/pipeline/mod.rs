@@ -10,6 +10,7 @@ mod cell;
 mod context;
 mod guest;
 mod job;
+mod mutants;
 mod native_run;
 mod settings;
 mod subjects;

@@ -12,7 +12,7 @@ use stackproof_images::Tree;
 use stackproof_profiler::{
     Blob, Frame,
     inspect::{read_file, strip},
-    native::{Mixed, NativeFrame, Recording, Unwinder, splice},
+    native::{Mixed, Module, NativeFrame, Recording, Unwinder, splice},
 };
 
 use crate::judge::{Sample, Unwound};
@@ -84,6 +84,18 @@ impl NativeRun {
         if let Ok(recording) = &mut self.recording {
             recording.files = used;
         }
+    }
+
+    pub fn is_parked(&self) -> bool {
+        self.truth.is_parked()
+    }
+
+    /// This run with a section of the workload's own file erased, if the file has that section.
+    pub fn without_section(&self, section: &str) -> Option<Self> {
+        let mut erased = self.clone();
+        let file = erased.recording.as_mut().ok()?.files.get_mut(&self.own)?;
+        file.0 = Module::parse(mem::take(&mut file.0))?.without_section(section)?;
+        Some(erased)
     }
 
     /// Gives truth and samples that have only the interpreter's frames and the workload's own C.

@@ -11,6 +11,7 @@ use crate::{
     results::ProfilerResult,
     subject,
     survey::Survey,
+    verdict::Verdict,
 };
 
 /// All of a cell's subjects, in their order.
@@ -39,12 +40,14 @@ pub(super) async fn pack(context: &CellContext<'_>) -> Result<PackedSubjects> {
     Ok(all)
 }
 
+/// Adds to `errors` what kept a subject from being judged in full.
 pub(super) fn judge(
     context: &CellContext<'_>,
     digests: &[String],
     survey: Option<&Survey>,
     own_findings: Option<&Findings>,
     run: &GuestRun,
+    errors: &mut Vec<String>,
 ) -> Vec<ProfilerResult> {
     let CellContext { cell, pipeline, .. } = context;
     let offsets = true_offsets(survey, own_findings);
@@ -53,9 +56,14 @@ pub(super) fn judge(
         let proof = subject::judge(subject, cell.language, &run.evidence.runs, &offsets);
         let mut checks = vec![identity.clone()];
         checks.extend(proof.checks);
+        let mut verdict = apply_waivers(&mut checks, &pipeline.waivers(&cell.id(), subject.name()));
+        for error in proof.errors {
+            errors.push(format!("{}: {error}", subject.name()));
+            verdict = verdict.max(Verdict::Error);
+        }
         ProfilerResult {
             name: subject.name().into(),
-            verdict: apply_waivers(&mut checks, &pipeline.waivers(&cell.id(), subject.name())),
+            verdict,
             version: subject::version(subject, &run.evidence.guest.versions),
             sha256: Some(sha256.clone()),
             command: Some(subject.command_line.clone()),

@@ -4,11 +4,10 @@ use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, anyhow};
 use stackproof_guest::{Language, Outcome, SubjectOutput, WorkloadRun};
-use stackproof_profiler::Value;
 
 use super::description::Subject;
 use crate::{
-    judge::{Check, CheckName, Proof, Rules, Sample, Thresholds, judge_offsets},
+    judge::{Check, CheckName, Proof, Rules, Sample, Thresholds, TrueOffsets, judge_offsets},
     text::printable,
 };
 
@@ -18,7 +17,7 @@ pub fn judge(
     subject: &Subject,
     language: &Language,
     runs: &[WorkloadRun],
-    true_offsets: &BTreeMap<String, Value>,
+    true_offsets: &TrueOffsets,
 ) -> Proof {
     let rules = Rules {
         frames: &language.frames,
@@ -32,10 +31,10 @@ pub fn judge(
             continue;
         };
         for output in sampled.offsets.iter().filter(is_own) {
-            proof.record(match read(output, read_offsets) {
-                Ok(claims) => judge_offsets(&claims, true_offsets),
-                Err(why) => Check::failed(CheckName::Offsets, why),
-            });
+            match read(output, read_offsets) {
+                Ok(claims) => judge_offsets(&claims, true_offsets, &mut proof),
+                Err(why) => _ = proof.record(Check::failed(CheckName::Offsets, why)),
+            }
         }
         let outputs = sampled.outputs.iter().filter(is_own);
         let samples: Result<Vec<_>, _> = outputs.map(|output| samples(subject, output)).collect();

@@ -6,7 +6,7 @@ use stackproof_profiler::{
 };
 
 use super::{
-    hooks,
+    hooks, misspelt,
     outcome::{Survey, SurveyError},
     setup::Setup,
 };
@@ -56,10 +56,12 @@ pub(super) fn survey(
         .watch
         .iter()
         .filter(|name| !watched.contains_key(*name));
+    let not_watched: Vec<_> = not_watched.cloned().collect();
     let survey = Survey {
         version: program.inspection.version.unwrap_or_default(),
         facts: program.inspection.facts,
-        not_watched: not_watched.cloned().collect(),
+        misspelt: misspelt::among(&not_watched, &unstripped, root),
+        not_watched,
         watched: watched
             .into_iter()
             .map(|(name, fact)| (format!("watch.{name}"), fact))
@@ -67,7 +69,7 @@ pub(super) fn survey(
         code: program.inspection.code,
         blueprint: Some(program.blueprint),
         hooks: hooks::survey(&setup.hooks, &unstripped.bytes),
-        shown_by_stacks: program.walked,
+        mutants: program.mutants,
         file_truth,
         stripped,
     };

@@ -5,6 +5,7 @@ pub mod file;
 pub mod hooks;
 mod interpreter;
 mod kernel;
+mod misspelt;
 mod native;
 mod outcome;
 mod root;
@@ -12,5 +13,6 @@ mod setup;
 
 pub use build::{SurveyedBuild, command_on_host, survey_build};
 pub use kernel::{KernelSurvey, survey_kernel};
+pub use native::{LIBC_TABLE, PROGRAM_TABLE};
 pub use outcome::{Survey, SurveyError};
 pub use setup::Setup;

@@ -12,8 +12,8 @@ use super::{
     setup::Setup,
 };
 
-const PROGRAM_TABLE: &str = "native.unwind_table";
-const LIBC_TABLE: &str = "native.libc.unwind_table";
+pub const PROGRAM_TABLE: &str = "native.unwind_table";
+pub const LIBC_TABLE: &str = "native.libc.unwind_table";
 /// Every libc has this function, and it calls back into the program.
 const LIBC_FUNCTION: &str = "qsort";
 
@@ -74,7 +74,6 @@ fn unwind_tables(file: &Loaded, libraries: Vec<Loaded>, arch: Arch) -> Result<Su
     Ok(Survey {
         version: version.into(),
         facts,
-        shown_by_stacks: [PROGRAM_TABLE.to_owned()].into(),
         ..Survey::default()
     })
 }

@@ -1,13 +1,13 @@
 //! What a survey of a build finds, or why it finds nothing.
 
-use std::{collections::BTreeSet, path::Path};
+use std::path::Path;
 
 use stackproof_profiler::{
     Blueprint, Facts,
-    inspect::{CodeLayout, FileTruth, InspectError, Program},
+    inspect::{CodeLayout, FileTruth, InspectError, Mutant, Program},
 };
 
-use super::hooks::HookSurvey;
+use super::{hooks::HookSurvey, misspelt::Misspelt};
 
 #[derive(Clone, Debug, Default)]
 pub struct Survey {
@@ -18,12 +18,14 @@ pub struct Survey {
     pub watched: Facts,
     /// The fields under `watch:` that the build has no source for.
     pub not_watched: Vec<String>,
+    /// Those of them that look like a slip for a field which the build has.
+    pub misspelt: Vec<Misspelt>,
     pub code: CodeLayout,
     /// A program with no interpreter has no blueprint.
     pub blueprint: Option<Blueprint>,
     pub hooks: HookSurvey,
-    /// The facts that a stack cannot be right without.
-    pub shown_by_stacks: BTreeSet<String>,
+    /// What would be planned if one of the facts were wrong.
+    pub mutants: Vec<Mutant>,
     pub file_truth: FileTruth,
     /// What a stripped copy gives, for a build that has symbols.
     pub stripped: Option<Result<Program, String>>,

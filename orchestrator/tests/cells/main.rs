@@ -5,6 +5,7 @@ mod breakdowns;
 mod builds;
 mod diff;
 mod docker;
+mod facts;
 mod faults;
 mod goldens;
 mod history;
@@ -37,6 +38,7 @@ type Trials = &'static [(&'static str, fn())];
 
 const GROUPS: &[(&str, Trials)] = &[
     ("goldens", goldens::TRIALS),
+    ("facts", facts::TRIALS),
     ("faults", faults::TRIALS),
     ("breakdowns", breakdowns::TRIALS),
     ("storage", storage::TRIALS),

@@ -47,6 +47,7 @@ pub const TRIALS: &[(&str, fn())] = &[
     ),
     ("a_dynamic_one_runs_on_musl", dynamic_on_musl),
     ("a_daemon_gets_its_steps_and_its_machine", daemon),
+    ("an_offset_that_nobody_knows_is_an_error", unknown_offset),
     ("each_way_of_breaking_is_a_fail_with_its_output", broken),
     ("a_shell_has_the_workloads_and_the_profiler", shell),
 ];
@@ -256,6 +257,24 @@ known: [{{ cell: "*", profiler: daemon, check: offsets, reason: those of 3.14.4 
             r#""cpython.interpreter.imports_modules is 7664 by the profiler, and 7688 by truth""#
         ),
         "{result:#}"
+    );
+}
+
+fn unknown_offset() {
+    let offsets = r#"sh -c 'echo "{\"ruby.frame.iseqq\":16}"'"#;
+    let sandbox = Sandbox::with_keys(&format!(
+        "profilers:\n  rbspy:\n    seconds: 8\n    offsets: {offsets}\n"
+    ));
+    let rbspy = flag("rbspy", "0.45.0");
+    sandbox
+        .run(&format!(
+            "{rbspy} --cell conda/ruby3.4/x86_64/* --workload chain"
+        ))
+        .exits(4)
+        .says("did you mean `ruby.frame.iseq`?");
+    assert_eq!(
+        result_of(&sandbox.only_cell("error"), "rbspy")["verdict"],
+        "error"
     );
 }
 

@@ -1,6 +1,9 @@
 //! Reads the sizes of types and the offsets of their fields from DWARF.
 
-use std::{borrow::Cow, collections::HashMap};
+use std::{
+    borrow::Cow,
+    collections::{HashMap, HashSet},
+};
 
 use gimli::{
     AttributeValue, DebugInfoOffset, DwarfSections, EndianSlice, LittleEndian, Unit,
@@ -44,18 +47,31 @@ impl<'a> Dwarf<'a> {
             .map(|sections| Self { sections })
     }
 
+    /// The names of all types and of all their fields, each once.
+    pub fn names(&self) -> Vec<String> {
+        let dwarf = self
+            .sections
+            .borrow(|section| EndianSlice::new(section, LittleEndian));
+        let types = Types::of(&dwarf);
+        let mut names = HashSet::new();
+        for unit in &types.units {
+            let mut entries = unit.entries();
+            while let Ok(Some(entry)) = entries.next_dfs() {
+                if is_type(entry) || entry.tag() == dw::DW_TAG_member {
+                    names.extend(types.name(unit, entry));
+                }
+            }
+        }
+        let text = |name| String::from_utf8_lossy(name).into_owned();
+        names.into_iter().map(text).collect()
+    }
+
     /// Answers each query that it can: `TYPE.FIELD.FIELD…` with the offset, `TYPE` with the size.
     pub fn answer<'q>(&self, queries: &[&'q str]) -> HashMap<&'q str, i64> {
         let dwarf = self
             .sections
             .borrow(|section| EndianSlice::new(section, LittleEndian));
-        let mut headers = dwarf.units();
-        let units =
-            std::iter::from_fn(|| headers.next().ok()?).filter_map(|header| unit(&dwarf, header));
-        let types = Types {
-            units: units.collect(),
-            dwarf: &dwarf,
-        };
+        let types = Types::of(&dwarf);
         let mut answers = HashMap::new();
         let mut open: Vec<(&str, Vec<&str>)> = queries
             .iter()
@@ -120,7 +136,17 @@ struct Types<'d, 'a> {
     units: Vec<Unit<Slice<'a>>>,
 }
 
-impl<'a> Types<'_, 'a> {
+impl<'d, 'a> Types<'d, 'a> {
+    fn of(dwarf: &'d gimli::Dwarf<Slice<'a>>) -> Self {
+        let mut headers = dwarf.units();
+        let units =
+            std::iter::from_fn(|| headers.next().ok()?).filter_map(|header| unit(dwarf, header));
+        Self {
+            units: units.collect(),
+            dwarf,
+        }
+    }
+
     fn each_named_type(
         &self,
         unit: &Unit<Slice<'a>>,
@@ -130,11 +156,9 @@ impl<'a> Types<'_, 'a> {
         let mut children = tree.root().ok()?.children();
         while let Some(child) = children.next().ok()? {
             let entry = child.entry();
-            let is_type = matches!(
-                entry.tag(),
-                dw::DW_TAG_structure_type | dw::DW_TAG_union_type | dw::DW_TAG_typedef
-            );
-            if is_type && let Some(name) = self.name(unit, entry) {
+            if is_type(entry)
+                && let Some(name) = self.name(unit, entry)
+            {
                 visit(name, entry);
             }
         }
@@ -225,6 +249,13 @@ impl<'a> Types<'_, 'a> {
         }
         None
     }
+}
+
+fn is_type(entry: &Die<'_>) -> bool {
+    matches!(
+        entry.tag(),
+        dw::DW_TAG_structure_type | dw::DW_TAG_union_type | dw::DW_TAG_typedef
+    )
 }
 
 fn number(entry: &Die<'_>, attribute: gimli::DwAt) -> Option<i64> {

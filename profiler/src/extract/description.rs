@@ -1,6 +1,8 @@
 //! What a reader says of its runtime in general, and of one build.
 
-use super::{eval_loop::EvalLoop, table::Field, ways::StatePointer};
+use super::{
+    error::ExtractError, eval_loop::EvalLoop, table::Field, values::Values, ways::StatePointer,
+};
 use crate::{Route, Source, elf::Binary};
 
 /// What holds for every build of a runtime.
@@ -10,6 +12,8 @@ pub(crate) struct Description {
     /// A function that only the file with the interpreter in it defines.
     pub marker: &'static str,
     pub fields: &'static [Field],
+    /// The names of the facts that are no fields.
+    pub other_facts: &'static [&'static str],
     pub eval_loop: EvalLoop,
     /// The fact that holds the offset of the thread-local which points to the thread state.
     pub thread_local_fact: &'static str,
@@ -19,6 +23,8 @@ pub(crate) struct Description {
     pub stated_facts: fn(&Binary<'_>) -> Vec<TrueValue>,
     /// Looks up one offset that the file states of itself, by the runtime's own name for it.
     pub stated_offset: fn(&Binary<'_>, &str) -> Option<i64>,
+    /// Lists the names of the offsets that any release states of itself.
+    pub stated_names: fn() -> Vec<String>,
 }
 
 /// A fact's value according to a second source, with which the fact can be checked.
@@ -30,9 +36,18 @@ pub struct TrueValue {
     pub value: i64,
 }
 
-/// What a reader finds in the interpreter's file. With the libc's facts, it makes a blueprint.
+/// What a reader finds in the interpreter's file, beside the facts that it records.
 pub(crate) struct Extracted<L> {
     pub version: String,
+    pub plan: Planner<L>,
+}
+
+/// Plans from the values that it is given, and keeps no copy of any fact. That is how a wrong
+/// value can be tried.
+type Planner<L> = Box<dyn Fn(Values<'_>) -> Result<Planned<L>, ExtractError>>;
+
+/// A reader's part of a blueprint. The libc's facts complete it.
+pub(crate) struct Planned<L> {
     /// The variables that lead to the thread state, the preferred one first.
     pub state_pointers: Vec<StatePointer>,
     pub routes: Routes,
@@ -47,16 +62,21 @@ pub(crate) struct Routes {
     pub innermost: Route,
     pub gc: Route,
     pub gc_mask: u64,
-    pub gc_facts: Vec<String>,
 }
 
-impl<L> Extracted<L> {
-    pub fn map_layout<M>(self, wrap: impl FnOnce(L) -> M) -> Extracted<M> {
+impl<L: 'static> Extracted<L> {
+    pub fn map_layout<M: 'static>(self, wrap: fn(L) -> M) -> Extracted<M> {
+        let plan = self.plan;
         Extracted {
             version: self.version,
-            state_pointers: self.state_pointers,
-            routes: self.routes,
-            layout: wrap(self.layout),
+            plan: Box::new(move |values| {
+                let planned = plan(values)?;
+                Ok(Planned {
+                    state_pointers: planned.state_pointers,
+                    routes: planned.routes,
+                    layout: wrap(planned.layout),
+                })
+            }),
         }
     }
 }

@@ -1,10 +1,10 @@
 //! Collects the facts of one binary, by putting questions to its functions.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use super::error::ExtractError;
 use crate::{
-    Fact, Facts, Source, Value,
+    Fact, Facts, Source,
     elf::Binary,
     eval::{Atom, Event, Expr, Image, Paths, listing},
 };
@@ -45,8 +45,6 @@ pub(crate) struct Extractor<'a> {
     pub binary: &'a Binary<'a>,
     pub facts: Facts,
     pub code: CodeLayout,
-    /// The facts that a stack cannot be right without.
-    pub walked: BTreeSet<String>,
 }
 
 impl<'a> Extractor<'a> {
@@ -55,7 +53,6 @@ impl<'a> Extractor<'a> {
             binary,
             facts: Facts::new(),
             code: CodeLayout::new(),
-            walked: BTreeSet::new(),
         }
     }
 
@@ -81,29 +78,6 @@ impl<'a> Extractor<'a> {
     pub fn record(&mut self, fact: &str, value: i64, source: Source, from: &str) {
         self.facts
             .insert(fact.into(), Fact::number(value, source, from));
-    }
-
-    pub fn number(&self, fact: &str) -> Option<i64> {
-        match self.facts.get(fact)?.value {
-            Value::Number(number) => Some(number),
-            Value::Word(_) => None,
-        }
-    }
-
-    /// An offset that the walker or the naming of frames depends on, if this release has it.
-    pub fn optional(&mut self, fact: &'static str) -> Option<u32> {
-        let offset = self.number(fact)?.try_into().ok()?;
-        self.walked.insert(fact.into());
-        Some(offset)
-    }
-
-    /// Like [`Self::optional`], for an offset that every release has.
-    pub fn offset(&mut self, fact: &'static str) -> Result<u32, ExtractError> {
-        self.optional(fact)
-            .ok_or_else(|| ExtractError::Implausible {
-                fact,
-                why: "it is missing or negative".into(),
-            })
     }
 }
 

@@ -3,6 +3,7 @@
 use super::{
     error::ExtractError,
     extractor::{Extractor, Probe, Question, ask},
+    values::Values,
 };
 use crate::{
     Source,
@@ -25,6 +26,30 @@ const DTV: Probe = Probe {
     expected: "adds an offset to an element of an array that the thread pointer leads to",
 };
 
+const TSD_POINTER: &str = "libc.tsd.pointer";
+const TSD_STRIDE: &str = "libc.tsd.stride";
+const DTV_STRIDE: &str = "libc.dtv.stride";
+pub(crate) const FACTS: [&str; 5] = [TSD_POINTER, TSD.fact, TSD_STRIDE, DTV.fact, DTV_STRIDE];
+
+impl Tsd {
+    pub(super) fn of(values: Values<'_>) -> Result<Self, ExtractError> {
+        Ok(Self {
+            pointer: values.number(TSD_POINTER),
+            offset: values.required(TSD.fact)?,
+            stride: values.required(TSD_STRIDE)?,
+        })
+    }
+}
+
+impl Dtv {
+    pub(super) fn of(values: Values<'_>) -> Result<Self, ExtractError> {
+        Ok(Self {
+            pointer: values.required(DTV.fact)?,
+            stride: values.required(DTV_STRIDE)?,
+        })
+    }
+}
+
 /// The files of a program, some of which are its libc: glibc comes in up to three.
 pub(crate) struct Libc<'a> {
     pub files: &'a [Loaded],
@@ -38,20 +63,20 @@ impl Libc<'_> {
             .any(|probe| binary.export(probe.function).is_some())
     }
 
-    pub fn tsd(&self, extractor: &mut Extractor<'_>) -> Result<Tsd, ExtractError> {
+    pub fn record_tsd(&self, extractor: &mut Extractor<'_>) -> Result<(), ExtractError> {
         self.decode(extractor, &TSD, tsd)
     }
 
-    pub fn dtv(&self, extractor: &mut Extractor<'_>) -> Result<Dtv, ExtractError> {
+    pub fn record_dtv(&self, extractor: &mut Extractor<'_>) -> Result<(), ExtractError> {
         self.decode(extractor, &DTV, dtv)
     }
 
-    fn decode<T>(
+    fn decode(
         &self,
         into: &mut Extractor<'_>,
         probe: &Probe,
-        decode: fn(&mut Extractor<'_>) -> Result<T, ExtractError>,
-    ) -> Result<T, ExtractError> {
+        decode: fn(&mut Extractor<'_>) -> Result<(), ExtractError>,
+    ) -> Result<(), ExtractError> {
         let mut binaries = self
             .files
             .iter()
@@ -66,13 +91,13 @@ impl Libc<'_> {
             });
         };
         let mut extractor = Extractor::new(&binary);
-        let found = decode(&mut extractor).map_err(|error| ExtractError::Libc {
+        decode(&mut extractor).map_err(|error| ExtractError::Libc {
             libc: file.path.display().to_string(),
             source: error.into(),
         })?;
         into.facts.extend(extractor.facts);
         into.code.extend(extractor.code);
-        Ok(found)
+        Ok(())
     }
 }
 
@@ -113,7 +138,7 @@ const GLIBC_VERSION: Probe = Probe {
     expected: "returns a string",
 };
 
-fn tsd(extractor: &mut Extractor<'_>) -> Result<Tsd, ExtractError> {
+fn tsd(extractor: &mut Extractor<'_>) -> Result<(), ExtractError> {
     let tsd = extractor.ask(&TSD, |value| {
         let (array, stride) = value
             .as_load()?
@@ -129,14 +154,14 @@ fn tsd(extractor: &mut Extractor<'_>) -> Result<Tsd, ExtractError> {
         })
     })?;
     extractor.decoded(&TSD, tsd.offset);
-    extractor.record("libc.tsd.stride", tsd.stride, Source::Code, TSD.function);
+    extractor.record(TSD_STRIDE, tsd.stride, Source::Code, TSD.function);
     if let Some(pointer) = tsd.pointer {
-        extractor.record("libc.tsd.pointer", pointer, Source::Code, TSD.function);
+        extractor.record(TSD_POINTER, pointer, Source::Code, TSD.function);
     }
-    Ok(tsd)
+    Ok(())
 }
 
-fn dtv(extractor: &mut Extractor<'_>) -> Result<Dtv, ExtractError> {
+fn dtv(extractor: &mut Extractor<'_>) -> Result<(), ExtractError> {
     let argument = |offset: i64| Expr::from(Atom::Argument(0)).plus(offset).load(8);
     let dtv = extractor.ask(&DTV, |value| {
         let block = value.clone().plus(argument(8).times(-1));
@@ -152,8 +177,8 @@ fn dtv(extractor: &mut Extractor<'_>) -> Result<Dtv, ExtractError> {
         })
     })?;
     extractor.decoded(&DTV, dtv.pointer);
-    extractor.record("libc.dtv.stride", dtv.stride, Source::Code, DTV.function);
-    Ok(dtv)
+    extractor.record(DTV_STRIDE, dtv.stride, Source::Code, DTV.function);
+    Ok(())
 }
 
 /// Matches `*(tp + field) + anything`, and gives `field`.

@@ -6,12 +6,14 @@ mod eval_loop;
 mod extractor;
 pub(crate) mod libc;
 pub(crate) mod table;
+mod values;
 mod ways;
 
 pub use description::TrueValue;
-pub(crate) use description::{Description, Extracted, Routes};
+pub(crate) use description::{Description, Extracted, Planned, Routes};
 pub use error::ExtractError;
 pub(crate) use eval_loop::EvalLoop;
 pub use extractor::CodeLayout;
 pub(crate) use extractor::{Extractor, Probe, Question, ask};
-pub(crate) use ways::{StatePointer, Storage, ThreadLocal};
+pub(crate) use values::Values;
+pub(crate) use ways::{StatePointer, Storage, TLS_MODELS, ThreadLocal};

@@ -4,14 +4,23 @@ use super::{
     error::ExtractError,
     extractor::{Extractor, Probe},
     libc::Libc,
+    values::{Values, unusable},
 };
 use crate::{
     Arch, Fact, Source, Value, Way,
     eval::{Atom, Expr, Image, Slot, TlsModel},
-    way::Access,
+    way::{Access, Dtv, Tsd},
 };
 
+const STATIC: &str = "static";
+const INITIAL_EXEC: &str = "initial-exec";
+const DESCRIPTOR: &str = "tlsdesc";
+const DTV: &str = "dtv";
+/// The values that the fact of a TLS model can have.
+pub(crate) const TLS_MODELS: [&str; 4] = [STATIC, INITIAL_EXEC, DESCRIPTOR, DTV];
+
 /// A variable of the interpreter that leads to the thread state. Each means of reading it is a way.
+#[derive(Clone)]
 pub(crate) struct StatePointer {
     pub storage: Storage,
     /// The offsets of the pointer fields to follow from the variable's value.
@@ -23,7 +32,7 @@ pub(crate) struct StatePointer {
 /// Where a variable is stored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Storage {
-    ThreadLocal(ThreadLocal),
+    ThreadLocal(RecordedThreadLocal),
     /// The address of a pthread key.
     Key(u64),
     Global(u64),
@@ -38,6 +47,17 @@ pub(crate) struct ThreadLocal {
     /// The offset counts from the thread pointer if the distance is fixed, and otherwise from the
     /// start of the file's TLS block.
     offset: i64,
+}
+
+/// A thread-local whose model and offset are facts. It holds only what those do not say.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct RecordedThreadLocal {
+    model_fact: &'static str,
+    offset_fact: &'static str,
+    /// Where the file's TLS block starts, from the thread pointer, if the linker fixed that.
+    block: i64,
+    /// The GOT slot, and how far the variable lies beyond the place that the loader puts there.
+    slot: Option<(u64, i64)>,
 }
 
 impl ThreadLocal {
@@ -63,12 +83,12 @@ impl ThreadLocal {
         extractor: &mut Extractor<'_>,
         probe: &Probe,
         model_fact: &'static str,
-    ) -> Result<StatePointer, ExtractError> {
+    ) -> Result<RecordedThreadLocal, ExtractError> {
         let (model, source) = match self.through {
-            None => ("static", Source::Code),
-            Some((TlsModel::InitialExec, _)) => ("initial-exec", Source::Reloc),
-            Some((TlsModel::Descriptor, _)) => ("tlsdesc", Source::Reloc),
-            Some((TlsModel::Dtv, _)) => ("dtv", Source::Reloc),
+            None => (STATIC, Source::Code),
+            Some((TlsModel::InitialExec, _)) => (INITIAL_EXEC, Source::Reloc),
+            Some((TlsModel::Descriptor, _)) => (DESCRIPTOR, Source::Reloc),
+            Some((TlsModel::Dtv, _)) => (DTV, Source::Reloc),
         };
         let offset = self
             .in_block(extractor)
@@ -83,11 +103,16 @@ impl ThreadLocal {
             from: probe.function.into(),
         };
         extractor.facts.insert(model_fact.into(), fact);
-        Ok(StatePointer::new(
-            Storage::ThreadLocal(self),
-            &[],
-            &[model_fact, probe.fact],
-        ))
+        let beyond = |slot| match extractor.binary.slot(slot) {
+            Some(Slot::Tls { offset, .. }) => self.offset.wrapping_sub(offset),
+            _ => self.offset,
+        };
+        Ok(RecordedThreadLocal {
+            model_fact,
+            offset_fact: probe.fact,
+            block: self.offset.wrapping_sub(offset),
+            slot: self.through.map(|(_, slot)| (slot, beyond(slot))),
+        })
     }
 
     fn in_block(self, extractor: &Extractor<'_>) -> Option<i64> {
@@ -106,46 +131,45 @@ impl ThreadLocal {
         };
         (u64::try_from(offset).ok()? < size).then_some(offset)
     }
+}
 
-    fn accesses(
-        self,
-        extractor: &mut Extractor<'_>,
-        libc: &Libc<'_>,
-    ) -> Result<Vec<Access>, ExtractError> {
-        let Some((model, slot)) = self.through else {
-            let offset = self.in_block(extractor).unwrap_or_default();
-            let mut accesses = vec![Access::StaticTls {
-                offset: self.offset,
-            }];
-            if let Ok(dtv) = libc.dtv(extractor) {
-                accesses.push(Access::Dtv {
-                    module_slot: None,
-                    offset,
-                    dtv,
-                });
-            }
-            return Ok(accesses);
+impl RecordedThreadLocal {
+    pub fn pointer(self) -> StatePointer {
+        let facts = [self.model_fact, self.offset_fact];
+        StatePointer::new(Storage::ThreadLocal(self), &[], &facts)
+    }
+
+    fn model(self, values: Values<'_>) -> &str {
+        match values.get(self.model_fact) {
+            Some(Value::Word(model)) => model,
+            _ => "",
+        }
+    }
+
+    /// Where the loader fills a slot with the variable's place, the fact of its offset is not used.
+    fn accesses(self, values: Values<'_>) -> Result<Vec<Access>, ExtractError> {
+        let offset = values.required(self.offset_fact)?;
+        let dtv = Dtv::of(values);
+        let fixed = Access::StaticTls {
+            offset: self.block.wrapping_add(offset),
         };
-        let beyond_slot = match extractor.binary.slot(slot) {
-            Some(Slot::Tls { offset, .. }) => self.offset.wrapping_sub(offset),
-            _ => self.offset,
+        let through_dtv = |module_slot, dtv| Access::Dtv {
+            module_slot,
+            offset,
+            dtv,
         };
-        Ok(vec![match model {
-            TlsModel::InitialExec => Access::InitialExec {
+        Ok(match (self.model(values), self.slot) {
+            (STATIC, None) if dtv.is_ok() => vec![fixed, through_dtv(None, dtv?)],
+            (STATIC, _) => vec![fixed],
+            (INITIAL_EXEC, Some((slot, offset))) => vec![Access::InitialExec { slot, offset }],
+            (DESCRIPTOR, Some((slot, offset))) => vec![Access::Descriptor {
                 slot,
-                offset: beyond_slot,
-            },
-            TlsModel::Descriptor => Access::Descriptor {
-                slot,
-                offset: beyond_slot,
-                dtv: libc.dtv(extractor).ok(),
-            },
-            TlsModel::Dtv => Access::Dtv {
-                module_slot: Some(slot),
-                offset: self.offset,
-                dtv: libc.dtv(extractor)?,
-            },
-        }])
+                offset,
+                dtv: dtv.ok(),
+            }],
+            (DTV, Some((slot, _))) => vec![through_dtv(Some(slot), dtv?)],
+            _ => return Err(unusable(self.model_fact)),
+        })
     }
 }
 
@@ -159,17 +183,31 @@ impl StatePointer {
         }
     }
 
-    /// Lists the ways that start at this variable, and records the libc's facts that they use.
-    pub fn ways(
+    /// Records the libc's facts that the ways from this variable use.
+    pub fn record_libc(
         &self,
         extractor: &mut Extractor<'_>,
         libc: &Libc<'_>,
-    ) -> Result<Vec<Way>, ExtractError> {
+    ) -> Result<(), ExtractError> {
+        match self.storage {
+            Storage::ThreadLocal(variable) => match variable.model(Values::of(&extractor.facts)) {
+                INITIAL_EXEC => Ok(()),
+                DTV => libc.record_dtv(extractor),
+                // These models have a way that does without the DTV.
+                _ => libc.record_dtv(extractor).or(Ok(())),
+            },
+            Storage::Key(_) => libc.record_tsd(extractor),
+            Storage::Global(_) | Storage::MainRactor(_) => Ok(()),
+        }
+    }
+
+    /// Lists the ways that start at this variable.
+    pub fn ways(&self, values: Values<'_>) -> Result<Vec<Way>, ExtractError> {
         let accesses = match self.storage {
-            Storage::ThreadLocal(variable) => variable.accesses(extractor, libc)?,
+            Storage::ThreadLocal(variable) => variable.accesses(values)?,
             Storage::Key(key) => vec![Access::PthreadKey {
                 key,
-                tsd: libc.tsd(extractor)?,
+                tsd: Tsd::of(values)?,
             }],
             Storage::Global(address) => vec![Access::Global { address }],
             Storage::MainRactor(address) => vec![Access::MainRactor { address }],
@@ -180,7 +218,7 @@ impl StatePointer {
                 Access::PthreadKey { .. } => fact.starts_with("libc.tsd."),
                 _ => false,
             };
-            let of_libc = extractor.facts.keys().map(String::as_str).filter(uses);
+            let of_libc = values.names().filter(uses);
             let facts = self
                 .facts
                 .iter()

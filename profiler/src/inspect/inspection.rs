@@ -5,7 +5,7 @@ use crate::{
     Arch, Facts,
     elf::Binary,
     eval::Image,
-    extract::{CodeLayout, Extractor, libc},
+    extract::{CodeLayout, Extractor, Values, libc},
     kernel, runtime,
 };
 
@@ -40,6 +40,8 @@ pub fn inspect(bytes: &[u8]) -> Result<Inspection, InspectError> {
     let (kind, version) = match runtime::recognise(&binary) {
         Some(reader) => {
             let extracted = (reader.extract)(&mut extractor)?;
+            // Facts from which nothing can be planned are as bad as none.
+            (extracted.plan)(Values::of(&extractor.facts))?;
             // The search adds the loop's parts to the code layout.
             reader.description.eval_loop.find(&mut extractor);
             (reader.runtime.name(), Some(extracted.version))

@@ -4,6 +4,8 @@ mod dependencies;
 mod error;
 mod file_truth;
 mod inspection;
+mod mutants;
+mod names;
 mod program;
 
 pub use crate::elf::{ElfError, Loaded, Root, arch_of, read_file, strip};
@@ -13,4 +15,6 @@ pub use dependencies::{Dependencies, dependencies, loaded_files};
 pub use error::InspectError;
 pub use file_truth::{FileTruth, watch};
 pub use inspection::{Inspection, inspect};
+pub use mutants::Mutant;
+pub use names::{fact_names, field_names, names_near};
 pub use program::{Program, holds_interpreter, is_part_of_program};

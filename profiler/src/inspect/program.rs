@@ -1,13 +1,15 @@
 //! An interpreter together with its libc: all that a blueprint is made from.
 
-use std::collections::BTreeSet;
-
-use super::{error::InspectError, inspection::Inspection};
+use super::{
+    error::InspectError,
+    inspection::Inspection,
+    mutants::{Mutant, mutants},
+};
 use crate::{
     Blueprint, Runtime,
     elf::{Binary, Loaded},
     eval::Image,
-    extract::{Extractor, libc::Libc},
+    extract::{ExtractError, Extractor, Values, libc::Libc},
     runtime,
 };
 
@@ -19,9 +21,9 @@ pub struct Program {
     pub module: usize,
     /// The interpreter's facts, and those of the libc that a way uses.
     pub inspection: Inspection,
-    /// The facts that a stack cannot be right without.
-    pub walked: BTreeSet<String>,
     pub blueprint: Blueprint,
+    /// Some wrong values of each fact. A fact is confirmed only if all of them are caught.
+    pub mutants: Vec<Mutant>,
 }
 
 impl Program {
@@ -35,11 +37,30 @@ impl Program {
         let mut extractor = Extractor::new(&binary);
         let extracted = (reader.extract)(&mut extractor)?;
         let eval_loop = reader.description.eval_loop.find(&mut extractor);
-        let mut ways = Vec::new();
-        for pointer in &extracted.state_pointers {
-            ways.extend(pointer.ways(&mut extractor, &Libc { files })?);
+        for pointer in (extracted.plan)(Values::of(&extractor.facts))?.state_pointers {
+            pointer.record_libc(&mut extractor, &Libc { files })?;
         }
-        let routes = extracted.routes;
+        let plan = |values: Values<'_>| {
+            let planned = (extracted.plan)(values)?;
+            let mut ways = Vec::new();
+            for pointer in &planned.state_pointers {
+                ways.extend(pointer.ways(values)?);
+            }
+            let routes = planned.routes;
+            Ok::<_, ExtractError>(Blueprint {
+                ways,
+                identity: routes.identity,
+                probes: routes.probes,
+                innermost: routes.innermost,
+                gc: routes.gc,
+                gc_mask: routes.gc_mask,
+                layout: planned.layout,
+                link_base: binary.link_base(),
+                eval_loop: eval_loop.clone(),
+            })
+        };
+        let blueprint = plan(Values::of(&extractor.facts))?;
+        let mutants = mutants(&extractor.facts, |values| plan(values).ok());
         Ok(Self {
             runtime: reader.runtime,
             module,
@@ -50,19 +71,8 @@ impl Program {
                 facts: extractor.facts,
                 code: extractor.code,
             },
-            walked: extractor.walked,
-            blueprint: Blueprint {
-                ways,
-                identity: routes.identity,
-                probes: routes.probes,
-                innermost: routes.innermost,
-                gc: routes.gc,
-                gc_mask: routes.gc_mask,
-                gc_facts: routes.gc_facts,
-                layout: extracted.layout,
-                link_base: binary.link_base(),
-                eval_loop,
-            },
+            blueprint,
+            mutants,
         })
     }
 }

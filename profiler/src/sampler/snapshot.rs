@@ -1,53 +1,87 @@
-//! The registers of a stopped process and the pages that a walk of it reads, to walk it again
+//! The registers of a stopped process and the memory that a walk of it reads, to walk it again
 //! anywhere.
 
-use std::{cell::RefCell, collections::BTreeMap};
+use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
 use super::{
+    bind::bind,
     binding::{Binding, Registers},
+    cached::Cached,
     error::SamplerError,
+    kept::{KeptMemory, Playback, Recorder},
     sample::Sample,
-    stopping::{Stopped, thread_ids},
+    stopping::{Stopped, is_running, thread_ids},
     target::Target,
 };
 use crate::{Blob, Blueprint, Memory, place::Place};
 
-const PAGE: u64 = 4096;
+/// A wrong blueprint may wander through any amount of memory, and only this much of it is kept.
+const MAX_BYTES_PER_MUTANT: usize = 64 << 10;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Snapshot {
     binding: Binding,
+    /// Which of the blueprint's ways was bound.
+    #[serde(default)]
+    way: usize,
     threads: Vec<(Registers, Place)>,
-    /// The pages that the walk read, by their address.
+    #[serde(default)]
+    memory: KeptMemory,
+    /// The first format kept whole pages, by their address, in place of `memory`.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pages: BTreeMap<u64, Blob>,
 }
 
+/// Which threads of a process a snapshot is of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Threads {
+    All,
+    /// Those that are on a processor or waiting for one, which are all that a CPU clock samples.
+    Running,
+}
+
+/// What a walk of a snapshot gives.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Replayed {
+    /// One sample of each thread.
+    pub samples: Vec<(Sample, u32)>,
+    pub probes: BTreeMap<String, Option<u64>>,
+}
+
 impl Snapshot {
-    /// Stops every thread until all are walked. `identity` is that of the thread which is probed.
-    pub fn take(target: &Target, identity: u64) -> Result<Self, SamplerError> {
+    /// Stops the threads until all are walked. `identity` is that of the thread which is probed.
+    /// The snapshot also keeps what each of `mutants` reads, so that they can be replayed too.
+    pub fn take(
+        target: &Target,
+        threads: Threads,
+        identity: u64,
+        mutants: &[&Blueprint],
+    ) -> Result<Self, SamplerError> {
+        let mut tids = thread_ids(target.pid())?;
+        tids.retain(|&tid| threads == Threads::All || is_running(target.pid(), tid));
         let stop =
             |tid| Stopped::with_registers(tid).map_err(|source| SamplerError::Stop { tid, source });
-        let stopped = thread_ids(target.pid())?
-            .into_iter()
-            .map(stop)
-            .collect::<Result<Vec<_>, _>>()?;
+        let stopped = tids.into_iter().map(stop).collect::<Result<Vec<_>, _>>()?;
         let threads = stopped
             .iter()
             .map(|(_, thread)| (*thread, target.place(thread.instruction_pointer, false)));
         let mut snapshot = Self {
             binding: target.binding,
+            way: target.way_index,
             threads: threads.collect(),
+            memory: KeptMemory::default(),
             pages: BTreeMap::new(),
         };
-        let memory = PageRecorder {
-            source: &target.memory,
-            pages: RefCell::default(),
-        };
-        snapshot.samples_in(target.blueprint, &memory);
-        snapshot.binding.probes(target.blueprint, &memory, identity);
-        snapshot.pages = memory.pages.into_inner();
+        let cached = Cached::new(&target.memory);
+        let memory = Recorder::new(&cached);
+        snapshot.bind_and_walk(target.blueprint, &memory, identity);
+        for mutant in mutants {
+            memory.allow(MAX_BYTES_PER_MUTANT);
+            snapshot.bind_and_walk(mutant, &memory, identity);
+        }
+        snapshot.memory = memory.into_kept();
         Ok(snapshot)
     }
 
@@ -55,66 +89,61 @@ impl Snapshot {
         self.binding.pid
     }
 
-    /// Gives one sample of each thread.
-    pub fn samples(&self, blueprint: &Blueprint) -> Vec<(Sample, u32)> {
-        self.samples_in(blueprint, self)
+    /// Walks from the route to the thread state that was bound in the process.
+    pub fn replay(&self, blueprint: &Blueprint, identity: u64) -> Replayed {
+        let memory = self.playback();
+        self.walk(self.binding, blueprint, &memory, identity)
     }
 
-    pub fn probes(&self, blueprint: &Blueprint, identity: u64) -> BTreeMap<String, Option<u64>> {
-        self.binding.probes(blueprint, self, identity)
+    /// Gives just what the process would have given if it had been sampled with this blueprint, or
+    /// `None` if that depends on memory which was not kept.
+    pub fn replay_exactly(&self, blueprint: &Blueprint, identity: u64) -> Option<Replayed> {
+        let memory = self.playback();
+        let replayed = self.bind_and_walk(blueprint, &memory, identity);
+        (!memory.has_missed()).then_some(replayed)
     }
 
-    fn samples_in(&self, blueprint: &Blueprint, memory: &impl Memory) -> Vec<(Sample, u32)> {
+    fn playback(&self) -> Playback<'_> {
+        if self.pages.is_empty() {
+            Playback::of(&self.memory)
+        } else {
+            Playback::of_pages(&self.pages)
+        }
+    }
+
+    /// A way that cannot be bound gives no samples.
+    fn bind_and_walk(
+        &self,
+        blueprint: &Blueprint,
+        memory: &impl Memory,
+        identity: u64,
+    ) -> Replayed {
+        let way = blueprint.ways.get(self.way);
+        let Some((_, thread_state)) = way.and_then(|way| bind(way, memory, self.binding.bias).ok())
+        else {
+            return Replayed::default();
+        };
+        let binding = Binding {
+            thread_state,
+            ..self.binding
+        };
+        self.walk(binding, blueprint, memory, identity)
+    }
+
+    fn walk(
+        &self,
+        binding: Binding,
+        blueprint: &Blueprint,
+        memory: &impl Memory,
+        identity: u64,
+    ) -> Replayed {
         let walked = self
             .threads
             .iter()
-            .map(|&(thread, place)| (self.binding.walk(blueprint, memory, thread), place));
-        self.binding.symbolize(blueprint, memory, walked)
+            .map(|&(thread, place)| (binding.walk(blueprint, memory, thread), place));
+        Replayed {
+            samples: binding.symbolize(blueprint, memory, walked),
+            probes: binding.probes(blueprint, memory, identity),
+        }
     }
-}
-
-impl Memory for Snapshot {
-    fn read(&self, address: u64, into: &mut [u8]) -> Option<()> {
-        by_page(address, into, |page, offset, part| {
-            self.pages.get(&page)?.0.read(offset, part)
-        })
-    }
-}
-
-/// Memory that keeps a copy of each page that is read.
-struct PageRecorder<'a, M> {
-    source: &'a M,
-    pages: RefCell<BTreeMap<u64, Blob>>,
-}
-
-impl<M: Memory> Memory for PageRecorder<'_, M> {
-    fn read(&self, address: u64, into: &mut [u8]) -> Option<()> {
-        let mut pages = self.pages.borrow_mut();
-        by_page(address, into, |page, offset, part| match pages.get(&page) {
-            Some(known) => known.0.read(offset, part),
-            None => {
-                let bytes = self.source.bytes(page, PAGE, PAGE as usize)?;
-                pages
-                    .entry(page)
-                    .or_insert(Blob(bytes))
-                    .0
-                    .read(offset, part)
-            }
-        })
-    }
-}
-
-fn by_page(
-    mut address: u64,
-    mut into: &mut [u8],
-    mut read: impl FnMut(u64, u64, &mut [u8]) -> Option<()>,
-) -> Option<()> {
-    while !into.is_empty() {
-        let offset = address % PAGE;
-        let (part, rest) = into.split_at_mut(into.len().min((PAGE - offset) as usize));
-        read(address - offset, offset, part)?;
-        address = address.checked_add(part.len() as u64)?;
-        into = rest;
-    }
-    Some(())
 }

@@ -50,7 +50,7 @@ pub(super) fn thread_ids(pid: u32) -> Result<Vec<u32>, SamplerError> {
         .collect())
 }
 
-fn is_running(pid: u32, tid: u32) -> bool {
+pub(super) fn is_running(pid: u32, tid: u32) -> bool {
     // The state follows the thread's name, which may itself hold brackets.
     let stat = fs::read(format!("/proc/{pid}/task/{tid}/stat")).unwrap_or_default();
     stat.rsplit(|&byte| byte == b')')

@@ -24,6 +24,8 @@ pub struct Target<'a> {
     pub(super) binding: Binding,
     pub(super) memory: ProcessMemory,
     way: &'static str,
+    /// Which of the blueprint's ways is in use.
+    pub(super) way_index: usize,
     mappings: Vec<Mapping>,
 }
 
@@ -53,6 +55,7 @@ impl<'a> Target<'a> {
                 module: module.display().to_string(),
             })?;
         let bias = start.range.start.wrapping_sub(blueprint.link_base);
+        let way_index = blueprint.ways.iter().position(|other| other == way);
         let (way, thread_state) = bind(way, &memory, bias)?;
         Ok(Self {
             pid,
@@ -64,6 +67,7 @@ impl<'a> Target<'a> {
             },
             memory,
             way,
+            way_index: way_index.unwrap_or_default(),
             mappings,
         })
     }

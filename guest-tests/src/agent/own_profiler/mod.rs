@@ -53,7 +53,7 @@ impl<'a> OwnProfiler<'a> {
         let (name, outcome) = match targets {
             Ok(targets) => {
                 let outcome = self.sample(truth, &targets);
-                snapshots = snapshots::take(truth, &targets);
+                snapshots = snapshots::take(truth, &targets, blueprint, &self.job.mutants);
                 (targets[0].way(), outcome)
             }
             Err(error @ SamplerError::Way { way, .. }) => (way, Err(error)),

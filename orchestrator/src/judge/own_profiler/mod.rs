@@ -7,8 +7,10 @@ mod ways;
 
 use std::collections::BTreeSet;
 
-use stackproof_guest::{Language, Outcome, Sampled, Truth, Workload, WorkloadRun};
-use stackproof_profiler::{Blueprint, Stack, Way, kernel::TPBASE};
+use stackproof_guest::{
+    Language, Outcome, SNAPSHOTS_PER_CHURN, Sampled, Truth, Workload, WorkloadRun,
+};
+use stackproof_profiler::{Blueprint, Way, kernel::TPBASE};
 
 use super::{
     check::{Check, CheckName},
@@ -18,6 +20,18 @@ use super::{
     workload::{JudgedWorkload, SampleSet},
 };
 use crate::{golden::Stacks, verdict::Confirmation};
+
+/// A churning workload has few snapshots, so chance has to be given room. If one sample in a hundred
+/// strays and one in twenty is lost, which is all that a live run allows, a sound capture misses
+/// these limits less than once in a million times. A stopped thread is never in the kernel, and few
+/// samples cannot be sure of any other place either.
+const SNAPSHOTS: Thresholds = Thresholds {
+    churning: SNAPSHOTS_PER_CHURN / 2,
+    each_place: 0,
+    max_lost_percent: 50,
+    max_stray_percent: 34,
+    ..Thresholds::CAPTURE
+};
 
 /// The native samples of one workload, after the host has unwound them.
 #[derive(Debug)]
@@ -36,8 +50,6 @@ pub(super) struct Claims<'a> {
     ways: Vec<Vec<&'a str>>,
     /// The facts that a probe tests.
     probes: Vec<&'a str>,
-    /// The facts that the mark `[gc]` rests on.
-    gc_facts: &'a [String],
 }
 
 fn own_rules(language: &Language, thresholds: Thresholds) -> Rules<'_> {
@@ -46,6 +58,18 @@ fn own_rules(language: &Language, thresholds: Thresholds) -> Rules<'_> {
         precision: Precision::FULL,
         thresholds,
     }
+}
+
+/// What a workload's snapshots are held to. They are too few to show each leaf, unless the agent has
+/// waited for them, as it does where the collector's mark is looked for.
+pub fn truth_of_snapshots(truth: &Truth) -> Truth {
+    let mut reduced = truth.clone();
+    if let Some(calls) = &mut reduced.calls
+        && !truth.looks_for_gc()
+    {
+        calls.leaves.clear();
+    }
+    reduced
 }
 
 /// Judges the snapshots and the native samples of a capture.
@@ -61,12 +85,7 @@ pub fn judge_capture(
             .iter()
             .map(|run| language.workload(&run.workload))
             .collect();
-        Claims::of(language, blueprint, Thresholds::CAPTURE).judge(
-            &workloads,
-            runs,
-            &[],
-            &mut proof,
-        );
+        Claims::of(language, blueprint, SNAPSHOTS).judge(&workloads, runs, &[], &mut proof);
     }
     for native in unwound {
         native.judge(language, &mut proof);
@@ -130,16 +149,15 @@ impl<'a> Claims<'a> {
             rules: own_rules(language, thresholds),
             ways: blueprint.ways.iter().map(facts_of).collect(),
             probes: blueprint.probed_facts().collect(),
-            gc_facts: &blueprint.gc_facts,
         }
     }
 
-    /// `used_facts` are those that the blueprint was made of.
+    /// `needed_facts` are those whose wrong values all break the replay. No other is confirmed.
     pub fn judge(
         &self,
         workloads: &[Workload],
         reported: &[WorkloadRun],
-        used_facts: &[String],
+        needed_facts: &[String],
         proof: &mut Proof,
     ) {
         let mut runs = Vec::new();
@@ -163,6 +181,10 @@ impl<'a> Claims<'a> {
             .filter_map(|(_, run)| run.clone().ok())
             .collect();
         ways::judge(self.rules, &self.ways, &self.probes, &sampled, proof);
+        // No replay can try the kernel's fact: only the eBPF program reads the kernel's memory.
+        proof
+            .confirmed
+            .retain(|fact, _| needed_facts.contains(fact) || fact == TPBASE);
         for (workload, run) in &runs {
             match run {
                 Ok(run) => self.judge_stacks(workload, run, proof),
@@ -181,7 +203,7 @@ impl<'a> Claims<'a> {
             ));
         }
         if proof.holds() {
-            self.confirm_by_stacks(used_facts, &sampled, proof);
+            self.confirm_by_stacks(needed_facts, proof);
         }
     }
 
@@ -219,25 +241,12 @@ impl<'a> Claims<'a> {
     }
 
     /// Right stacks confirm the facts that no way tests by itself.
-    fn confirm_by_stacks(&self, used_facts: &[String], sampled: &[&Sampled], proof: &mut Proof) {
-        let of_ways: BTreeSet<_> = self
-            .ways
-            .iter()
-            .flatten()
-            .chain(&[TPBASE])
-            .copied()
-            .collect();
-        let used = used_facts.iter().map(String::as_str);
+    fn confirm_by_stacks(&self, needed_facts: &[String], proof: &mut Proof) {
+        let of_ways: BTreeSet<_> = self.ways.iter().flatten().copied().collect();
+        let needed = needed_facts.iter().map(String::as_str);
         proof.confirm(
-            used.filter(|fact| !of_ways.contains(fact)),
+            needed.filter(|fact| !of_ways.contains(fact)),
             Confirmation::Stacks,
         );
-        let mut traced = sampled.iter().flat_map(|run| &run.truth.calls);
-        if traced.any(|calls| calls.leaves.iter().any(|leaf| leaf == Stack::GC)) {
-            proof.confirm(
-                self.gc_facts.iter().map(String::as_str),
-                Confirmation::Stacks,
-            );
-        }
     }
 }

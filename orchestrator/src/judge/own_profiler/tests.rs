@@ -1,7 +1,7 @@
 //! Sound evidence passes, and each way of spoiling it fails the check that should notice.
 
 use stackproof_guest::{Evidence, GuestIdentity, Tally, Thread, WayProfile, WaySamples};
-use stackproof_profiler::{Arch, Frame, sampler::Place};
+use stackproof_profiler::{Arch, Frame, Stack, sampler::Place};
 
 use super::*;
 use crate::judge::{ExpectedGuest, judge_identity};
@@ -75,7 +75,7 @@ fn judge_with(workloads: &[&str], spoil: impl FnOnce(&mut Evidence)) -> Proof {
         .iter()
         .map(|name| language.workload(name))
         .collect();
-    let ways = vec![vec!["tls", TPBASE], vec!["key", DTV, TPBASE]];
+    let ways = vec![vec!["tls", TPBASE], vec!["key", DTV, TPBASE, "unneeded"]];
     let expected = ExpectedGuest {
         arch: Arch::Aarch64,
         kernel_release: Some("6.12".into()),
@@ -103,10 +103,10 @@ fn judge_with(workloads: &[&str], spoil: impl FnOnce(&mut Evidence)) -> Proof {
         rules: own_rules(&language, Thresholds::UNTIL_ENOUGH),
         ways,
         probes: vec![MODULES],
-        gc_facts: &[],
     };
-    let used_facts = ["tls", "key", "frame", MODULES].map(String::from);
-    claims.judge(&workloads, &evidence.runs, &used_facts, &mut proof);
+    // The second way also rests on a fact whose wrong value nothing catches.
+    let needed_facts = ["tls", "key", DTV, "frame", MODULES].map(String::from);
+    claims.judge(&workloads, &evidence.runs, &needed_facts, &mut proof);
     proof
 }
 

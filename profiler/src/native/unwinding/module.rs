@@ -126,6 +126,13 @@ impl Module {
             .map(|section| (section.address, &self.bytes[section.in_file.clone()]))
     }
 
+    /// The file with this section set to zeros, to find out whether anything depends on it.
+    pub fn without_section(mut self, name: &str) -> Option<Vec<u8>> {
+        let section = self.sections.iter().find(|section| section.name == name)?;
+        self.bytes[section.in_file.clone()].fill(0);
+        Some(self.bytes)
+    }
+
     pub(crate) fn text(&self) -> impl Iterator<Item = (u64, &[u8])> {
         self.sections
             .iter()

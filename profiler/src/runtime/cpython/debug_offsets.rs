@@ -63,6 +63,18 @@ const GROUPS: &[(&str, &str)] = &[
     ),
 ];
 
+/// Every `GROUP.FIELD` that some release has.
+pub(super) fn names() -> Vec<String> {
+    let mut names = Vec::new();
+    for (group, fields) in GROUPS {
+        for field in fields.split(' ') {
+            let field = field.split_once('@').map_or(field, |(field, _)| field);
+            names.push(format!("{group}.{field}"));
+        }
+    }
+    names
+}
+
 pub(super) struct DebugOffsets<'a> {
     words: &'a [[u8; 8]],
     minor: Release,

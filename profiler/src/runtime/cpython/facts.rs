@@ -1,12 +1,16 @@
 //! Finds CPython's facts in its code, in `_Py_DebugOffsets` and in the table.
 
-use super::{debug_offsets::DebugOffsets, layout::CpythonLayout, planning, table};
+use super::{
+    debug_offsets::{self, DebugOffsets},
+    layout::CpythonLayout,
+    planning, table,
+};
 use crate::{
     Source,
     elf::Binary,
     eval::{Atom, Expr},
     extract::{
-        self, Description, EvalLoop, ExtractError, Extracted, Extractor, Probe, Question,
+        self, Description, EvalLoop, ExtractError, Extracted, Extractor, Planned, Probe, Question,
         StatePointer, Storage, ThreadLocal, TrueValue, table::Release,
     },
 };
@@ -15,6 +19,12 @@ pub(super) const DESCRIPTION: Description = Description {
     title: "CPython",
     marker: VERSION.function,
     fields: table::FIELDS,
+    other_facts: &[
+        THREAD_LOCAL.fact,
+        TLS_MODEL,
+        GILSTATE_THREAD_LOCAL.fact,
+        GILSTATE_TLS_MODEL,
+    ],
     eval_loop: EvalLoop {
         function: "_PyEval_EvalFrameDefault",
         handlers: Some("_TAIL_CALL_"),
@@ -23,7 +33,11 @@ pub(super) const DESCRIPTION: Description = Description {
     thread_local_symbols: &["_Py_tss_tstate"],
     stated_facts,
     stated_offset: |binary, name| DebugOffsets::of(binary)?.get(name),
+    stated_names: debug_offsets::names,
 };
+
+const TLS_MODEL: &str = "cpython.thread_state.tls_model";
+const GILSTATE_TLS_MODEL: &str = "cpython.gilstate.tls_model";
 
 const VERSION: Probe = Probe {
     fact: "the version",
@@ -113,35 +127,32 @@ pub(super) fn extract(
         extractor.decoded(&COLLECTING, offset);
     }
 
-    let mut state_pointers = Vec::new();
+    let mut thread_locals = Vec::new();
     if release < 3_15 {
         let offset = extractor.ask(&AUTO_TLS_KEY, |key| in_runtime(key.as_load()?))?;
         extractor.decoded(&AUTO_TLS_KEY, offset);
-        let storage = Storage::Key(runtime.start.wrapping_add_signed(offset));
-        state_pointers.push(StatePointer::new(storage, &[], &[AUTO_TLS_KEY.fact]));
     } else {
-        let pointer = thread_local(
-            extractor,
-            &GILSTATE_THREAD_LOCAL,
-            "cpython.gilstate.tls_model",
-        )?;
-        state_pointers.push(StatePointer {
+        thread_locals.push(StatePointer {
             prefix: "gilstate-",
-            ..pointer
+            ..thread_local(extractor, &GILSTATE_THREAD_LOCAL, GILSTATE_TLS_MODEL)?
         });
     }
     if release >= 3_12 {
-        state_pointers.push(thread_local(
-            extractor,
-            &THREAD_LOCAL,
-            "cpython.thread_state.tls_model",
-        )?);
+        thread_locals.push(thread_local(extractor, &THREAD_LOCAL, TLS_MODEL)?);
     }
     Ok(Extracted {
         version,
-        state_pointers,
-        routes: planning::routes(extractor, runtime.start)?,
-        layout: planning::layout(extractor, release)?,
+        plan: Box::new(move |values| {
+            let key = values.number(AUTO_TLS_KEY.fact).map(|offset| {
+                let storage = Storage::Key(runtime.start.wrapping_add_signed(offset));
+                StatePointer::new(storage, &[], &[AUTO_TLS_KEY.fact])
+            });
+            Ok(Planned {
+                state_pointers: key.into_iter().chain(thread_locals.clone()).collect(),
+                routes: planning::routes(values, runtime.start)?,
+                layout: planning::layout(values, release)?,
+            })
+        }),
     })
 }
 
@@ -154,9 +165,8 @@ fn thread_local(
     probe: &Probe,
     model: &'static str,
 ) -> Result<StatePointer, ExtractError> {
-    extractor
-        .ask(probe, |value| ThreadLocal::at(value.as_load()?))?
-        .record(extractor, probe, model)
+    let variable = extractor.ask(probe, |value| ThreadLocal::at(value.as_load()?))?;
+    Ok(variable.record(extractor, probe, model)?.pointer())
 }
 
 fn version(binary: &Binary<'_>) -> Result<String, ExtractError> {

@@ -9,8 +9,8 @@ use crate::{
     Source,
     eval::{Atom, Expr},
     extract::{
-        self, Description, EvalLoop, ExtractError, Extracted, Extractor, Probe, Question,
-        StatePointer, Storage, ThreadLocal,
+        self, Description, EvalLoop, ExtractError, Extracted, Extractor, Planned, Probe, Question,
+        StatePointer, Storage, ThreadLocal, Values,
     },
 };
 
@@ -18,6 +18,12 @@ pub(super) const DESCRIPTION: Description = Description {
     title: "Ruby",
     marker: CURRENT_EC.function,
     fields: table::FIELDS,
+    other_facts: &[
+        CURRENT_EC.fact,
+        TLS_MODEL,
+        DURING_GC.fact,
+        LAST_OPERATOR.fact,
+    ],
     eval_loop: EvalLoop {
         function: "vm_exec_core",
         handlers: None,
@@ -26,7 +32,10 @@ pub(super) const DESCRIPTION: Description = Description {
     thread_local_symbols: &["ruby_current_ec"],
     stated_facts: |_| Vec::new(),
     stated_offset: |_, _| None,
+    stated_names: Vec::new,
 };
+
+const TLS_MODEL: &str = "ruby.current_ec.tls_model";
 
 const CURRENT_EC: Probe = Probe {
     fact: "ruby.current_ec.tls_offset",
@@ -96,7 +105,7 @@ pub(super) fn extract(
     })?;
     extract::table::record(extractor, table::FIELDS, release);
 
-    let state_pointers = state_pointers(extractor)?;
+    let variables = state_variables(extractor)?;
     let (vm, [objspace, count]) = extractor.ask(&OBJSPACE, from_global)?;
     extractor.decoded(&OBJSPACE, objspace);
     extractor.record(
@@ -122,28 +131,68 @@ pub(super) fn extract(
     })?;
     extractor.decoded(&LAST_OPERATOR, last_operator.cast_signed());
 
-    let globals = Globals {
-        vm,
-        objspace,
-        count,
-        during_gc,
-        names,
-    };
+    let globals = Globals { vm, names };
     Ok(Extracted {
         version,
-        state_pointers,
-        routes: planning::routes(extractor, &globals)?,
-        layout: planning::layout(extractor, release, &globals)?,
+        plan: Box::new(move |values| {
+            Ok(Planned {
+                state_pointers: variables.pointers(values)?,
+                routes: planning::routes(values, &globals)?,
+                layout: planning::layout(values, release, &globals)?,
+            })
+        }),
     })
 }
 
-fn state_pointers(extractor: &mut Extractor<'_>) -> Result<Vec<StatePointer>, ExtractError> {
-    let (storage, [thread, object]) = extractor.ask(&CURRENT_EC, |value| {
+/// The variables that lead to an execution context. Numbers are addresses in the file.
+enum StateVariables {
+    /// From 3.0.
+    WithRactors { current: StatePointer, ractor: u64 },
+    /// In 2.7 the global is that of the thread with the lock, so a thread that wakes to ask for the
+    /// lock would be given another's stack. Its own is behind the pthread key.
+    WithOneLock { key: u64, global: u64 },
+}
+
+impl StateVariables {
+    fn pointers(&self, values: Values<'_>) -> Result<Vec<StatePointer>, ExtractError> {
+        let through = |storage, fact| {
+            Ok::<_, ExtractError>(StatePointer::new(
+                storage,
+                &[values.required(fact)?],
+                &[fact],
+            ))
+        };
+        let mut pointers = match self {
+            Self::WithRactors { current, ractor } => vec![
+                current.clone(),
+                through(Storage::MainRactor(*ractor), RUNNING_EC.fact)?,
+            ],
+            Self::WithOneLock { key, global } => vec![
+                through(Storage::Key(*key), "ruby.thread.ec")?,
+                StatePointer::new(Storage::Global(*global), &[], &[]),
+            ],
+        };
+        // Every way is checked against the thread's object, which these two lead to.
+        for pointer in &mut pointers {
+            pointer.facts.extend(["ruby.ec.thread", "ruby.thread.self"]);
+        }
+        Ok(pointers)
+    }
+}
+
+/// Where `rb_thread_current` finds the execution context.
+enum CurrentEc {
+    ThreadLocal(ThreadLocal),
+    Global(u64),
+}
+
+fn state_variables(extractor: &mut Extractor<'_>) -> Result<StateVariables, ExtractError> {
+    let (current, [thread, object]) = extractor.ask(&CURRENT_EC, |value| {
         let (variable, offsets) = value.as_chain()?;
-        let storage = ThreadLocal::at(variable)
-            .map(Storage::ThreadLocal)
-            .or(variable.as_constant().map(Storage::Global));
-        Some((storage?, <[i64; 2]>::try_from(offsets).ok()?))
+        let current = ThreadLocal::at(variable)
+            .map(CurrentEc::ThreadLocal)
+            .or(variable.as_constant().map(CurrentEc::Global));
+        Some((current?, <[i64; 2]>::try_from(offsets).ok()?))
     })?;
     extractor.record("ruby.ec.thread", thread, Source::Code, CURRENT_EC.function);
     extractor.record(
@@ -153,39 +202,21 @@ fn state_pointers(extractor: &mut Extractor<'_>) -> Result<Vec<StatePointer>, Ex
         CURRENT_EC.function,
     );
 
-    let mut state_pointers = match storage {
-        Storage::ThreadLocal(variable) => {
-            let current = variable.record(extractor, &CURRENT_EC, "ruby.current_ec.tls_model")?;
+    match current {
+        CurrentEc::ThreadLocal(variable) => {
+            let current = variable
+                .record(extractor, &CURRENT_EC, TLS_MODEL)?
+                .pointer();
             let (ractor, [main_thread, _]) = extractor.ask(&RUNNING_EC, from_global)?;
             // `running_ec` is the pointer before `main`.
-            let running_ec = main_thread.wrapping_sub(8);
-            extractor.decoded(&RUNNING_EC, running_ec);
-            vec![
-                current,
-                StatePointer::new(
-                    Storage::MainRactor(ractor),
-                    &[running_ec],
-                    &[RUNNING_EC.fact],
-                ),
-            ]
+            extractor.decoded(&RUNNING_EC, main_thread.wrapping_sub(8));
+            Ok(StateVariables::WithRactors { current, ractor })
         }
-        // The global is that of the thread with the lock, so a thread that wakes to ask
-        // for the lock would be given another's stack. Its own is behind a pthread key.
-        _ => {
+        CurrentEc::Global(global) => {
             let key = extractor.ask(&NATIVE_THREAD_KEY, |key| key.as_load()?.as_constant())?;
-            let own = StatePointer::new(
-                Storage::Key(key),
-                extractor.number("ruby.thread.ec").as_slice(),
-                &["ruby.thread.ec"],
-            );
-            vec![own, StatePointer::new(storage, &[], &[])]
+            Ok(StateVariables::WithOneLock { key, global })
         }
-    };
-    // Every way is checked against the thread's object, which these two lead to.
-    for pointer in &mut state_pointers {
-        pointer.facts.extend(["ruby.ec.thread", "ruby.thread.self"]);
     }
-    Ok(state_pointers)
 }
 
 /// Matches `global->first->second`, and gives the global's address and the two offsets.

@@ -1,0 +1,88 @@
+//! The names that facts and fields can have, so that a misspelt one can be told.
+
+use crate::{
+    elf::{Binary, Dwarf, Loaded, Root},
+    extract::libc,
+    kernel::TPBASE,
+    runtime::READERS,
+};
+
+/// The name of every fact that some interpreter, libc or kernel can give.
+pub fn fact_names() -> Vec<&'static str> {
+    let mut names = vec![TPBASE];
+    names.extend(libc::FACTS);
+    for reader in &READERS {
+        names.extend(reader.description.fields.iter().map(|field| field.fact));
+        names.extend(reader.description.other_facts);
+    }
+    names
+}
+
+/// The fields that the readers know some release to have, spelt as [`watch`](super::watch) takes
+/// them.
+pub fn field_names() -> Vec<String> {
+    let mut names = Vec::new();
+    for reader in &READERS {
+        names.extend((reader.description.stated_names)());
+        let in_dwarf = reader
+            .description
+            .fields
+            .iter()
+            .flat_map(|field| field.dwarf);
+        names.extend(in_dwarf.map(|&name| name.to_owned()));
+    }
+    names
+}
+
+/// For each of `names`, the fields of the build that differ from it in one part, where `is_near`
+/// accepts that part in place of the one that was written.
+pub fn names_near(
+    names: &[&str],
+    module: &Loaded,
+    root: &dyn Root,
+    is_near: &dyn Fn(&str, &str) -> bool,
+) -> Vec<Vec<String>> {
+    let Ok(binary) = Binary::parse(&module.bytes) else {
+        return Vec::new();
+    };
+    let debug = binary.debug_file(root, &module.path);
+    let dwarf = Dwarf::of(&debug.as_ref().unwrap_or(module).bytes);
+    let mut stated = Vec::new();
+    for reader in &READERS {
+        let mut all = (reader.description.stated_names)();
+        all.retain(|name| (reader.description.stated_offset)(&binary, name).is_some());
+        stated.extend(all);
+    }
+    let types = dwarf.as_ref().map(Dwarf::names).unwrap_or_default();
+    let stated_parts = stated.iter().flat_map(|name| name.split('.'));
+    let parts: Vec<_> = types
+        .iter()
+        .map(String::as_str)
+        .chain(stated_parts)
+        .collect();
+
+    let respellings = |name: &&str| {
+        let written: Vec<_> = name.split('.').collect();
+        let mut respelt = Vec::new();
+        for (index, part) in written.iter().enumerate() {
+            for other in parts.iter().filter(|other| is_near(part, other)) {
+                respelt.push(
+                    [&written[..index], &[*other], &written[index + 1..]]
+                        .concat()
+                        .join("."),
+                );
+            }
+        }
+        respelt
+    };
+    let mut near: Vec<_> = names.iter().map(respellings).collect();
+    let asked = near.concat();
+    let queries: Vec<_> = asked.iter().map(String::as_str).collect();
+    let answers = dwarf
+        .map(|dwarf| dwarf.answer(&queries))
+        .unwrap_or_default();
+    for respelt in &mut near {
+        respelt.retain(|name| answers.contains_key(name.as_str()) || stated.contains(name));
+    }
+    near
+}
