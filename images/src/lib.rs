@@ -34,6 +34,7 @@ mod rootfs;
 mod source;
 mod tool;
 mod tree;
+mod version;
 
 pub use cache::{Cache, CacheError, Journal, Pins, Policy, changes};
 pub use debian::{Debian, DebianError, Suite};
