@@ -1,14 +1,48 @@
-//! Writes a file by rename, so that a reader or a kill finds the old one or the new one.
+//! Writes a file by rename, so that a reader or a kill finds the old one or the new one, and tells
+//! which file a path leads to.
 
 use std::{
     fs::{self, File, Permissions},
     io::{self, BufWriter, Write},
     os::unix::fs::PermissionsExt,
-    path::Path,
+    path::{Component, Path, PathBuf},
     time::Duration,
 };
 
 const DRAFT: &str = ".stackproof-draft-";
+/// Linux follows this many links in one path.
+const MAX_LINKS: u32 = 40;
+
+/// The absolute path with no link and no `..`. The file, and folders above it, need not exist yet.
+pub fn resolved(path: &Path) -> PathBuf {
+    let absolute = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
+    let mut reached = PathBuf::new();
+    follow(&mut reached, &absolute, &mut 0);
+    reached
+}
+
+fn follow(reached: &mut PathBuf, path: &Path, links: &mut u32) {
+    for component in path.components() {
+        match component {
+            Component::CurDir => {}
+            Component::ParentDir => _ = reached.pop(),
+            _ => {
+                reached.push(component);
+                if *links < MAX_LINKS
+                    && let Ok(target) = fs::read_link(&*reached)
+                {
+                    *links += 1;
+                    reached.pop();
+                    follow(reached, &target, links);
+                }
+            }
+        }
+    }
+}
+
+pub fn is_same(one: &Path, other: &Path) -> bool {
+    resolved(one) == resolved(other)
+}
 
 pub fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     replace_with(path, |file| file.write_all(bytes))

@@ -25,7 +25,7 @@ pub struct Release {
 #[derive(Clone, Debug)]
 enum Origin {
     Conda(Package),
-    /// With the interpreter's command.
+    /// A whole root filesystem, with the interpreter's command.
     Tree(Source, String),
     File(PathBuf),
 }
@@ -112,7 +112,7 @@ fn releases_of(cache: &Cache, spec: &str, arch: Arch) -> Result<Vec<Release>> {
 }
 
 impl Release {
-    /// What a guest of it is made of, and the interpreter's command.
+    /// What a guest of the release is made of, and the interpreter's command.
     pub fn source(&self) -> Option<(Source, String)> {
         match &self.origin {
             Origin::File(_) => None,

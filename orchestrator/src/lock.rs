@@ -1,9 +1,17 @@
 //! The lock: the name, version and digest of every package, image and kernel that a matrix resolves
 //! to.
 
-use std::{collections::BTreeMap, io, path::Path, str::FromStr};
+use std::{
+    collections::BTreeMap,
+    fs::{self, File},
+    io,
+    path::{Path, PathBuf},
+    str::FromStr,
+};
 
+use anyhow::Context;
 use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
 use stackproof_images::{Package, Pins};
 
 use crate::{
@@ -25,6 +33,45 @@ struct Lock {
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
 struct Line(Package);
+
+/// A change to a lock. While it lasts, every other stackproof that wants to change the lock waits.
+pub struct Edit {
+    /// The lock as it is now, to be changed and then saved.
+    pub pins: Pins,
+    path: PathBuf,
+    _folder: File,
+}
+
+impl Edit {
+    pub fn begin(path: &Path) -> anyhow::Result<Self> {
+        let path = files::resolved(path);
+        // The file itself is replaced by rename and may not exist, so its folder is what is held.
+        let folder = path.parent().unwrap_or(&path);
+        let folder = fs::create_dir_all(folder)
+            .and_then(|()| File::open(folder))
+            .with_context(|| format!("cannot write {}", path.display()))?;
+        // Some file systems have no locks. There, reading the pins this late is all that helps.
+        let _ = folder.lock();
+        Ok(Self {
+            pins: read(&path)?,
+            path,
+            _folder: folder,
+        })
+    }
+
+    pub fn save(&self) -> anyhow::Result<()> {
+        write(&self.path, &self.pins)
+    }
+}
+
+/// The SHA-256 of one request's packages.
+pub fn digest(packages: &[Package]) -> String {
+    let mut hasher = Sha256::new();
+    for package in packages {
+        hasher.update(String::from(Line(package.clone())) + "\n");
+    }
+    hex::encode(hasher.finalize())
+}
 
 /// A lock that does not exist is empty.
 pub fn read(path: &Path) -> Result<Pins, yaml::Error> {
@@ -61,31 +108,24 @@ pub fn write(path: &Path, pins: &Pins) -> anyhow::Result<()> {
 
 /// Lists what `new` would change in `old`, with one line for each change under its request.
 pub fn changes(old: &Pins, new: &Pins) -> Vec<String> {
-    let of_request = |(request, packages): (&String, &Vec<Package>)| match old.get(request) {
-        Some(known) if known == packages => Vec::new(),
-        Some(known) => {
-            let lines = stackproof_images::changes(known, packages)
-                .into_iter()
-                .map(|line| format!("  {line}"));
-            [format!("moved  {request}")]
-                .into_iter()
-                .chain(lines)
-                .collect()
+    let mut lines = Vec::new();
+    for (request, packages) in new {
+        match old.get(request) {
+            Some(pinned) if pinned == packages => {}
+            Some(pinned) => {
+                lines.push(format!("moved  {request}"));
+                let changes = stackproof_images::changes(pinned, packages);
+                lines.extend(changes.iter().map(|change| format!("  {change}")));
+            }
+            None => lines.push(format!("added  {request}")),
         }
-        None => vec![format!("added  {request}")],
-    };
-    new.iter().flat_map(of_request).collect()
+    }
+    lines
 }
 
 impl From<Line> for String {
-    fn from(
-        Line(Package {
-            name,
-            version,
-            sha256,
-        }): Line,
-    ) -> Self {
-        format!("{name} {version} {sha256}")
+    fn from(Line(package): Line) -> Self {
+        format!("{} {} {}", package.name, package.version, package.sha256)
     }
 }
 

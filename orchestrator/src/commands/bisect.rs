@@ -1,21 +1,21 @@
 //! `stackproof bisect`: the first release in which a fact has another value, or a profiler fails.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, slice};
 
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::json;
 use stackproof_images::Cache;
 use stackproof_profiler::Value;
 
-use super::{Paths, inputs::open_cache, sweep};
+use super::{Paths, inputs::open_cache, protected::ANOTHER_OUT, sweep};
 use crate::{
     history::{self, Release},
     interrupts::Interrupts,
     judge::shown,
-    matrix::{BackendChoice, Cell, Selectors},
+    matrix::{BackendChoice, Selectors},
     nearest,
     output::{self, Phase, printable, say, warn},
-    results::CellResult,
+    results::{CellFolder, CellResult},
     verdict::{Exit, Untested, Verdict},
 };
 
@@ -45,37 +45,34 @@ pub struct Args {
 pub fn run(args: &Args, paths: &Paths) -> Result<Exit> {
     let cache = open_cache(args.range.offline)?;
     let releases = history::releases(&cache, &args.range.specs, args.range.arch)?;
-    let (subject, [(good, old), (bad, new)]) = match (&args.fact, &args.profiler) {
-        (Some(fact), _) => (fact.clone(), by_fact(&releases, fact, args, &cache)?),
-        (None, profiler) => {
-            let name = profiler
-                .iter()
-                .flat_map(|word| word.split('=').next())
-                .collect::<String>();
-            (
-                format!("the verdict of {name}"),
-                bisect(&releases, |release| {
-                    verdict_on(release, args, paths, &cache)
-                })?,
-            )
+    let (what, ends) = match &args.fact {
+        Some(fact) => (fact.clone(), by_fact(&releases, fact, args, &cache)?),
+        None => {
+            let word = args.profiler.as_deref().unwrap_or_default();
+            let name = word.split('=').next().unwrap_or_default();
+            let ends = bisect(&releases, |release| {
+                verdict_on(release, args, paths, &cache)
+            })?;
+            (format!("the verdict of {name}"), ends)
         }
     };
+    let [(good, old), (bad, new)] = ends;
     if old == new {
         bail!(Untested(format!(
-            "{subject} is {} in both {} and {}; choose other ends",
+            "{what} is {} in both {} and {}; choose other ends",
             shown(old),
             good.label,
             bad.label
         )));
     }
     if args.range.json {
-        say(format!(
-            "{:#}",
-            json!({ "schema": 1, "last_good": good.label, "first_bad": bad.label, "old": old, "new": new })
-        ));
+        let answer = json!({
+            "schema": 1, "last_good": good.label, "first_bad": bad.label, "old": old, "new": new,
+        });
+        say(format!("{answer:#}"));
     } else {
         say(printable(&format!(
-            "{} moved {subject}: {} → {}\nthe last release before it is {}",
+            "{} moved {what}: {} → {}\nthe last release before it is {}",
             bad.label,
             shown(old),
             shown(new),
@@ -85,6 +82,7 @@ pub fn run(args: &Args, paths: &Paths) -> Result<Exit> {
     Ok(Exit::Success)
 }
 
+/// Two releases, the earlier one first, each with what was found in it.
 type Ends<'a> = [(&'a Release, Option<Value>); 2];
 
 fn by_fact<'a>(
@@ -109,7 +107,7 @@ fn by_fact<'a>(
     Ok(ends)
 }
 
-/// Each release leaves its cell's folder in the results.
+/// Runs the profiler on one release, which leaves its cell's folder in the results.
 fn verdict_on(
     release: &Release,
     args: &Args,
@@ -128,19 +126,20 @@ fn verdict_on(
         args.workload.clone(),
         Vec::from_iter(args.profiler.clone()),
     );
-    let cell: Cell = selectors
-        .select(&matrix, &|_, _| Ok(Vec::new()))?
-        .cells
-        .swap_remove(0);
-    let (pipeline, mut result) = (
-        paths.pipeline(matrix, cache.clone())?,
-        CellResult::unfinished(&cell, String::new(), String::new()),
-    );
+    let mut cells = selectors.select(&matrix, &|_, _| Ok(Vec::new()))?.cells;
+    let cell = cells.swap_remove(0);
+    let mut protected = paths.protected();
+    protected.add_inputs_of(&matrix, &paths.goldens(&matrix), slice::from_ref(&cell));
+    protected.check(CellFolder::at(paths.out(), &cell.id()).files(), ANOTHER_OUT)?;
+
+    let pipeline = paths.pipeline(matrix, cache.clone())?;
+    let mut result = CellResult::unfinished(&cell, String::new(), String::new());
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()
         .build()?;
     runtime.block_on(async {
-        let (mut interrupts, phase) = (Interrupts::listen()?, Phase::hidden());
+        let mut interrupts = Interrupts::listen()?;
+        let phase = Phase::hidden();
         tokio::select! {
             _ = pipeline.run(&cell, &mut result, &phase) => anyhow::Ok(()),
             () = interrupts.next() => bail!(Untested("interrupted".into())),
@@ -158,29 +157,34 @@ fn verdict_on(
     Ok(Some(Value::Word(verdict.name().into())))
 }
 
-/// The last release that is like the first, and the one after it; or both ends, if those are alike.
+/// Finds the last release that is like the first, and the one after it. If the first and the last
+/// are alike, it gives those.
 fn bisect(
     releases: &[Release],
     mut look: impl FnMut(&Release) -> Result<Option<Value>>,
 ) -> Result<Ends<'_>> {
-    let mut at = |index: usize| {
+    let mut value_at = |index: usize| {
         let value = look(&releases[index])?;
         warn(format!(
             "{:12} {}",
             releases[index].label,
             shown(value.as_ref())
         ));
-        anyhow::Ok((index, value))
+        anyhow::Ok(value)
     };
-    let (mut low, mut high) = (at(0)?, at(releases.len() - 1)?);
-    while low.1 != high.1 && high.0 - low.0 > 1 {
-        let middle = at(low.0.midpoint(high.0))?;
-        let end = if middle.1 == low.1 {
-            &mut low
+    let mut low = 0;
+    let mut high = releases.len() - 1;
+    let old = value_at(low)?;
+    let mut new = value_at(high)?;
+    while old != new && high - low > 1 {
+        let middle = low.midpoint(high);
+        let value = value_at(middle)?;
+        if value == old {
+            low = middle;
         } else {
-            &mut high
-        };
-        *end = middle;
+            high = middle;
+            new = value;
+        }
     }
-    Ok([low, high].map(|(index, value)| (&releases[index], value)))
+    Ok([(&releases[low], old), (&releases[high], new)])
 }

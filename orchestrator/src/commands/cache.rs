@@ -1,6 +1,10 @@
 //! `stackproof cache`: what the cache holds, and what crashed runs have left behind.
 
-use std::{fs, path::PathBuf, time::Duration};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    time::Duration,
+};
 
 use anyhow::{Result, bail};
 use indicatif::HumanBytes;
@@ -58,72 +62,78 @@ pub fn run(args: Args, paths: &Paths) -> Result<Exit> {
         Some(Action::Prune {
             older_than,
             max_size,
-        }) => {
-            let age = older_than.and_then(|days| Duration::try_from_secs_f64(days * 86_400.0).ok());
-            let bytes = max_size.map_or(u64::MAX, |gibibytes| {
-                (gibibytes * f64::from(1 << 30)) as u64
-            });
-            let cache = open_cache(true)?;
-            let (entries, freed) = cache
-                .prune(age.unwrap_or(Duration::MAX), bytes)
-                .map_err(|error| Untested(error.to_string()))?;
-            say(format!(
-                "removed {}, {}",
-                count(entries, "item"),
-                HumanBytes(freed)
-            ));
-            show(&cache)?;
-        }
+        }) => prune(older_than, max_size)?,
         Some(Action::Export {
             file,
             versions,
             selectors,
         }) => {
-            let inputs = RunInputs::new(&selectors, &versions, paths)?;
-            let (pins, failures) = update::fetch(&inputs);
-            if !failures.is_empty() {
-                bail!(Untested(format!(
-                    "nothing was written; select the cells that can be fetched\n{}",
-                    Vec::from_iter(failures).join("\n")
-                )));
-            }
-            let files = bundle::export(&inputs.cache, &pins, &lock::text(&pins)?, &file)?;
-            say(format!(
-                "wrote {} and their lock to {}",
-                count(files, "file"),
-                file.display()
-            ));
+            export(&file, &RunInputs::new(&selectors, &versions, paths)?, paths)?;
         }
-        Some(Action::Import { file }) => {
-            let cache = open_cache(true)?;
-            let (text, files) = bundle::import(&cache, &file)?;
-            // The user's own lock is never replaced.
-            let matches_own_lock =
-                fs::read_to_string(paths.lock_path()).is_ok_and(|own| own == text);
-            let path = if matches_own_lock {
-                paths.lock_path()
-            } else {
-                cache.root().join(format!(
-                    "imported-{:016x}.lock",
-                    stackproof_guest::hash(text.as_bytes())
-                ))
-            };
-            if !matches_own_lock {
-                files::replace(&path, text.as_bytes())?;
-            }
-            lock::read(&path)?;
-            let rerun = Paths {
-                lock: Some(path),
-                ..paths.clone()
-            }
-            .command_line(["--locked", "--offline"].map(String::from));
-            say(format!(
-                "imported {}; repeat the run with its selectors and:\n  {rerun}",
-                count(files, "file")
-            ));
-        }
+        Some(Action::Import { file }) => import(&file, paths)?,
     }
     Ok(Exit::Success)
+}
+
+fn prune(days: Option<f64>, gibibytes: Option<f64>) -> Result<()> {
+    let age = days.and_then(|days| Duration::try_from_secs_f64(days * 86_400.0).ok());
+    let bytes = gibibytes.map_or(u64::MAX, |size| (size * f64::from(1 << 30)) as u64);
+    let cache = open_cache(true)?;
+    let (entries, freed) = cache
+        .prune(age.unwrap_or(Duration::MAX), bytes)
+        .map_err(|error| Untested(error.to_string()))?;
+    say(format!(
+        "removed {}, {}",
+        count(entries, "item"),
+        HumanBytes(freed)
+    ));
+    show(&cache)
+}
+
+fn export(file: &Path, inputs: &RunInputs, paths: &Paths) -> Result<()> {
+    inputs
+        .protected(paths)
+        .check([file], "give the export another name")?;
+    let (pins, failures) = update::fetch(inputs);
+    if !failures.is_empty() {
+        bail!(Untested(format!(
+            "nothing was written; select the cells that can be fetched\n{}",
+            Vec::from_iter(failures).join("\n")
+        )));
+    }
+    let files = bundle::export(&inputs.cache, &pins, &lock::text(&pins)?, file)?;
+    say(format!(
+        "wrote {} and their lock to {}",
+        count(files, "file"),
+        file.display()
+    ));
+    Ok(())
+}
+
+fn import(file: &Path, paths: &Paths) -> Result<()> {
+    let cache = open_cache(true)?;
+    let (text, files) = bundle::import(&cache, file)?;
+    let mut lock = paths.lock_path();
+    // The user's own lock is never replaced.
+    if !fs::read_to_string(&lock).is_ok_and(|own| own == text) {
+        let name = format!(
+            "imported-{:016x}.lock",
+            stackproof_guest::hash(text.as_bytes())
+        );
+        lock = cache.root().join(name);
+        files::replace(&lock, text.as_bytes())?;
+    }
+    lock::read(&lock)?;
+    let with_lock = Paths {
+        lock: Some(lock),
+        ..paths.clone()
+    };
+    let rerun = with_lock.command_line(["--locked", "--offline"].map(String::from));
+    say(format!(
+        "imported {}; repeat the run with its selectors and:\n  {rerun}",
+        count(files, "file")
+    ));
+    Ok(())
 }
 
 fn show(cache: &Cache) -> Result<()> {

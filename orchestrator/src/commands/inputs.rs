@@ -1,21 +1,18 @@
-//! What every command that takes selectors starts with: the matrix, its lock, the cache and the cells.
+//! What every command that takes selectors starts with: the matrix, its lock, the cache and the
+//! cells.
 
-use std::{
-    collections::BTreeMap,
-    fs,
-    path::{Path, PathBuf},
-};
+use std::{collections::BTreeMap, fs, path::Path};
 
 use anyhow::Result;
 use sha2::{Digest, Sha256};
 use stackproof_images::{Cache, Pins, Policy};
 
-use super::Paths;
+use super::{Paths, protected::Protected};
 use crate::{
     backend::host::platform,
     golden::Store,
     lock,
-    matrix::{Matrix, Selection, Selectors},
+    matrix::{Cell, Matrix, Selection, Selectors},
     results::RunInfo,
     verdict::Untested,
 };
@@ -69,61 +66,83 @@ impl RunInputs {
         })
     }
 
+    pub fn protected(&self, paths: &Paths) -> Protected {
+        let mut protected = paths.protected();
+        let goldens = paths.goldens(&self.matrix);
+        protected.add_inputs_of(&self.matrix, &goldens, &self.selection.cells);
+        protected
+    }
+
     pub fn describe(&self, selectors: &Selectors, paths: &Paths) -> Result<RunInfo> {
-        let ids = |selection: &Selection| selection.cells.iter().map(|cell| cell.id()).collect();
-        let required = self
-            .selection
-            .qualify
-            .then(|| select(&selectors.only_profile(), &self.matrix, &self.cache));
-        let inputs = [
-            ("matrix", digest([paths.matrix_path().to_owned()], None)),
-            ("lock", digest([paths.lock_path()], None)),
-            ("goldens", digest_of_all(&paths.goldens(&self.matrix))),
-        ];
+        let Self {
+            matrix, selection, ..
+        } = self;
+        let ids = |selection: &Selection| selection.cells.iter().map(Cell::id).collect();
+        let mut required = None;
+        if selection.qualify {
+            required = Some(ids(&select(
+                &selectors.only_profile(),
+                matrix,
+                &self.cache,
+            )?));
+        }
+        let mut inputs = BTreeMap::new();
+        for (name, digest) in [
+            ("matrix", digest_of_file(paths.matrix_path())),
+            ("lock", digest_of_file(&paths.lock_path())),
+            ("goldens", digest_of_goldens(&paths.goldens(matrix))),
+            ("workloads", matrix.digest_of_own_workloads()),
+        ] {
+            if let Some(digest) = digest {
+                inputs.insert(name.to_owned(), digest);
+            }
+        }
+        let workloads = selection.cells.iter().flat_map(|cell| &cell.workloads);
+        let unread = selection.unread.iter();
         Ok(RunInfo {
             stackproof: env!("CARGO_PKG_VERSION").into(),
             commit: option_env!("STACKPROOF_COMMIT").map(String::from),
             profile: selectors.profile.clone(),
             policy: self.policy,
-            fail_on: self.selection.fail_on,
-            inputs: inputs
-                .into_iter()
-                .filter_map(|(name, digest)| Some((name.into(), digest?)))
-                .collect::<BTreeMap<_, _>>(),
-            selected: ids(&self.selection),
-            required: required.transpose()?.as_ref().map(ids),
-            builds_not_selected: self.selection.left_aside.clone(),
+            fail_on: selection.fail_on,
+            inputs,
+            selected: ids(selection),
+            required,
+            builds_not_selected: selection.left_aside.clone(),
+            workloads: workloads.map(|workload| workload.name.clone()).collect(),
+            profilers: selection.profilers.clone(),
+            unread: unread.map(|cell| (cell.id(), cell.not_judged())).collect(),
+            known: selection.known_to_match(matrix),
         })
     }
 }
 
-fn select(selectors: &Selectors, matrix: &Matrix, cache: &Cache) -> Result<Selection, Untested> {
+pub fn select(
+    selectors: &Selectors,
+    matrix: &Matrix,
+    cache: &Cache,
+) -> Result<Selection, Untested> {
     let minors = |source: &_, arch| {
         stackproof_images::minors(cache, source, platform(arch)).map_err(|error| error.to_string())
     };
     selectors.select(matrix, &minors)
 }
 
-fn digest_of_all(store: &Store) -> Option<String> {
-    digest(store.files(), Some(&store.0))
+/// The SHA-256 of a file, if it exists.
+pub fn digest_of_file(path: &Path) -> Option<String> {
+    Some(hex::encode(Sha256::digest(fs::read(path).ok()?)))
 }
 
-/// Of the files that exist, with their names within `folder` if there is one.
-fn digest(files: impl IntoIterator<Item = PathBuf>, folder: Option<&Path>) -> Option<String> {
+/// The SHA-256 of the goldens' names and contents, if there are any.
+fn digest_of_goldens(store: &Store) -> Option<String> {
     let mut hasher = None;
-    for (path, bytes) in files
-        .into_iter()
-        .filter_map(|path| fs::read(&path).ok().map(|bytes| (path, bytes)))
-    {
-        let hasher = hasher.get_or_insert_with(Sha256::new);
-        hasher.update(
-            folder
-                .and_then(|folder| path.strip_prefix(folder).ok())
-                .unwrap_or("".as_ref())
-                .as_os_str()
-                .as_encoded_bytes(),
-        );
-        hasher.update(bytes);
+    for path in store.files() {
+        if let Ok(bytes) = fs::read(&path) {
+            let name = path.strip_prefix(&store.0).unwrap_or(&path);
+            let hasher = hasher.get_or_insert_with(Sha256::new);
+            hasher.update(name.as_os_str().as_encoded_bytes());
+            hasher.update(bytes);
+        }
     }
     hasher.map(|hasher| hex::encode(hasher.finalize()))
 }

@@ -11,6 +11,7 @@ pub mod init;
 mod inputs;
 pub mod inspect;
 pub mod list;
+mod protected;
 pub mod record;
 pub mod replay;
 pub mod report;
@@ -19,15 +20,20 @@ pub mod shell;
 pub mod sweep;
 pub mod update;
 
-use std::path::{Path, PathBuf};
+use std::{
+    path::{Path, PathBuf},
+    sync::Once,
+};
 
 use anyhow::bail;
-use stackproof_images::Cache;
+use stackproof_images::{Cache, Pins};
 use tokio::sync::Semaphore;
 
 use crate::{
     backend::InjectedFault, golden::Store, matrix::Matrix, output::warn, pipeline::Pipeline,
+    text::quoted,
 };
+use protected::Protected;
 
 #[derive(Clone, Debug, clap::Args)]
 #[command(next_help_heading = "Paths")]
@@ -60,38 +66,59 @@ impl Paths {
     fn matrix(&self) -> anyhow::Result<Matrix> {
         match Matrix::load(self.matrix_path()) {
             Err(error) if error.is_not_found() && self.matrix.is_none() => {
-                static SAID: std::sync::Once = std::sync::Once::new();
-                SAID.call_once(|| warn("there is no matrix.yaml here, so this is stackproof's own; `stackproof init` writes one"));
+                static SAID: Once = Once::new();
+                let message = "there is no matrix.yaml here, so this is stackproof's own; \
+                               `stackproof init` writes one";
+                SAID.call_once(|| warn(message));
                 Ok(Matrix::built_in(self.matrix_path())?)
             }
             Err(error) if error.is_not_found() => {
-                bail!(
-                    "{error}; run stackproof in the folder that has the matrix, or give --matrix FILE"
-                )
+                let advice = "run stackproof in the folder that has the matrix";
+                bail!("{error}; {advice}, or give --matrix FILE")
             }
             matrix => Ok(matrix?),
         }
     }
 
     fn goldens(&self, matrix: &Matrix) -> Store {
-        Store(self.golden.as_ref().unwrap_or(&matrix.golden).clone())
+        static SAID: Once = Once::new();
+        let Some(folder) = &self.golden else {
+            return Store(matrix.golden.clone());
+        };
+        if !folder.is_dir() {
+            let message = format!(
+                "warning: --golden {}: there is no such folder, so no cell has a golden",
+                folder.display()
+            );
+            SAID.call_once(|| warn(message));
+        }
+        Store(folder.clone())
+    }
+
+    /// The matrix and its lock. The lock beside the matrix is protected even if `--lock` names
+    /// another.
+    fn protected(&self) -> Protected {
+        let mut protected = Protected::default();
+        protected.add("the matrix", [self.matrix_path()]);
+        protected.add(
+            "the lock",
+            [self.lock_path(), self.matrix_path().with_extension("lock")],
+        );
+        protected
     }
 
     fn pipeline(&self, matrix: Matrix, cache: Cache) -> anyhow::Result<Pipeline> {
-        let (goldens, out, fault) = (
-            self.goldens(&matrix),
-            self.out().to_owned(),
-            InjectedFault::from_env()?,
-        );
         Ok(Pipeline {
             cache,
-            goldens,
-            out,
+            goldens: self.goldens(&matrix),
+            lock_path: self.lock_path(),
+            lock: Pins::new(),
+            out: self.out().to_owned(),
             timeouts: matrix.timeouts,
             memory: matrix.memory,
             guest_slots: Semaphore::new(1),
             cold_boot: false,
-            fault,
+            fault: InjectedFault::from_env()?,
             known: matrix.known,
             always_capture: false,
             terminal: None,
@@ -110,19 +137,13 @@ impl Paths {
             ("--golden", &self.golden),
             ("--out", &self.out),
         ];
-        let given = paths
-            .into_iter()
-            .filter_map(|(flag, path)| Some((flag, path.as_ref()?)));
-        let flags = given.flat_map(|(flag, path)| [flag.to_owned(), path.display().to_string()]);
-        let words: Vec<_> = ["stackproof".to_owned()]
-            .into_iter()
-            .chain(words)
-            .chain(flags)
-            .collect();
-        words
-            .iter()
-            .map(|word| crate::text::quoted(word))
-            .collect::<Vec<_>>()
-            .join(" ")
+        let mut line = vec!["stackproof".to_owned()];
+        line.extend(words.into_iter().map(|word| quoted(&word)));
+        for (flag, path) in paths {
+            if let Some(path) = path {
+                line.extend([flag.to_owned(), quoted(&path.to_string_lossy())]);
+            }
+        }
+        line.join(" ")
     }
 }

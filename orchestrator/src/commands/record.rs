@@ -1,14 +1,16 @@
 //! `stackproof record`: a profile of a process on this host.
 
 use std::{
-    ffi::OsString,
-    fs::{self, File},
+    ffi::{OsStr, OsString},
+    fs::{self, File, Metadata},
+    os::unix::{ffi::OsStrExt, fs::MetadataExt},
     path::PathBuf,
     time::Duration,
 };
 
 use anyhow::{Context, Result, bail, ensure};
 use rustix::process::{Pid, Signal, kill_process};
+use stackproof_images::find_tool;
 use tokio::{
     process::{Child, Command},
     time::{self, MissedTickBehavior},
@@ -61,6 +63,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<Exit> {
+    check_output(args)?;
     let unwritable = || format!("cannot write {}", args.output.display());
     // An unwritable file is reported now, and not after an hour of sampling. An earlier profile
     // stays until there is a new one.
@@ -101,19 +104,46 @@ pub fn run(args: &Args) -> Result<Exit> {
     ended.map(|()| Exit::Success)
 }
 
+/// The profile is written in place, so any name of the program's own files is refused, a hard link
+/// included.
+fn check_output(args: &Args) -> Result<()> {
+    let Ok(output) = fs::metadata(&args.output) else {
+        return Ok(());
+    };
+    let mut inputs: Vec<_> = args.command.iter().map(PathBuf::from).collect();
+    if let Some(program) = args.command.first().and_then(|word| word.to_str()) {
+        inputs.extend(find_tool(program));
+    }
+    if let Some(pid) = args.pid {
+        let process = PathBuf::from(format!("/proc/{pid}"));
+        let words = fs::read(process.join("cmdline")).unwrap_or_default();
+        let words = words.split(|&byte| byte == 0).map(OsStr::from_bytes);
+        inputs.extend(words.map(|word| process.join("cwd").join(word)));
+        inputs.push(process.join("exe"));
+    }
+    let is_output = |input: Metadata| {
+        input.is_file() && input.dev() == output.dev() && input.ino() == output.ino()
+    };
+    ensure!(
+        !inputs
+            .iter()
+            .any(|input| fs::metadata(input).is_ok_and(is_output)),
+        "writing {} would replace a file that the program is started with; give another --output",
+        args.output.display()
+    );
+    Ok(())
+}
+
 async fn record(args: &Args, profile: &mut Profile) -> Result<()> {
     let mut interrupts = Interrupts::listen()?;
-    let mut child = args
-        .command
-        .split_first()
-        .map(|(program, arguments)| {
-            let started = Command::new(program)
-                .args(arguments)
-                .kill_on_drop(true)
-                .spawn();
-            started.with_context(|| format!("cannot start {}", program.display()))
-        })
-        .transpose()?;
+    let mut child = None;
+    if let [program, arguments @ ..] = args.command.as_slice() {
+        let started = Command::new(program)
+            .args(arguments)
+            .kill_on_drop(true)
+            .spawn();
+        child = Some(started.with_context(|| format!("cannot start {}", program.display()))?);
+    }
     let pid = args
         .pid
         .or(child.as_ref().and_then(Child::id))

@@ -3,6 +3,7 @@
 use std::{
     collections::BTreeMap,
     num::NonZeroUsize,
+    path::Path,
     thread,
     time::{Duration, Instant},
 };
@@ -13,10 +14,11 @@ use stackproof_images::Policy;
 use super::{
     Paths,
     inputs::{RunInputs, Versions},
+    protected::{ANOTHER_OUT, Protected},
 };
 use crate::{
     backend::host,
-    lock,
+    files, lock,
     matrix::{Backend, Cell, Selectors, Shard},
     output::{self, count, say},
     pipeline::Pipeline,
@@ -56,12 +58,14 @@ pub(super) struct Finished {
 
 pub fn run(mut args: Args, paths: &Paths) -> Result<Exit> {
     args.selectors = args.selectors.or_smoke();
-    let inputs = RunInputs::new(&args.selectors, &args.versions, paths)?;
+    let finished = RunInputs::new(&args.selectors, &args.versions, paths)
+        .and_then(|inputs| execute(&args, paths, inputs))
+        .inspect_err(|error| report::note_error(error, paths.out()))?;
     let Finished {
         results,
         interrupted,
         elapsed,
-    } = execute(&args, paths, inputs)?;
+    } = finished;
 
     let is_notable = |cell: &&CellResult| {
         cell.verdict != Verdict::Pass && !(interrupted && cell.verdict == Verdict::Error)
@@ -86,26 +90,25 @@ pub(super) fn execute(args: &Args, paths: &Paths, inputs: RunInputs) -> Result<F
     let started = Instant::now();
     let untested = |error: anyhow::Error| Untested(format!("{error:#}"));
     let info = inputs.describe(&args.selectors, paths)?;
+    let protected = inputs.protected(paths);
     let RunInputs {
         matrix,
+        lock,
         policy,
         cache,
         selection,
-        ..
     } = inputs;
-    let in_shard = selection
-        .cells
-        .into_iter()
-        .filter(|cell| args.shard.is_none_or(|shard| shard.has(cell)));
-    let (cells, left_out) = resolve_auto(in_shard.collect());
+    let mut in_shard = selection.cells;
+    in_shard.retain(|cell| args.shard.is_none_or(|shard| shard.has(cell)));
+    let (cells, left_out) = resolve_auto(in_shard);
     let unfinished = cells.iter().map(|cell| {
-        CellResult::unfinished(
-            cell,
-            args.rerun_command(cell, policy, paths),
-            accept_command(cell, policy, paths),
-        )
+        let rerun = args.rerun_command(cell, policy, paths);
+        let mut result = CellResult::unfinished(cell, rerun, accept_command(cell, policy, paths));
+        result.for_bless.definition = Some(matrix.definition_of(cell));
+        result
     });
     let mut results = Results::new(info, args.shard, unfinished.collect(), left_out);
+    check_outputs(&results, &protected, paths)?;
     let save = |results: &Results| {
         write_json(&Results::path(paths.out()), results)
             .and_then(|()| report::write(results, None, paths.out()))
@@ -113,12 +116,7 @@ pub(super) fn execute(args: &Args, paths: &Paths, inputs: RunInputs) -> Result<F
     // Written first, so that a killed run does not leave the last run's green behind.
     save(&results).map_err(untested)?;
     if cells.is_empty() {
-        let reason = if results.left_out.is_empty() {
-            "this shard has no cell; use fewer shards"
-        } else {
-            "this machine can run none of the selected cells"
-        };
-        return Err(Untested(reason.into()).into());
+        return Err(Untested(results.errors().join("; ")).into());
     }
 
     let jobs = args
@@ -128,6 +126,7 @@ pub(super) fn execute(args: &Args, paths: &Paths, inputs: RunInputs) -> Result<F
         .min(cells.len());
 
     let pipeline = Pipeline {
+        lock,
         always_capture: args.capture,
         cold_boot: args.cold_boot,
         guest_slots: tokio::sync::Semaphore::new(jobs),
@@ -139,9 +138,11 @@ pub(super) fn execute(args: &Args, paths: &Paths, inputs: RunInputs) -> Result<F
     ));
     let scheduler::Scheduled { pins, interrupted } =
         scheduler::run(&pipeline, &cells, &mut results).map_err(|error| untested(error.into()))?;
-    lock::write(&Results::lock_path(paths.out()), &pins)
-        .and_then(|()| save(&results))
-        .map_err(untested)?;
+    let resolved = Results::lock_path(paths.out());
+    if !files::is_same(&resolved, &paths.lock_path()) {
+        lock::write(&resolved, &pins).map_err(untested)?;
+    }
+    save(&results).map_err(untested)?;
     Ok(Finished {
         results,
         interrupted,
@@ -149,9 +150,24 @@ pub(super) fn execute(args: &Args, paths: &Paths, inputs: RunInputs) -> Result<F
     })
 }
 
+/// A locked run may take its lock from the results that it replaces, as a `rerun` command does.
+/// That lock holds all that the run resolves, so it stays as it is.
+fn check_outputs(results: &Results, protected: &Protected, paths: &Paths) -> Result<()> {
+    let mut outputs = results.files(paths.out());
+    outputs.extend(report::files(paths.out()));
+    if results.run.policy == Policy::Locked {
+        let lock = files::resolved(&paths.lock_path());
+        let is_a_lock = |path: &Path| path.extension() == Some("lock".as_ref());
+        outputs.retain(|path| !is_a_lock(path) || files::resolved(path) != lock);
+    }
+    protected.check(outputs, ANOTHER_OUT)
+}
+
 /// Sets aside the `auto` cells that this machine cannot run, and says what it chose.
 fn resolve_auto(cells: Vec<Cell>) -> (Vec<Cell>, Vec<LeftOut>) {
-    let (mut kept, mut left_out, mut obstacles) = (Vec::new(), Vec::new(), BTreeMap::new());
+    let mut kept = Vec::new();
+    let mut left_out = Vec::new();
+    let mut obstacles = BTreeMap::new();
     for cell in cells {
         let obstacle = match cell.backend {
             _ if !cell.auto => None,
@@ -170,16 +186,13 @@ fn resolve_auto(cells: Vec<Cell>) -> (Vec<Cell>, Vec<LeftOut>) {
         }
     }
     for (backend, is_docker) in [("qemu", false), ("docker", true)] {
-        match kept
-            .iter()
-            .filter(|cell| cell.auto && (cell.backend == Backend::Docker) == is_docker)
-            .count()
-        {
-            0 => {}
-            chosen => say(format!(
+        let is_chosen = |cell: &&Cell| cell.auto && (cell.backend == Backend::Docker) == is_docker;
+        let chosen = kept.iter().filter(is_chosen).count();
+        if chosen > 0 {
+            say(format!(
                 "auto: chose {backend} for {}",
                 count(chosen, "cell")
-            )),
+            ));
         }
     }
     for LeftOut { id, reason } in &left_out {
@@ -190,21 +203,24 @@ fn resolve_auto(cells: Vec<Cell>) -> (Vec<Cell>, Vec<LeftOut>) {
 
 impl Args {
     fn rerun_command(&self, cell: &Cell, policy: Policy, paths: &Paths) -> String {
-        let words = ["--cell".to_owned(), cell.id()]
-            .into_iter()
-            .chain(self.selectors.flags_beside_cell());
-        with_versions(
-            words
-                .chain(self.versions.offline.then(|| "--offline".to_owned()))
-                .collect(),
-            cell,
-            policy,
-            paths,
-        )
+        let mut words = vec!["--cell".to_owned(), cell.id()];
+        words.extend(self.selectors.flags_beside_cell(cell));
+        if self.versions.offline {
+            words.push("--offline".into());
+        }
+        if policy != Policy::Pinned {
+            words.push("--locked".into());
+        }
+        let mut paths = paths.clone();
+        // A run that resolved anew is repeated from the lock that the cell saved.
+        if policy == Policy::Latest {
+            paths.lock = Some(CellFolder::at(paths.out(), &cell.id()).lock());
+        }
+        paths.command_line(words)
     }
 }
 
-/// Names a backend, because only a guest can prove a golden.
+/// The command names a backend, because only a guest can prove a golden.
 fn accept_command(cell: &Cell, policy: Policy, paths: &Paths) -> String {
     let glob = format!("{}/{}/{}/*", cell.distro, cell.build, cell.arch);
     let mut words = vec!["bless", "--cell", &glob];
@@ -213,30 +229,10 @@ fn accept_command(cell: &Cell, policy: Policy, paths: &Paths) -> String {
         let out = paths.out().to_string_lossy();
         return paths.command_line(words.into_iter().chain(["--from", &out]).map(String::from));
     }
-    words.extend([
-        "--backend",
-        if cell.backend == Backend::Docker {
-            "docker"
-        } else {
-            "qemu"
-        },
-    ]);
-    words.extend(
-        cell.backend
-            .kernel()
-            .into_iter()
-            .flat_map(|kernel| ["--kernel", kernel]),
-    );
-    paths.command_line(words.into_iter().map(String::from))
-}
-
-/// A run that resolved anew is repeated from the lock that the cell saved.
-fn with_versions(mut words: Vec<String>, cell: &Cell, policy: Policy, paths: &Paths) -> String {
-    words.extend((policy != Policy::Pinned).then(|| "--locked".into()));
-    let saved = (policy == Policy::Latest).then(|| CellFolder::at(paths.out(), &cell.id()).lock());
-    Paths {
-        lock: saved.or(paths.lock.clone()),
-        ..paths.clone()
+    match &cell.backend {
+        Backend::Docker => words.extend(["--backend", "docker"]),
+        Backend::Qemu { name, .. } => words.extend(["--backend", "qemu", "--kernel", name]),
+        Backend::Static => words.extend(["--backend", "qemu"]),
     }
-    .command_line(words)
+    paths.command_line(words.into_iter().map(String::from))
 }

@@ -64,7 +64,8 @@ pub fn run(args: &Args, paths: &Paths) -> Result<Exit> {
         .enable_all()
         .build()?;
     let ended = runtime.block_on(async {
-        let (mut interrupts, phase) = (Interrupts::listen()?, Phase::hidden());
+        let mut interrupts = Interrupts::listen()?;
+        let phase = Phase::hidden();
         tokio::select! {
             ended = pipeline.open(cell, &phase) => match ended {
                 Ok(()) => Ok(Exit::Success),

@@ -25,41 +25,45 @@ pub struct Args {
 }
 
 pub fn run(args: Args, paths: &Paths) -> Result<Exit> {
-    let inputs = RunInputs::new(
-        &args.selectors,
-        &Versions {
-            latest: true,
-            ..Versions::default()
-        },
-        paths,
-    )?;
-    let (resolved, failures) = fetch(&inputs);
-    let moved = lock::changes(&inputs.lock, &resolved);
-    moved.iter().for_each(|line| say(printable(line)));
-    // Only a whole matrix that was all reached shows which requests are no longer made.
-    let is_whole = args.selectors == Selectors::default() && failures.is_empty();
-    let mut pins = if is_whole {
-        Pins::new()
-    } else {
-        inputs.lock.clone()
+    let latest = Versions {
+        latest: true,
+        ..Versions::default()
     };
-    pins.extend(resolved);
-    inputs
-        .lock
-        .keys()
-        .filter(|request| !pins.contains_key(*request))
-        .for_each(|request| say(printable(&format!("unused {request}"))));
-    if pins != inputs.lock {
-        lock::write(&paths.lock_path(), &pins)?;
+    let inputs = RunInputs::new(&args.selectors, &latest, paths)?;
+    let (resolved, failures) = fetch(&inputs);
+
+    // Another command may have changed the lock during the downloads. Only the differences from the
+    // lock that was read before them are applied, so that its pins stay.
+    let mut edit = lock::Edit::begin(&paths.lock_path())?;
+    let before = edit.pins.clone();
+    for (request, packages) in &resolved {
+        if inputs.lock.get(request) != Some(packages) || !before.contains_key(request) {
+            edit.pins.insert(request.clone(), packages.clone());
+        }
     }
-    failures
-        .iter()
-        .for_each(|failure| say(printable(&format!("kept   {failure}"))));
-    let state = if pins == inputs.lock {
+    for line in lock::changes(&before, &edit.pins) {
+        say(printable(&line));
+    }
+    // Only a whole matrix that was all reached shows which requests are no longer made.
+    if args.selectors == Selectors::default() && failures.is_empty() {
+        for request in inputs
+            .lock
+            .keys()
+            .filter(|request| !resolved.contains_key(*request))
+        {
+            edit.pins.remove(request);
+            say(printable(&format!("unused {request}")));
+        }
+    }
+    let state = if edit.pins == before {
         "is unchanged"
     } else {
+        edit.save()?;
         "was written"
     };
+    for failure in &failures {
+        say(printable(&format!("kept   {failure}")));
+    }
     say(format!(
         "{} {state}; {} could not be reached",
         paths.lock_path().display(),
@@ -86,21 +90,21 @@ pub(super) fn fetch(inputs: &RunInputs) -> (Pins, BTreeSet<String>) {
         match fetch_cell(&cache, cell) {
             // All of a cell's requests move together, or none does.
             Ok(()) => pins.extend(cache.journal().pins),
-            Err(why) => drop(failures.insert(format!(
-                "{}/{}/{}: {why}",
-                cell.distro, cell.build, cell.arch
-            ))),
+            Err(why) => {
+                failures.insert(format!(
+                    "{}/{}/{}: {why}",
+                    cell.distro, cell.build, cell.arch
+                ));
+            }
         }
-        cache
-            .journal()
-            .notes
-            .iter()
-            .for_each(|note| say(printable(&format!("note   {note}"))));
+        for note in cache.journal().notes {
+            say(printable(&format!("note   {note}")));
+        }
     }
     (pins, failures)
 }
 
-fn fetch_cell(cache: &Cache, cell: &Cell) -> Result<(), String> {
+pub(super) fn fetch_cell(cache: &Cache, cell: &Cell) -> Result<(), String> {
     if let Some(reason) = &cell.unresolved {
         return Err(reason.clone());
     }

@@ -6,7 +6,10 @@ use super::{
     golden::{Change, Reach, compare},
     known::{Waiver, apply_waivers},
 };
-use crate::{golden::Golden, verdict::Verdict};
+use crate::{
+    golden::Golden,
+    verdict::{Confirmation, Verdict},
+};
 
 #[derive(Debug, Default)]
 pub struct Goldens {
@@ -33,6 +36,7 @@ pub fn judge(findings: &Findings, goldens: &Goldens, waivers: &[Waiver<'_>]) -> 
         changes: Vec::new(),
         golden_release: goldens.build.as_ref().map(|golden| golden.release.clone()),
     };
+    // Where the extraction is known to fail, there is nothing that a golden could hold.
     let has_nothing_right = judgement.verdict == Verdict::Known && findings.facts.is_empty();
     // What is wrong would differ from the golden too, and bury the cause.
     if judgement.verdict != Verdict::Fail && !has_nothing_right {
@@ -43,16 +47,11 @@ pub fn judge(findings: &Findings, goldens: &Goldens, waivers: &[Waiver<'_>]) -> 
 
 impl Judgement {
     fn compare(&mut self, findings: &Findings, goldens: &Goldens) {
-        // Stacks that are known to be wrong have no golden, and the facts are still guarded.
-        let is_known = self.verdict == Verdict::Known;
-        let reach = if is_known {
-            Reach::Static
-        } else {
-            findings.reach
-        };
+        let reach = findings.reach;
         let mut lacks_golden = goldens.build.is_none();
         if let Some(golden) = &goldens.build {
-            self.changes = compare(golden, &findings.build, reach);
+            let expected = self.without_waived(golden.clone(), &findings.build);
+            self.changes = compare(&expected, &findings.build, reach);
             for &part in reach.parts() {
                 let changes = self.changes.iter().filter(|change| change.part == part);
                 self.checks.push(golden_check(part.name(), changes));
@@ -67,7 +66,7 @@ impl Judgement {
                 self.changes.extend(moved);
             }
         }
-        if lacks_golden && !is_known {
+        if lacks_golden {
             self.verdict = Verdict::New;
         }
         for change in &mut self.changes {
@@ -76,6 +75,43 @@ impl Judgement {
                 change.detail += &format!("   ({}, {})", proven.fact.source, proven.confirmed);
             }
         }
+    }
+
+    /// Takes from a golden the confirmations, stacks and ways whose own check has failed as
+    /// expected. They were not proven, and would show as gone.
+    fn without_waived(&self, mut golden: Golden, proven: &Golden) -> Golden {
+        let find = |name: CheckName<'_>| {
+            let name = name.to_string();
+            self.checks.iter().find(|check| check.name == name)
+        };
+        for (truth, confirmation) in [
+            ("dwarf", Confirmation::Dwarf),
+            ("debug-offsets", Confirmation::DebugOffsets),
+            ("symbol", Confirmation::Symbol),
+        ] {
+            if find(CheckName::Facts(truth)).is_some_and(|check| !check.ok) {
+                golden.confirmed.retain(|_, by| *by != confirmation);
+            }
+        }
+        let mut lacks_a_run = false;
+        golden.stacks.retain(|workload, _| {
+            if find(CheckName::Native(workload)).is_some_and(|check| !check.ok) {
+                return false;
+            }
+            match find(CheckName::Stacks(workload)) {
+                Some(check) if !check.ok => {
+                    lacks_a_run |= check.samples.is_none();
+                    proven.stacks.contains_key(workload)
+                }
+                _ => true,
+            }
+        });
+        golden.ways.retain(|way| match find(CheckName::Way(way)) {
+            Some(check) => check.ok,
+            // The workload that was never sampled may be the one that tries this way.
+            None => !lacks_a_run,
+        });
+        golden
     }
 }
 
@@ -89,6 +125,7 @@ fn golden_check<'a>(part: &str, changes: impl Iterator<Item = &'a Change>) -> Ch
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::judge::check::SampleCounts;
 
     fn golden(offset: i64, instruction: &str) -> Golden {
         let text = format!(
@@ -118,6 +155,49 @@ mod tests {
         assert_eq!(verdict(&[true], same(), same()), Verdict::Pass);
         assert_eq!(verdict(&[true, false], same(), same()), Verdict::Fail);
         assert_eq!(verdict(&[], same(), same()), Verdict::Fail);
+    }
+
+    #[test]
+    fn a_known_failure_hides_no_other_stack_no_way_and_no_missing_golden() {
+        let read = |keys: &str| {
+            let text = format!("{{ version: 1, release: x, facts: {{ a: 8 }}, {keys} }}");
+            serde_yaml::from_str::<Golden>(&text).unwrap()
+        };
+        let fact = r#"{ "value": 8, "source": "code", "from": "f", "confirmed": "none" }"#;
+        let findings = Findings {
+            checks: vec![
+                Check::passed(CheckName::Way("dtv"), ""),
+                Check::passed(CheckName::Stacks("chain"), ""),
+                Check::failed(CheckName::Stacks("gc"), "").with_samples(SampleCounts::default()),
+            ],
+            facts: [("a".into(), serde_json::from_str(fact).unwrap())].into(),
+            build: read("ways: [dtv], stacks: { chain: { main: [park] } }"),
+            reach: Reach::Everything,
+            ..Findings::default()
+        };
+        let verdict = |build| {
+            let waiver = Waiver {
+                check: "stacks.gc",
+                reason: "why",
+            };
+            judge(
+                &findings,
+                &Goldens {
+                    build,
+                    kernel: None,
+                },
+                &[waiver],
+            )
+            .verdict
+        };
+        let golden = |ways: &str, frame: &str| {
+            let stacks = format!("{{ chain: {{ main: [{frame}] }}, gc: {{ main: [collect] }} }}");
+            Some(read(&format!("ways: [{ways}], stacks: {stacks}")))
+        };
+        assert_eq!(verdict(golden("dtv", "park")), Verdict::Known);
+        assert_eq!(verdict(golden("dtv", "other")), Verdict::Drift);
+        assert_eq!(verdict(golden("dtv, static-tls", "park")), Verdict::Drift);
+        assert_eq!(verdict(None), Verdict::New);
     }
 
     #[test]

@@ -13,25 +13,34 @@ pub struct Waiver<'a> {
     pub reason: &'a str,
 }
 
+impl Waiver<'_> {
+    /// If the guest is not the one that was asked for, nothing is known of the cell, so no entry
+    /// covers that check. A difference from the golden is for `bless` to accept.
+    pub fn covers(&self, check: &Check) -> bool {
+        check.is_against_truth()
+            && check.name != CheckName::GuestIdentity.to_string()
+            && WildMatch::new(self.check).matches(&check.name)
+    }
+}
+
 /// Marks the failures that are expected, and gives `Pass`, `Known` or `Fail`.
 pub fn apply_waivers(checks: &mut Vec<Check>, waivers: &[Waiver<'_>]) -> Verdict {
     let mut stale = Vec::new();
-    for Waiver {
-        check: pattern,
-        reason,
-    } in waivers
-    {
-        let glob = WildMatch::new(pattern);
-        let named: Vec<_> = checks
+    for waiver in waivers {
+        let Waiver {
+            check: pattern,
+            reason,
+        } = *waiver;
+        let covered: Vec<_> = checks
             .iter_mut()
-            .filter(|check| glob.matches(&check.name))
+            .filter(|check| waiver.covers(check))
             .collect();
-        if !named.is_empty() && named.iter().all(|check| check.ok) {
+        if !covered.is_empty() && covered.iter().all(|check| check.ok) {
             let advice = format!("{pattern} passes now; remove it from `known:` ({reason})");
             stale.push(Check::failed(CheckName::Known, advice));
         }
-        for failed in named.into_iter().filter(|check| !check.ok) {
-            failed.known = Some((*reason).to_owned());
+        for failed in covered.into_iter().filter(|check| !check.ok) {
+            failed.known = Some(reason.to_owned());
         }
     }
     checks.extend(stale);
@@ -60,6 +69,18 @@ mod tests {
                 reason: "why",
             }],
         )
+    }
+
+    #[test]
+    fn no_entry_waives_the_identity_of_the_guest() {
+        for check in ["*", "guest.identity"] {
+            let mut checks = vec![Check::failed(CheckName::GuestIdentity, "another kernel")];
+            let waiver = Waiver {
+                check,
+                reason: "why",
+            };
+            assert_eq!(apply_waivers(&mut checks, &[waiver]), Verdict::Fail);
+        }
     }
 
     #[test]

@@ -1,6 +1,6 @@
 //! One build on one architecture and backend, with all that is needed to run it.
 
-use std::{path::PathBuf, sync::Arc};
+use std::{collections::BTreeMap, path::PathBuf, sync::Arc};
 
 use stackproof_guest::{Language, Workload};
 use stackproof_images::{KernelSource, Source};
@@ -8,7 +8,7 @@ use stackproof_profiler::Arch;
 
 use crate::{
     golden::{KERNELS, Store},
-    subject::Subject,
+    subject::{OWN_PROFILER, Subject},
     survey::Setup,
     values::Name,
 };
@@ -32,6 +32,8 @@ pub struct Cell {
     pub source_key: String,
     pub runs_own_profiler: bool,
     pub subjects: Vec<Arc<Subject>>,
+    /// The selected profilers that do not read the language.
+    pub unread_by: Vec<String>,
     /// The workloads that run.
     pub workloads: Vec<Workload>,
     /// All the workloads of the build, whatever was selected.
@@ -73,6 +75,41 @@ impl Cell {
             self.arch,
             self.backend.label()
         )
+    }
+
+    /// The names of the selected profilers that read the cell's language.
+    pub fn profilers(&self) -> impl Iterator<Item = &str> {
+        let own = if self.runs_own_profiler {
+            Some(OWN_PROFILER)
+        } else {
+            None
+        };
+        own.into_iter()
+            .chain(self.subjects.iter().map(|subject| subject.name()))
+    }
+
+    pub(super) fn has_a_profiler(&self) -> bool {
+        self.profilers().next().is_some()
+    }
+
+    /// The selected profilers that cannot be judged in this cell, each with the reason.
+    pub fn not_judged(&self) -> BTreeMap<String, String> {
+        let mut reasons = BTreeMap::new();
+        for name in &self.unread_by {
+            reasons.insert(
+                name.clone(),
+                format!("it does not read {}", self.language.name),
+            );
+        }
+        if self.backend == Backend::Static {
+            for subject in &self.subjects {
+                reasons.insert(
+                    subject.name().into(),
+                    "the static backend has no guest".into(),
+                );
+            }
+        }
+        reasons
     }
 
     pub fn has_all_workloads(&self) -> bool {

@@ -3,20 +3,19 @@
 use clap::ValueEnum;
 use indexmap::IndexMap;
 use stackproof_profiler::Arch;
-use wildmatch::WildMatch;
 
 use super::{
     backend_choice::BackendChoice,
     cell::{Backend, Cell, Minors},
     file::{Matrix, Profile},
     listed::Listed,
-    selectors::Selectors,
+    selectors::{Selectors, any_matches, may_match},
     shard::source_key,
 };
 use crate::{
     backend::host,
     nearest,
-    subject::Choice,
+    subject::{Choice, OWN_PROFILER},
     values::{Name, unwrapped},
     verdict::Untested,
 };
@@ -30,7 +29,8 @@ struct ChosenBackend {
 }
 
 impl Selectors {
-    /// The profile's cells, on the backends and kernels that were asked for.
+    /// The profile's cells, on the backends and kernels that were asked for. The cells that none of
+    /// the chosen profilers reads are among them.
     pub(super) fn expand(
         &self,
         matrix: &Matrix,
@@ -45,34 +45,14 @@ impl Selectors {
             {
                 continue;
             }
-            for arch in listed.arch() {
-                if profile
-                    .arch
-                    .as_ref()
-                    .is_some_and(|wanted| !unwrapped(wanted).contains(&arch))
-                {
-                    continue;
-                }
-                let Some(mut build) = listed.cell(arch, &choice)? else {
-                    continue;
-                };
-                build.keep_workloads(|name| allows(&profile.workloads, name));
-                let builds = if listed.build.each.is_some() && self.may_want(profile, &listed, arch)
-                {
-                    build.for_each_minor(minors)
-                } else {
-                    vec![build]
-                };
-                let backends = self.backends(profile, &listed, arch)?;
-                for build in builds.iter().filter(|build| !build.workloads.is_empty()) {
-                    for ChosenBackend { backend, auto } in &backends {
-                        let cell = Cell {
-                            backend: backend.clone(),
-                            auto: *auto,
-                            ..build.clone()
-                        };
-                        cells.entry(cell.id()).or_insert(cell);
-                    }
+            let mut architectures = listed.arch();
+            if let Some(wanted) = &profile.arch {
+                architectures.retain(|arch| unwrapped(wanted).contains(arch));
+            }
+            for arch in architectures {
+                let build = listed.cell(arch, &choice)?;
+                for cell in self.cells_of(build, profile, &listed, minors)? {
+                    cells.entry(cell.id()).or_insert(cell);
                 }
             }
             if cells.len() > MAX_CELLS {
@@ -84,42 +64,50 @@ impl Selectors {
         Ok(cells.into_values().collect())
     }
 
-    /// The profilers of the command line, or else those of the profile.
-    pub(super) fn profilers(&self, matrix: &Matrix, profile: &Profile) -> Result<Choice, Untested> {
-        let mut asked = Vec::new();
-        for word in &self.profiler {
-            // A path may hold a comma.
-            if word.contains('=') {
-                asked.push(word.clone());
-            } else {
-                asked.extend(word.split(',').map(String::from));
+    /// Puts a build on each of its backends, once for each of its minor versions.
+    fn cells_of(
+        &self,
+        mut build: Cell,
+        profile: &Profile,
+        listed: &Listed<'_>,
+        minors: Minors<'_>,
+    ) -> Result<Vec<Cell>, Untested> {
+        build.keep_workloads(|name| allows(&profile.workloads, name));
+        let will_run = build.has_a_profiler();
+        let backends = match self.backends(profile, listed, build.arch) {
+            Err(_) if !will_run => Vec::new(),
+            backends => backends?,
+        };
+        let is_range = listed.build.each.is_some();
+        let builds = if will_run && is_range && self.may_want(profile, listed, build.arch) {
+            build.for_each_minor(minors)
+        } else {
+            vec![build]
+        };
+        let mut cells = Vec::new();
+        for build in builds.iter().filter(|build| !build.workloads.is_empty()) {
+            for ChosenBackend { backend, auto } in &backends {
+                cells.push(Cell {
+                    backend: backend.clone(),
+                    auto: *auto,
+                    ..build.clone()
+                });
             }
         }
-        if asked.is_empty() {
-            asked.extend(profile.profilers.iter().flatten().map(Name::to_string));
-        }
-        matrix
-            .profilers
-            .choose(&asked, &matrix.folder)
-            .map_err(Untested)
+        Ok(cells)
     }
 
     /// Expanding a range asks its archive, which must not happen for a build that is not wanted.
     fn may_want(&self, profile: &Profile, listed: &Listed<'_>, arch: Arch) -> bool {
-        let may_match = |globs: &[String], start: &str| {
-            let agrees = |glob: &String| {
-                let literal = glob.split(['*', '?']).next().unwrap_or_default();
-                literal.starts_with(start) || start.starts_with(literal)
-            };
-            globs.is_empty() || globs.iter().any(agrees)
+        let may_allow = |globs: &[String], start: &str| {
+            globs.is_empty() || globs.iter().any(|glob| may_match(glob, start))
         };
         let id = format!("{}/{}", listed.distro_name, listed.name);
-        let is_distro = |glob: &String| WildMatch::new(glob).matches(listed.distro_name);
-        (self.distro.is_empty() || self.distro.iter().any(is_distro))
+        any_matches(&self.distro, listed.distro_name)
             && (self.arch.is_empty() || self.arch.contains(&arch))
-            && may_match(&self.build, listed.name)
-            && may_match(&self.cell, &id)
-            && may_match(profile.cells.as_deref().unwrap_or_default(), &id)
+            && may_allow(&self.build, listed.name)
+            && may_allow(&self.cell, &id)
+            && may_allow(profile.cells.as_deref().unwrap_or_default(), &id)
     }
 
     fn backends(
@@ -221,15 +209,21 @@ impl Matrix {
 }
 
 impl Listed<'_> {
-    /// The build on one architecture, before it has a backend. There is no cell if none of the
-    /// chosen profilers reads the build's language.
-    fn cell(&self, arch: Arch, choice: &Choice) -> Result<Option<Cell>, Untested> {
+    /// The build on one architecture, before it has a backend.
+    fn cell(&self, arch: Arch, choice: &Choice) -> Result<Cell, Untested> {
         let language = self.language();
         let runs_own_profiler = choice.own && language.reader.is_some();
-        let mut subjects = choice.subjects.clone();
-        subjects.retain(|subject| subject.reads(language));
-        if !runs_own_profiler && subjects.is_empty() {
-            return Ok(None);
+        let mut unread_by = Vec::new();
+        if choice.own && !runs_own_profiler {
+            unread_by.push(OWN_PROFILER.to_owned());
+        }
+        let mut subjects = Vec::new();
+        for subject in &choice.subjects {
+            if subject.reads(language) {
+                subjects.push(subject.clone());
+            } else {
+                unread_by.push(subject.name().to_owned());
+            }
         }
         let workloads = self.workloads(runs_own_profiler);
         // The key is the same wherever the matrix lies.
@@ -239,7 +233,7 @@ impl Listed<'_> {
         }
         .source(arch)
         .ok();
-        Ok(Some(Cell {
+        Ok(Cell {
             distro: self.distro_name.clone(),
             build: self.name.clone(),
             arch,
@@ -253,8 +247,9 @@ impl Listed<'_> {
             source_key: source_key(arch, source.as_ref()),
             runs_own_profiler,
             subjects,
+            unread_by,
             all_workloads: workloads.as_slice().into(),
             workloads,
-        }))
+        })
     }
 }

@@ -7,12 +7,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, de::IgnoredAny};
 use stackproof_guest::Workload;
 use stackproof_profiler::Arch;
-use wildmatch::WildMatch;
 
-use super::{backend_choice::BackendChoice, build::BuildEntry, kernel::KernelEntry};
+use super::{backend_choice::BackendChoice, build::BuildEntry, kernel::KernelEntry, known::Known};
 use crate::{
     backend::qemu::DEFAULT_MEMORY,
-    subject::{OWN_PROFILER, SubjectEntries},
+    subject::SubjectEntries,
     values::{Keyword, Name},
     verdict::FailOn,
 };
@@ -96,21 +95,6 @@ pub(super) struct Profile {
     pub(super) qualify: bool,
 }
 
-/// A failure that is expected.
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
-#[serde(
-    deny_unknown_fields,
-    expecting = "a map with `cell`, `check` and `reason`"
-)]
-pub struct Known {
-    /// A glob of cell ids. `check` is a glob too.
-    pub cell: String,
-    pub check: String,
-    pub reason: String,
-    /// The profiler that fails. By default it is stackproof's own.
-    pub profiler: Option<Name>,
-}
-
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(
     deny_unknown_fields,
@@ -155,11 +139,4 @@ const fn default_memory() -> u32 {
 
 fn default_golden() -> PathBuf {
     "golden".into()
-}
-
-impl Known {
-    pub fn applies_to(&self, cell_id: &str, profiler: &str) -> bool {
-        self.profiler.as_deref().unwrap_or(OWN_PROFILER) == profiler
-            && WildMatch::new(&self.cell).matches(cell_id)
-    }
 }

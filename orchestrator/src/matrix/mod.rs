@@ -6,12 +6,15 @@
 mod backend_choice;
 mod build;
 mod cell;
+mod definition;
 mod expand;
 mod file;
 mod flaw;
 mod kernel;
+mod known;
 mod listed;
 mod load;
+mod profilers;
 mod select;
 mod selectors;
 mod setup;
@@ -22,7 +25,9 @@ mod workloads;
 
 pub use backend_choice::BackendChoice;
 pub use cell::{Backend, Cell};
-pub use file::{Known, Matrix, Timeouts};
+pub use file::{Matrix, Timeouts};
+pub use known::Known;
+pub use profilers::SelectedProfilers;
 pub use select::Selection;
 pub use selectors::{CellNames, Selectors};
 pub use shard::Shard;

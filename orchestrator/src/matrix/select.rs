@@ -8,8 +8,10 @@ use wildmatch::WildMatch;
 use super::{
     cell::{Cell, Minors},
     file::{Matrix, Profile},
+    known::Known,
     listed::Listed,
-    selectors::{CellNames, Selectors, keep_matching},
+    profilers::SelectedProfilers,
+    selectors::{CellNames, Selectors, any_matches, keep_matching, may_match},
 };
 use crate::{
     nearest,
@@ -20,10 +22,51 @@ use crate::{
 pub struct Selection {
     /// The cells, in the matrix's order. There is at least one.
     pub cells: Vec<Cell>,
+    /// The cells that the selectors allow, and that do not run because no selected profiler reads
+    /// their language.
+    pub unread: Vec<Cell>,
+    pub profilers: SelectedProfilers,
     pub fail_on: FailOn,
     pub qualify: bool,
     /// The builds of the matrix that none of the cells is of.
     pub left_aside: Vec<String>,
+}
+
+impl Selection {
+    /// The `known:` entries that should match a check of these cells, and those that name no cell
+    /// of the matrix at all.
+    pub fn known_to_match(&self, matrix: &Matrix) -> Vec<Known> {
+        let mut entries = matrix.known.clone();
+        entries.retain(|known| {
+            self.cells.iter().any(|cell| known.is_tested_by(cell))
+                || !matrix
+                    .builds()
+                    .any(|listed| may_name_a_cell(known, &listed))
+        });
+        entries
+    }
+}
+
+/// The command line can put a build on any backend and kernel.
+fn may_name_a_cell(known: &Known, listed: &Listed<'_>) -> bool {
+    let build = format!("{}/{}", listed.distro_name, listed.name);
+    if listed.build.each.is_some() {
+        return may_match(&known.cell, &build);
+    }
+    let mut backends = vec!["docker".to_owned(), "static".to_owned()];
+    backends.extend(
+        listed
+            .matrix
+            .kernels
+            .keys()
+            .map(|name| format!("qemu-{name}")),
+    );
+    listed.arch().iter().any(|arch| {
+        let mut ids = backends
+            .iter()
+            .map(|backend| format!("{build}/{arch}/{backend}"));
+        ids.any(|id| known.names_cell(&id))
+    })
 }
 
 impl Selectors {
@@ -43,14 +86,15 @@ impl Selectors {
     pub fn select(&self, matrix: &Matrix, minors: Minors<'_>) -> Result<Selection, Untested> {
         let everything = Profile::default();
         let profile = self.profile_in(matrix)?.unwrap_or(&everything);
-        let mut cells = self.expand(matrix, profile, minors)?;
+        let globs = self.cell_globs(profile);
+        let all = self.expand(matrix, profile, minors)?.into_iter();
+        let (mut cells, mut unread): (Vec<_>, Vec<_>) = all.partition(Cell::has_a_profiler);
+        unread.retain(|cell| self.allows(cell) && any_matches(&globs, &cell.id()));
         if cells.is_empty() {
             let message = "no build has all that the profile, the kernel and the profilers ask for";
             return Err(Untested(message.into()));
         }
-        keep_matching(&mut cells, "cells:", &self.cell_globs(profile), |cell| {
-            vec![cell.id()]
-        })?;
+        keep_matching(&mut cells, "cells:", &globs, |cell| vec![cell.id()])?;
         self.keep(&mut cells, |cell| CellNames {
             distro: cell.distro.to_string(),
             build: cell.build.to_string(),
@@ -60,7 +104,9 @@ impl Selectors {
         self.keep_workloads(&mut cells)?;
         Ok(Selection {
             left_aside: builds_without_a_cell(matrix, &cells),
+            profilers: self.selected_profilers(matrix, profile, &cells),
             cells,
+            unread,
             fail_on: profile.fail_on.map(|keyword| keyword.0).unwrap_or_default(),
             qualify: profile.qualify,
         })
@@ -72,8 +118,9 @@ impl Selectors {
         };
         let profile = matrix.profiles.get(name.as_str()).ok_or_else(|| {
             let advice = nearest::advice(name, matrix.profiles.keys().map(|name| &**name));
+            let instead = "`--cell '*'` selects the whole matrix";
             Untested(format!(
-                "the matrix has no profile `{name}`; {advice}\n`--cell '*'` selects the whole matrix"
+                "the matrix has no profile `{name}`; {advice}\n{instead}"
             ))
         })?;
         Ok(Some(profile))

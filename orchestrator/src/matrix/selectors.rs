@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use stackproof_profiler::Arch;
 use wildmatch::WildMatch;
 
-use super::backend_choice::BackendChoice;
-use crate::{nearest, verdict::Untested};
+use super::{backend_choice::BackendChoice, cell::Cell};
+use crate::{nearest, subject::OWN_PROFILER, verdict::Untested};
 
 const DEFAULT_PROFILE: &str = "smoke";
 
@@ -79,6 +79,25 @@ impl Selectors {
         }
     }
 
+    /// Selects one cell for stackproof's own profiler, on whichever backend its id names.
+    pub fn of_cell(names: CellNames) -> Self {
+        let label = names.id.rsplit('/').next().unwrap_or_default();
+        let (backend, kernel) = match label.strip_prefix("qemu-") {
+            Some(kernel) => (BackendChoice::Qemu, vec![kernel.to_owned()]),
+            None if label == "docker" => (BackendChoice::Docker, Vec::new()),
+            None => (BackendChoice::Static, Vec::new()),
+        };
+        Self {
+            distro: vec![names.distro],
+            build: vec![names.build],
+            arch: vec![names.arch],
+            backend: vec![backend],
+            kernel,
+            profiler: vec![OWN_PROFILER.into()],
+            ..Self::default()
+        }
+    }
+
     /// The profile and the profilers alone, with no other selector.
     pub fn only_profile(&self) -> Self {
         Self {
@@ -89,7 +108,7 @@ impl Selectors {
     }
 
     /// The flags that `--cell` needs beside it to give the same cell again.
-    pub fn flags_beside_cell(&self) -> Vec<String> {
+    pub fn flags_beside_cell(&self, cell: &Cell) -> Vec<String> {
         let backends: Vec<_> = self.backend.iter().map(|backend| backend.name()).collect();
         let flags = [
             ("--profile", self.profile.clone().unwrap_or_default()),
@@ -97,10 +116,16 @@ impl Selectors {
             ("--kernel", self.kernel.join(",")),
             ("--workload", self.workload.join(",")),
         ];
-        let profilers = self
-            .profiler
-            .iter()
-            .map(|word| ("--profiler", word.clone()));
+        // A profiler that is named and then not judged would make that run an `error`.
+        let not_judged = cell.not_judged();
+        let mut profilers: Vec<_> = self.profiler_words().collect();
+        let is_judged = |word: &&str| !not_judged.contains_key(profiler_name(word));
+        if profilers.iter().any(is_judged) {
+            profilers.retain(is_judged);
+        }
+        let profilers = profilers
+            .into_iter()
+            .map(|word| ("--profiler", word.to_owned()));
         let given = flags
             .into_iter()
             .chain(profilers)
@@ -108,6 +133,26 @@ impl Selectors {
         given
             .flat_map(|(flag, value)| [flag.to_owned(), value])
             .collect()
+    }
+
+    /// Each `NAME` or `NAME=PATH` that `--profiler` gave.
+    pub(super) fn profiler_words(&self) -> impl Iterator<Item = &str> {
+        self.profiler.iter().flat_map(|value| {
+            // A path may hold a comma.
+            if value.contains('=') {
+                vec![value.as_str()]
+            } else {
+                value.split(',').collect()
+            }
+        })
+    }
+
+    /// Whether `--distro`, `--build`, `--arch` and `--cell` allow this cell.
+    pub(super) fn allows(&self, cell: &Cell) -> bool {
+        any_matches(&self.distro, &cell.distro)
+            && any_matches(&self.build, &cell.build)
+            && (self.arch.is_empty() || self.arch.contains(&cell.arch))
+            && any_matches(&self.cell, &cell.id())
     }
 
     pub(super) fn replaces_backends(&self) -> bool {
@@ -132,6 +177,22 @@ impl Selectors {
         })?;
         keep_matching(cells, "--cell", &self.cell, |cell| vec![names(cell).id])
     }
+}
+
+/// The `NAME` of `NAME=PATH`.
+pub(super) fn profiler_name(word: &str) -> &str {
+    word.split_once('=').map_or(word, |(name, _)| name)
+}
+
+/// An empty list of globs matches every name.
+pub(super) fn any_matches(globs: &[String], name: &str) -> bool {
+    globs.is_empty() || globs.iter().any(|glob| WildMatch::new(glob).matches(name))
+}
+
+/// Whether a glob could match some name that begins with `start`.
+pub(super) fn may_match(glob: &str, start: &str) -> bool {
+    let literal = glob.split(['*', '?']).next().unwrap_or_default();
+    literal.starts_with(start) || start.starts_with(literal)
 }
 
 /// Keeps the cells of which some name matches some glob, or all of them if there is no glob. Every

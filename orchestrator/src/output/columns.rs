@@ -11,20 +11,20 @@ pub fn side_by_side(old: &[String], new: &[String]) -> String {
         capture_diff_slices(Algorithm::Myers, old, new),
         CONTEXT_LINES,
     ) {
-        rows.extend((!rows.is_empty()).then_some(("…", ' ', "…")));
+        if !rows.is_empty() {
+            rows.push(("…", ' ', "…"));
+        }
         for (tag, left, right) in group.iter().map(similar::DiffOp::as_tag_tuple) {
-            let (left, right) = (&old[left], &new[right]);
-            rows.extend((0..left.len().max(right.len())).map(|row| {
-                match (left.get(row), right.get(row)) {
-                    (Some(left), Some(right)) => (
-                        left.as_str(),
-                        if tag == DiffTag::Equal { ' ' } else { '|' },
-                        right.as_str(),
-                    ),
+            let left = &old[left];
+            let right = &new[right];
+            let mark = if tag == DiffTag::Equal { ' ' } else { '|' };
+            for row in 0..left.len().max(right.len()) {
+                rows.push(match (left.get(row), right.get(row)) {
+                    (Some(left), Some(right)) => (left.as_str(), mark, right.as_str()),
                     (Some(left), None) => (left.as_str(), '<', ""),
                     (None, right) => ("", '>', right.map_or("", String::as_str)),
-                }
-            }));
+                });
+            }
         }
     }
     let width = rows

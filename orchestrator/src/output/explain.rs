@@ -62,6 +62,11 @@ pub fn explain(cell: &CellResult, out: &Path) -> String {
             }
         });
         lines.push(format!("  accept: {}", cell.accept));
+    } else if cell.verdict == Verdict::New {
+        let advice = "`bless` writes none while a check fails, even a known one";
+        lines.push(format!(
+            "  there is no golden yet for this build or its kernel; {advice}"
+        ));
     }
     let folder = CellFolder::at(out, &cell.id);
     let log = [folder.console(), folder.result()]

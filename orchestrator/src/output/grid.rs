@@ -29,25 +29,32 @@ pub fn closing(results: &Results, elapsed: Option<Duration>) -> String {
             "{cells}: no guest ran, and only facts and code layout were compared"
         ));
     }
-    let mut verdicts = BTreeMap::<Verdict, usize>::new();
-    for cell in &results.cells {
-        *verdicts.entry(cell.verdict).or_default() += 1;
+    lines.extend(results.not_judged());
+    for line in results.unmatched_known() {
+        lines.push(format!("warning: {line}"));
     }
-    let tally = verdicts
-        .iter()
-        .map(|(verdict, cells)| format!("{cells} {}", verdict.style().apply_to(verdict)));
-    let left_out =
-        (!results.left_out.is_empty()).then(|| format!("{} left out", results.left_out.len()));
-    let tally: Vec<_> = tally.chain(left_out).collect();
+    let mut tally = Vec::new();
+    for (verdict, cells) in results.tally() {
+        tally.push(format!("{cells} {}", verdict.style().apply_to(verdict)));
+    }
+    if !results.left_out.is_empty() {
+        tally.push(format!("{} left out", results.left_out.len()));
+    }
     let time = elapsed.map(|elapsed| format!(" in {:.1} s", elapsed.as_secs_f64()));
     lines.push(tally.join(", ") + &time.unwrap_or_default());
-    if results.run.required.is_some() && results.shard.is_none() {
-        let objections = results.objections();
-        lines.push(if objections.is_empty() {
-            "qualified".into()
-        } else {
-            format!("not qualified: {}", printable(&objections.join("; ")))
+    if results.run.required.is_some() && results.is_whole() {
+        lines.push(match results.objections().as_slice() {
+            [] => "qualified".into(),
+            objections => format!("not qualified: {}", printable(&objections.join("; "))),
         });
+    } else {
+        let label = Verdict::Error.style().apply_to("error:");
+        lines.extend(
+            results
+                .errors()
+                .iter()
+                .map(|error| format!("{label} {error}")),
+        );
     }
     lines.join("\n")
 }

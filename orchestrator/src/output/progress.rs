@@ -57,7 +57,7 @@ impl Progress {
             cell.duration_seconds,
             self.finished.get(),
             self.total,
-            printable(&notes(cell).join(", ")),
+            printable(&remarks(cell).join(", ")),
             width = self.id_width,
         );
         let notes: String = cell
@@ -93,20 +93,20 @@ impl Drop for Phase {
     }
 }
 
-fn notes(cell: &CellResult) -> Vec<String> {
-    let mut notes = Vec::from_iter(cell.provenance.version.clone());
-    notes.extend(
-        cell.provenance
-            .accelerator
-            .map(|accelerator| accelerator.to_string()),
-    );
-    notes.extend(
-        cell.provenance
-            .capabilities
-            .iter()
-            .filter(|name| *name == "SYS_ADMIN")
-            .map(|name| format!("with {name}")),
-    );
+/// What a cell's line says after its verdict and its time.
+fn remarks(cell: &CellResult) -> Vec<String> {
+    let provenance = &cell.provenance;
+    let mut notes = Vec::from_iter(provenance.version.clone());
+    if let Some(accelerator) = provenance.accelerator {
+        notes.push(accelerator.to_string());
+    }
+    if provenance
+        .capabilities
+        .iter()
+        .any(|name| name == "SYS_ADMIN")
+    {
+        notes.push("with SYS_ADMIN".into());
+    }
     if !cell.facts.is_empty() {
         let unconfirmed = cell
             .facts
@@ -118,7 +118,9 @@ fn notes(cell: &CellResult) -> Vec<String> {
             _ => format!("{} facts ({unconfirmed} unconfirmed)", cell.facts.len()),
         });
     }
-    notes.extend((!cell.ways.is_empty()).then(|| format!("by {}", cell.ways.join(" + "))));
+    if !cell.ways.is_empty() {
+        notes.push(format!("by {}", cell.ways.join(" + ")));
+    }
     notes.extend(
         cell.unsupported
             .keys()

@@ -1,6 +1,6 @@
 //! Runs one cell, gives it its verdict and writes its folder.
 
-use std::{path::PathBuf, time::Instant};
+use std::{collections::BTreeMap, path::PathBuf, time::Instant};
 
 use anyhow::{Context, Result, anyhow};
 use stackproof_images::{Journal, Pins};
@@ -12,6 +12,7 @@ use super::{
 };
 use crate::{
     backend::GuestError,
+    files,
     golden::Golden,
     judge::{self, Findings, Goldens, Reach},
     lock,
@@ -30,12 +31,13 @@ impl Pipeline {
         let mut context =
             CellContext::new(self, cell, CellFolder::at(&self.out, &result.id), phase);
         let mut attempt = Attempt::default();
-        let mut error = match context.folder.prepare() {
+        let mut error = match context.folder.prepare(Some(&self.lock_path)) {
             Ok(()) => attempt.make(&mut context).await.err(),
             Err(error) => Some(error),
         };
-        if let Some(fault) =
-            error.take_if(|error| is_transient(error) && attempt.agrees_with_truth())
+        if let Some(fault) = &error
+            && is_transient(fault)
+            && attempt.agrees_with_truth()
         {
             result
                 .notes
@@ -53,6 +55,9 @@ impl Pipeline {
             result.judged(findings, judge::judge(findings, &goldens, &waivers));
         }
         result.add_profilers(attempt.subjects.clone());
+        if error.is_none() {
+            note_profilers_without_a_workload(cell, result);
+        }
         let Journal { mut pins, notes } = context.cache.journal();
         // Without the ranges that selection expanded, this cell could not be selected again.
         pins.extend(self.cache.journal().pins);
@@ -61,7 +66,9 @@ impl Pipeline {
         let duration = started.elapsed().saturating_sub(context.waited);
         result.duration_seconds = duration.as_millis() as f64 / 1000.0;
 
-        let saved = self.save(&attempt, result.verdict, &pins, &context.folder);
+        let saved = self.save(&attempt, result, &pins, &context.folder);
+        result.for_bless.digests = context.folder.digests();
+        result.for_bless.replaced_pins = self.replaced_pins(&pins);
         if let Some(error) = error.or(saved.err()) {
             result.untested(format!("{error:#}"));
         }
@@ -75,7 +82,7 @@ impl Pipeline {
     pub async fn open(&self, cell: &Cell, phase: &Phase) -> Result<()> {
         let scratch = tempfile::tempdir()?;
         let folder = CellFolder::at(scratch.path(), &cell.id());
-        folder.prepare()?;
+        folder.prepare(None)?;
         open_terminal(&mut CellContext::new(self, cell, folder, phase)).await
     }
 
@@ -97,11 +104,12 @@ impl Pipeline {
     fn save(
         &self,
         attempt: &Attempt,
-        verdict: Verdict,
+        result: &CellResult,
         pins: &Pins,
         folder: &CellFolder,
     ) -> Result<()> {
-        let is_green = matches!(verdict, Verdict::Pass | Verdict::New);
+        let is_green = matches!(result.verdict, Verdict::Pass | Verdict::New)
+            && result.checks().all(|check| check.ok);
         if let Some(capture) = &attempt.capture
             && (self.always_capture || !is_green)
         {
@@ -110,7 +118,36 @@ impl Pipeline {
         if let Some(findings) = &attempt.findings {
             propose_goldens(findings, folder)?;
         }
+        if files::is_same(&folder.lock(), &self.lock_path) {
+            return Ok(());
+        }
         lock::write(&folder.lock(), pins)
+    }
+
+    /// The digest of each pin of the run's lock that `resolved` has other packages for.
+    fn replaced_pins(&self, resolved: &Pins) -> BTreeMap<String, String> {
+        let mut replaced = BTreeMap::new();
+        for (request, packages) in resolved {
+            if let Some(pinned) = self.lock.get(request)
+                && pinned != packages
+            {
+                replaced.insert(request.clone(), lock::digest(pinned));
+            }
+        }
+        replaced
+    }
+}
+
+/// A profiler that has no result in a cell that ran to its end was given nothing to sample.
+fn note_profilers_without_a_workload(cell: &Cell, result: &mut CellResult) {
+    for name in cell.profilers() {
+        if result.profiler(name).is_none() {
+            let reason = result.not_judged.entry(name.to_owned());
+            reason.or_insert_with(|| "no workload ran under it".to_owned());
+        }
+    }
+    if result.profilers.is_empty() {
+        result.untested("no profiler was given a workload; select another workload".into());
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use stackproof_images::Cache;
+use stackproof_images::{Cache, Pins};
 use tokio::sync::Semaphore;
 
 use crate::{
@@ -16,6 +16,9 @@ use crate::{
 pub struct Pipeline {
     pub cache: Cache,
     pub goldens: Store,
+    /// The lock that the run has read. It may lie among the results, and is never written over.
+    pub lock_path: PathBuf,
+    pub lock: Pins,
     pub out: PathBuf,
     pub timeouts: Timeouts,
     /// The memory of each guest, in MiB.
@@ -38,11 +41,6 @@ impl Pipeline {
             .known
             .iter()
             .filter(|known| known.applies_to(cell_id, profiler));
-        applying
-            .map(|known| Waiver {
-                check: &known.check,
-                reason: &known.reason,
-            })
-            .collect()
+        applying.map(Known::waiver).collect()
     }
 }

@@ -52,8 +52,13 @@ pub(super) fn judge(
     let CellContext { cell, pipeline, .. } = context;
     let offsets = true_offsets(survey, own_findings);
     let identity = judge_identity(&run.expected, &run.evidence.guest);
-    let judged = cell.subjects.iter().zip(digests).map(|(subject, sha256)| {
+    let mut results = Vec::new();
+    for (subject, sha256) in cell.subjects.iter().zip(digests) {
         let proof = subject::judge(subject, cell.language, &run.evidence.runs, &offsets);
+        // The right guest alone shows nothing of a subject, which then has no result.
+        if proof.checks.is_empty() && identity.ok {
+            continue;
+        }
         let mut checks = vec![identity.clone()];
         checks.extend(proof.checks);
         let mut verdict = apply_waivers(&mut checks, &pipeline.waivers(&cell.id(), subject.name()));
@@ -61,7 +66,7 @@ pub(super) fn judge(
             errors.push(format!("{}: {error}", subject.name()));
             verdict = verdict.max(Verdict::Error);
         }
-        ProfilerResult {
+        results.push(ProfilerResult {
             name: subject.name().into(),
             verdict,
             version: subject::version(subject, &run.evidence.guest.versions),
@@ -69,7 +74,7 @@ pub(super) fn judge(
             command: Some(subject.command_line.clone()),
             checks,
             view: proof.view,
-        }
-    });
-    judged.collect()
+        });
+    }
+    results
 }

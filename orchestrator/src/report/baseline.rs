@@ -25,10 +25,12 @@ pub fn since(baseline: &Results, now: &Results) -> Vec<CellChange> {
                 .collect(),
             None => vec![format!("added, and is {}", cell.verdict)],
         };
-        changes.extend((!lines.is_empty()).then(|| CellChange {
-            id: cell.id.clone(),
-            lines,
-        }));
+        if !lines.is_empty() {
+            changes.push(CellChange {
+                id: cell.id.clone(),
+                lines,
+            });
+        }
     }
     changes.extend(earlier.into_keys().map(|id| CellChange {
         id: id.clone(),
@@ -37,26 +39,19 @@ pub fn since(baseline: &Results, now: &Results) -> Vec<CellChange> {
     changes
 }
 
+/// All of a cell that is compared with the baseline, by name.
 fn state(cell: &CellResult) -> BTreeMap<String, String> {
-    let facts = cell
-        .facts
-        .iter()
-        .map(|(name, proven)| (name.clone(), proven.fact.value.to_string()));
-    let packages = cell
-        .provenance
-        .packages
-        .iter()
-        .map(|(name, version)| (format!("package {name}"), version.clone()));
-    let rest = [
-        ("verdict", Some(cell.verdict.to_string())),
-        ("release", cell.provenance.version.clone()),
-        ("ways", Some(cell.ways.join(", "))),
-    ];
-    facts
-        .chain(packages)
-        .chain(
-            rest.into_iter()
-                .filter_map(|(name, value)| Some((name.into(), value?))),
-        )
-        .collect()
+    let mut state = BTreeMap::new();
+    for (name, proven) in &cell.facts {
+        state.insert(name.clone(), proven.fact.value.to_string());
+    }
+    for (name, version) in &cell.provenance.packages {
+        state.insert(format!("package {name}"), version.clone());
+    }
+    if let Some(release) = &cell.provenance.version {
+        state.insert("release".into(), release.clone());
+    }
+    state.insert("verdict".into(), cell.verdict.to_string());
+    state.insert("ways".into(), cell.ways.join(", "));
+    state
 }

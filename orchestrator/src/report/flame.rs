@@ -12,7 +12,7 @@ pub(super) struct Flame {
     name: String,
     depth: usize,
     samples: u64,
-    /// In percent of the whole.
+    /// The box's place and width are in percent of the whole.
     left: f64,
     width: f64,
 }
@@ -26,14 +26,14 @@ pub(super) fn layout(stacks: &BTreeMap<String, u64>) -> Vec<Flame> {
     paths.sort();
     let total = sum(&paths);
     let percent = |samples: u64| (1000.0 * samples as f64 / total as f64).round() / 10.0;
-    let (mut flames, mut pending) = (Vec::new(), vec![(paths.as_slice(), 0, 0_u64)]);
+    let mut flames = Vec::new();
+    let mut pending = vec![(paths.as_slice(), 0, 0_u64)];
     while let Some((paths, depth, mut start)) = pending.pop() {
         for callee in paths.chunk_by(|a, b| a.0.get(depth) == b.0.get(depth)) {
             let samples = sum(callee);
-            if let Some(name) = callee[0]
-                .0
-                .get(depth)
-                .filter(|_| percent(samples) >= MIN_PERCENT)
+            let (functions, _) = &callee[0];
+            if let Some(name) = functions.get(depth)
+                && percent(samples) >= MIN_PERCENT
             {
                 flames.push(Flame {
                     name: (*name).into(),

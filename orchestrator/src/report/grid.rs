@@ -1,4 +1,5 @@
-//! The cells as a table: a row for each build, and a column for each architecture, backend and kernel.
+//! The cells as a table: a row for each build, and a column for each architecture, backend and
+//! kernel.
 
 use std::collections::BTreeSet;
 
@@ -9,7 +10,7 @@ use crate::{results::CellResult, verdict::Verdict};
 
 #[derive(Debug, Serialize)]
 pub(super) struct Grid<'a> {
-    /// Each is an architecture and a backend.
+    /// Each column is an architecture and a backend.
     pub columns: Vec<(&'static str, &'a str)>,
     pub rows: Vec<Row<'a>>,
 }
@@ -17,7 +18,7 @@ pub(super) struct Grid<'a> {
 #[derive(Debug, Serialize)]
 pub(super) struct Row<'a> {
     pub build: String,
-    /// Architectures can have different ones, and a cell that never ran has none.
+    /// Architectures can have different releases, and a cell that never ran has none.
     pub releases: BTreeSet<&'a str>,
     /// For each column, the cell's id and verdict.
     pub cells: Vec<Option<(&'a str, Verdict)>>,

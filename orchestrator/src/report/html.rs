@@ -6,7 +6,10 @@ use anyhow::Result;
 use minijinja::{Environment, Value, context};
 
 use super::{baseline::CellChange, flame, grid::Grid, scoreboard::Scoreboard, troubles::waivers};
-use crate::results::{CellResult, Results};
+use crate::{
+    results::{CellResult, Results},
+    verdict::{Confirmation, Exit},
+};
 
 const TEMPLATES: [(&str, &str); 3] = [
     // A name that ends in `.html` has every value escaped.
@@ -19,14 +22,9 @@ pub(super) fn page(results: &Results, changes: Option<&[CellChange]>) -> Result<
     let mut templates = Environment::new();
     templates.set_trim_blocks(true);
     templates.set_lstrip_blocks(true);
-    TEMPLATES
-        .into_iter()
-        .try_for_each(|(name, source)| templates.add_template(name, source))?;
-    let mut tally = BTreeMap::<_, usize>::new();
-    results
-        .cells
-        .iter()
-        .for_each(|cell| *tally.entry(cell.verdict).or_default() += 1);
+    for (name, source) in TEMPLATES {
+        templates.add_template(name, source)?;
+    }
     let distinct = |of: fn(&CellResult) -> Option<String>| {
         results.cells.iter().filter_map(of).collect::<BTreeSet<_>>()
     };
@@ -41,54 +39,60 @@ pub(super) fn page(results: &Results, changes: Option<&[CellChange]>) -> Result<
             .render(context! { cell, flames })
             .map(Value::from_safe_string)
     });
+    let accelerator = |cell: &CellResult| Some(cell.provenance.accelerator?.to_string());
+    let compared = results
+        .cells
+        .iter()
+        .filter(|cell| cell.was_compared_with_a_golden());
     let page = context! {
         cells => cells.collect::<Result<Vec<_>, _>>()?,
         run => results.run,
         shard => results.shard.map(|shard| shard.to_string()),
         objections => results.objections(),
-        merely_green => results.run.required.is_none() && results.exit() == crate::verdict::Exit::Success,
+        merely_green => results.run.required.is_none() && results.exit() == Exit::Success,
+        compared_with_goldens => compared.count(),
+        not_judged => results.not_judged(),
+        unmatched_known => results.unmatched_known(),
         waivers => waivers(results),
-        tally => Vec::from_iter(tally),
+        tally => Vec::from_iter(results.tally()),
         grid => Grid::of(&results.cells),
         scoreboard => Scoreboard::of(&results.cells),
         changes,
         kernels => distinct(|cell| cell.provenance.kernel_release.clone()),
         qemus => distinct(|cell| cell.provenance.qemu.clone()),
-        accelerators => distinct(|cell| cell.provenance.accelerator.map(|accelerator| accelerator.to_string())),
+        accelerators => distinct(accelerator),
         left_out => results.left_out,
         untested => untested(&results.cells),
     };
     Ok(templates.get_template("page.html")?.render(page)?)
 }
 
-/// Each gap within the cells that ran, with how many have it.
+/// Each gap within the cells that ran, with how many cells have it.
 fn untested(cells: &[CellResult]) -> Vec<(String, usize)> {
     let mut gaps = BTreeMap::<String, usize>::new();
+    let mut note = |gap: String| *gaps.entry(gap).or_default() += 1;
     for cell in cells {
-        let workloads = cell
-            .unsupported
-            .iter()
-            .map(|(name, reason)| format!("The workload {name}: {reason}"));
-        let fields = cell
-            .not_watched
-            .iter()
-            .map(|name| format!("The watched field {name}: the build has no source for it"));
-        let facts = cell
-            .facts
-            .iter()
-            .filter(|(_, fact)| fact.confirmed == crate::verdict::Confirmation::None);
-        let facts = facts.map(|(name, _)| format!("The fact {name}: nothing confirmed it"));
-        let guest = match (cell.workloads.is_empty(), cell.all_workloads) {
-            (true, _) => Some("Any workload: no guest ran".to_owned()),
-            (false, false) => Some(format!("Any workload but {}", cell.workloads.join(", "))),
-            (false, true) => None,
-        };
-        guest
-            .into_iter()
-            .chain(workloads)
-            .chain(fields)
-            .chain(facts)
-            .for_each(|gap| *gaps.entry(gap).or_default() += 1);
+        if cell.workloads.is_empty() {
+            note("Any workload: no guest ran".to_owned());
+        } else if !cell.all_workloads {
+            note(format!("Any workload but {}", cell.workloads.join(", ")));
+        }
+        if !cell.was_compared_with_a_golden() {
+            note("Changes since a golden: none was compared".to_owned());
+        }
+        for (name, reason) in &cell.unsupported {
+            note(format!("The workload {name}: {reason}"));
+        }
+        for name in &cell.not_watched {
+            note(format!(
+                "The watched field {name}: the build has no source for it"
+            ));
+        }
+        for (name, fact) in &cell.facts {
+            if fact.confirmed == Confirmation::None {
+                note(format!("The fact {name}: nothing confirmed it"));
+            }
+        }
     }
     gaps.into_iter().collect()
 }

@@ -1,4 +1,5 @@
-//! `junit.xml`: a suite for each distro, and a case for each cell. A case is red when its exit code is.
+//! `junit.xml`: a suite for each distro, and a case for each cell. It has a red case whenever the
+//! exit code is not 0.
 
 use std::time::Duration;
 
@@ -8,8 +9,11 @@ use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 use super::troubles::troubles;
 use crate::{
     results::Results,
+    text::printable,
     verdict::{Exit, Verdict},
 };
+
+const NAME: &str = "stackproof";
 
 pub(super) fn document(results: &Results) -> anyhow::Result<String> {
     let mut suites = IndexMap::new();
@@ -33,7 +37,35 @@ pub(super) fn document(results: &Results) -> anyhow::Result<String> {
             .or_insert_with(|| TestSuite::new(&*cell.distro))
             .add_test_case(case);
     }
-    let mut report = Report::new("stackproof");
+    let mut report = Report::new(NAME);
     report.add_test_suites(suites.into_values());
+    let errors = results.errors();
+    if !errors.is_empty() {
+        report.add_test_suite(errors_of_the_run(&errors.join("\n")));
+    }
     Ok(report.to_string()?)
+}
+
+/// The document of a run that ended before it had any results.
+pub(super) fn of_error(error: &str) -> anyhow::Result<String> {
+    let mut report = Report::new(NAME);
+    report.add_test_suite(errors_of_the_run(error));
+    Ok(report.to_string()?)
+}
+
+pub(super) fn is_ours(document: &str) -> bool {
+    document.contains(&format!("<testsuites name=\"{NAME}\""))
+}
+
+fn errors_of_the_run(description: &str) -> TestSuite {
+    let mut status = TestCaseStatus::non_success(NonSuccessKind::Error);
+    status
+        .set_type(Verdict::Error.name())
+        .set_message(Verdict::Error.name())
+        .set_description(printable(description));
+    let mut case = TestCase::new("the run as a whole", status);
+    case.set_classname(NAME);
+    let mut suite = TestSuite::new(NAME);
+    suite.add_test_case(case);
+    suite
 }

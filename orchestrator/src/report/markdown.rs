@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     output::{count, printable},
-    results::Results,
+    results::{CellResult, Results},
     verdict::{Exit, Verdict},
 };
 
@@ -27,74 +27,31 @@ pub(super) fn summary(results: &Results, changes: Option<&[CellChange]>) -> Stri
         count(results.cells.len(), "cell")
     )];
     if results.run.required.is_some() {
-        let objections = results.objections();
-        parts.push(if objections.is_empty() {
-            "**Qualified.**".into()
-        } else {
-            format!("**Not qualified.**\n{}", fenced(&objections))
+        parts.push(match results.objections().as_slice() {
+            [] => "**Qualified.**".into(),
+            objections => format!("**Not qualified.**\n{}", fenced(objections)),
         });
+    } else {
+        parts.extend(section("Errors of the run", &results.errors()));
     }
-    for cell in results
-        .cells
-        .iter()
-        .filter(|cell| cell.verdict > Verdict::Known)
-    {
-        let lines = troubles(cell)
-            .join("\n")
-            .lines()
-            .take(MAX_LINES_PER_CELL)
-            .map(String::from)
-            .chain([format!("rerun: {}", cell.rerun)])
-            .collect::<Vec<_>>();
-        parts.push(format!(
-            "### {}: `{}`\n{}",
-            cell.verdict,
-            cell.id,
-            fenced(&lines)
-        ));
+    for cell in &results.cells {
+        if cell.verdict > Verdict::Known {
+            parts.push(not_green(cell));
+        }
     }
-    let waivers: Vec<_> = waivers(results)
+    let mut known: Vec<_> = waivers(results)
         .into_iter()
         .map(|[id, check, reason]| format!("{id} {check}: {reason}"))
         .collect();
-    parts
-        .extend((!waivers.is_empty()).then(|| format!("### Known failures\n{}", fenced(&waivers))));
-    parts.extend(changes.map(|changes| {
-        let lines: Vec<_> = changes
-            .iter()
-            .map(|change| format!("{}\n  {}", change.id, change.lines.join("\n  ")))
-            .collect();
-        format!(
-            "### Since the baseline\n{}",
-            if lines.is_empty() {
-                "Nothing has changed.".into()
-            } else {
-                fenced(&lines)
-            }
-        )
-    }));
-    parts.extend(
-        Scoreboard::of(&results.cells).map(|Scoreboard { profilers, rows }| {
-            let score = |score: Option<Score>| {
-                score.map_or(String::new(), |(verdict, share)| {
-                    format!("{verdict}, {share}")
-                })
-            };
-            let rows = rows
-                .into_iter()
-                .map(|(build, scores)| (build, scores.into_iter().map(score).collect()));
-            format!(
-                "### Exact samples\n{}",
-                table(
-                    profilers
-                        .iter()
-                        .map(|name| format!("`{}`", name.replace(['`', '|', '\n'], "")))
-                        .collect(),
-                    rows
-                )
-            )
-        }),
-    );
+    known.extend(results.unmatched_known());
+    parts.extend(section("Known failures", &known));
+    parts.extend(section("Not judged", &results.not_judged()));
+    if let Some(changes) = changes {
+        parts.push(since_the_baseline(changes));
+    }
+    if let Some(scores) = Scoreboard::of(&results.cells) {
+        parts.push(scoreboard(scores));
+    }
     parts.push(grid(&Grid::of(&results.cells)));
 
     let mut text = String::new();
@@ -105,6 +62,48 @@ pub(super) fn summary(results: &Results, changes: Option<&[CellChange]>) -> Stri
         text += &(part + "\n\n");
     }
     text
+}
+
+/// There is no section without lines.
+fn section(title: &str, lines: &[String]) -> Option<String> {
+    if lines.is_empty() {
+        return None;
+    }
+    Some(format!("### {title}\n{}", fenced(lines)))
+}
+
+fn not_green(cell: &CellResult) -> String {
+    let text = troubles(cell).join("\n");
+    let mut lines: Vec<_> = text
+        .lines()
+        .take(MAX_LINES_PER_CELL)
+        .map(String::from)
+        .collect();
+    lines.push(format!("rerun: {}", cell.rerun));
+    format!("### {}: `{}`\n{}", cell.verdict, cell.id, fenced(&lines))
+}
+
+fn since_the_baseline(changes: &[CellChange]) -> String {
+    let lines: Vec<_> = changes
+        .iter()
+        .map(|change| format!("{}\n  {}", change.id, change.lines.join("\n  ")))
+        .collect();
+    section("Since the baseline", &lines)
+        .unwrap_or_else(|| "### Since the baseline\nNothing has changed.".into())
+}
+
+fn scoreboard(Scoreboard { profilers, rows }: Scoreboard) -> String {
+    let entry = |score: Option<Score>| match score {
+        Some((verdict, share)) => format!("{verdict}, {share}"),
+        None => String::new(),
+    };
+    let heads = profilers
+        .iter()
+        .map(|name| format!("`{}`", name.replace(['`', '|', '\n'], "")));
+    let rows = rows
+        .into_iter()
+        .map(|(build, scores)| (build, scores.into_iter().map(entry).collect()));
+    format!("### Exact samples\n{}", table(heads.collect(), rows))
 }
 
 fn grid(grid: &Grid<'_>) -> String {

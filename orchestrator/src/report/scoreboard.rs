@@ -3,7 +3,11 @@
 use indexmap::{IndexMap, IndexSet};
 use serde::Serialize;
 
-use crate::{results::CellResult, subject::OWN_PROFILER, verdict::Verdict};
+use crate::{
+    results::{CellResult, ProfilerResult},
+    subject::OWN_PROFILER,
+    verdict::Verdict,
+};
 
 /// A profiler's worst verdict on a build, and its share of exact samples.
 pub(super) type Score = (Verdict, String);
@@ -27,29 +31,12 @@ impl Scoreboard {
             return None;
         }
         let mut builds = IndexMap::<_, Vec<_>>::new();
-        cells.iter().for_each(|cell| {
-            builds
-                .entry(format!("{}/{}", cell.distro, cell.build))
-                .or_default()
-                .extend(&cell.profilers)
-        });
+        for cell in cells {
+            let build = format!("{}/{}", cell.distro, cell.build);
+            builds.entry(build).or_default().extend(&cell.profilers);
+        }
         let rows = builds.into_iter().map(|(build, results)| {
-            let score = |name: &String| {
-                let own = || results.iter().filter(|result| result.name == *name);
-                let sum = |of: fn(&crate::judge::View) -> u64| {
-                    own()
-                        .map(|result| u128::from(of(&result.view)))
-                        .sum::<u128>()
-                };
-                // Rounded down, so that only all of them is 100%.
-                let share = (1000 * sum(|view| view.exact)).checked_div(sum(|view| view.samples));
-                Some((
-                    own().map(|result| result.verdict).max()?,
-                    share.map_or("no samples".into(), |share| {
-                        format!("{}.{}%", share / 10, share % 10)
-                    }),
-                ))
-            };
+            let score = |name: &String| score(name, &results);
             (build, names.iter().map(score).collect())
         });
         Some(Self {
@@ -57,4 +44,22 @@ impl Scoreboard {
             profilers: names.into_iter().collect(),
         })
     }
+}
+
+/// A profiler that has none of these results has no score.
+fn score(name: &str, results: &[&ProfilerResult]) -> Option<Score> {
+    let mut worst = None;
+    let mut exact = 0;
+    let mut samples = 0;
+    for result in results.iter().filter(|result| result.name == name) {
+        worst = worst.max(Some(result.verdict));
+        exact += u128::from(result.view.exact);
+        samples += u128::from(result.view.samples);
+    }
+    // The share is rounded down, so that only all of the samples are 100%.
+    let share = match (1000 * exact).checked_div(samples) {
+        Some(per_mille) => format!("{}.{}%", per_mille / 10, per_mille % 10),
+        None => "no samples".into(),
+    };
+    Some((worst?, share))
 }

@@ -9,7 +9,7 @@ use super::folder::CellFolder;
 use crate::{
     backend::qemu::{Accelerator, Start},
     judge::{Change, Check, Findings, Judgement, ProvenFact, View},
-    matrix::{Backend, Cell},
+    matrix::{Backend, Cell, CellNames},
     subject::OWN_PROFILER,
     values::Name,
     verdict::Verdict,
@@ -41,12 +41,30 @@ pub struct CellResult {
     pub ways: Vec<String>,
     pub changes: Vec<Change>,
     pub profilers: Vec<ProfilerResult>,
+    /// The selected profilers that were not judged in this cell, each with the reason.
+    #[serde(default)]
+    pub not_judged: BTreeMap<String, String>,
+    #[serde(flatten)]
+    pub for_bless: ForBless,
     pub duration_seconds: f64,
     /// The cell's folder, relative to `results.json`.
     pub folder: PathBuf,
     pub rerun: String,
     /// The command that would bless the cell.
     pub accept: String,
+}
+
+/// What lets `bless` tell that a cell's files are as the run left them, and fit a matrix and a
+/// lock. Results of release 0.1.0 have none of it.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct ForBless {
+    /// The SHA-256 of what the matrix said of the cell.
+    pub definition: Option<String>,
+    /// The SHA-256 of the proposed goldens and of the lock in the cell's folder, by file name.
+    pub digests: BTreeMap<String, String>,
+    /// For each request that was resolved anew, the SHA-256 of the pin that the run's lock had.
+    pub replaced_pins: BTreeMap<String, String>,
 }
 
 /// What a cell really ran on, as far as it got.
@@ -103,6 +121,8 @@ impl CellResult {
             ways: Vec::new(),
             changes: Vec::new(),
             profilers: Vec::new(),
+            not_judged: cell.not_judged(),
+            for_bless: ForBless::default(),
             duration_seconds: 0.0,
             folder: CellFolder::relative(&cell.id()),
             rerun,
@@ -152,6 +172,23 @@ impl CellResult {
     pub fn untested(&mut self, reason: String) {
         self.verdict = self.verdict.max(Verdict::Error);
         self.error = Some(reason);
+    }
+
+    pub fn names(&self) -> CellNames {
+        CellNames {
+            distro: self.distro.to_string(),
+            build: self.build.to_string(),
+            arch: self.arch,
+            id: self.id.clone(),
+        }
+    }
+
+    pub fn profiler(&self, name: &str) -> Option<&ProfilerResult> {
+        self.profilers.iter().find(|profiler| profiler.name == name)
+    }
+
+    pub fn was_compared_with_a_golden(&self) -> bool {
+        self.checks().any(|check| !check.is_against_truth())
     }
 
     pub fn own_checks(&self) -> impl Iterator<Item = &Check> {

@@ -1,12 +1,15 @@
 //! The files under `--out`. Only files with these names are ever replaced or removed.
 
 use std::{
+    collections::BTreeMap,
     fs, io,
     path::{Path, PathBuf},
 };
 
 use anyhow::Context;
 use serde::Serialize;
+use sha2::{Digest, Sha256};
+use stackproof_profiler::inspect::read_file;
 
 use crate::files;
 
@@ -40,11 +43,31 @@ impl CellFolder {
         Self(out.join(Self::relative(id)))
     }
 
-    /// Clears an earlier run's files, which would pass for this run's.
-    pub fn prepare(&self) -> anyhow::Result<()> {
+    /// Every file that a run may write in the folder.
+    pub fn files(&self) -> [PathBuf; FILES.len()] {
+        FILES.map(|name| self.0.join(name))
+    }
+
+    /// The SHA-256 of each file that `bless` would take, by its name.
+    pub fn digests(&self) -> BTreeMap<String, String> {
+        let mut digests = BTreeMap::new();
+        for name in [GOLDEN, KERNEL_GOLDEN, LOCK] {
+            if let Ok(bytes) = read_file(&self.0.join(name)) {
+                digests.insert(name.to_owned(), hex::encode(Sha256::digest(bytes)));
+            }
+        }
+        digests
+    }
+
+    /// Clears an earlier run's files, which would pass for this run's. `input` is a file that this
+    /// run has read, and it stays if it is one of them.
+    pub fn prepare(&self, input: Option<&Path>) -> anyhow::Result<()> {
         fs::create_dir_all(&self.0)
             .with_context(|| format!("cannot create {}", self.0.display()))?;
-        for path in FILES.map(|name| self.0.join(name)) {
+        for path in self.files() {
+            if input.is_some_and(|input| files::is_same(input, &path)) {
+                continue;
+            }
             match fs::remove_file(&path) {
                 Err(error) if error.kind() == io::ErrorKind::NotFound => {}
                 removed => removed.with_context(|| format!("cannot replace {}", path.display()))?,
@@ -54,7 +77,7 @@ impl CellFolder {
     }
 
     pub fn copy_from(&self, other: &Self) -> anyhow::Result<()> {
-        self.prepare()?;
+        self.prepare(None)?;
         // A link in downloaded results could lead to any file of this machine.
         let is_plain = |name: &&str| {
             other

@@ -4,11 +4,11 @@ mod cell;
 mod checkpoints;
 mod folder;
 mod merge;
-mod qualification;
+mod outcome;
 mod run;
 
 pub use cell::{CellResult, ProfilerResult, Provenance};
 pub use checkpoints::Checkpoints;
 pub use folder::{CellFolder, write, write_json};
-pub use merge::merge;
+pub use merge::Shards;
 pub use run::{LeftOut, Results, RunInfo};

@@ -1,7 +1,7 @@
 //! The results of a whole run, as `results.json` holds them.
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, BTreeSet},
     path::{Path, PathBuf},
 };
 
@@ -9,9 +9,12 @@ use anyhow::{Context, ensure};
 use serde::{Deserialize, Serialize};
 use stackproof_images::Policy;
 
-use super::{cell::CellResult, folder};
+use super::{
+    cell::CellResult,
+    folder::{self, CellFolder},
+};
 use crate::{
-    matrix::Shard,
+    matrix::{Known, SelectedProfilers, Shard},
     values::Name,
     verdict::{Exit, FailOn, Verdict},
 };
@@ -38,13 +41,25 @@ pub struct RunInfo {
     pub profile: Option<String>,
     pub policy: Policy,
     pub fail_on: FailOn,
-    /// The SHA-256 of `matrix`, `lock` and `goldens`.
+    /// The SHA-256 of `matrix`, `lock`, `goldens` and the user's own `workloads`.
     pub inputs: BTreeMap<String, String>,
     /// The cells of all shards, in order.
     pub selected: Vec<String>,
     /// All the cells of a qualifying profile, whatever else was selected.
     pub required: Option<Vec<String>>,
     pub builds_not_selected: Vec<String>,
+    /// The workloads that any cell of any shard runs.
+    #[serde(default)]
+    pub workloads: BTreeSet<String>,
+    #[serde(default)]
+    pub profilers: SelectedProfilers,
+    /// The cells that did not run because no selected profiler reads their language. Each has the
+    /// reason of each profiler.
+    #[serde(default)]
+    pub unread: BTreeMap<String, BTreeMap<String, String>>,
+    /// The `known:` entries that are reported if they match no check.
+    #[serde(default)]
+    pub known: Vec<Known>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -83,22 +98,8 @@ impl Results {
                 "format version {schema} is newer than this stackproof, which reads {SCHEMA}"
             );
             let results: Self = serde_json::from_slice(&bytes)?;
-            // An id becomes a path.
-            let is_sound = |cell: &CellResult| {
-                cell.backend
-                    .split_once('-')
-                    .map_or(&*cell.backend, |(_, kernel)| kernel)
-                    .parse::<Name>()
-                    .is_ok()
-                    && !cell.backend.contains('/')
-                    && cell.id
-                        == format!(
-                            "{}/{}/{}/{}",
-                            cell.distro, cell.build, cell.arch, cell.backend
-                        )
-            };
             ensure!(
-                results.cells.iter().all(is_sound),
+                results.cells.iter().all(has_a_sound_id),
                 "a cell's id is not made of its names"
             );
             Ok(results)
@@ -115,20 +116,27 @@ impl Results {
         verdict.exit(self.run.fail_on, self.run.policy != Policy::Pinned)
     }
 
-    pub fn exit(&self) -> Exit {
-        let worst = self
-            .cells
-            .iter()
-            .map(|cell| self.exit_of(cell.verdict))
-            .max()
-            .unwrap_or(Exit::Untested);
-        let is_incomplete =
-            self.run.required.is_some() && self.shard.is_none() && !self.gaps().is_empty();
-        worst.max(if is_incomplete {
-            Exit::Untested
-        } else {
-            Exit::Success
-        })
+    /// Whether these are all the cells of the run, and not one shard of several.
+    pub fn is_whole(&self) -> bool {
+        self.shard.is_none_or(|shard| shard.count == 1)
+    }
+
+    /// How many cells have each verdict.
+    pub fn tally(&self) -> BTreeMap<Verdict, usize> {
+        let mut tally = BTreeMap::new();
+        for cell in &self.cells {
+            *tally.entry(cell.verdict).or_default() += 1;
+        }
+        tally
+    }
+
+    /// The files under `out` that hold these results, without the reports.
+    pub fn files(&self, out: &Path) -> Vec<PathBuf> {
+        let mut files = vec![Self::path(out), Self::lock_path(out)];
+        for cell in &self.cells {
+            files.extend(CellFolder::at(out, &cell.id).files());
+        }
+        files
     }
 
     pub fn lock_path(out: &Path) -> PathBuf {
@@ -138,4 +146,21 @@ impl Results {
     pub fn path(out: &Path) -> PathBuf {
         out.join(FILE)
     }
+}
+
+/// An id becomes a path, so it has to be made of names that were checked.
+fn has_a_sound_id(cell: &CellResult) -> bool {
+    let CellResult {
+        distro,
+        build,
+        arch,
+        backend,
+        ..
+    } = cell;
+    let last_name = backend
+        .split_once('-')
+        .map_or(&**backend, |(_, kernel)| kernel);
+    last_name.parse::<Name>().is_ok()
+        && !backend.contains('/')
+        && cell.id == format!("{distro}/{build}/{arch}/{backend}")
 }

@@ -49,6 +49,13 @@ impl SubjectEntries {
         names.map(|name| &**name).chain([OWN_PROFILER])
     }
 
+    /// The profilers that run where none is named: stackproof's own, and all the entries.
+    pub fn default_names(&self) -> impl Iterator<Item = &str> {
+        [OWN_PROFILER]
+            .into_iter()
+            .chain(self.0.keys().map(|name| &**name))
+    }
+
     /// Gives the first entry that cannot be used. `folder` is where the entries' paths start.
     pub fn check(&self, folder: &Path) -> Result<(), (&Name, Refusal)> {
         for (name, entry) in &self.0 {
@@ -68,8 +75,7 @@ impl SubjectEntries {
     pub fn choose(&self, asked: &[String], folder: &Path) -> Result<Choice, String> {
         let mut asked: Vec<&str> = asked.iter().map(String::as_str).collect();
         if asked.is_empty() {
-            asked.push(OWN_PROFILER);
-            asked.extend(self.0.keys().map(|name| &**name));
+            asked.extend(self.default_names());
         }
         let mut own = false;
         let mut subjects = IndexMap::new();

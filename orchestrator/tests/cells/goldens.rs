@@ -30,36 +30,48 @@ pub const TRIALS: &[(&str, fn())] = &[
     ),
 ];
 
-const GOLDEN: &str = "guest-tests/golden/debian-trixie/python3.13/x86_64.yaml";
+pub const GOLDEN: &str = "guest-tests/golden/debian-trixie/python3.13/x86_64.yaml";
 const KERNEL_GOLDEN: &str = "guest-tests/golden/kernels/6.12/x86_64.yaml";
 const CHAIN: &str = "--cell debian-trixie/python3.13/x86_64/qemu-6.12 --workload chain";
 const STATIC: &str = "--distro debian-trixie --build python3.13 --arch x86_64 --backend static";
 
-/// Goldens of today's packages, so that an edit is the only difference.
-fn blessed() -> Sandbox {
-    static GOLDENS: LazyLock<[(&str, String); 2]> = LazyLock::new(|| {
+/// A sandbox in which `bless` has run the Python cell, with the files whose paths begin with
+/// `start`. All trials share that one run.
+pub fn after_bless(start: &str) -> Sandbox {
+    static FILES: LazyLock<Vec<(String, String)>> = LazyLock::new(|| {
         let sandbox = Sandbox::new();
         let bless = sandbox.run(&format!("bless {CHAIN}"));
         bless
             .exits(0)
             .says("all of them run")
             .says("2 goldens written");
-        [GOLDEN, KERNEL_GOLDEN].map(|file| (file, sandbox.read(file)))
+        let of_cell = ["golden.yaml", "kernel.yaml", "matrix.lock"];
+        let of_cell = of_cell.map(|name| format!("results/cells/{PYTHON}/{name}"));
+        let others = [GOLDEN, KERNEL_GOLDEN, "results/results.json"].map(String::from);
+        let files = of_cell.into_iter().chain(others);
+        files
+            .map(|file| (file.clone(), sandbox.read(&file)))
+            .collect()
     });
     let sandbox = Sandbox::new();
-    GOLDENS
-        .iter()
-        .for_each(|(file, text)| sandbox.write(file, text));
+    for (file, text) in FILES.iter().filter(|(file, _)| file.starts_with(start)) {
+        sandbox.write(file, text);
+    }
     sandbox
 }
 
-fn edit(sandbox: &Sandbox, file: &str, change: impl FnOnce(&mut Value)) {
+/// Goldens of today's packages, so that an edit is the only difference.
+pub fn blessed() -> Sandbox {
+    after_bless("guest-tests/golden")
+}
+
+pub fn edit(sandbox: &Sandbox, file: &str, change: impl FnOnce(&mut Value)) {
     let mut golden = serde_yaml::from_str(&sandbox.read(file)).expect("a golden is YAML");
     change(&mut golden);
     sandbox.write(file, &serde_yaml::to_string(&golden).expect("YAML"));
 }
 
-fn first_of(map: &mut Value) -> &mut Value {
+pub fn first_of(map: &mut Value) -> &mut Value {
     map.as_mapping_mut()
         .and_then(|map| map.values_mut().next())
         .expect("a map with an entry")

@@ -4,7 +4,7 @@ use crate::sandbox::{Ended, Sandbox, in_checkout};
 
 pub const TRIALS: &[(&str, fn())] = &[("a_toy_language_needs_one_row_and_one_folder", toy)];
 
-const MATRIX: &str = r#"
+pub const MATRIX: &str = r#"
 version: 1
 kernels: { k: { debian: trixie } }
 workloads: [mine.toy]
@@ -36,7 +36,9 @@ fn toy() {
     };
     sandbox.run("list").exits(2).says("toy");
 
-    run("--distro toys --profiler stackproof,right").exits(0);
+    run("--distro toys --profiler stackproof,right")
+        .exits(4)
+        .says("stackproof was judged in no cell");
     let cell = sandbox.only_cell("pass");
     assert_eq!(cell["runtime"], "toy");
     assert_eq!(cell["workloads"], serde_json::json!(["chain", "mine"]));

@@ -1,6 +1,7 @@
 //! The trials that need real builds: each cell of the `ci` profile, and each way in which a cell has to fail.
 
 mod archive;
+mod blessing;
 mod breakdowns;
 mod builds;
 mod diff;
@@ -16,6 +17,8 @@ mod languages;
 mod locks;
 mod mutations;
 mod native;
+mod outcomes;
+mod overwriting;
 mod profilers;
 mod record;
 mod reports;
@@ -39,6 +42,9 @@ type Trials = &'static [(&'static str, fn())];
 const GROUPS: &[(&str, Trials)] = &[
     ("goldens", goldens::TRIALS),
     ("facts", facts::TRIALS),
+    ("blessing", blessing::TRIALS),
+    ("outcomes", outcomes::TRIALS),
+    ("overwriting", overwriting::TRIALS),
     ("faults", faults::TRIALS),
     ("breakdowns", breakdowns::TRIALS),
     ("storage", storage::TRIALS),

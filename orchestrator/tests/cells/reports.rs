@@ -6,6 +6,7 @@ use serde_json::json;
 
 use crate::{
     PYTHON, RUBY,
+    goldens::blessed,
     sandbox::{Ended, Sandbox},
 };
 
@@ -81,6 +82,27 @@ fn shards() {
         .run("report 1 2 --out 2")
         .exits(2)
         .says("is one of the shards");
+    for (flags, key) in [
+        ("--workload chain", "`workloads`"),
+        (
+            "--profiler stackproof --profiler py-spy=/bin/sh",
+            "`profilers`",
+        ),
+    ] {
+        sandbox
+            .run(&format!("{cells} {flags} --shard 2/2 --out other"))
+            .exits(0);
+        sandbox
+            .run("report 1 other")
+            .exits(2)
+            .says("are not of one run")
+            .says(key);
+    }
+    assert!(
+        sandbox
+            .read("results/junit.xml")
+            .contains("are not of one run")
+    );
     add(&sandbox, "# edited\n");
     sandbox
         .run(&format!("{cells} --shard 2/2 --out later"))
@@ -98,7 +120,7 @@ fn shards() {
 
 /// A run in which a wrong plan fails as the matrix says it will.
 fn with_waiver(reason: &str) -> Sandbox {
-    let sandbox = Sandbox::new();
+    let sandbox = blessed();
     add(
         &sandbox,
         &format!("known:\n  - {{ cell: '*/python*', check: 'stacks.*', reason: {reason:?} }}\n"),

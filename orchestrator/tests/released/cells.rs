@@ -15,6 +15,10 @@ pub const TRIALS: &[(&str, fn())] = &[
         cell_passes,
     ),
     (
+        "bless_takes_the_results_after_an_edit_that_changes_no_cell",
+        bless,
+    ),
+    (
         "the_lock_answers_every_request_of_each_source",
         lock_answers,
     ),
@@ -51,6 +55,16 @@ fn cell_passes() {
     // A build from outside a git checkout knows no commit.
     released["commit"] = Value::Null;
     assert_keeps(Keep::Types, &released, &today);
+}
+
+/// With the same matrix file `bless` fetches nothing. With another, it fetches the results' pins.
+fn bless() {
+    let sandbox = fixtures::sandbox("cell");
+    sandbox.write("matrix.yaml", &(sandbox.read("matrix.yaml") + "# edited\n"));
+    sandbox
+        .run("bless --from blessed")
+        .exits(0)
+        .says("0 refused");
 }
 
 fn check_names(cell: &Value) -> BTreeSet<String> {

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::{
     comparison::{Keep, assert_keeps},
@@ -18,6 +18,11 @@ pub const TRIALS: &[(&str, fn())] = &[
         "bless_takes_the_goldens_and_the_lock_from_the_results",
         bless,
     ),
+    (
+        "bless_refuses_edited_results_and_an_older_lock",
+        bless_refuses,
+    ),
+    ("report_refuses_shards_of_other_workloads", shards),
     ("doctor_reads_the_goldens", doctor),
     ("import_restores_every_file_and_the_lock", import),
 ];
@@ -78,6 +83,76 @@ fn bless() {
         let released = yaml(fixtures::text(&format!("cell/{name}")));
         assert_keeps(Keep::Values, &released, &yaml(sandbox.read(name)));
     }
+}
+
+fn bless_refuses() {
+    let cell = "blessed/cells/debian-trixie/python3.13/x86_64/qemu-6.12";
+    let golden = format!("{cell}/golden.yaml");
+    let lock = format!("{cell}/matrix.lock");
+    for (file, from, to, code, reason) in [
+        (
+            &*golden,
+            "current_frame: 72",
+            "current_frame: 80",
+            1,
+            "proposed fact",
+        ),
+        (
+            &golden,
+            "- arrange (",
+            "- stranger (",
+            1,
+            "proposed stack of chain",
+        ),
+        (
+            &lock,
+            "- dash 0.5.12",
+            "- dash 0.5.13",
+            1,
+            "the pin of dash",
+        ),
+        (
+            "matrix.lock",
+            "- dash 0.5.12",
+            "- dash 0.5.13",
+            4,
+            "move a pin backwards",
+        ),
+        (
+            "matrix.yaml",
+            "[python3.13]",
+            "[python3.13, gdb]",
+            4,
+            "of another matrix",
+        ),
+    ] {
+        let sandbox = fixtures::sandbox("cell");
+        sandbox.write(file, &sandbox.read(file).replace(from, to));
+        sandbox
+            .run("bless --from blessed --offline")
+            .exits(code)
+            .says(reason);
+    }
+}
+
+/// The release kept a run's workloads only in its cells' `rerun` commands.
+fn shards() {
+    let sandbox = fixtures::sandbox("cell");
+    let write_shard = |index: usize, workloads: &str| {
+        let mut results = fixtures::json("cell/results/results.json");
+        results["shard"] = json!({ "index": index, "count": 2 });
+        results["cells"] = json!([results["cells"][index - 1]]);
+        let text = results.to_string().replace("chain,threads", workloads);
+        sandbox.write(&format!("{index}/results.json"), &text);
+    };
+    write_shard(1, "chain,threads");
+    write_shard(2, "threads,chain");
+    sandbox.run("report 1 2 --out joined").exits(DRIFT);
+    write_shard(2, "chain");
+    sandbox
+        .run("report 1 2 --out joined")
+        .exits(2)
+        .says("they differ in `workloads`");
 }
 
 fn doctor() {

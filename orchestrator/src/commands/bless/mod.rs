@@ -1,5 +1,8 @@
 //! `stackproof bless`: makes goldens of what a guest has proven, and pins what it was proven on.
 
+mod pins;
+mod proposal;
+
 use std::{
     collections::BTreeMap,
     env,
@@ -7,18 +10,24 @@ use std::{
 };
 
 use anyhow::{Result, ensure};
-use stackproof_images::Pins;
+use stackproof_images::Policy;
 
-use super::{Paths, inputs::RunInputs, run};
+use super::{
+    Paths,
+    inputs::{RunInputs, digest_of_file, open_cache},
+    protected::Protected,
+    run,
+};
 use crate::{
-    golden::{Golden, KERNELS, Store},
+    golden::Golden,
     judge::{self, Reach},
     lock,
-    matrix::{CellNames, Selectors},
+    matrix::{Matrix, Selectors},
     output::{self, count, printable, say},
-    results::{CellFolder, CellResult, Results},
+    results::{CellResult, Results},
     verdict::{Exit, Untested, Verdict},
 };
+use proposal::{Proposal, Refusal, Review};
 
 #[derive(Debug, clap::Args)]
 #[group(skip)]
@@ -33,80 +42,96 @@ pub struct Args {
     run: run::Args,
 }
 
-pub fn run(
-    Args {
-        from,
-        force,
-        run: mut args,
-    }: Args,
-    paths: &Paths,
-) -> Result<Exit> {
+/// The goldens that may be written, by their path. Each comes with the cell that proved it.
+type Accepted<'a> = BTreeMap<PathBuf, Vec<(&'a str, Golden)>>;
+
+pub fn run(mut args: Args, paths: &Paths) -> Result<Exit> {
     let in_ci = env::var_os("CI").is_some_and(|value| !value.is_empty() && value != "false");
     ensure!(
-        force || !in_ci,
+        args.force || !in_ci,
         "CI is set, and a person should review a golden; bless on your own machine, or give --force"
     );
     let matrix = paths.matrix()?;
-    let mut pins = lock::read(&paths.lock_path())?;
-    let cells = match &from {
-        Some(folder) => selected_results(&args.selectors, folder)?,
+    let results = match &args.from {
+        Some(folder) => selected_results(&args.run.selectors, folder, paths)?,
         None => {
-            args.selectors = args.selectors.or_smoke();
-            let finished = run::execute(
-                &args,
-                paths,
-                with_all_workloads(RunInputs::new(&args.selectors, &args.versions, paths)?),
-            )?;
+            args.run.selectors = args.run.selectors.or_smoke();
+            let inputs = RunInputs::new(&args.run.selectors, &args.run.versions, paths)?;
+            let finished = run::execute(&args.run, paths, with_all_workloads(inputs))?;
             if finished.interrupted {
                 say("interrupted: no golden was written");
                 return Ok(Exit::Interrupted);
             }
-            finished.results.cells
+            finished.results
         }
     };
+    let review = Review {
+        matrix: &matrix,
+        is_same_matrix: results.run.inputs.get("matrix")
+            == digest_of_file(paths.matrix_path()).as_ref(),
+        store: paths.goldens(&matrix),
+        cache: open_cache(args.run.versions.offline)?,
+        folder: args.from.as_deref().unwrap_or(paths.out()),
+    };
+    let mut proposals = Vec::new();
+    for cell in &results.cells {
+        proposals.push((cell, review.proposal_of(cell)?));
+    }
+    accept(proposals, &review, args.from.is_none(), paths)
+}
 
-    let store = paths.goldens(&matrix);
-    let Proposed {
-        goldens,
-        pins: proven_on,
-        mut refusals,
-    } = Proposed::gather(&cells, from.as_deref().unwrap_or(paths.out()), &store)?;
-    say("");
-    let mut written = 0;
-    for (path, proposed) in &goldens {
-        let [(first, golden), others @ ..] = proposed.as_slice() else {
-            continue;
-        };
-        let mut rivals = others
-            .iter()
-            .map(|(id, other)| (id, judge::compare(golden, other, Reach::Everything)));
-        if let Some((other, changes)) = rivals.find(|(_, changes)| !changes.is_empty()) {
-            say(format!(
-                "refused {}: {first} and {other} share it, and disagree",
-                path.display()
-            ));
-            output::changes(&changes).for_each(say);
-            refusals.push(Exit::Failed);
-        } else if replace(path, golden)? {
-            written += 1;
+/// Writes the goldens and the pins. Another `bless` waits meanwhile, so that the two stay together.
+fn accept(
+    proposals: Vec<(&CellResult, Result<Proposal, Refusal>)>,
+    review: &Review<'_>,
+    has_just_run: bool,
+    paths: &Paths,
+) -> Result<Exit> {
+    let mut edit = lock::Edit::begin(&paths.lock_path())?;
+    let before = edit.pins.clone();
+    let mut accepted = Accepted::new();
+    let mut refusals = Vec::new();
+    for (cell, proposal) in proposals {
+        let proposal = proposal.and_then(|proposal| {
+            pins::check(&before, &proposal.pins, cell, has_just_run)?;
+            Ok(proposal)
+        });
+        match proposal {
+            Ok(Proposal { goldens, pins }) => {
+                for (path, golden) in goldens {
+                    accepted.entry(path).or_default().push((&cell.id, golden));
+                }
+                edit.pins.extend(pins);
+            }
+            Err(Refusal { exit, reason }) => {
+                if cell.verdict >= Verdict::Error {
+                    say(format!("\n{}", output::explain(cell, review.folder)));
+                }
+                say(printable(&format!("refused {}: {reason}", cell.id)));
+                refusals.push(exit);
+            }
         }
     }
-    let moved = lock::changes(&pins, &proven_on);
+
+    say("");
+    let mut written = 0;
+    for (path, proposed) in &accepted {
+        match agreed(path, proposed) {
+            Some(golden) => written += usize::from(replace(path, golden)?),
+            None => refusals.push(Exit::Failed),
+        }
+    }
+    let moved = lock::changes(&before, &edit.pins);
     if !moved.is_empty() {
-        pins.extend(proven_on);
-        lock::write(&paths.lock_path(), &pins)?;
+        edit.save()?;
+        let lock = paths.lock_path();
         say(printable(&format!(
             "pinned in {}\n  {}",
-            paths.lock_path().display(),
+            lock.display(),
             moved.join("\n  ")
         )));
     }
-    for path in super::doctor::unused_goldens(&store, &matrix) {
-        say(format!(
-            "unused    {}   no cell of the matrix has it",
-            path.display()
-        ));
-    }
+    name_unused_goldens(review.matrix, paths);
     say(format!(
         "{} written, {} refused",
         count(written, "golden"),
@@ -115,19 +140,46 @@ pub fn run(
     Ok(refusals.into_iter().max().unwrap_or(Exit::Success))
 }
 
-fn selected_results(selectors: &Selectors, folder: &Path) -> Result<Vec<CellResult>> {
-    let mut cells = Results::read(folder)?.cells;
-    selectors.keep(&mut cells, |cell| CellNames {
-        distro: cell.distro.to_string(),
-        build: cell.build.to_string(),
-        arch: cell.arch,
-        id: cell.id.clone(),
-    })?;
+/// Gives the golden if all the cells that share its file agree, and otherwise shows how they differ.
+fn agreed<'a>(path: &Path, proposed: &'a [(&str, Golden)]) -> Option<&'a Golden> {
+    let ((first, golden), others) = proposed.split_first()?;
+    for (other, rival) in others {
+        let changes = judge::compare(golden, rival, Reach::Everything);
+        if !changes.is_empty() {
+            let path = path.display();
+            say(format!(
+                "refused {path}: {first} and {other} share it, and disagree"
+            ));
+            output::changes(&changes).for_each(say);
+            return None;
+        }
+    }
+    Some(golden)
+}
+
+fn name_unused_goldens(matrix: &Matrix, paths: &Paths) {
+    for path in super::doctor::unused_goldens(&paths.goldens(matrix), matrix) {
+        say(format!(
+            "unused    {}   no cell of the matrix has it",
+            path.display()
+        ));
+    }
+}
+
+fn selected_results(selectors: &Selectors, folder: &Path, paths: &Paths) -> Result<Results> {
+    let mut results = Results::read(folder)?;
+    // After a locked run, the lock among the results can be the matrix's own.
+    if results.run.policy != Policy::Locked {
+        let mut protected = Protected::default();
+        protected.add("the results' file", results.files(folder));
+        protected.check([paths.lock_path()], "give the project's lock with --lock")?;
+    }
+    selectors.keep(&mut results.cells, CellResult::names)?;
     ensure!(
-        !cells.is_empty(),
+        !results.cells.is_empty(),
         Untested("those results have no cell".into())
     );
-    Ok(cells)
+    Ok(results)
 }
 
 fn with_all_workloads(mut inputs: RunInputs) -> RunInputs {
@@ -145,73 +197,7 @@ fn with_all_workloads(mut inputs: RunInputs) -> RunInputs {
     inputs
 }
 
-#[derive(Default)]
-struct Proposed<'a> {
-    /// By the file that each would go to, with the cell that proved it.
-    goldens: BTreeMap<PathBuf, Vec<(&'a str, Golden)>>,
-    pins: Pins,
-    refusals: Vec<Exit>,
-}
-
-impl<'a> Proposed<'a> {
-    fn gather(cells: &'a [CellResult], results: &Path, store: &Store) -> Result<Self> {
-        let mut proposed = Self::default();
-        for cell in cells {
-            let folder = CellFolder::at(results, &cell.id);
-            let [build, kernel] = folder.proposals().map(|path| Golden::read(&path));
-            match proven(cell, build?) {
-                Ok(golden) => {
-                    let kernel = cell
-                        .backend
-                        .strip_prefix("qemu-")
-                        .zip(kernel?)
-                        .map(|(name, golden)| (store.path(KERNELS, name, cell.arch), golden));
-                    for (path, golden) in kernel
-                        .into_iter()
-                        .chain([(store.path(&cell.distro, &cell.build, cell.arch), golden)])
-                    {
-                        proposed
-                            .goldens
-                            .entry(path)
-                            .or_default()
-                            .push((&cell.id, golden));
-                    }
-                    proposed.pins.extend(lock::read(&folder.lock())?);
-                }
-                Err((exit, reason)) => {
-                    if cell.verdict >= Verdict::Error {
-                        say(format!("\n{}", output::explain(cell, results)));
-                    }
-                    say(format!("refused {}: {reason}", cell.id));
-                    proposed.refusals.push(exit);
-                }
-            }
-        }
-        Ok(proposed)
-    }
-}
-
-/// The golden if it may be written, or else the exit code and the reason.
-fn proven(cell: &CellResult, proposed: Option<Golden>) -> Result<Golden, (Exit, &'static str)> {
-    let disagrees = cell
-        .own_checks()
-        .any(|check| !check.ok && check.is_against_truth());
-    match proposed {
-        _ if disagrees => Err((Exit::Failed, "it disagrees with truth")),
-        _ if cell.error.is_some() => Err((Exit::Untested, "it could not be tested")),
-        Some(golden) => Ok(golden),
-        None if cell.workloads.is_empty() => Err((
-            Exit::Untested,
-            "it did not run in a guest; bless it with `--backend qemu`",
-        )),
-        None => Err((
-            Exit::Untested,
-            "stackproof's own profiler did not run all its workloads",
-        )),
-    }
-}
-
-/// Shows what changes, and tells whether anything did.
+/// Writes a golden, shows what changes in it, and tells whether anything did.
 fn replace(path: &Path, new: &Golden) -> Result<bool, Untested> {
     let old = Golden::read(path).map_err(|error| Untested(error.to_string()))?;
     if old.as_ref() == Some(new) {
