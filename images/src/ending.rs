@@ -49,6 +49,12 @@ pub fn uninterrupted<T>(work: impl FnOnce() -> T) -> T {
     work()
 }
 
+/// Never returns once the process is ending. A loop that makes folders calls this at each turn, or it
+/// would make again what [`exit`] has just removed.
+pub(crate) fn stop_here_if_ending() {
+    uninterrupted(|| ());
+}
+
 /// Undoes all unfinished work and ends the process. The newest work goes first, so that a program
 /// is ended before its folder is removed.
 pub fn exit(code: u8) -> ! {

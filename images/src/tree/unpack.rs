@@ -59,6 +59,7 @@ impl<'a> Unpacker<'a> {
             let mut entry = entry?;
             let name = entry.path()?.into_owned();
             bytes_left.set(u64::MAX);
+            crate::ending::stop_here_if_ending();
             let mut unpack = || {
                 self.check(&name, entry.size())?;
                 if prepare(&name, entry.header().entry_type())? {
