@@ -9,7 +9,7 @@ profiles:
     builds: [python3.13, ruby3.3]
     backends: [qemu]
     kernels: ["6.12"]
-    workloads: [chain, threads]
+    workloads: [chain, threads, shares]
     fail_on: fact
   # What `./dev test` runs: every source, TLS model and libc.
   ci:

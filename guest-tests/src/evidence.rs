@@ -9,7 +9,7 @@ use stackproof_profiler::{
     sampler::{Place, Sample, Snapshot},
 };
 
-use crate::{subject::SubjectOutput, truth::Truth};
+use crate::{subject::SubjectOutput, truth::Truth, turn::Turn};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Evidence {
@@ -61,6 +61,9 @@ pub struct Sampled {
     /// The native samples of a workload that is unwound.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub native: Option<Result<Box<Recording>, String>>,
+    /// The turn in which those were taken.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub native_turn: Option<Box<Turn>>,
 }
 
 /// The two runs of a hooked workload.
@@ -92,6 +95,8 @@ pub struct WayProfile {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct WaySamples {
     pub tallies: Vec<Tally>,
+    /// Samples that a capture gives were taken in no turn.
+    pub turn: Option<Turn>,
     /// What each of the blueprint's probes found, or `None` where it led to unmapped memory.
     pub probes: BTreeMap<String, Option<u64>>,
 }

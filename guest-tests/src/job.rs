@@ -42,6 +42,8 @@ pub struct Job {
     pub hertz: u32,
     /// Whether to have the kernel's verifier refuse the sampler, to show that this is caught.
     pub provoke_verifier: bool,
+    /// Whether to load the sampler without privileges, to show that the machine gets the blame.
+    pub provoke_denial: bool,
     /// How long a workload may take to park.
     pub patience: Duration,
 }

@@ -7,6 +7,7 @@ mod language;
 mod snapshots;
 mod subject;
 mod truth;
+mod turn;
 pub mod wire;
 mod workload;
 
@@ -19,8 +20,10 @@ pub use language::{FrameConventions, Language, Reader};
 pub use snapshots::SNAPSHOTS_PER_CHURN;
 pub use subject::{SubjectCommands, SubjectOutput};
 pub use truth::{
-    Calls, Crossing, SAMPLES_PER_CHURN, SAMPLES_PER_PLACE, SAMPLES_PER_THREAD, Thread, Truth,
+    Calls, Crossing, FunctionLines, SAMPLES_PER_CHURN, SAMPLES_PER_PLACE, SAMPLES_PER_THREAD,
+    SAMPLES_PER_WEIGHING, Shares, Thread, Truth,
 };
+pub use turn::{Clocks, REST, Stretches, Turn};
 pub use workload::{BRIDGE, GUEST_FOLDER, Sampling, Script, Workload};
 
 /// Tells one interpreter's file from another. It is chosen to be quick under emulation.

@@ -3,12 +3,16 @@
 use serde::{Deserialize, Serialize};
 use stackproof_profiler::Blob;
 
+use crate::turn::Turn;
+
 /// Each command is a list of words, in which [`SubjectCommands::PLACEHOLDERS`] are replaced.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct SubjectCommands {
     pub name: String,
     /// What `{profiler}` stands for: the profiler's file, after its own loader if it has one.
     pub program: Vec<String>,
+    /// A command that complains if the loader cannot start the profiler. A static one has none.
+    pub loader_check: Option<Vec<String>>,
     pub command: Vec<String>,
     pub version: Vec<String>,
     pub offsets: Option<Vec<String>>,
@@ -46,4 +50,8 @@ pub struct SubjectOutput {
     /// The end of what else the command printed.
     pub log: String,
     pub failure: Option<String>,
+    /// Whether the failure is that this machine could not start the command.
+    pub unstarted: bool,
+    /// Only a command that samples has a turn.
+    pub turn: Option<Turn>,
 }

@@ -9,6 +9,8 @@ use stackproof_profiler::{Frame, Stack, sampler::Place};
 pub const SAMPLES_PER_THREAD: u64 = 50;
 /// The samples with frames that it has to take of a churning workload as a whole.
 pub const SAMPLES_PER_CHURN: u64 = 500;
+/// The samples that it takes of a workload with clocks, which set how exactly it is weighed.
+pub const SAMPLES_PER_WEIGHING: u64 = 1500;
 /// The right samples that have to land in each of a workload's places.
 pub const SAMPLES_PER_PLACE: u64 = 10;
 
@@ -23,6 +25,9 @@ pub struct Truth {
     /// The crossings into C of a mixed workload, outermost first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub crossings: Vec<Crossing>,
+    /// The ids of threads that the interpreter runs for itself, such as a timer. They have no frames.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub service_threads: BTreeSet<u32>,
 }
 
 /// The workload's own C functions, where they lie between the interpreter's frames.
@@ -43,6 +48,9 @@ pub struct Thread {
     pub identity: u64,
     /// The thread's backtrace, outermost frame first.
     pub frames: Vec<Frame>,
+    /// Whether a JIT is on whose code does not keep the line of the frame that it runs.
+    #[serde(default)]
+    pub under_jit: bool,
     /// What each probe should find, by the fact that it tests.
     pub probes: BTreeMap<String, u64>,
 }
@@ -53,6 +61,28 @@ pub struct Calls {
     pub paths: Vec<Stack>,
     /// The functions that samples have to show.
     pub leaves: Vec<String>,
+    /// The lines of each function that the tracer saw. Machine code has none.
+    #[serde(default)]
+    pub lines: Vec<FunctionLines>,
+    /// What the workload's clocks are of, if it keeps any.
+    #[serde(default)]
+    pub shares: Option<Shares>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct FunctionLines {
+    pub function: String,
+    pub file: String,
+    pub lines: Vec<u32>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Shares {
+    /// One thread that never waits shares its time among functions. Any clock weighs them alike.
+    Functions,
+    /// Each function is all that one thread runs. Only a CPU clock weighs them as the workload does.
+    Threads,
 }
 
 impl Truth {
@@ -62,6 +92,10 @@ impl Truth {
 
     pub fn is_parked(&self) -> bool {
         self.calls.is_none()
+    }
+
+    pub fn shares(&self) -> Option<Shares> {
+        self.calls.as_ref()?.shares
     }
 
     /// Whether some process of the workload has more than one thread that reported.

@@ -13,7 +13,7 @@ cpython:
     chain, threads, recursion, overflow, callback, fork,
     calls, coroutines, exceptions, syscalls, gc, lifecycle, mixed, hooks,
   ]
-  later_workloads: [corners]
+  later_workloads: [corners, generators, jit, shares, parallel]
   sampling: { chain: every-way, mixed: mixed, hooks: hooked }
 
 ruby:
@@ -28,7 +28,7 @@ ruby:
     chain, threads, recursion, overflow, callback, fork, ractors,
     calls, coroutines, exceptions, syscalls, gc, lifecycle, yjit, mixed, hooks,
   ]
-  later_workloads: [corners]
+  later_workloads: [corners, generators, jit, shares, parallel]
   sampling: { chain: every-way, mixed: mixed, hooks: hooked }
   frames:
     shows_c_functions: true
@@ -43,3 +43,4 @@ ruby:
 native:
   reader: unwinder
   workloads: [chain, calls, library, signals]
+  later_workloads: [shares]

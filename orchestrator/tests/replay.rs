@@ -43,6 +43,26 @@ fn every_committed_capture_agrees_with_its_truth() {
     ended.says("pass    musl/ruby3.3-stripped/aarch64/");
 }
 
+/// `mixed` and `hooks` are the exceptions: one would hold the interpreter, and one has no samples.
+#[test]
+fn every_workload_has_a_capture() {
+    for (language, ending) in [("cpython", "py"), ("ruby", "rb")] {
+        let capture = in_checkout(&format!("guest-tests/captures/every-{language}-workload"));
+        let ended = Ended::of(Sandbox::new().command("replay").arg(capture));
+        ended.exits(0);
+        for entry in
+            fs::read_dir(in_checkout(&format!("guest-tests/workloads/{language}"))).unwrap()
+        {
+            let file = entry.unwrap().file_name().into_string().unwrap();
+            if let Some(workload) = file.strip_suffix(&format!(".{ending}"))
+                && !["stackproof", "mixed", "hooks"].contains(&workload)
+            {
+                ended.says(&format!("ok     stacks.{workload}"));
+            }
+        }
+    }
+}
+
 #[test]
 fn a_wrong_offset_in_the_plan_fails_again() {
     edited(MUSL, |capture| {

@@ -5,8 +5,11 @@ mod child;
 mod console;
 mod deadline;
 mod hooks;
+mod machine_fault;
 mod own_profiler;
 mod process;
+mod procfs;
+mod stopwatch;
 mod subject;
 mod terminal;
 mod vm;
@@ -20,14 +23,17 @@ use std::{
     process::ExitCode,
 };
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use stackproof_guest::{
     BRIDGE, GUEST_FOLDER, GuestIdentity, Job, Outcome, SubjectOutput, WorkloadRun,
     wire::{self, Message, Request},
 };
 use stackproof_profiler::{kernel, sampler};
 
-use crate::{console::note, own_profiler::OwnProfiler, subject::Subject, workloads::Profilers};
+use crate::{
+    console::note, machine_fault::MachineFault, own_profiler::OwnProfiler, subject::Subject,
+    workloads::Profilers,
+};
 
 /// The kind of guest whose init the agent is.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -114,17 +120,18 @@ fn serve(kind: GuestKind, job: &Job, input: &File, output: &mut File) -> Result<
     let mut profilers = Profilers::new(job, OwnProfiler::new(job, tpbase), subjects);
     for workload in &job.workloads {
         let killed_before = vm::killed_for_memory();
-        let outcome = profilers.run(workload);
-        // In a container, that count is the whole host's.
-        if outcome.is_err() && kind == GuestKind::Vm {
-            ensure!(
-                vm::killed_for_memory() <= killed_before,
-                "it ran out of memory; raise `memory` in the matrix"
-            );
-        }
+        let outcome = match profilers.run(workload) {
+            Ok(outcome) => outcome,
+            // In a container, that count is the whole host's.
+            Err(_) if kind == GuestKind::Vm && vm::killed_for_memory() > killed_before => {
+                bail!("it ran out of memory; raise `memory` in the matrix")
+            }
+            Err(error) if error.is::<MachineFault>() => return Err(error),
+            Err(error) => Outcome::Failed(format!("{error:#}")),
+        };
         let run = WorkloadRun {
             workload: workload.name.clone(),
-            outcome: outcome.unwrap_or_else(|error| Outcome::Failed(format!("{error:#}"))),
+            outcome,
         };
         wire::send(output, &Message::Run(run))?;
     }
@@ -133,10 +140,11 @@ fn serve(kind: GuestKind, job: &Job, input: &File, output: &mut File) -> Result<
 
 fn install(job: &Job) -> Result<()> {
     fs::create_dir_all(GUEST_FOLDER).context(GUEST_FOLDER)?;
-    let scripts = job.workloads.iter().flat_map(|workload| &workload.script);
-    for script in scripts.chain(&job.library) {
-        fs::write(&script.path, &script.text)
-            .with_context(|| format!("cannot write {}", script.path.display()))?;
+    job.library.iter().try_for_each(process::install)?;
+    // Otherwise each workload is there only while it runs, so that it can shadow no other's imports.
+    if job.terminal.is_some() {
+        let mut scripts = job.workloads.iter().flat_map(|workload| &workload.script);
+        scripts.try_for_each(process::install)?;
     }
     fs::write(BRIDGE, &job.bridge.0).context(BRIDGE)
 }

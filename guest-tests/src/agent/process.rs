@@ -10,20 +10,26 @@ use std::{
 
 use anyhow::{Context, Result, anyhow};
 use serde::Deserialize;
-use stackproof_guest::{Calls, Crossing, GUEST_FOLDER, Job, Thread, Truth, Workload};
+use stackproof_guest::{
+    Calls, Clocks, Crossing, GUEST_FOLDER, Job, Script, Thread, Truth, Workload,
+};
 use stackproof_profiler::{Memory, ProcessMemory, sampler::Place};
 
 use crate::{
     child::{Child, end_of},
     deadline::{Deadline, POLL},
+    machine_fault::MachineFault,
+    procfs,
 };
 
 /// The variable that names the file that the workload's library writes to.
 pub const REPORTS: &str = "STACKPROOF_REPORTS";
 
+const TIME_TO_DIE: Duration = Duration::from_secs(10);
+
 /// A line of JSON that the workload's library appends to a file.
 #[derive(Deserialize)]
-#[serde(rename_all = "lowercase")]
+#[serde(rename_all = "kebab-case")]
 enum Report {
     Ready {
         /// How many threads will report in all.
@@ -34,7 +40,9 @@ enum Report {
         thread: Thread,
     },
     Calls(Calls),
+    Clocks(Clocks),
     Crossing(Crossing),
+    ServiceThreads(Vec<u32>),
     /// The address of a mebibyte for trampolines.
     Arena(u64),
     Unsupported(String),
@@ -50,6 +58,13 @@ pub struct WorkloadProcess {
     child: Child,
     reports: PathBuf,
     output: PathBuf,
+    /// The script is removed with the process.
+    script: Option<PathBuf>,
+}
+
+pub fn install(script: &Script) -> Result<()> {
+    fs::write(&script.path, &script.text)
+        .with_context(|| format!("cannot write {}", script.path.display()))
 }
 
 impl WorkloadProcess {
@@ -57,6 +72,7 @@ impl WorkloadProcess {
         let file = |ending| Path::new(GUEST_FOLDER).join(format!("{}.{ending}", workload.name));
         let reports = file("reports");
         let output = file("output");
+        workload.script.iter().try_for_each(install)?;
         File::create(&reports)?;
         File::create(&output)?;
         let mut env = job.env.clone();
@@ -69,11 +85,14 @@ impl WorkloadProcess {
             child,
             reports,
             output,
+            script: workload.script.as_ref().map(|script| script.path.clone()),
         })
     }
 
     pub fn wait_until_ready(&mut self, limit: Duration) -> Result<Readiness> {
         let mut deadline = Deadline::after(limit);
+        let mut last_third = Deadline::after(2 * limit / 3);
+        let mut earlier_progress = None;
         loop {
             // This is asked first, so that the reports of a workload that has ended are complete.
             let running = self.ensure_running();
@@ -85,7 +104,8 @@ impl WorkloadProcess {
                     Report::Unsupported(reason) => return Ok(Readiness::Unsupported(reason)),
                     Report::Calls(calls) => truth.calls = Some(calls),
                     Report::Crossing(crossing) => truth.crossings.push(crossing),
-                    Report::Arena(_) => {}
+                    Report::ServiceThreads(tids) => truth.service_threads.extend(tids),
+                    Report::Arena(_) | Report::Clocks(_) => {}
                     Report::Ready {
                         threads,
                         flag,
@@ -103,10 +123,17 @@ impl WorkloadProcess {
             if ready >= wanted.max(truth.threads.len()) {
                 return Ok(Readiness::Ready(truth));
             }
+            let progress = || (ready, procfs::signs_of_progress());
+            if last_third.has_passed() {
+                earlier_progress.get_or_insert_with(progress);
+            }
             if deadline.has_passed() {
-                return Err(
-                    self.failure(&format!("parked {ready} of {wanted} threads in {limit:?}"))
-                );
+                let what = format!("parked {ready} of {wanted} threads in {limit:?}");
+                if earlier_progress != Some(progress()) {
+                    let what = format!("the workload {what}, and was still making progress");
+                    return Err(MachineFault::too_slow(&what).into());
+                }
+                return Err(self.failure(&what));
             }
             thread::sleep(POLL);
         }
@@ -119,7 +146,7 @@ impl WorkloadProcess {
     /// Gives what the workload has printed by the time that it stops itself.
     pub fn wait_until_stopped(&mut self, limit: Duration) -> Result<String> {
         let mut deadline = Deadline::after(limit);
-        while !fields(self.id()).is_some_and(|fields| fields.starts_with(" T")) {
+        while !procfs::is_stopped(self.id()) {
             self.ensure_running()?;
             if deadline.has_passed() {
                 return Err(self.failure(&format!("did not stop in {limit:?}")));
@@ -140,7 +167,20 @@ impl WorkloadProcess {
         arena.context("the workload found no room for trampolines")
     }
 
+    /// The latest reading of the workload's own clocks.
+    pub fn clocks(&self) -> Option<Clocks> {
+        let text = fs::read(&self.reports).ok()?;
+        let mut lines = text.rsplit(|&byte| byte == b'\n').skip(1);
+        match serde_json::from_slice(lines.next()?) {
+            Ok(Report::Clocks(clocks)) => Some(clocks),
+            _ => None,
+        }
+    }
+
     pub fn ensure_running(&mut self) -> Result<()> {
+        if procfs::is_being_killed(self.id()) {
+            self.child.wait(TIME_TO_DIE)?;
+        }
         self.child.ended()?.map_or(Ok(()), |status| {
             Err(self.failure(&format!("ended with {status}")))
         })
@@ -164,28 +204,16 @@ impl WorkloadProcess {
     }
 }
 
+impl Drop for WorkloadProcess {
+    fn drop(&mut self) {
+        if let Some(script) = &self.script {
+            // The workload may have removed itself.
+            let _ = fs::remove_file(script);
+        }
+    }
+}
+
 fn is_set(pid: u32, flag: u64) -> bool {
     ProcessMemory::open(pid)
         .is_ok_and(|memory| memory.field::<1>(flag, 0).is_some_and(|byte| byte != 0))
-}
-
-/// The processor time that all threads of a process have had, or `None` once it has ended.
-pub fn cpu_time(pid: u32) -> Option<Duration> {
-    const USER_TIME: usize = 11;
-    let fields = fields(pid).filter(|fields| !fields.starts_with(" Z"))?;
-    let fields = fields.split_whitespace();
-    let ticks: u64 = fields
-        .skip(USER_TIME)
-        .take(2)
-        .map(|ticks| ticks.parse::<u64>().ok())
-        .sum::<Option<_>>()?;
-    Some(Duration::from_millis(
-        1000 * ticks / rustix::param::clock_ticks_per_second(),
-    ))
-}
-
-/// The fields of `/proc/PID/stat` that follow the process's name, which may itself hold brackets.
-fn fields(pid: u32) -> Option<String> {
-    let stat = fs::read(format!("/proc/{pid}/stat")).ok()?;
-    String::from_utf8(stat.rsplit(|&byte| byte == b')').next()?.into()).ok()
 }

@@ -13,12 +13,15 @@ use std::{
 
 use anyhow::{Context, Result, bail, ensure};
 use rustix::process::{Pid, Signal, kill_process};
-use stackproof_guest::{Job, SubjectCommands, SubjectOutput, Truth};
+use stackproof_guest::{Job, SubjectCommands, SubjectOutput, Truth, Turn};
 use stackproof_profiler::Blob;
 
 use crate::{
     child::{Child, end_of},
     deadline::{Deadline, POLL},
+    machine_fault::MachineFault,
+    process::WorkloadProcess,
+    stopwatch::{MAX_TURNS, Stopwatch},
 };
 
 /// The rate that profilers are commonly run at.
@@ -84,7 +87,21 @@ impl<'a> Subject<'a> {
         Some(self.output(words, Some(pid), Lifetime::Ends(Duration::ZERO)))
     }
 
-    pub fn profile(&mut self, truth: &Truth, pid: u32) -> SubjectOutput {
+    pub fn profile(&mut self, process: &WorkloadProcess, truth: &Truth, pid: u32) -> SubjectOutput {
+        let mut output = self.take_turn(process, truth, pid);
+        for _ in 1..MAX_TURNS {
+            let has_stalled = output
+                .turn
+                .as_ref()
+                .is_some_and(|turn| turn.clocks.have_stalled());
+            if has_stalled && output.failure.is_none() {
+                output = self.take_turn(process, truth, pid);
+            }
+        }
+        output
+    }
+
+    fn take_turn(&mut self, process: &WorkloadProcess, truth: &Truth, pid: u32) -> SubjectOutput {
         let is_one_parked_thread = truth.is_parked() && truth.threads.len() == 1;
         let seconds = self.commands.seconds * if is_one_parked_thread { 1 } else { 2 };
         let hertz = match self.job.max_hertz_on_threads {
@@ -102,7 +119,20 @@ impl<'a> Subject<'a> {
         } else {
             Lifetime::Ends(sampling)
         };
-        let output = self.output(&self.commands.command, Some(pid), lifetime);
+        let stopwatch = Stopwatch::start(process, truth, vec![pid]);
+        let mut output = self.output(&self.commands.command, Some(pid), lifetime);
+        let takes = |placeholder| {
+            self.commands
+                .command
+                .iter()
+                .any(|word| word.contains(placeholder))
+        };
+        let is_timed = takes("{seconds}") || matches!(lifetime, Lifetime::Daemon(_));
+        output.turn = Some(Turn {
+            hertz: (takes("{hertz}") || takes("{microseconds}")).then_some(hertz),
+            asked: is_timed.then_some(sampling),
+            ..stopwatch.stop()
+        });
         // The subject may have ended while it had the workload stopped.
         if let Some(pid) = Pid::from_raw(pid.cast_signed()) {
             let _ = kill_process(pid, Signal::CONT);
@@ -121,17 +151,37 @@ impl<'a> Subject<'a> {
         // Neither file exists before the first command.
         let _ = fs::remove_file(self.file("output"));
         let _ = fs::remove_file(self.file("log"));
-        let (bytes, failure) = match self.run(words, lifetime) {
-            Ok(bytes) => (bytes, None),
-            Err(error) => (Vec::new(), Some(format!("{error:#}"))),
-        };
-        SubjectOutput {
+        let outcome = self.run(words, lifetime);
+        let mut output = SubjectOutput {
             profiler: self.commands.name.clone(),
             pid,
-            bytes: Blob(bytes),
+            bytes: Blob::default(),
             log: end_of(&self.file("log")),
-            failure,
+            failure: None,
+            unstarted: false,
+            turn: None,
+        };
+        match outcome {
+            Ok(bytes) => output.bytes = Blob(bytes),
+            Err(error) => {
+                let complaint = self.loaders_complaint();
+                output.unstarted = error.is::<MachineFault>() || complaint.is_some();
+                output.failure = Some(complaint.unwrap_or_else(|| format!("{error:#}")));
+            }
         }
+        output
+    }
+
+    /// Asks the subject's loader whether it could start the subject at all.
+    fn loaders_complaint(&mut self) -> Option<String> {
+        let complaints = self.file("loader");
+        let _ = fs::remove_file(&complaints);
+        let words = self.commands.loader_check.as_ref()?;
+        let mut loader =
+            Child::start(words, &self.job.env, &self.file("libraries"), &complaints).ok()?;
+        loader.wait(self.job.patience).ok()?;
+        let complaint = end_of(&complaints);
+        (!complaint.is_empty()).then(|| format!("its loader cannot start it: {complaint}"))
     }
 
     fn run(&mut self, words: &[String], lifetime: Lifetime) -> Result<Vec<u8>> {
@@ -217,6 +267,7 @@ impl<'a> Subject<'a> {
             filled.push(word);
         }
         Child::start(&filled, &self.job.env, stdout, &self.file("log"))
+            .map_err(|error| MachineFault(format!("{error:#}")).into())
     }
 
     fn file(&self, name: &str) -> PathBuf {

@@ -3,7 +3,7 @@
 use std::mem;
 
 use anyhow::Result;
-use stackproof_guest::{Job, Outcome, Sampled, Sampling, Truth, Workload};
+use stackproof_guest::{Job, Outcome, Sampled, Sampling, SubjectOutput, Truth, Workload};
 
 use crate::{
     console::note,
@@ -42,26 +42,32 @@ impl<'a> Profilers<'a> {
             Readiness::Unsupported(reason) => return Ok(Outcome::Unsupported(reason)),
         };
         note("ready");
-        let mut sampled = self.sample_with_own(workload.sampling, truth);
+        let mut sampled = self.sample_with_own(workload.sampling, &process, truth)?;
         process.ensure_running()?;
         self.sample_with_subjects(workload, process, &mut sampled)?;
         Ok(Outcome::Sampled(sampled))
     }
 
-    fn sample_with_own(&mut self, sampling: Sampling, truth: Truth) -> Sampled {
-        let mut sampled = Sampled::default();
+    fn sample_with_own(
+        &mut self,
+        sampling: Sampling,
+        process: &WorkloadProcess,
+        truth: Truth,
+    ) -> Result<Sampled> {
+        let mut sampled = Sampled {
+            truth,
+            ..Sampled::default()
+        };
         if let Some(blueprint) = &self.job.blueprint {
             for way in &blueprint.ways[..sampling.ways_to_try(blueprint.ways.len())] {
-                sampled
-                    .profiles
-                    .push(self.own.profile(&truth, blueprint, way));
+                let profile = self.own.profile(process, &sampled.truth, blueprint, way)?;
+                sampled.profiles.push(profile);
             }
         }
         if self.job.unwinds && sampling.unwinds() {
-            let recording = self.own.record_native(&truth);
-            sampled.native = Some(recording.map(Box::new).map_err(|error| error.to_string()));
+            self.own.add_native_samples(process, &mut sampled)?;
         }
-        Sampled { truth, ..sampled }
+        Ok(sampled)
     }
 
     fn sample_with_subjects(
@@ -78,8 +84,13 @@ impl<'a> Profilers<'a> {
                     .offsets
                     .extend(subject.offsets(truth.threads[0].pid));
             }
-            for pid in truth.pids() {
-                sampled.outputs.push(subject.profile(&truth, pid));
+            // After a restart, each process stands for the one that the reported truth has in its place.
+            for (pid, reported_pid) in truth.pids().into_iter().zip(sampled.truth.pids()) {
+                let output = subject.profile(&process, &truth, pid);
+                sampled.outputs.push(SubjectOutput {
+                    pid: Some(reported_pid),
+                    ..output
+                });
             }
             let Err(death) = process.ensure_running() else {
                 continue;
@@ -88,6 +99,7 @@ impl<'a> Profilers<'a> {
             if let Some(output) = sampled.outputs.last_mut() {
                 output.failure = Some(format!("under it {death}"));
             }
+            drop(process);
             process = WorkloadProcess::start(self.job, workload)?;
             if let Readiness::Ready(restarted) = process.wait_until_ready(self.job.patience)? {
                 truth = restarted;

@@ -5,33 +5,91 @@ It imports little, because a guest is often emulated and has no compiled bytecod
 
 from __future__ import annotations
 
+import sys
+
+# The workload's folder goes last, so that a workload may be named like a module that we import.
+sys.path.append(sys.path.pop(0))
+
 import ctypes
 import gc
 import itertools
 import os
-import sys
+import time
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator, Sequence
-    from types import FrameType
+    from types import CodeType, FrameType
+    from typing import NoReturn
 
 _REPORTS = os.open(os.environ["STACKPROOF_REPORTS"], os.O_WRONLY | os.O_APPEND)
 _TRACED_ROUNDS = 2
+# Under this name a workload clocks the time that belongs to none of its named functions.
+REST = "[rest]"
 _ESCAPES = {code: f"\\u{code:04x}" for code in (*range(32), *b'"\\')}
 _thread_state = ctypes.PYFUNCTYPE(ctypes.c_size_t)(("PyThreadState_Get", ctypes.pythonapi))
 
 
-def park(threads: int = 1) -> None:
+def park(threads: int = 1, places: Sequence[str] = ()) -> None:
     """Spin for ever. Sampling starts once `threads` threads have called this."""
     # One line takes the backtrace, reports it and spins, so every sample is of that line.
-    for _ in _report_then_repeat(threads): pass  # noqa: E701  # fmt: skip
+    for _ in _report_then_repeat(threads, places): pass  # noqa: E701  # fmt: skip
 
 
-def churn(step: Callable[[], object], leaves: Sequence[str], places: Sequence[str] = ()) -> None:
-    """Call `step` for ever. Samples have to show each of `leaves`, and land in each of `places`."""
-    for _ in _trace_then_repeat(leaves, places):
+def churn(
+    step: Callable[[], object], leaves: Sequence[str], places: Sequence[str] = (), shares: str | None = None
+) -> None:
+    """Call `step` for ever. Samples have to show each of `leaves`, and land in each of `places`.
+
+    A workload that keeps `Clocks` says in `shares` whether they are of "functions" or of "threads".
+    """
+    for _ in _trace_then_repeat(leaves, places, shares):
         step()
+
+
+def unsupported(reason: str) -> NoReturn:
+    """End a workload that needs what this build does not have."""
+    report({"unsupported": reason})
+    sys.exit()
+
+
+def clock() -> int:
+    """Give this thread's processor time, in microseconds."""
+    return time.thread_time_ns() // 1000
+
+
+def turns_per_millisecond(work: Callable[[int], int]) -> int:
+    """Fit a loop to this machine. `work` takes a number of turns, and gives their time by `clock`."""
+    turns = 100
+    # A stall of the machine makes one try longer, and never shorter.
+    while (microseconds := min(work(turns) for _ in range(3))) < 1000:
+        turns *= 4
+    return turns * 1000 // microseconds
+
+
+def cost_of_reading_clock() -> int:
+    """A function that clocks itself misses the start of its first reading and the end of its last."""
+    return sorted(-clock() + clock() for _ in range(101))[50]
+
+
+class Clocks:
+    """Adds up the processor time of functions, each of which does the same work at every call."""
+
+    def __init__(self, missed_in_each_call: int = 0) -> None:
+        self.totals: dict[str, list[int]] = {}
+        self.missed_in_each_call = missed_in_each_call
+
+    def add(self, function: str, microseconds: int) -> int:
+        if function != REST:
+            microseconds += self.missed_in_each_call
+        count, total, squares, shortest = self.totals.get(function, (0, 0, 0, microseconds))
+        squares += microseconds * microseconds
+        self.totals[function] = [count + 1, total + microseconds, squares, min(shortest, microseconds)]
+        return microseconds
+
+    def publish(self) -> None:
+        # But for its quotes, the text of this dictionary is JSON, and it takes no calls to make.
+        os.write(_REPORTS, f"{{'clocks':{self.totals.copy()}}}\n".replace("'", '"').encode())
 
 
 def rename(function: Callable[..., object], name: str) -> None:
@@ -57,27 +115,42 @@ def _report_then_repeat(threads: int, places: Sequence[str] = ()) -> Iterator[in
     return itertools.chain(map(os.write, [_REPORTS], [ready]), itertools.repeat(0))
 
 
-def _trace_then_repeat(leaves: Sequence[str], places: Sequence[str]) -> Iterator[int]:
+def _trace_then_repeat(leaves: Sequence[str], places: Sequence[str], shares: str | None) -> Iterator[int]:
     """A copy of the process is traced, so that the one which is sampled runs as it always would."""
     copy = os.fork()
     if not copy:
-        return _trace(leaves)
+        return _trace(leaves, shares)
     if os.waitpid(copy, 0)[1]:
         sys.exit("the traced run failed")
     return _report_then_repeat(1, places)
 
 
-def _trace(leaves: Sequence[str]) -> Iterator[int]:
+def _trace(leaves: Sequence[str], shares: str | None) -> Iterator[int]:
     seen = set()
+    codes = set()
+
+    def note(frame: FrameType, *_: object) -> None:
+        codes.add(frame.f_code)
+        seen.add((backtrace(frame), False))
+
     # Only a workload that looks for the collector's label has made sure when it runs.
     if "[gc]" in leaves:
         gc.callbacks.append(lambda *_: seen.add((backtrace(sys._getframe(1)), True)))  # type: ignore[attr-defined]  # mypy finds our gc.py
-    sys.setprofile(lambda frame, *_: seen.add((backtrace(frame), False)))
+    sys.setprofile(note)
     yield from range(_TRACED_ROUNDS)
     sys.setprofile(None)
     paths = [{"frames": _frames(stack), "cut": False, "gc": collecting} for stack, collecting in list(seen)]
-    report({"calls": {"paths": paths, "leaves": list(leaves)}})
+    lines = [{"function": code.co_name, "file": code.co_filename, "lines": _lines(code)} for code in list(codes)]
+    report({"calls": {"paths": paths, "leaves": list(leaves), "lines": lines, "shares": shares}})
     os._exit(0)
+
+
+def _lines(code: CodeType) -> list[int]:
+    """Give the lines that the code's instructions have, with 0 for an instruction that has none."""
+    if sys.version_info >= (3, 10):
+        return sorted({code.co_firstlineno, *(line or 0 for _, _, line in code.co_lines())})
+    signed_steps = (step - 256 if step > 127 else step for step in code.co_lnotab[1::2])
+    return sorted(set(itertools.accumulate(signed_steps, initial=code.co_firstlineno)))
 
 
 def backtrace(frame: FrameType | None) -> tuple[tuple[str, str, int], ...]:
@@ -107,4 +180,4 @@ def _json(value: object) -> str:
         return "[" + ",".join(map(_json, value)) + "]"
     if isinstance(value, str):
         return '"' + value.translate(_ESCAPES) + '"'
-    return str(value).lower()
+    return "null" if value is None else str(value).lower()

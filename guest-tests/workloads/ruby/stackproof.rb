@@ -7,6 +7,34 @@ module Stackproof
   NESTING = /\A(?:(?:block|block \(\d+ levels\)|rescue|ensure) in )*/.freeze
   REPORTS = ENV.fetch('STACKPROOF_REPORTS').dup.freeze
   TRACED_ROUNDS = 2
+  # Under this name a workload clocks the time that belongs to none of its named methods.
+  REST = '[rest]'
+
+  # Adds up the processor time of methods, each of which does the same work at every call.
+  class Clocks
+    def initialize(missed_in_each_call: 0)
+      @totals = {}
+      @missed_in_each_call = missed_in_each_call
+      @reports = File.open(REPORTS, 'a')
+    end
+
+    def size
+      @totals.size
+    end
+
+    def add(name, microseconds)
+      microseconds += @missed_in_each_call unless name == REST
+      count, total, squares, shortest = @totals[name] || [0, 0, 0, microseconds]
+      squares += microseconds * microseconds
+      @totals[name] = [count + 1, total + microseconds, squares, [shortest, microseconds].min]
+      microseconds
+    end
+
+    def publish
+      entries = @totals.to_a.map { |name, numbers| "\"#{name}\":[#{numbers.join(',')}]" }
+      @reports.syswrite("{\"clocks\":{#{entries.join(',')}}}\n")
+    end
+  end
 
   # A count that few other words hold, so that a wrong probe does not find it by chance.
   GC.start(full_mark: false) while GC.count < 5
@@ -31,6 +59,8 @@ module Stackproof
       return trace(leaves.include?('[gc]')) unless copy
 
       abort 'the traced run failed' unless Process.wait2(copy).last.success?
+      # Ruby starts its timer thread anew after a fork.
+      report_service_threads
       false
     end
 
@@ -38,9 +68,18 @@ module Stackproof
       instance_variable_defined?(:@tracer)
     end
 
-    def end_trace(leaves)
+    # Names the threads that Ruby has started for itself, which never have frames.
+    def report_service_threads
+      report('service-threads': Dir.children('/proc/self/task').map(&:to_i) - [Process.pid])
+    end
+
+    def end_trace(leaves, shares)
       @tracer.disable
-      report(calls: { paths: @paths.values, leaves: leaves })
+      paths = @paths.values
+      files = paths.flat_map { |path| path[:frames] }.map { |frame| frame[:file] }.compact.uniq
+      sources = files.select { |file| File.file?(file) }
+      lines = sources.flat_map { |file| lines(RubyVM::InstructionSequence.compile_file(file), file) }
+      report(calls: { paths: paths, leaves: leaves, lines: lines, shares: shares })
       exit!(0)
     end
 
@@ -72,6 +111,23 @@ module Stackproof
       end
     end
 
+    # The lines of an instruction sequence, and of all those inside it.
+    def lines(iseq, file)
+      described = iseq.to_a
+      first, _, last, = described[4][:code_location]
+      own = ([first, 1].max..last).to_a
+      # The instructions that end a clause have no line, and from 3.4 a clause bears its method's name.
+      clauses = [described[9], *described[12].map(&:first)] & %i[rescue ensure]
+      own << 0 unless clauses.empty?
+      found = [{ function: iseq.label, file: file, lines: own }]
+      iseq.each_child { |child| found.concat(lines(child, file)) }
+      found
+    end
+
+    def jit?
+      %i[YJIT ZJIT MJIT RJIT].any? { |name| RubyVM.const_defined?(name) && RubyVM.const_get(name).enabled? }
+    end
+
     def thread(locations)
       thread = Thread.current
       pid, _, tid = File.readlink('/proc/thread-self').split('/').map(&:to_i)
@@ -83,6 +139,7 @@ module Stackproof
         tid: (tid unless ractor),
         identity: thread.to_s[/:0x(\h+)/, 1].hex,
         frames: frames(locations),
+        under_jit: jit?,
         probes: { 'ruby.vm.objspace' => GC.count, 'ruby.objspace.gc_count' => GC.count }
       }
     end
@@ -104,24 +161,45 @@ module Stackproof
       end
     end
   end
+
+  report_service_threads
 end
 
 # Spins for ever. Sampling starts once `threads` threads have called this.
-def park(threads: 1)
+def park(threads: 1, places: [])
   # One line takes the backtrace, sets the flag and spins, and neither of the last two makes a frame.
-  Stackproof.ready(threads) << 49; nil while true # rubocop:disable Lint/LiteralAsCondition
+  Stackproof.ready(threads, places: places) << 49; nil while true # rubocop:disable Lint/LiteralAsCondition
 end
 
 # Yields for ever. Samples have to show each of `leaves`, and land in each of `places`.
-def churn(leaves:, places: [])
+# A workload that keeps `Clocks` says in `shares` whether they are of 'functions' or of 'threads'.
+def churn(leaves:, places: [], shares: nil)
   rounds = Stackproof.traced_copy?(leaves) ? Stackproof::TRACED_ROUNDS : -1
   Stackproof.ready(1, places: places, collect: true) << 49 if rounds.negative?
   yield while (rounds -= 1) != -1
-  Stackproof.end_trace(leaves)
+  Stackproof.end_trace(leaves, shares)
 end
 
 # Ends a workload that needs what this build does not have.
 def unsupported(reason)
   Stackproof.report(unsupported: reason)
   exit
+end
+
+# This thread's processor time, in microseconds.
+def clock
+  Process.clock_gettime(Process::CLOCK_THREAD_CPUTIME_ID, :microsecond)
+end
+
+# A method that clocks itself misses the start of its first reading and the end of its last.
+def cost_of_reading_clock
+  Array.new(101) { -clock + clock }.sort[50]
+end
+
+# Fits a loop to this machine. The block takes a number of turns, and gives their time by `clock`.
+def turns_per_millisecond
+  turns = 100
+  # A stall of the machine makes one try longer, and never shorter.
+  turns *= 4 while (microseconds = Array.new(3) { yield turns }.min) < 1000
+  turns * 1000 / microseconds
 end

@@ -13,6 +13,8 @@ static const char *volatile stackproof_names[256];
 static volatile int stackproof_depth;
 static volatile char stackproof_is_ready;
 static FILE *volatile stackproof_trace;
+// As JSON, what the clocks of a churning workload are of.
+static const char *stackproof_shares = "null";
 
 #ifdef _WIN32
 // Wine's pids are its own, so this asks Linux.
@@ -102,7 +104,7 @@ TRACED void churn(void (*step)(void), const char *leaves, const char *places)
 	fputs("{\"calls\":{\"paths\":[", stackproof_trace);
 	stackproof_write_path("");
 	step();
-	fprintf(stackproof_trace, "],\"leaves\":[%s]}}\n", leaves);
+	fprintf(stackproof_trace, "],\"leaves\":[%s],\"shares\":%s}}\n", leaves, stackproof_shares);
 	fclose(stackproof_trace);
 	stackproof_trace = NULL;
 	stackproof_report(places);

@@ -163,6 +163,134 @@ TRACED void signals(void)
 	setitimer(ITIMER_REAL, &soon, NULL);
 	realigned(wait_for_alarm);
 }
+
+// One thread splits its processor time unevenly among these functions, and clocks each of them.
+enum { SHALLOW, DEEP, CALLER, CALLEE, IN_LIBC, REST, CLOCKS };
+static const char *const clock_names[CLOCKS] = { "shallow", "deep", "caller", "callee", "in_libc", "[rest]" };
+static struct { long long count, total, squares, shortest; } clocks[CLOCKS];
+static long long clocked;
+static long turns_per_millisecond;
+// A function that clocks itself misses the start of its first reading and the end of its last.
+static long long cost_of_reading_clock;
+
+STACKPROOF_INLINE long long microseconds(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+	return now.tv_sec * 1000000LL + now.tv_nsec / 1000;
+}
+
+STACKPROOF_INLINE void add_to_clock(int function, long long time)
+{
+	if (function != REST)
+		time += cost_of_reading_clock;
+	if (!clocks[function].count++ || time < clocks[function].shortest)
+		clocks[function].shortest = time;
+	clocks[function].total += time;
+	clocks[function].squares += time * time;
+	clocked += time;
+}
+
+STACKPROOF_INLINE long long spin(long turns)
+{
+	const long long start = microseconds();
+
+	while (turns--)
+		sink = 1;
+	return microseconds() - start;
+}
+
+TRACED void shallow(void)
+{
+	FRAME;
+	add_to_clock(SHALLOW, spin(turns_per_millisecond * 13 / 10));
+}
+
+TRACED void deep(void)
+{
+	FRAME;
+	add_to_clock(DEEP, spin(turns_per_millisecond * 6 / 10));
+}
+
+TRACED void dive(int depth)
+{
+	FRAME;
+	if (depth)
+		dive(depth - 1);
+	else
+		deep();
+}
+
+TRACED void callee(void)
+{
+	FRAME;
+	add_to_clock(CALLEE, spin(turns_per_millisecond * 9 / 10));
+}
+
+TRACED void caller(void)
+{
+	FRAME;
+	add_to_clock(CALLER, spin(turns_per_millisecond * 3 / 10));
+	callee();
+}
+
+TRACED void in_libc(void)
+{
+	FRAME;
+	static char text[1 << 16];
+	const long long start = microseconds();
+
+	memset(text, 'x', sizeof(text) - 1);
+	for (long turns = 0; turns < 4 * turns_per_millisecond; turns += sizeof(text)) {
+		KEEP(text);
+		sink = strspn(text, "xyz") > 0;
+	}
+	add_to_clock(IN_LIBC, microseconds() - start);
+}
+
+TRACED void share_time(void)
+{
+	FRAME;
+	const long long start = microseconds();
+	// The tracer writes to the same file, and has not finished its line.
+	FILE *reports = stackproof_trace ? NULL : stackproof_open();
+
+	clocked = 0;
+	in_libc();
+	for (int lap = stackproof_trace ? 1 : 12; lap > 0; lap--) {
+		shallow();
+		dive(30);
+		caller();
+	}
+	if (!reports)
+		return;
+	fputs("{\"clocks\":{", reports);
+	for (int i = 0; i < CLOCKS; i++)
+		fprintf(reports, "%s\"%s\":[%lld,%lld,%lld,%lld]", i ? "," : "", clock_names[i],
+			clocks[i].count, clocks[i].total, clocks[i].squares, clocks[i].shortest);
+	fputs("}}\n", reports);
+	fclose(reports);
+	add_to_clock(REST, microseconds() - start - clocked);
+}
+
+// A stall of the machine makes one try longer, and never shorter.
+STACKPROOF_INLINE void fit_turns_to_machine(void)
+{
+	enum { TURNS = 1 << 20, READINGS = 20 };
+
+	for (int try = 0; try < 5; try++) {
+		const long turns = TURNS * 1000LL / (spin(TURNS) + 1);
+		long long cost = 0;
+
+		for (int reading = 0; reading < READINGS; reading++)
+			cost += spin(0);
+		if (!try || cost / READINGS < cost_of_reading_clock)
+			cost_of_reading_clock = cost / READINGS;
+		if (turns > turns_per_millisecond)
+			turns_per_millisecond = turns;
+	}
+}
 #endif
 
 int main(int argc, char **argv)
@@ -179,6 +307,11 @@ int main(int argc, char **argv)
 		churn(library, "\"compare\",\"read_clock\",\"call_stubs\"", LIBRARY_PLACES);
 	if (!strcmp(name, "signals"))
 		signals();
+	if (!strcmp(name, "shares")) {
+		fit_turns_to_machine();
+		stackproof_shares = "\"functions\"";
+		churn(share_time, "\"shallow\",\"deep\",\"callee\",\"in_libc\"", "");
+	}
 #endif
 	unsupported("this program has no such workload");
 }

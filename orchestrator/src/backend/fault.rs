@@ -16,12 +16,14 @@ pub enum InjectedFault {
     WrongKernelOffset,
     /// The sampler is loaded without its licence, so that the kernel's verifier refuses it.
     RefusedProgram,
+    /// The sampler is loaded without privileges, so that the kernel does not permit it.
+    NoPermission,
 }
 
 #[derive(Debug, thiserror::Error)]
 #[error(
-    "{VARIABLE} is `{0}`, expected `silent-sampler`, `mute-guest`, `wrong-offset`, \
-     `wrong-kernel-offset` or `refused-program`"
+    "{VARIABLE} is `{0}`, expected `silent-sampler`, `mute-guest`, `no-permission`, \
+     `wrong-offset`, `wrong-kernel-offset` or `refused-program`"
 )]
 pub struct UnknownFault(String);
 
@@ -37,6 +39,7 @@ impl InjectedFault {
             "mute-guest" => Ok(Some(Self::MuteGuest)),
             "wrong-offset" => Ok(Some(Self::WrongOffset)),
             "wrong-kernel-offset" => Ok(Some(Self::WrongKernelOffset)),
+            "no-permission" => Ok(Some(Self::NoPermission)),
             "refused-program" => Ok(Some(Self::RefusedProgram)),
             other => Err(UnknownFault(other.into())),
         }

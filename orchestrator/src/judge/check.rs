@@ -8,7 +8,7 @@ use crate::text::printable;
 
 const GOLDEN_PREFIX: &str = "golden.";
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Check {
     pub name: String,
     pub ok: bool,
@@ -16,6 +16,9 @@ pub struct Check {
     /// How the samples fared, for a check that is about samples.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub samples: Option<SampleCounts>,
+    /// Each function's share, for a check of weights.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub shares: Vec<Share>,
     /// Why the matrix expects the check to fail.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub known: Option<String>,
@@ -27,6 +30,16 @@ pub struct SampleCounts {
     pub wrong: u64,
     /// The samples that have no frames.
     pub lost: u64,
+}
+
+/// A function's part of the processor time and of the samples, each from 0 to 1.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Share {
+    pub function: String,
+    pub expected: f64,
+    pub seen: f64,
+    /// How far the two may lie apart.
+    pub tolerance: f64,
 }
 
 /// Every check that there is. Users' `known:` entries and stored results hold these names, so a
@@ -52,6 +65,12 @@ pub enum CheckName<'a> {
     Native(&'a str),
     /// The samples of this workload bear their threads' names.
     Names(&'a str),
+    /// The innermost lines of its churning samples belong to their functions.
+    Lines(&'a str),
+    /// Its functions have their true shares of the samples.
+    Weights(&'a str),
+    /// The number of its samples fits the rate and the time.
+    Counts(&'a str),
     /// A subject's own offsets are right.
     Offsets,
     HooksOutput,
@@ -74,6 +93,7 @@ impl Check {
             ok: outcome.is_ok(),
             detail: printable(&detail),
             samples: None,
+            shares: Vec::new(),
             known: None,
         }
     }
@@ -132,6 +152,9 @@ impl Display for CheckName<'_> {
             Self::Stacks(workload) => write!(f, "stacks.{workload}"),
             Self::Native(workload) => write!(f, "native.{workload}"),
             Self::Names(workload) => write!(f, "names.{workload}"),
+            Self::Lines(workload) => write!(f, "lines.{workload}"),
+            Self::Weights(workload) => write!(f, "weights.{workload}"),
+            Self::Counts(workload) => write!(f, "counts.{workload}"),
             Self::Offsets => f.write_str("offsets"),
             Self::HooksOutput => f.write_str("hooks.output"),
             Self::HooksCounts => f.write_str("hooks.counts"),

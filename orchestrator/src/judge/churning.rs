@@ -1,13 +1,11 @@
 //! Holds the samples of a churning workload against the calls that the interpreter's tracer saw.
 
-use std::collections::BTreeSet;
-
-use stackproof_guest::Calls;
-use stackproof_profiler::{Frame, Stack, sampler::Place};
+use stackproof_guest::{Calls, Truth};
+use stackproof_profiler::{Frame, Stack};
 
 use super::{
     fault::Fault,
-    graded::{Grade, Graded, count, most_frequent_wrong},
+    graded::{Grade, Graded, count, judged, most_frequent_wrong},
     rules::{Rules, check_enough, exceeds},
     sample::Sample,
 };
@@ -23,7 +21,12 @@ pub(super) struct Churning<'a> {
 }
 
 impl<'a> Churning<'a> {
-    pub fn grade(rules: Rules<'a>, calls: &'a Calls, samples: &'a [Sample]) -> Self {
+    pub fn grade(
+        rules: Rules<'a>,
+        truth: &'a Truth,
+        calls: &'a Calls,
+        samples: &'a [Sample],
+    ) -> Self {
         let mut leaves: Vec<_> = calls.leaves.iter().map(String::as_str).collect();
         leaves.retain(|&leaf| leaf != Stack::GC || rules.precision.marks);
         // Only a workload that looks for the collector's mark has made sure when it runs.
@@ -36,12 +39,6 @@ impl<'a> Churning<'a> {
         };
         let paths: Vec<_> = calls.paths.iter().map(reduce).collect();
 
-        // A thread that never has a thread state, such as a timer, is not the interpreter's.
-        let with_state = samples.iter().filter(|sample| sample.identity.is_some());
-        let interpreting: BTreeSet<_> = with_state.filter_map(|sample| sample.tid).collect();
-        let is_judged = |sample: &&Sample| {
-            sample.count > 0 && sample.tid.is_none_or(|tid| interpreting.contains(&tid))
-        };
         let grade = |sample: &'a Sample| {
             let frames = reduce(&sample.stack);
             let grade = if !sample.stack.has_readable_frames() {
@@ -58,7 +55,7 @@ impl<'a> Churning<'a> {
                 grade,
             }
         };
-        let graded = samples.iter().filter(is_judged).map(grade).collect();
+        let graded = judged(truth, samples).map(grade).collect();
         Self {
             rules,
             paths,
@@ -67,9 +64,8 @@ impl<'a> Churning<'a> {
         }
     }
 
-    /// Nearly every sample has to be on a path, and together they have to show each leaf and land
-    /// in each of `places`.
-    pub fn check_stacks(&self, places: &BTreeSet<Place>) -> Result<(), Fault> {
+    /// Nearly every sample has to be on a path, and together they have to show each leaf.
+    pub fn check_stacks(&self) -> Result<(), Fault> {
         let thresholds = &self.rules.thresholds;
         let counts = count(&self.graded);
         thresholds.check_lost(counts)?;
@@ -86,15 +82,6 @@ impl<'a> Churning<'a> {
             });
         }
         check_enough(counts.with_frames(), thresholds.churning)?;
-        for (place, found) in self.landings(places) {
-            if found < thresholds.each_place {
-                return Err(Fault::PlaceUnseen {
-                    place,
-                    found,
-                    needed: thresholds.each_place,
-                });
-            }
-        }
         for &leaf in &self.leaves {
             let mut frames = self.right().flat_map(|graded| &graded.frames);
             if !frames.any(|frame| frame.function == leaf) {
@@ -102,23 +89,6 @@ impl<'a> Churning<'a> {
             }
         }
         Ok(())
-    }
-
-    /// How many right samples landed in each place, for a profiler that says where they land.
-    pub fn landings(&self, places: &BTreeSet<Place>) -> Vec<(Place, u64)> {
-        if !self.rules.precision.places {
-            return Vec::new();
-        }
-        let landed = |place| {
-            count(
-                self.right()
-                    .filter(|graded| graded.sample.place == Some(place)),
-            )
-        };
-        places
-            .iter()
-            .map(|&place| (place, landed(place).right))
-            .collect()
     }
 
     /// Each leaf, with the functions on the shortest traced path to it.

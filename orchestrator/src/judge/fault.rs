@@ -41,6 +41,14 @@ pub enum Fault {
         of: u64,
         example: Vec<Frame>,
     },
+    #[error(
+        "{wrong} of {of} samples end on a line that is not their function's, such as {example}"
+    )]
+    ForeignLine {
+        wrong: u64,
+        of: u64,
+        example: Box<Frame>,
+    },
     #[error("no sample shows {0}")]
     LeafUnseen(String),
     #[error("{found} samples landed in {place}, and {needed} are needed")]

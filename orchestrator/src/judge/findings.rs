@@ -38,6 +38,8 @@ pub struct Findings {
     /// The fields under `watch:` that the build has no source for.
     pub not_watched: Vec<String>,
     pub view: View,
+    /// What kept some evidence from being judged.
+    pub errors: Vec<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -117,6 +119,7 @@ impl Findings {
 
     fn add_proof(&mut self, proof: Proof) {
         self.checks.extend(proof.checks);
+        self.errors.extend(proof.errors);
         // Each fact keeps its strongest confirmation.
         for (name, by) in proof.confirmed {
             self.facts

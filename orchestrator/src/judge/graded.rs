@@ -1,6 +1,7 @@
 //! Samples together with what the judge made of them.
 
-use stackproof_profiler::Frame;
+use stackproof_guest::Truth;
+use stackproof_profiler::{Frame, sampler::Place};
 
 use super::{check::SampleCounts, sample::Sample};
 
@@ -43,4 +44,28 @@ pub(super) fn most_frequent_wrong<'a>(
         .into_iter()
         .filter(|graded| graded.grade == Grade::Wrong);
     wrong.max_by_key(|graded| graded.sample.count)
+}
+
+/// The samples that are judged: all but those without frames of a thread that the workload has
+/// named as the interpreter's own.
+pub(super) fn judged<'a>(
+    truth: &'a Truth,
+    samples: &'a [Sample],
+) -> impl Iterator<Item = &'a Sample> {
+    samples.iter().filter(|sample| {
+        let is_service = sample
+            .tid
+            .is_some_and(|tid| truth.service_threads.contains(&tid));
+        sample.count > 0 && !(is_service && sample.stack.frames.is_empty())
+    })
+}
+
+/// How many right samples landed in a place.
+pub(super) fn landed(place: Place, graded: &[Graded<'_>]) -> u64 {
+    count(
+        graded
+            .iter()
+            .filter(|graded| graded.sample.place == Some(place)),
+    )
+    .right
 }

@@ -7,6 +7,7 @@
 
 mod check;
 mod churning;
+mod counts;
 mod facts;
 mod fault;
 mod findings;
@@ -16,6 +17,7 @@ mod hooks;
 mod identity;
 mod judgement;
 mod known;
+mod lines;
 mod offsets;
 mod own_profiler;
 mod parked;
@@ -23,6 +25,7 @@ mod proof;
 mod rules;
 mod sample;
 mod view;
+mod weights;
 mod workload;
 
 pub use check::{Check, CheckName};
@@ -34,6 +37,7 @@ pub use known::{Waiver, apply_waivers};
 pub use offsets::{TrueOffsets, judge_offsets, true_offsets};
 pub use own_profiler::{Unwound, judge_capture, truth_of_snapshots};
 pub use proof::Proof;
-pub use rules::{Precision, Rules, Thresholds};
+pub use rules::{Clock, Precision, Rules, Thresholds};
 pub use sample::Sample;
-pub use view::View;
+pub use view::{Aspect, View};
+pub use workload::SampleSet;

@@ -1,11 +1,11 @@
 //! Holds the samples of parked threads against the interpreter's own backtraces.
 
-use stackproof_guest::Thread;
-use stackproof_profiler::{Frame, Stack, sampler::Place};
+use stackproof_guest::{Thread, Truth};
+use stackproof_profiler::{Frame, Stack};
 
 use super::{
     fault::Fault,
-    graded::{Grade, Graded, count, most_frequent_wrong},
+    graded::{Grade, Graded, count, judged, most_frequent_wrong},
     rules::{InnermostLine, Rules, check_enough},
     sample::Sample,
 };
@@ -16,58 +16,60 @@ pub(super) struct Parked<'a> {
     threads: &'a [Thread],
     /// Each thread's backtrace, reduced to what the profiler claims to tell.
     backtraces: Vec<Vec<Frame>>,
-    /// JIT code does not keep the line of the frame that it runs.
-    innermost_lines: Vec<InnermostLine>,
     pub graded: Vec<Graded<'a>>,
 }
 
 impl<'a> Parked<'a> {
-    pub fn grade(rules: Rules<'a>, threads: &'a [Thread], samples: &'a [Sample]) -> Self {
+    pub fn grade(rules: Rules<'a>, truth: &'a Truth, samples: &'a [Sample]) -> Self {
+        let threads = &truth.threads;
         let backtrace = |thread: &Thread| {
             rules.reduce(&Stack {
                 frames: thread.frames.clone(),
                 ..Stack::default()
             })
         };
-        let innermost_line = |thread: &Thread| {
-            let mut own = samples.iter().filter(|sample| is_of(thread, sample));
-            if own.any(|sample| sample.place == Some(Place::Jit)) {
-                InnermostLine::Free
-            } else {
-                InnermostLine::Compared
-            }
-        };
         let mut parked = Self {
             rules,
             threads,
             backtraces: threads.iter().map(backtrace).collect(),
-            innermost_lines: threads.iter().map(innermost_line).collect(),
+
             graded: Vec::new(),
         };
-        let taken = samples.iter().filter(|sample| sample.count > 0);
+        let taken = judged(truth, samples);
         parked.graded = taken
             .filter_map(|sample| parked.grade_one(sample))
             .collect();
         parked
     }
 
-    /// Gives `None` for a sample of a thread that did not park, such as an interpreter's timer.
+    /// Gives `None` for a sample of a thread that did not park.
     fn grade_one(&self, sample: &'a Sample) -> Option<Graded<'a>> {
+        let candidates = self.possible_threads(sample);
+        if candidates.is_empty() {
+            return None;
+        }
         let frames = self.rules.reduce(&sample.stack);
         let is_lost = sample.identity.is_none() && sample.stack.frames.is_empty();
-        let thread = match sample.tid {
-            Some(_) => Some(
-                self.threads
-                    .iter()
-                    .position(|thread| is_of(thread, sample))?,
-            ),
-            None if is_lost => None,
-            None => self.most_alike_thread(&frames),
+        let is_right = |&thread: &usize| self.difference(thread, &frames).is_none();
+        let thread = match candidates.as_slice() {
+            &[only] => Some(only),
+            _ if is_lost => None,
+            // The identity is under test, so it only chooses among threads that the frames leave open.
+            _ => candidates.iter().copied().max_by_key(|thread| {
+                let has_identity = sample.identity == Some(self.threads[*thread].identity);
+                (
+                    is_right(thread),
+                    self.shared_names(*thread, &frames),
+                    has_identity,
+                )
+            }),
         };
-        let grade = match thread {
-            _ if is_lost => Grade::Lost,
-            Some(thread) if self.difference(thread, &frames).is_none() => Grade::Right,
-            _ => Grade::Wrong,
+        let grade = if is_lost {
+            Grade::Lost
+        } else if thread.as_ref().is_some_and(is_right) {
+            Grade::Right
+        } else {
+            Grade::Wrong
         };
         Some(Graded {
             sample,
@@ -77,27 +79,41 @@ impl<'a> Parked<'a> {
         })
     }
 
-    /// A sample that does not say which thread it is of is known by its frames.
-    fn most_alike_thread(&self, frames: &[Frame]) -> Option<usize> {
-        let shared_names = |&thread: &usize| {
-            let pairs = self.backtraces[thread].iter().zip(frames);
-            pairs
-                .filter(|(expected, seen)| expected.function == seen.function)
-                .count()
+    /// The threads that a sample can be of, by the ids that the kernel gave it. A thread that moves
+    /// between native threads can have given any sample that no other claims.
+    fn possible_threads(&self, sample: &Sample) -> Vec<usize> {
+        let with_tid = |tid: Option<u32>| -> Vec<usize> {
+            let matches = |thread: &Thread| {
+                is_of_process(thread, sample) && (sample.tid.is_none() || thread.tid == tid)
+            };
+            (0..self.threads.len())
+                .filter(|&index| matches(&self.threads[index]))
+                .collect()
         };
-        let threads = 0..self.threads.len();
-        let equal = threads
-            .clone()
-            .find(|&thread| self.difference(thread, frames).is_none());
-        equal.or_else(|| threads.max_by_key(shared_names))
+        let named = with_tid(sample.tid);
+        if named.is_empty() {
+            with_tid(None)
+        } else {
+            named
+        }
+    }
+
+    fn shared_names(&self, thread: usize, frames: &[Frame]) -> usize {
+        let pairs = self.backtraces[thread].iter().zip(frames);
+        pairs
+            .filter(|(expected, seen)| expected.function == seen.function)
+            .count()
     }
 
     /// Where `frames` first differ from a thread's backtrace, and the frame that was expected there.
     fn difference(&self, thread: usize, frames: &[Frame]) -> Option<(usize, Option<Frame>)> {
         let expected = self.rules.expected(&self.backtraces[thread], frames);
-        let index = self
-            .rules
-            .first_difference(&expected, frames, self.innermost_lines[thread])?;
+        let line = if self.threads[thread].under_jit {
+            InnermostLine::Free
+        } else {
+            InnermostLine::Compared
+        };
+        let index = self.rules.first_difference(&expected, frames, line)?;
         Some((index, expected.get(index).cloned()))
     }
 
@@ -107,7 +123,9 @@ impl<'a> Parked<'a> {
             .iter()
             .filter(move |graded| match graded.thread {
                 Some(owner) if graded.sample.tid.is_none() => {
-                    self.threads[owner].frames == self.threads[index].frames
+                    let thread = &self.threads[index];
+                    self.threads[owner].frames == thread.frames
+                        && is_of_process(thread, graded.sample)
                 }
                 owner => owner == Some(index),
             })
@@ -141,6 +159,9 @@ impl<'a> Parked<'a> {
             let Some(thread) = graded.thread.map(|index| &self.threads[index]) else {
                 continue;
             };
+            if graded.grade == Grade::Lost {
+                continue;
+            }
             let Some(name) = &graded.sample.thread_name else {
                 return Err(Fault::Unnamed(thread.name.clone()));
             };
@@ -200,8 +221,6 @@ impl<'a> Parked<'a> {
     }
 }
 
-fn is_of(thread: &Thread, sample: &Sample) -> bool {
-    sample
-        .tid
-        .is_some_and(|tid| thread.gave(tid, sample.identity))
+fn is_of_process(thread: &Thread, sample: &Sample) -> bool {
+    sample.pid.is_none_or(|pid| pid == thread.pid)
 }

@@ -7,7 +7,6 @@ use stackproof_guest::Truth;
 use super::{
     check::{Check, CheckName},
     rules::Rules,
-    sample::Sample,
     view::View,
     workload::{JudgedWorkload, SampleSet},
 };
@@ -23,9 +22,9 @@ pub struct Proof {
     pub stacks: BTreeMap<String, Stacks>,
     /// The workloads that need what the build lacks, each with what that is.
     pub unsupported: BTreeMap<String, String>,
-    /// The mistakes of configuration that kept some evidence from being judged.
-    pub errors: Vec<String>,
     pub view: View,
+    /// What kept some evidence from being judged: a fault of the machine or of the configuration.
+    pub errors: Vec<String>,
 }
 
 impl Proof {
@@ -41,13 +40,13 @@ impl Proof {
         ok
     }
 
-    /// Judges a profiler that has sampled a workload once. `samples` is an error if it gave none.
+    /// Judges a profiler that has sampled a workload once.
     pub fn judge_samples(
         &mut self,
         workload: &str,
         rules: Rules<'_>,
         truth: &Truth,
-        samples: Result<Vec<Sample>, String>,
+        samples: SampleSet<'_>,
     ) {
         let judged = JudgedWorkload {
             name: workload,
@@ -55,12 +54,7 @@ impl Proof {
             file: None,
             truth,
         };
-        self.judge_workload(
-            &judged,
-            workload,
-            rules,
-            &[SampleSet { way: None, samples }],
-        );
+        self.judge_workload(&judged, workload, rules, &[samples]);
     }
 
     /// `label` is what a report calls these samples.
@@ -73,10 +67,12 @@ impl Proof {
     ) {
         let judged = workload.judge(rules, sets);
         self.view.add(label, workload.truth, &judged.graded);
-        self.checks.extend(judged.names);
+        self.view.judged.extend(judged.aspects);
+        self.errors.extend(judged.untested);
         if self.record(judged.stacks) {
             self.stacks.insert(workload.name.into(), judged.for_golden);
         }
+        self.checks.extend(judged.further);
     }
 
     pub(super) fn note_unsupported(&mut self, workload: &str, reason: &str) {

@@ -1,9 +1,10 @@
 //! What a profiler is held to, as data, and the comparison of frames that follows from it.
 
+use serde::Deserialize;
 use stackproof_guest::{
     FrameConventions, SAMPLES_PER_CHURN, SAMPLES_PER_PLACE, SAMPLES_PER_THREAD,
 };
-use stackproof_profiler::{Frame, MAX_FRAMES, Stack};
+use stackproof_profiler::{Frame, MAX_FRAMES, Stack, sampler::Place};
 
 use super::{check::SampleCounts, fault::Fault};
 
@@ -31,6 +32,17 @@ pub struct Precision {
     pub places: bool,
     /// How many of the innermost frames are kept.
     pub max_frames: usize,
+    pub clock: Clock,
+}
+
+/// What makes a profiler take a sample of a thread.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Clock {
+    /// The processor time that the thread has had.
+    Cpu,
+    /// The time that has passed, whether or not the thread ran.
+    Wall,
 }
 
 /// How many samples it takes to pass, and how many of them may be bad.
@@ -42,7 +54,7 @@ pub struct Thresholds {
     pub average_thread: u64,
     /// The samples that a churning workload needs.
     pub churning: u64,
-    /// The right samples that each of a churning workload's places needs.
+    /// The right samples that each of a workload's places needs.
     pub each_place: u64,
     pub max_lost_percent: u64,
     /// A churning sample can land between two of the stores that push a frame.
@@ -66,6 +78,7 @@ impl Precision {
         marks: true,
         places: true,
         max_frames: MAX_FRAMES,
+        clock: Clock::Cpu,
     };
 }
 
@@ -86,7 +99,6 @@ impl Thresholds {
         each_thread: 1,
         average_thread: 10,
         churning: 100,
-        max_lost_percent: 100,
         ..Self::UNTIL_ENOUGH
     };
 
@@ -94,8 +106,20 @@ impl Thresholds {
     pub const CAPTURE: Self = Self {
         each_thread: 1,
         average_thread: 1,
+        each_place: 0,
         ..Self::UNTIL_ENOUGH
     };
+
+    pub(super) fn check_place(&self, place: Place, found: u64) -> Result<(), Fault> {
+        if found < self.each_place {
+            return Err(Fault::PlaceUnseen {
+                place,
+                found,
+                needed: self.each_place,
+            });
+        }
+        Ok(())
+    }
 
     pub(super) fn check_lost(&self, counts: SampleCounts) -> Result<(), Fault> {
         if exceeds(counts.lost, counts.all(), self.max_lost_percent) {
@@ -131,7 +155,7 @@ impl Rules<'_> {
         .labelled()
     }
 
-    fn reduce_frame(&self, frame: &Frame) -> Frame {
+    pub(super) fn reduce_frame(&self, frame: &Frame) -> Frame {
         let mut frame = frame.clone();
         if !self.precision.exact_names {
             frame.function = self.frames.unqualified(&frame.function);

@@ -1,6 +1,6 @@
 //! A profiler's samples as a report shows them: beside the truth, and as a flame graph.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 use stackproof_guest::Truth;
@@ -25,6 +25,33 @@ pub struct View {
     pub stacks: Vec<ThreadView>,
     /// The number of samples of each `workload;function;function…`.
     pub flames: BTreeMap<String, u64>,
+    /// What was judged of the profiler, rightly or wrongly, in some workload.
+    #[serde(default)]
+    pub judged: BTreeSet<Aspect>,
+}
+
+/// One of the things that a profile says.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Aspect {
+    Stacks,
+    Lines,
+    Weights,
+    /// The number of samples has been held to a lower bound as well as to an upper one.
+    Counts,
+}
+
+impl Aspect {
+    pub const ALL: [Self; 4] = [Self::Stacks, Self::Lines, Self::Weights, Self::Counts];
+
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::Stacks => "stacks",
+            Self::Lines => "lines",
+            Self::Weights => "weights",
+            Self::Counts => "counts",
+        }
+    }
 }
 
 /// A parked thread's backtrace beside what the profiler saw.

@@ -95,7 +95,7 @@ impl Attempt {
             self.findings = Some(Findings::gather(survey, Some(&run)));
         }
         let ours = self.findings.as_ref();
-        let mut errors = Vec::new();
+        let mut errors = ours.map(|ours| ours.errors.clone()).unwrap_or_default();
         self.subjects = subjects::judge(context, &digests, survey, ours, &run, &mut errors);
         ended?;
         ensure!(errors.is_empty(), "{}", errors.join("\n"));

@@ -48,6 +48,7 @@ pub(super) fn job(context: &CellContext<'_>, rootfs: &Rootfs, build: &SurveyedBu
             job.patches.iter_mut().for_each(Patch::skew);
         }
         Some(InjectedFault::RefusedProgram) => job.provoke_verifier = true,
+        Some(InjectedFault::NoPermission) => job.provoke_denial = true,
         Some(InjectedFault::MuteGuest | InjectedFault::WrongKernelOffset) | None => {}
     }
     job
@@ -60,7 +61,7 @@ pub(super) fn deadlines(timeouts: Timeouts, job: &Job) -> Deadlines {
     let for_subjects: Duration = job
         .subjects
         .iter()
-        .map(|subject| 2 * seconds(timeouts.workload) + 8 * seconds(subject.seconds))
+        .map(|subject| 2 * seconds(timeouts.workload) + 12 * seconds(subject.seconds))
         .sum();
     Deadlines {
         boot: seconds(timeouts.boot) + for_subjects,

@@ -7,7 +7,7 @@ use std::{
 };
 
 use serde::{Deserialize, Serialize};
-use stackproof_guest::{BRIDGE, Evidence, Job, Outcome, Sampling, Truth};
+use stackproof_guest::{BRIDGE, Evidence, Job, Outcome, Sampling, Truth, Turn};
 use stackproof_images::Tree;
 use stackproof_profiler::{
     Blob, Frame,
@@ -25,6 +25,9 @@ pub(super) struct NativeRun {
     workload: String,
     truth: Truth,
     recording: Result<Box<Recording>, String>,
+    /// A capture leaves this out: its replay tests the unwinder, and not the clocks.
+    #[serde(skip)]
+    turn: Option<Turn>,
     /// The file with the workload's own C.
     own: PathBuf,
     is_mixed: bool,
@@ -43,6 +46,7 @@ impl NativeRun {
                     workload: workload.name.clone(),
                     truth: sampled.truth.clone(),
                     recording,
+                    turn: sampled.native_turn.as_deref().cloned(),
                     own: if is_mixed {
                         BRIDGE.into()
                     } else {
@@ -103,6 +107,7 @@ impl NativeRun {
         Unwound {
             workload: self.workload.clone(),
             is_mixed: self.is_mixed,
+            turn: self.turn.clone(),
             outcome: self
                 .truth_with_c()
                 .and_then(|truth| Ok((truth, self.samples(|_| None)?))),

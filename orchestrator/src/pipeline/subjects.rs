@@ -56,7 +56,7 @@ pub(super) fn judge(
     for (subject, sha256) in cell.subjects.iter().zip(digests) {
         let proof = subject::judge(subject, cell.language, &run.evidence.runs, &offsets);
         // The right guest alone shows nothing of a subject, which then has no result.
-        if proof.checks.is_empty() && identity.ok {
+        if proof.checks.is_empty() && proof.errors.is_empty() && identity.ok {
             continue;
         }
         let mut checks = vec![identity.clone()];

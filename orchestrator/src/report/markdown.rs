@@ -45,6 +45,7 @@ pub(super) fn summary(results: &Results, changes: Option<&[CellChange]>) -> Stri
         .collect();
     known.extend(results.unmatched_known());
     parts.extend(section("Known failures", &known));
+    parts.extend(section("Judged", &results.judged_aspects()));
     parts.extend(section("Not judged", &results.not_judged()));
     if let Some(changes) = changes {
         parts.push(since_the_baseline(changes));

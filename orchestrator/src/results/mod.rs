@@ -1,5 +1,6 @@
 //! What a run leaves behind: `results.json`, and a folder for each cell.
 
+mod aspects;
 mod cell;
 mod checkpoints;
 mod folder;

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use stackproof_profiler::Frame;
 
-use crate::judge::{Precision, Sample};
+use crate::judge::{Clock, Precision, Sample};
 
 /// rbspy ends the name of a C function with this, and gives it a file that is not its own.
 const C_FUNCTION: &str = " [c function]";
@@ -15,6 +15,7 @@ pub(super) struct Conventions {
     pub lacks: Vec<Lack>,
     /// How many of the innermost frames the subject keeps, if not all.
     pub max_frames: Option<usize>,
+    pub clock: Clock,
 }
 
 /// Something that a subject is not expected to give.
@@ -36,6 +37,7 @@ impl Conventions {
             marks: false,
             places: false,
             max_frames: self.max_frames.unwrap_or(usize::MAX),
+            clock: self.clock,
         }
     }
 

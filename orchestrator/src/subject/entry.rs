@@ -17,6 +17,7 @@ use super::{
     formats::OutputFormat,
 };
 use crate::{
+    judge::Clock,
     languages::NamedLanguage,
     nearest,
     values::{ByArch, Keyword, Name, Refusal, unwrapped},
@@ -45,6 +46,8 @@ pub(super) struct SubjectEntry {
     runtimes: Option<Vec<Keyword<NamedLanguage>>>,
     /// What the profiler is not expected to give.
     lacks: Option<Vec<Keyword<Lack>>>,
+    /// Whether it samples by processor time or, as by default, by the time that passes.
+    clock: Option<Keyword<Clock>>,
     /// How many of the innermost frames it keeps of a deeper stack.
     max_frames: Option<usize>,
     version: Option<String>,
@@ -68,6 +71,7 @@ impl SubjectEntry {
             commands: SubjectCommands {
                 name: name.into(),
                 program: Vec::new(),
+                loader_check: None,
                 command: words("command", &command_line)?,
                 version: words(
                     "version",
@@ -88,6 +92,7 @@ impl SubjectEntry {
             conventions: Conventions {
                 lacks: unwrapped(&entry.lacks.unwrap_or_default()),
                 max_frames: entry.max_frames,
+                clock: entry.clock.map_or(Clock::Wall, |clock| clock.0),
             },
             memory: at_most("memory", entry.memory.unwrap_or(1), 65_536)?,
         })
@@ -110,6 +115,7 @@ impl SubjectEntry {
             format: self.format.or(adapter.format),
             runtimes: self.runtimes.or(adapter.runtimes),
             lacks: self.lacks.or(adapter.lacks),
+            clock: self.clock.or(adapter.clock),
             ..self
         }
     }

@@ -11,6 +11,8 @@ mod entry;
 mod formats;
 mod outputs;
 mod packing;
+#[cfg(test)]
+mod tests;
 
 pub use choice::{Choice, OWN_PROFILER, SubjectEntries};
 pub use description::Subject;

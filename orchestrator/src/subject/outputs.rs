@@ -7,7 +7,9 @@ use stackproof_guest::{Language, Outcome, SubjectOutput, WorkloadRun};
 
 use super::description::Subject;
 use crate::{
-    judge::{Check, CheckName, Proof, Rules, Sample, Thresholds, TrueOffsets, judge_offsets},
+    judge::{
+        Check, CheckName, Proof, Rules, Sample, SampleSet, Thresholds, TrueOffsets, judge_offsets,
+    },
     text::printable,
 };
 
@@ -30,15 +32,33 @@ pub fn judge(
         let Outcome::Sampled(sampled) = &run.outcome else {
             continue;
         };
-        for output in sampled.offsets.iter().filter(is_own) {
+        let offsets = sampled.offsets.iter().filter(is_own);
+        for output in offsets.filter(|output| !output.unstarted) {
             match read(output, read_offsets) {
                 Ok(claims) => judge_offsets(&claims, true_offsets, &mut proof),
                 Err(why) => _ = proof.record(Check::failed(CheckName::Offsets, why)),
             }
         }
-        let outputs = sampled.outputs.iter().filter(is_own);
-        let samples: Result<Vec<_>, _> = outputs.map(|output| samples(subject, output)).collect();
-        let samples = samples.map(|of_each_process| of_each_process.concat());
+        let outputs: Vec<_> = sampled.outputs.iter().filter(is_own).collect();
+        if let Some(unstarted) = outputs.iter().find(|output| output.unstarted) {
+            let why = unstarted.failure.as_deref().unwrap_or_default();
+            proof
+                .errors
+                .push(printable(&format!("it did not run: {why}")));
+            break;
+        }
+        let of_each_process: Result<Vec<_>, _> = outputs
+            .iter()
+            .map(|output| samples(subject, output))
+            .collect();
+        let samples = SampleSet {
+            way: None,
+            samples: of_each_process.map(|samples| samples.concat()),
+            turns: outputs
+                .iter()
+                .filter_map(|output| output.turn.clone())
+                .collect(),
+        };
         proof.judge_samples(&run.workload, rules, &sampled.truth, samples);
     }
     proof

@@ -50,15 +50,18 @@ pub fn pack(cache: &Cache, subject: &Subject, arch: Arch) -> Result<Packed> {
     let library_folder = folder.join("lib");
     let place = |asked: &Path| library_folder.join(asked.file_name().unwrap_or(name.as_ref()));
     // The loader takes the folder as an argument, so that no child of the profiler inherits it.
-    let mut words = match libraries.first() {
-        Some((loader, _)) => vec![
-            place(loader),
+    let text = |path: &Path| path.display().to_string();
+    let mut words = vec![text(&in_guest)];
+    let mut loader_check = None;
+    if let Some((loader, _)) = libraries.first() {
+        let loader = [
+            text(&place(loader)),
             "--library-path".into(),
-            library_folder.clone(),
-        ],
-        None => Vec::new(),
-    };
-    words.push(in_guest.clone());
+            text(&library_folder),
+        ];
+        loader_check = Some([&loader[..], &["--list".into()], &words].concat());
+        words = [&loader[..], &words].concat();
+    }
     let sha256 = hex::encode(Sha256::digest(&program.bytes));
     let mut files = vec![(in_guest, program.bytes)];
     files.extend(
@@ -67,10 +70,8 @@ pub fn pack(cache: &Cache, subject: &Subject, arch: Arch) -> Result<Packed> {
             .map(|(asked, file)| (place(&asked), file.bytes)),
     );
     let commands = SubjectCommands {
-        program: words
-            .iter()
-            .map(|word| word.display().to_string())
-            .collect(),
+        program: words,
+        loader_check,
         ..subject.commands.clone()
     };
     Ok(Packed {

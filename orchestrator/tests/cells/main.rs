@@ -15,6 +15,7 @@ mod inspect;
 mod kernels;
 mod languages;
 mod locks;
+mod machines;
 mod mutations;
 mod native;
 mod outcomes;
@@ -47,6 +48,7 @@ const GROUPS: &[(&str, Trials)] = &[
     ("overwriting", overwriting::TRIALS),
     ("faults", faults::TRIALS),
     ("breakdowns", breakdowns::TRIALS),
+    ("machines", machines::TRIALS),
     ("storage", storage::TRIALS),
     ("workloads", workloads::TRIALS),
     ("languages", languages::TRIALS),

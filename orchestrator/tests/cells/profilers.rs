@@ -45,6 +45,10 @@ pub const TRIALS: &[(&str, fn())] = &[
         "one_is_judged_on_a_build_that_ours_cannot_read",
         unreadable_build,
     ),
+    (
+        "py_spy_is_weighed_and_fails_once_its_output_is_damaged",
+        weighed,
+    ),
     ("a_dynamic_one_runs_on_musl", dynamic_on_musl),
     ("a_daemon_gets_its_steps_and_its_machine", daemon),
     ("an_offset_that_nobody_knows_is_an_error", unknown_offset),
@@ -189,6 +193,40 @@ fn several_in_one_guest() {
         sandbox
             .read("results/report.html")
             .contains("{profiler} record --pid {pid}")
+    );
+}
+
+/// `subject/tests.rs` has the other kinds of damage, on output that was saved.
+fn weighed() {
+    let keys = format!(
+        r#"profilers:
+  skewed:
+    adapter: py-spy
+    binary: {:?}
+    command: >-
+      sh -c '{{profiler}} record --pid {{pid}} --duration {{seconds}} --rate {{hertz}} --format raw -o /tmp/raw &&
+      while read -r line; do case $line in *shallow*) line=$line""0;; esac; echo "$line"; done </tmp/raw >{{output}}'
+"#,
+        binary("py-spy", "0.4.3")
+    );
+    let sandbox = Sandbox::with_keys(&keys);
+    let cell = "--cell debian-bookworm/python3.11/x86_64/* --workload shares";
+    sandbox
+        .run(&format!(
+            "{} --profiler skewed {cell}",
+            flag("py-spy", "0.4.3")
+        ))
+        .exits(1)
+        .says("skewed: weights.shares")
+        .says("shallow has ");
+    let cell = sandbox.only_cell("fail");
+    let right = result_of(&cell, "py-spy");
+    assert_eq!(right["verdict"], "pass", "{right:#}");
+    assert!(
+        right["judged"]
+            .to_string()
+            .starts_with(r#"["stacks","lines","weights""#),
+        "{right:#}"
     );
 }
 

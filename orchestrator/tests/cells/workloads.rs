@@ -25,16 +25,37 @@ fn own_files() {
         "my files/shop.py",
         "from stackproof import park\ndef checkout():\n    park()\ncheckout()\n",
     );
+    // `ctypes`, which every workload needs, imports a standard module of this name.
+    sandbox.write(
+        "my files/struct.py",
+        "from stackproof import park\npark()\n",
+    );
+    // A built-in workload came to have this name after the first release.
+    sandbox.write(
+        "my files/shares.py",
+        "from stackproof import park\ndef mine():\n    park()\nmine()\n",
+    );
     sandbox.write("my files/broken.py", "raise SystemExit('no database')\n");
     sandbox.write(
         "matrix.yaml",
-        &(sandbox.read("matrix.yaml") + "workloads: [my files/shop.py, my files/broken.py]\n"),
+        &(sandbox.read("matrix.yaml") + "workloads: [my files/struct.py, my files/shares.py, my files/shop.py, my files/broken.py]\n"),
     );
     sandbox
-        .run(&format!("--cell {PYTHON} --workload shop,broken"))
+        .run(&format!(
+            "--cell {PYTHON} --workload chain,struct,shares,shop,broken"
+        ))
         .exits(1)
         .says("no database");
-    assert_eq!(check(&sandbox.only_cell("fail"), "stacks.shop")["ok"], true);
+    let cell = sandbox.only_cell("fail");
+    for name in [
+        "stacks.chain",
+        "stacks.struct",
+        "stacks.shares",
+        "stacks.shop",
+    ] {
+        assert_eq!(check(&cell, name)["ok"], true, "{name}");
+    }
+    assert!(cell.to_string().contains("mine (shares.py:3)"));
     assert!(
         sandbox
             .read(&format!("results/cells/{PYTHON}/evidence.json"))
@@ -62,10 +83,10 @@ fn processor() {
     let sandbox = Sandbox::new();
     sandbox.write(
         "processor.py",
-        r#"import subprocess
+        r#"import os, subprocess
 loader = subprocess.check_output(["/lib64/ld-linux-x86-64.so.2", "--help"], text=True)
 has_v2, has_cx16 = "x86-64-v2 (supported" in loader, " cx16 " in open("/proc/cpuinfo").read()
-raise SystemExit(f"v2 for libc: {has_v2}, cx16 for the kernel: {has_cx16}")
+raise SystemExit(f"v2 for libc: {has_v2}, cx16 for the kernel: {has_cx16}, processors: {os.cpu_count()}")
 "#,
     );
     sandbox.write(
@@ -79,6 +100,6 @@ raise SystemExit(f"v2 for libc: {has_v2}, cx16 for the kernel: {has_cx16}")
         "True"
     };
     run.exits(1).says(&format!(
-        "v2 for libc: True, cx16 for the kernel: {has_cx16}"
+        "v2 for libc: True, cx16 for the kernel: {has_cx16}, processors: 2"
     ));
 }

@@ -1,14 +1,14 @@
 //! Samples a workload with stackproof's own profiler, until it has given enough.
 
+mod native;
 mod snapshots;
 mod tallies;
 
-use std::{fs, path::PathBuf, thread, time::Duration};
+use std::{fs, io::ErrorKind, path::PathBuf, thread, time::Duration};
 
-use stackproof_guest::{Job, SAMPLES_PER_CHURN, SAMPLES_PER_THREAD, Truth, WayProfile, WaySamples};
+use stackproof_guest::{Job, Truth, Turn, WayProfile, WaySamples};
 use stackproof_profiler::{
     Blueprint, Way,
-    native::Recording,
     sampler::{EbpfSampler, SamplerError, Target},
 };
 
@@ -16,7 +16,10 @@ use self::tallies::Tallies;
 use crate::{
     console::note,
     deadline::{Deadline, POLL},
-    process::cpu_time,
+    machine_fault::MachineFault,
+    process::WorkloadProcess,
+    procfs::cpu_time,
+    stopwatch::{Stopwatch, steady_turn},
 };
 
 /// A workload that has run this long without giving its samples never will. The time is its own
@@ -34,6 +37,32 @@ pub struct OwnProfiler<'a> {
     sampler: Option<EbpfSampler>,
 }
 
+/// Why there are no samples: the profiler has failed, or the machine has.
+#[derive(Debug, thiserror::Error)]
+enum Failure {
+    #[error(transparent)]
+    Sampler(#[from] SamplerError),
+    #[error(transparent)]
+    Machine(#[from] MachineFault),
+}
+
+/// Gives the machine's faults as the outer error, and the profiler's as the inner one.
+fn assign_blame<T>(outcome: Result<T, Failure>) -> Result<Result<T, String>, MachineFault> {
+    let is_denied = |error: &SamplerError| match error {
+        SamplerError::Unavailable(_) => true,
+        SamplerError::Process { source, .. } => source.kind() == ErrorKind::PermissionDenied,
+        _ => false,
+    };
+    match outcome {
+        Ok(value) => Ok(Ok(value)),
+        Err(Failure::Machine(fault)) => Err(fault),
+        Err(Failure::Sampler(error)) if is_denied(&error) => Err(MachineFault(format!(
+            "{error}; use `--backend qemu`, or a Docker engine that runs as root"
+        ))),
+        Err(Failure::Sampler(error)) => Ok(Err(error.to_string())),
+    }
+}
+
 impl<'a> OwnProfiler<'a> {
     pub fn new(job: &'a Job, tpbase: u64) -> Self {
         let module = fs::canonicalize(&job.module).unwrap_or_else(|_| job.module.clone());
@@ -46,33 +75,64 @@ impl<'a> OwnProfiler<'a> {
     }
 
     /// Walks the interpreter's frames, reaching the thread state by one way alone.
-    pub fn profile(&mut self, truth: &Truth, blueprint: &Blueprint, way: &Way) -> WayProfile {
+    pub fn profile(
+        &mut self,
+        process: &WorkloadProcess,
+        truth: &Truth,
+        blueprint: &Blueprint,
+        way: &Way,
+    ) -> Result<WayProfile, MachineFault> {
         let bind = |pid| Target::new(pid, &self.module, blueprint, way);
         let targets: Result<Vec<_>, _> = truth.pids().into_iter().map(bind).collect();
         let mut snapshots = Vec::new();
         let (name, outcome) = match targets {
             Ok(targets) => {
-                let outcome = self.sample(truth, &targets);
+                let outcome = self.sample(process, truth, &targets);
                 snapshots = snapshots::take(truth, &targets, blueprint, &self.job.mutants);
                 (targets[0].way(), outcome)
             }
-            Err(error @ SamplerError::Way { way, .. }) => (way, Err(error)),
-            Err(error) => ("unbound", Err(error)),
+            Err(error @ SamplerError::Way { way, .. }) => (way, Err(error.into())),
+            Err(error) => ("unbound", Err(error.into())),
         };
-        WayProfile {
+        Ok(WayProfile {
             way: format!("{}{name}", way.prefix),
-            outcome: outcome.map_err(|error| error.to_string()),
+            outcome: assign_blame(outcome)?,
             snapshots,
+        })
+    }
+
+    fn sample(
+        &mut self,
+        process: &WorkloadProcess,
+        truth: &Truth,
+        targets: &[Target],
+    ) -> Result<WaySamples, Failure> {
+        let (samples, turn) = steady_turn(|| self.take_turn(process, truth, targets))?;
+        Ok(WaySamples {
+            turn: Some(turn),
+            ..samples
+        })
+    }
+
+    fn load(&self, target: &Target) -> Result<EbpfSampler, SamplerError> {
+        if self.job.provoke_verifier {
+            EbpfSampler::load_unlicensed(target, self.tpbase)
+        } else if self.job.provoke_denial {
+            without_privileges(|| EbpfSampler::load(target, self.tpbase))
+        } else {
+            EbpfSampler::load(target, self.tpbase)
         }
     }
 
-    fn sample(&mut self, truth: &Truth, targets: &[Target]) -> Result<WaySamples, SamplerError> {
+    fn take_turn(
+        &mut self,
+        process: &WorkloadProcess,
+        truth: &Truth,
+        targets: &[Target],
+    ) -> Result<(WaySamples, Turn), Failure> {
         let mut sampler = match self.sampler.take() {
             Some(loaded) => loaded,
-            None if self.job.provoke_verifier => {
-                EbpfSampler::load_unlicensed(&targets[0], self.tpbase)?
-            }
-            None => EbpfSampler::load(&targets[0], self.tpbase)?,
+            None => self.load(&targets[0])?,
         };
         let (cpu_limit, drain_every) = if truth.is_parked() {
             (CPU_TIME_PER_THREAD * truth.threads.len() as u32, 3 * POLL)
@@ -96,16 +156,27 @@ impl<'a> OwnProfiler<'a> {
         for target in targets {
             sampler.watch(target)?;
         }
-        sampler.start(truth.rate_for_depth(self.job.hertz))?;
+        let hertz = truth.rate_for_depth(self.job.hertz);
+        let stopwatch = Stopwatch::start(process, truth, truth.pids().into_iter().collect());
+        sampler.start(hertz)?;
         while !tallies.are_enough(truth)
             && let Some(cpu_now) = cpu_spent()
             && !cpu_deadline.has_passed_at(cpu_now.saturating_sub(cpu_before))
-            && !wall_deadline.has_passed()
         {
+            if wall_deadline.has_passed() {
+                if cpu_now > cpu_before {
+                    return Err(MachineFault::too_slow(
+                        "the workload ran too little to be sampled",
+                    )
+                    .into());
+                }
+                break;
+            }
             thread::sleep(drain_every);
             tallies.add(sampler.drain(targets));
         }
         sampler.stop()?;
+        let turn = stopwatch.stop_sampling_at(hertz);
         for target in targets {
             sampler.forget(target);
         }
@@ -114,54 +185,24 @@ impl<'a> OwnProfiler<'a> {
 
         let first = &truth.threads[0];
         let probed = targets.iter().find(|target| target.pid() == first.pid);
-        Ok(WaySamples {
+        let samples = WaySamples {
             tallies: tallies.into_vec(),
+            turn: None,
             probes: probed
                 .map(|target| target.probes(first.identity))
                 .unwrap_or_default(),
-        })
+        };
+        Ok((samples, turn))
     }
+}
 
-    /// Takes samples with registers and stack memory. The host unwinds them.
-    pub fn record_native(&mut self, truth: &Truth) -> Result<Recording, SamplerError> {
-        let thread = &truth.threads[0];
-        let mut target = None;
-        if let Some(blueprint) = &self.job.blueprint
-            && let Some(way) = blueprint.ways.first()
-        {
-            target = Some(Target::new(thread.pid, &self.module, blueprint, way)?);
-        }
-        let mut sampler = match (self.sampler.take(), &target) {
-            (Some(loaded), _) => loaded,
-            (None, Some(target)) => EbpfSampler::load(target, self.tpbase)?,
-            (None, None) => EbpfSampler::load_native(thread.pid)?,
-        };
-        let mut recording = Recording::of(thread.pid, target.as_ref())?;
-        // A function or a place that has a few samples in a hundred has to be sure of its ten.
-        let wanted = if truth.is_parked() {
-            SAMPLES_PER_THREAD
-        } else {
-            3 * SAMPLES_PER_CHURN
-        };
-        let is_enough = |recording: &Recording| {
-            let samples = recording.samples.iter();
-            samples
-                .filter(|sample| Some(sample.tid) == thread.tid)
-                .count() as u64
-                >= wanted
-        };
-
-        note("sampling native stacks");
-        sampler.watch_native(thread.pid, target.as_ref())?;
-        sampler.start(self.job.hertz)?;
-        let mut deadline = Deadline::after(self.job.patience);
-        while !is_enough(&recording) && !deadline.has_passed() {
-            thread::sleep(2 * POLL);
-            sampler.drain_native(target.as_ref(), &mut recording);
-        }
-        sampler.stop()?;
-        sampler.drain_native(target.as_ref(), &mut recording);
-        self.sampler = Some(sampler);
-        Ok(recording)
-    }
+#[expect(
+    unsafe_code,
+    reason = "the standard library cannot change the effective user"
+)]
+fn without_privileges<T>(work: impl FnOnce() -> T) -> T {
+    const NOBODY: u32 = 65_534;
+    // SAFETY: this call takes no memory. The agent gives up after this fault, so it need not undo it.
+    unsafe { libc::seteuid(NOBODY) };
+    work()
 }

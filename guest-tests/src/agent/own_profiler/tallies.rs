@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use stackproof_guest::{SAMPLES_PER_CHURN, SAMPLES_PER_PLACE, SAMPLES_PER_THREAD, Tally, Truth};
+use stackproof_guest::{
+    SAMPLES_PER_CHURN, SAMPLES_PER_PLACE, SAMPLES_PER_THREAD, SAMPLES_PER_WEIGHING, Tally, Truth,
+};
 use stackproof_profiler::sampler::Sample;
 
 #[derive(Default)]
@@ -35,6 +37,9 @@ impl Tallies {
 }
 
 fn reach_minimum(truth: &Truth, tallies: &[&Tally]) -> bool {
+    if truth.shares().is_some() {
+        return count(tallies, |_| true) >= SAMPLES_PER_WEIGHING;
+    }
     if !truth.is_parked() {
         return count(tallies, |_| true) >= SAMPLES_PER_CHURN;
     }

@@ -44,6 +44,9 @@ impl fmt::Display for Accelerator {
 /// The memory of a VM in MiB, unless the matrix says otherwise.
 pub const DEFAULT_MEMORY: u32 = 512;
 
+/// With two, threads that have no global lock really run at once.
+const PROCESSORS: &str = "2";
+
 pub fn emulator(arch: Arch) -> String {
     format!("qemu-system-{arch}")
 }
@@ -93,7 +96,7 @@ pub(super) fn boot(
         "-cpu",
         cpu,
         "-smp",
-        "1",
+        PROCESSORS,
         "-m",
         &mebibytes.to_string(),
     ])

@@ -8,7 +8,7 @@ mod ways;
 use std::collections::BTreeSet;
 
 use stackproof_guest::{
-    Language, Outcome, SNAPSHOTS_PER_CHURN, Sampled, Truth, Workload, WorkloadRun,
+    Language, Outcome, SNAPSHOTS_PER_CHURN, Sampled, Truth, Turn, Workload, WorkloadRun,
 };
 use stackproof_profiler::{Blueprint, Way, kernel::TPBASE};
 
@@ -39,6 +39,7 @@ pub struct Unwound {
     pub workload: String,
     /// Whether an interpreter's frames lie among the native ones.
     pub is_mixed: bool,
+    pub turn: Option<Turn>,
     /// The truth with the workload's own C in it, and the samples, or why there are none.
     pub outcome: Result<(Truth, Vec<Sample>), String>,
 }
@@ -120,6 +121,13 @@ impl Unwound {
         let set = SampleSet {
             way: Some("unwinding"),
             samples: Ok(samples.clone()),
+            // A mixed workload's count is judged with its interpreter's frames.
+            turns: self
+                .turn
+                .iter()
+                .filter(|_| !self.is_mixed)
+                .cloned()
+                .collect(),
         };
         let rules = own_rules(language, Thresholds::UNTIL_ENOUGH);
         proof.judge_workload(

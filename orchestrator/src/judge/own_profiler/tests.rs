@@ -44,10 +44,12 @@ fn sound_run() -> Sampled {
         tid: Some(7),
         identity: 0x1000,
         frames: frames(),
+        under_jit: false,
         probes,
     };
     let samples = WaySamples {
         tallies: vec![tally(50)],
+        turn: None,
         probes: [(MODULES.into(), Some(0x2000))].into(),
     };
     let profile = |way: &str| WayProfile {
@@ -422,21 +424,4 @@ fn a_stack_beyond_the_limit_has_to_be_cut_to_its_innermost_1024_frames() {
     );
     assert_fails(&deep(1024, false), &["stacks.chain"], "expected [cut]");
     assert_fails(&deep(1000, true), &["stacks.chain"], "expected 6");
-}
-
-#[test]
-fn under_a_jit_only_the_innermost_line_is_free() {
-    let under_jit = |place, frame: usize| {
-        judge_run(|run| {
-            let tally = &mut run.profiles[0].outcome.as_mut().unwrap().tallies[0];
-            (tally.place, tally.stack.frames[frame].line) = (place, 0);
-        })
-    };
-    assert!(passes(&under_jit(Place::Jit, 1)));
-    assert_fails(&under_jit(Place::Jit, 0), &["stacks.chain"], "at frame 1");
-    assert_fails(
-        &under_jit(Place::EvalLoop, 1),
-        &["stacks.chain"],
-        "at frame 2",
-    );
 }

@@ -18,13 +18,16 @@ use crate::{
 };
 
 pub(super) fn sample_set(profile: &WayProfile) -> SampleSet<'_> {
-    let samples = match &profile.outcome {
-        Ok(samples) => Ok(samples.tallies.iter().map(Sample::from).collect()),
-        Err(why) => Err(why.clone()),
-    };
+    let taken = profile.outcome.as_ref();
     SampleSet {
         way: Some(&profile.way),
-        samples,
+        samples: taken
+            .map(|taken| taken.tallies.iter().map(Sample::from).collect())
+            .map_err(String::clone),
+        turns: taken
+            .iter()
+            .filter_map(|taken| taken.turn.clone())
+            .collect(),
     }
 }
 
@@ -79,7 +82,7 @@ fn samples_that_arrive(rules: Rules<'_>, way: usize, runs: &[&Sampled]) -> Resul
             continue;
         };
         let samples = sample_set(profile).samples.map_err(Fault::NoSamples)?;
-        let parked = Parked::grade(rules, &run.truth.threads, &samples);
+        let parked = Parked::grade(rules, &run.truth, &samples);
         parked.check_identities()?;
         total += count(&parked.graded).with_frames();
     }

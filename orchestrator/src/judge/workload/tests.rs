@@ -1,7 +1,7 @@
 //! Right samples pass, and each way of spoiling them fails. Every case is judged twice: as our own
 //! profiler's samples, and as the text of another profiler that has been through its reader.
 
-use stackproof_guest::{Tally, Thread};
+use stackproof_guest::{FunctionLines, Tally, Thread};
 use stackproof_profiler::{Stack, sampler::Place};
 
 use super::*;
@@ -103,7 +103,16 @@ impl Input {
 
 fn judge_by(rules: Rules<'_>, truth: &Truth, samples: Vec<Sample>) -> Proof {
     let mut proof = Proof::default();
-    proof.judge_samples("case", rules, truth, Ok(samples));
+    proof.judge_samples(
+        "case",
+        rules,
+        truth,
+        SampleSet {
+            way: None,
+            samples: Ok(samples),
+            turns: Vec::new(),
+        },
+    );
     proof
 }
 
@@ -129,6 +138,7 @@ fn churning(leaves: &[&str]) -> Truth {
             .map(stack)
             .into(),
         leaves: leaves.iter().map(|&leaf| leaf.into()).collect(),
+        ..Calls::default()
     };
     Truth {
         calls: Some(calls),
@@ -161,7 +171,7 @@ fn parked_samples_that_equal_their_backtraces_pass_and_are_counted() {
     for input in BOTH {
         let proof = input.judge(&truth, &[(1, "main:3 park:9", 60), (2, "run:1 park:9", 50)]);
         assert_passes(&proof);
-        let counts = proof.checks.last().unwrap().samples.unwrap();
+        let counts = proof.checks.first().unwrap().samples.unwrap();
         assert_eq!((counts.right, counts.wrong, counts.lost), (110, 0, 0));
     }
 }
@@ -217,9 +227,90 @@ fn each_kind_of_profiler_needs_its_number_of_samples() {
 #[test]
 fn samples_without_frames_fail_above_the_limit() {
     for truth in [parked(&["main:3"]), churning(&[])] {
-        let with_lost = |lost| Input::Own.judge(&truth, &[(1, "main:3", 950), (1, "", lost)]);
-        assert_passes(&with_lost(50));
-        assert_fails(&with_lost(51), "51 of 1001 samples have no frames");
+        for input in BOTH {
+            let with_lost = |lost| input.judge(&truth, &[(1, "main:3", 950), (1, "", lost)]);
+            assert_passes(&with_lost(50));
+            assert_fails(&with_lost(51), "51 of 1001 samples have no frames");
+        }
+    }
+}
+
+#[test]
+fn only_the_workload_can_excuse_a_thread_that_has_no_frames() {
+    let taken = [(1, "main:3", 500), (2, "", 100)];
+    assert_fails(
+        &Input::Own.judge(&churning(&[]), &taken),
+        "100 of 600 samples have no frames",
+    );
+    let with_timer = Truth {
+        service_threads: [2].into(),
+        ..churning(&[])
+    };
+    assert_passes(&Input::Own.judge(&with_timer, &taken));
+}
+
+#[test]
+fn a_thread_that_moves_is_known_by_its_frames_and_not_by_the_identity_under_test() {
+    let mut truth = parked(&["main:3", "encode:1", "upload:2"]);
+    truth.threads[1].tid = None;
+    truth.threads[2].tid = None;
+    let right = [(1, "main:3", 50), (2, "encode:1", 50), (3, "upload:2", 50)];
+    assert_passes(&Input::Own.judge(&truth, &right));
+    // These two come from a native thread, and with an identity, that the truth does not know.
+    let with = |stray| Input::Own.judge(&truth, &[&right[..], &[(9, stray, 20)]].concat());
+    assert_fails(
+        &with("encode:7"),
+        "thread thread-2: 20 of 70 samples differ",
+    );
+    assert_fails(&with(""), "20 of 170 samples have no frames");
+
+    let conventions = FrameConventions::default();
+    let samples = Input::Own.samples(&[&right[..], &[(9, "encode:1", 1)]].concat());
+    let fault = Parked::grade(Input::Own.rules(&conventions), &truth, &samples).check_identities();
+    assert_eq!(
+        fault.unwrap_err().to_string(),
+        "thread thread-2: the interpreter says 0x1002, the way led to 0x1009"
+    );
+}
+
+#[test]
+fn only_the_workload_can_say_that_a_jit_frees_the_innermost_line() {
+    let mut truth = parked(&["main:3 park:9"]);
+    let mut in_jit = Input::Own.samples(&[(1, "main:3 park:0", 50)]);
+    in_jit[0].place = Some(Place::Jit);
+    let conventions = FrameConventions::default();
+    assert_fails(
+        &judge_by(Input::Own.rules(&conventions), &truth, in_jit),
+        "at frame 2",
+    );
+    truth.threads[0].under_jit = true;
+    for input in BOTH {
+        assert_passes(&input.judge(&truth, &[(1, "main:3 park:0", 50)]));
+        assert_fails(
+            &input.judge(&truth, &[(1, "main:0 park:9", 50)]),
+            "at frame 1",
+        );
+    }
+}
+
+#[test]
+fn an_innermost_line_has_to_be_one_of_its_functions() {
+    let mut truth = churning(&[]);
+    let work = FunctionLines {
+        function: "work".into(),
+        file: "/app/a.src".into(),
+        lines: vec![6, 7],
+    };
+    truth.calls.as_mut().unwrap().lines = vec![work];
+    for input in BOTH {
+        let with =
+            |stack, count| input.judge(&truth, &[(1, "main:3 work:6", 495), (1, stack, count)]);
+        assert_passes(&with("main:3 work:8", 5));
+        assert_fails(
+            &with("main:3 work:8", 6),
+            "6 of 501 samples end on a line that is not their function's",
+        );
+        assert_fails(&with("main:3 work:0", 6), "such as work (");
     }
 }
 

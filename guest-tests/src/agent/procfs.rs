@@ -1,0 +1,89 @@
+//! What `/proc` says of the guest's processes.
+
+use std::{fs, time::Duration};
+
+/// The numbers of the fields of `/proc/PID/stat`, as proc(5) counts them.
+const STATE: usize = 3;
+const USER_TIME: usize = 14;
+const CHILDRENS_USER_TIME: usize = 16;
+const THREADS: usize = 20;
+
+/// The processor time that all threads of a process have had, or `None` once it has ended.
+pub fn cpu_time(pid: u32) -> Option<Duration> {
+    let stat = Stat::of(pid)?;
+    if stat.field(STATE)? == "Z" {
+        return None;
+    }
+    stat.user_and_system_time(USER_TIME)
+}
+
+/// The processor time of all the programs that the agent has started and that have ended.
+pub fn cpu_time_of_children() -> Duration {
+    let time = Stat::of(std::process::id())
+        .and_then(|stat| stat.user_and_system_time(CHILDRENS_USER_TIME));
+    time.unwrap_or_default()
+}
+
+pub fn thread_count(pid: u32) -> u64 {
+    Stat::of(pid)
+        .and_then(|stat| stat.number(THREADS))
+        .unwrap_or(0)
+}
+
+pub fn is_stopped(pid: u32) -> bool {
+    Stat::of(pid).is_some_and(|stat| stat.field(STATE) == Some("T"))
+}
+
+/// Whether a process has been sent SIGKILL, which ends it only once it next runs.
+pub fn is_being_killed(pid: u32) -> bool {
+    const SIGKILL: u64 = 1 << 8;
+    let pending =
+        keyed_value(pid, "status", "ShdPnd:").and_then(|mask| u64::from_str_radix(&mask, 16).ok());
+    pending.is_some_and(|mask| mask & SIGKILL != 0)
+}
+
+/// A number that moves as long as some process but the agent reads files or needs more memory than
+/// before. A program does both while it starts, and neither once it only spins.
+pub fn signs_of_progress() -> u64 {
+    let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
+    let pids = entries.filter_map(|entry| entry.file_name().to_str()?.parse::<u32>().ok());
+    let value = |pid, file, key| keyed_value(pid, file, key)?.parse::<u64>().ok();
+    pids.filter(|&pid| pid != std::process::id())
+        .flat_map(|pid| [value(pid, "io", "rchar:"), value(pid, "status", "VmHWM:")])
+        .flatten()
+        .fold(0, u64::wrapping_add)
+}
+
+/// The first word after a key, in one of a process's files that have a key on each line.
+fn keyed_value(pid: u32, file: &str, key: &str) -> Option<String> {
+    let text = fs::read_to_string(format!("/proc/{pid}/{file}")).ok()?;
+    let rest = text.lines().find_map(|line| line.strip_prefix(key))?;
+    rest.split_whitespace().next().map(String::from)
+}
+
+/// The part of `/proc/PID/stat` that follows the process's name, which may itself hold brackets.
+struct Stat(String);
+
+impl Stat {
+    fn of(pid: u32) -> Option<Self> {
+        let stat = fs::read(format!("/proc/{pid}/stat")).ok()?;
+        let rest = stat.rsplit(|&byte| byte == b')').next()?;
+        String::from_utf8(rest.into()).ok().map(Self)
+    }
+
+    fn field(&self, number: usize) -> Option<&str> {
+        self.0.split_whitespace().nth(number - STATE)
+    }
+
+    fn number(&self, field: usize) -> Option<u64> {
+        self.field(field)?.parse().ok()
+    }
+
+    /// The field of system time follows that of user time.
+    fn user_and_system_time(&self, user_field: usize) -> Option<Duration> {
+        let ticks = self.number(user_field)? + self.number(user_field + 1)?;
+        Some(Duration::from_millis(
+            1000 * ticks / rustix::param::clock_ticks_per_second(),
+        ))
+    }
+}

@@ -1,0 +1,21 @@
+# frozen_string_literal: true
+
+# One thread, parked in code that YJIT compiled, under callers that it compiled too.
+
+require_relative 'stackproof'
+
+unsupported('this build has no YJIT') unless defined?(RubyVM::YJIT)
+
+# With this threshold, a method is compiled as it is first called.
+exec(File.readlink('/proc/self/exe'), '--yjit', '--yjit-call-threshold=1', __FILE__, 'compiled') if ARGV.empty?
+
+def draw(row)
+  row += 1 while row < 40
+  park(places: ['jit'])
+end
+
+def render
+  [1, 2].map { |row| draw(row) }
+end
+
+render
