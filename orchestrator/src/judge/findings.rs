@@ -215,12 +215,14 @@ impl GuestRun {
             .blueprint
             .as_ref()
             .map_or(0, |blueprint| blueprint.ways.len());
-        let tries_all_ways = |workload: &Workload| {
-            workload.sampling != Sampling::Hooked
+        let mut runs = self.job.workloads.iter().zip(&self.evidence.runs);
+        let all_ways = runs.any(|(workload, run)| {
+            // Only a parked workload proves a way.
+            let churns = matches!(&run.outcome, Outcome::Sampled(run) if !run.truth.is_parked());
+            !churns
+                && workload.sampling != Sampling::Hooked
                 && workload.sampling.ways_to_try(offered) == offered
-        };
-        Reach::SomeWorkloads {
-            all_ways: self.job.workloads.iter().any(tries_all_ways),
-        }
+        });
+        Reach::SomeWorkloads { all_ways }
     }
 }
