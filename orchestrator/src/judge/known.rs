@@ -52,6 +52,28 @@ pub fn apply_waivers(checks: &mut Vec<Check>, waivers: &[Waiver<'_>]) -> Verdict
     verdicts.max().unwrap_or(Verdict::Pass)
 }
 
+/// Whether a golden may be made of a run with these checks. A known failure of one workload's
+/// samples is no obstacle if another's stacks are right: the golden leaves out what was wrong.
+pub fn allows_a_golden<'a>(checks: impl IntoIterator<Item = &'a Check>) -> bool {
+    let is_of = |check: &Check, name: CheckName<'_>| check.name.starts_with(&name.to_string());
+    let of_samples = [
+        CheckName::Stacks(""),
+        CheckName::Native(""),
+        CheckName::Names(""),
+        CheckName::Lines(""),
+        CheckName::Weights(""),
+        CheckName::Counts(""),
+    ];
+    let against_truth = checks.into_iter().filter(|check| check.is_against_truth());
+    let (passed, failed): (Vec<_>, Vec<_>) = against_truth.partition(|check| check.ok);
+    let is_excused =
+        |check: &&Check| check.known.is_some() && of_samples.iter().any(|&name| is_of(check, name));
+    let has_right_stacks = passed
+        .iter()
+        .any(|check| is_of(check, CheckName::Stacks("")));
+    failed.is_empty() || has_right_stacks && failed.iter().all(is_excused)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -81,6 +103,21 @@ mod tests {
             };
             assert_eq!(apply_waivers(&mut checks, &[waiver]), Verdict::Fail);
         }
+    }
+
+    #[test]
+    fn only_a_known_failure_of_some_samples_allows_a_golden() {
+        let right = Check::passed(CheckName::Stacks("chain"), "");
+        let wrong = Check::failed(CheckName::Stacks("gc"), "");
+        let known = |check: &Check| Check {
+            known: Some("why".into()),
+            ..check.clone()
+        };
+        assert!(allows_a_golden([&right, &known(&wrong)]));
+        assert!(!allows_a_golden([&right, &wrong]));
+        assert!(!allows_a_golden([&known(&wrong)]));
+        let wrong_fact = Check::failed(CheckName::Facts("dwarf"), "");
+        assert!(!allows_a_golden([&right, &known(&wrong_fact)]));
     }
 
     #[test]

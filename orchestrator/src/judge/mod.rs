@@ -33,7 +33,7 @@ pub use findings::{Findings, GuestRun, ProvenFact};
 pub use golden::{Change, Reach, compare, differing, shown, values};
 pub use identity::{ExpectedGuest, judge_identity};
 pub use judgement::{Goldens, Judgement, judge};
-pub use known::{Waiver, apply_waivers};
+pub use known::{Waiver, allows_a_golden, apply_waivers};
 pub use offsets::{TrueOffsets, judge_offsets, true_offsets};
 pub use own_profiler::{Unwound, judge_capture, truth_of_snapshots};
 pub use proof::Proof;

@@ -115,7 +115,10 @@ impl Pipeline {
         {
             capture.write(&folder.capture())?;
         }
-        if let Some(findings) = &attempt.findings {
+        if let Some(findings) = &attempt.findings
+            && findings.reach == Reach::Everything
+            && judge::allows_a_golden(result.own_checks())
+        {
             propose_goldens(findings, folder)?;
         }
         if files::is_same(&folder.lock(), &self.lock_path) {
@@ -160,11 +163,8 @@ fn is_transient(error: &anyhow::Error) -> bool {
             .is_some_and(stackproof_images::Error::is_transient)
 }
 
-/// Leaves the goldens for `bless`, if every workload ran in a guest and agreed with truth.
+/// Leaves the goldens for `bless`.
 fn propose_goldens(findings: &Findings, folder: &CellFolder) -> Result<()> {
-    if findings.reach != Reach::Everything || findings.checks.iter().any(|check| !check.ok) {
-        return Ok(());
-    }
     let goldens = [&findings.build].into_iter().chain(&findings.kernel);
     for (golden, path) in goldens.zip(folder.proposals()) {
         golden

@@ -6,6 +6,14 @@ use crate::{PYTHON, RUBY, check, sandbox::Sandbox};
 
 pub const TRIALS: &[(&str, fn())] = &[
     (
+        "a_churning_one_alone_is_no_drift_of_the_only_way",
+        churning_alone,
+    ),
+    (
+        "a_known_failure_of_one_leaves_the_others_to_be_blessed",
+        blessed_in_part,
+    ),
+    (
         "a_file_in_the_matrix_is_profiled_and_one_that_crashes_fails",
         own_files,
     ),
@@ -18,6 +26,49 @@ pub const TRIALS: &[(&str, fn())] = &[
         processor,
     ),
 ];
+
+/// This build has one way to the thread state, and only a parked workload can prove it.
+fn churning_alone() {
+    let sandbox = Sandbox::new();
+    let cell = "--cell debian-bookworm/python3.11/x86_64/*";
+    sandbox.write(
+        "guest-tests/golden/debian-bookworm/python3.11/x86_64.yaml",
+        include_str!("../../../guest-tests/golden/debian-bookworm/python3.11/x86_64.yaml"),
+    );
+    let run = sandbox.run(&format!("{cell} --workload calls"));
+    assert!(run.text.contains("judged on stacks"), "{}", run.text);
+    assert!(
+        !run.text.contains("ways to the thread state"),
+        "{}",
+        run.text
+    );
+}
+
+fn blessed_in_part() {
+    let sandbox = Sandbox::with_matrix(
+        "version: 1
+kernels: { k: { debian: trixie } }
+workloads: [broken.py]
+known: [{ cell: '*', check: stacks.broken, reason: it needs a database }]
+distros:
+  trixie:
+    debian: trixie
+    arch: [x86_64]
+    kernels: [k]
+    builds:
+      python: { runtime: cpython, packages: [python3.13], command: python3.13 }
+",
+    );
+    sandbox.write("broken.py", "raise SystemExit('no database')\n");
+    sandbox
+        .run("bless --distro trixie")
+        .exits(0)
+        .says("2 goldens written");
+    sandbox
+        .run("--distro trixie --workload chain,broken --locked")
+        .exits(0);
+    sandbox.only_cell("known");
+}
 
 fn own_files() {
     let sandbox = Sandbox::new();

@@ -9,7 +9,7 @@ use stackproof_images::{Cache, Pins, Policy};
 use crate::{
     commands::{inputs::select, update::fetch_cell},
     golden::{Golden, Store},
-    judge::differing,
+    judge::{allows_a_golden, differing},
     lock,
     matrix::{Cell, Matrix, Selectors},
     output::warn,
@@ -150,10 +150,7 @@ impl Review<'_> {
 
 /// Gives the build's golden if the cell's verdict allows one.
 fn proven(result: &CellResult, proposed: Option<Golden>) -> Result<Golden, Refusal> {
-    if result
-        .own_checks()
-        .any(|check| !check.ok && check.is_against_truth())
-    {
+    if !allows_a_golden(result.own_checks()) {
         return Err(Refusal::failed("it disagrees with truth"));
     }
     if result.error.is_some() {
