@@ -21,6 +21,8 @@ pub(crate) struct CodePath {
     pub trace: Vec<u64>,
     /// Each event comes with the length that the trace had when it happened.
     pub events: Vec<(Event, usize)>,
+    /// If the path runs out of code, each register that it has given a known value, by its number.
+    pub registers_at_end: Vec<(usize, Expr)>,
 }
 
 #[derive(Clone, Debug)]
@@ -29,6 +31,7 @@ pub(crate) enum Event {
     Call {
         target: Expr,
         arguments: [Expr; 4],
+        is_jump: bool,
     },
     Compare(Expr, Expr),
     /// A store to anywhere but the stack.
@@ -62,14 +65,9 @@ pub(crate) struct Paths<'a> {
 impl<'a> Paths<'a> {
     pub(crate) fn new(image: &'a dyn Image, entry: u64) -> Self {
         let convention = lowering::convention(image.arch());
-        let mut registers = std::array::from_fn(|number| Atom::Unknown(number as u32).into());
-        for (index, &register) in (0..).zip(&convention.arguments) {
-            registers[usize::from(register)] = Atom::Argument(index).into();
-        }
-        registers[usize::from(convention.stack)] = Atom::Stack.into();
         let start = MachineState {
             next: entry,
-            registers,
+            registers: registers_at_entry(convention),
             spills: BTreeMap::new(),
             returns: Vec::new(),
             branches: Vec::new(),
@@ -88,7 +86,11 @@ impl<'a> Paths<'a> {
     /// Runs one instruction, and gives `None` if the path ends there.
     fn step(&mut self, state: &mut MachineState) -> Option<()> {
         let here = state.next;
-        let instruction = lowering::lower(self.image.arch(), self.image.code(here)?, here)?;
+        let lower = |code| lowering::lower(self.image.arch(), code, here);
+        let Some(instruction) = self.image.code(here).and_then(lower) else {
+            state.path.registers_at_end = self.changed_registers(state);
+            return None;
+        };
         state.path.trace.push(here);
         state.next = here.wrapping_add(instruction.length as u64);
         let mut writes = Vec::new();
@@ -119,11 +121,11 @@ impl<'a> Paths<'a> {
                     let target = self.value(state, target);
                     state.returns.push(state.next);
                     self.move_stack(state, -1);
-                    self.enter(state, target)?;
+                    self.enter(state, target, false)?;
                 }
                 Op::Jump(target) => {
                     let target = self.value(state, target);
-                    self.enter(state, target)?;
+                    self.enter(state, target, true)?;
                 }
                 Op::Branch(target) => self.fork(state, here, *target)?,
                 Op::Return => self.leave(state)?,
@@ -134,6 +136,15 @@ impl<'a> Paths<'a> {
             state.registers[usize::from(register)] = value;
         }
         Some(())
+    }
+
+    fn changed_registers(&self, state: &MachineState) -> Vec<(usize, Expr)> {
+        let before = registers_at_entry(self.convention);
+        let mut registers: Vec<_> = state.registers.iter().cloned().enumerate().collect();
+        registers.retain(|(number, value)| {
+            *value != before[*number] && !matches!(value.as_atom(), Some(Atom::Unknown(_)))
+        });
+        registers
     }
 
     fn fork(&mut self, state: &mut MachineState, here: u64, target: u64) -> Option<()> {
@@ -149,7 +160,7 @@ impl<'a> Paths<'a> {
         Some(())
     }
 
-    fn enter(&mut self, state: &mut MachineState, target: Expr) -> Option<()> {
+    fn enter(&mut self, state: &mut MachineState, target: Expr, is_jump: bool) -> Option<()> {
         let arguments = self
             .convention
             .arguments
@@ -167,7 +178,11 @@ impl<'a> Paths<'a> {
         let local = target
             .as_constant()
             .filter(|&address| self.image.code(address).is_some());
-        state.note(Event::Call { target, arguments });
+        state.note(Event::Call {
+            target,
+            arguments,
+            is_jump,
+        });
         if let Some(address) = local
             && state.returns.len() <= MAX_CALL_DEPTH
         {
@@ -302,6 +317,15 @@ impl MachineState {
     fn note(&mut self, event: Event) {
         self.path.events.push((event, self.path.trace.len()));
     }
+}
+
+fn registers_at_entry(convention: &Convention) -> [Expr; REGISTERS] {
+    let mut registers = std::array::from_fn(|number| Atom::Unknown(number as u32).into());
+    for (index, &register) in (0..).zip(&convention.arguments) {
+        registers[usize::from(register)] = Atom::Argument(index).into();
+    }
+    registers[usize::from(convention.stack)] = Atom::Stack.into();
+    registers
 }
 
 /// Keys, indexes and an executable's addresses fit in 32 bits, so only a constant is cut.

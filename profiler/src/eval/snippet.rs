@@ -14,7 +14,7 @@ const MAX_PATHS: usize = 16;
 #[derive(Clone, Debug)]
 pub struct Decoding {
     pub instructions: Vec<String>,
-    /// The calls, stores and result of each path through the code.
+    /// The calls, stores and result of each path through the code, or the registers where it runs out.
     pub paths: Vec<Vec<String>>,
     /// How many bytes at the end are not instructions.
     pub undecoded: usize,
@@ -70,11 +70,15 @@ impl Snippet<'_> {
     pub(super) fn paths(&self) -> Vec<Vec<String>> {
         let mut paths = Vec::new();
         for path in Paths::new(self, self.address) {
-            let told = path
+            let mut told: Vec<_> = path
                 .events
                 .iter()
                 .filter_map(|(event, _)| self.describe(event))
                 .collect();
+            for (number, value) in &path.registers_at_end {
+                let register = register_name(self.arch, *number);
+                told.push(format!("runs out with {register} = {value}"));
+            }
             if !paths.contains(&told) && paths.len() < MAX_PATHS {
                 paths.push(told);
             }
@@ -84,14 +88,19 @@ impl Snippet<'_> {
 
     fn describe(&self, event: &Event) -> Option<String> {
         match event {
-            Event::Call { target, .. }
-                if target
-                    .as_constant()
-                    .is_some_and(|to| self.code(to).is_some()) =>
+            Event::Call {
+                target,
+                is_jump: true,
+                ..
+            } if target
+                .as_constant()
+                .is_some_and(|to| self.code(to).is_some()) =>
             {
                 None
             }
-            Event::Call { target, arguments } => {
+            Event::Call {
+                target, arguments, ..
+            } => {
                 let is_set = |index: &usize| match arguments[*index].as_atom() {
                     Some(Atom::Argument(number)) => usize::from(*number) != *index,
                     Some(Atom::Unknown(_)) => false,
@@ -110,5 +119,15 @@ impl Snippet<'_> {
             Event::Return(value) => Some(format!("returns {value}")),
             Event::Compare(..) => None,
         }
+    }
+}
+
+fn register_name(arch: Arch, number: usize) -> String {
+    const X86_64_FIRST: [&str; 8] = ["rax", "rcx", "rdx", "rbx", "rsp", "rbp", "rsi", "rdi"];
+    match (arch, number) {
+        (Arch::X86_64, ..8) => X86_64_FIRST[number].into(),
+        (Arch::X86_64, _) => format!("r{number}"),
+        (Arch::Aarch64, 31) => "sp".into(),
+        (Arch::Aarch64, _) => format!("x{number}"),
     }
 }

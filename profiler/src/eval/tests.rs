@@ -39,6 +39,37 @@ fn says(told: &[String], expected: &str) {
     );
 }
 
+#[test]
+fn shows_the_registers_where_the_bytes_run_out() {
+    // mov rbx, [rdi+0x10]; lea r12, [rbx+8]; and half of another instruction
+    let code = [0x48, 0x8b, 0x5f, 0x10, 0x4c, 0x8d, 0x63, 0x08, 0x48, 0x8b];
+    assert_eq!(
+        x86_64(0, &code, &[]),
+        [
+            "runs out with rbx = load64(arg0 + 0x10)",
+            "runs out with r12 = load64(arg0 + 0x10) + 0x8"
+        ]
+    );
+    // ldr x19, [x0, #16]
+    assert_eq!(
+        aarch64(0, &[0xf940_0813], &[]),
+        ["runs out with x19 = load64(arg0 + 0x10)"]
+    );
+}
+
+/// An object file's calls all lead to the next instruction until they are relocated.
+#[test]
+fn shows_a_call_whose_target_lies_inside_the_bytes_but_no_such_jump() {
+    // mov edi, [rdi+0x10]; call 8; ret
+    let call = [0x8b, 0x7f, 0x10, 0xe8, 0, 0, 0, 0, 0xc3];
+    says(&x86_64(0, &call, &[]), "calls 0x8 with load32(arg0 + 0x10)");
+    // jmp 2; xor eax, eax; ret
+    assert_eq!(
+        x86_64(0, &[0xeb, 0, 0x31, 0xc0, 0xc3], &[]),
+        ["returns 0x0"]
+    );
+}
+
 /// conda-forge's CPython 3.11.14, built with `-fno-plt`.
 #[test]
 fn names_an_import_that_is_reached_through_the_got() {
@@ -262,9 +293,13 @@ fn loops_and_endless_recursion_end() {
     let chase = [
         0x48, 0x8b, 0x08, 0x48, 0x03, 0x48, 0x08, 0x48, 0x89, 0xc8, 0xeb, 0xf4,
     ];
-    for code in [&[0xeb, 0xfe][..], &[0xe8, 0xfb, 0xff, 0xff, 0xff], &chase] {
+    for code in [&[0xeb, 0xfe][..], &chase] {
         assert_eq!(x86_64(0, code, &[]), [""; 0]);
     }
+    // Calls are followed four deep, so the fifth is the last.
+    let recursion = x86_64(0, &[0xe8, 0xfb, 0xff, 0xff, 0xff], &[]);
+    let calls = recursion.iter().filter(|line| line.starts_with("calls"));
+    assert_eq!(calls.count(), 5);
 }
 
 proptest! {

@@ -120,7 +120,12 @@ impl Question {
     fn put<'e>(self, binary: &Binary<'_>, event: &'e Event) -> Option<&'e Expr> {
         match (self, event) {
             (Self::Result, Event::Return(value)) => Some(value),
-            (Self::FirstArgumentOf(callee), Event::Call { target, arguments }) => {
+            (
+                Self::FirstArgumentOf(callee),
+                Event::Call {
+                    target, arguments, ..
+                },
+            ) => {
                 let is_imported =
                     matches!(target.as_atom(), Some(Atom::Import(name)) if &**name == callee);
                 let is_local = binary
