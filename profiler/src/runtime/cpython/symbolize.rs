@@ -126,21 +126,20 @@ impl<M: Memory> CpythonNamer<'_, M> {
             .field::<4>(object, self.at.str_state)?
             .checked_shr(self.at.str_kind_bit)?;
         let width = state & 7;
-        if state & COMPACT == 0 || !matches!(width, 1 | 2 | 4) {
+        if !matches!(width, 1 | 2 | 4) {
             return None;
         }
-        let data = if state & ASCII == 0 {
-            self.at.str_compact_data
-        } else {
-            self.at.str_ascii_data
+        let data = match (state & COMPACT != 0, state & ASCII != 0) {
+            (true, true) => object.wrapping_add(self.at.str_ascii_data.into()),
+            (true, false) => object.wrapping_add(self.at.str_compact_data.into()),
+            // An instance of a subclass has a pointer where a compact string has its characters.
+            (false, _) => self.memory.word(object, self.at.str_compact_data)?,
         };
         let length = self
             .memory
             .word(object, self.at.str_length)?
             .checked_mul(width)?;
-        let bytes = self
-            .memory
-            .bytes(object.wrapping_add(data.into()), length, MAX_NAME_BYTES)?;
+        let bytes = self.memory.bytes(data, length, MAX_NAME_BYTES)?;
         let character = |unit: &[u8]| {
             let point = unit
                 .iter()
