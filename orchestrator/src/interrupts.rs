@@ -1,7 +1,7 @@
-//! Handles SIGINT and SIGTERM.
+//! Handles SIGINT and SIGTERM, and SIGHUP for a command that asks.
 
 use std::{
-    io,
+    fs, future, io,
     sync::{
         atomic::{AtomicUsize, Ordering},
         mpsc,
@@ -36,6 +36,30 @@ impl Interrupts {
 impl Drop for Interrupts {
     fn drop(&mut self) {
         LISTENERS.fetch_sub(1, Ordering::SeqCst);
+    }
+}
+
+/// The end of the terminal. Under `nohup` it never comes.
+#[derive(Debug)]
+pub struct Hangup(Option<Signal>);
+
+impl Hangup {
+    pub fn listen() -> io::Result<Self> {
+        let status = fs::read_to_string("/proc/self/status")?;
+        let ignored = status.lines().find_map(|line| line.strip_prefix("SigIgn:"));
+        let ignored = ignored.and_then(|mask| u64::from_str_radix(mask.trim(), 16).ok());
+        // SIGHUP is signal 1, and has the lowest bit.
+        if ignored.is_some_and(|mask| mask & 1 != 0) {
+            return Ok(Self(None));
+        }
+        Ok(Self(Some(signal(SignalKind::hangup())?)))
+    }
+
+    pub async fn next(&mut self) {
+        match &mut self.0 {
+            Some(hangup) => _ = hangup.recv().await,
+            None => future::pending().await,
+        }
     }
 }
 

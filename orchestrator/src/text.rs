@@ -1,8 +1,13 @@
 //! Makes text fit to show: safe for a terminal, quoted for a shell, or counted.
 
-/// Makes text from a guest or a file unable to move the cursor or to retitle the terminal.
+/// Makes text from a guest or a file unable to move the cursor or to retitle the terminal,
+/// and drops the two characters beside those that XML forbids.
 pub fn printable(text: &str) -> String {
-    let harmless = |c: &char| !c.is_control() || matches!(c, '\n' | '\t');
+    let harmless = |c: &char| match c {
+        '\n' | '\t' => true,
+        '\u{fffe}' | '\u{ffff}' => false,
+        _ => !c.is_control(),
+    };
     console::strip_ansi_codes(text)
         .chars()
         .filter(harmless)

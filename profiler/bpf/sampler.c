@@ -25,6 +25,7 @@ MAP(plans, HASH, 1024, 4, sizeof(struct plan));
 MAP(walker, PROGRAMS, 1, 4, 4);
 MAP(walks, PER_CPU_ARRAY, 1, 4, sizeof(struct walk));
 MAP(samples, RING, 4 << 20, 0, 0);
+MAP(dropped, PER_CPU_ARRAY, 1, 4, 8);
 
 const volatile u64 tpbase;
 const volatile u64 namespace_device;
@@ -48,15 +49,25 @@ INLINE u64 follow(const struct route *route, u64 thread, u64 bias)
 	return value;
 }
 
+INLINE int drop(void)
+{
+	u32 zero = 0;
+	u64 *count = map_lookup(&dropped, &zero);
+
+	if (count)
+		++*count;
+	return 0;
+}
+
 INLINE int emit(struct walk *walk)
 {
 	u64 count = walk->sample.count;
 
 	OPAQUE(count);
-	if (count <= MAX_FRAMES)
-		ring_output(&samples, &walk->sample,
-			    __builtin_offsetof(struct sample, frames) + count * sizeof(struct frame),
-			    NO_WAKEUP);
+	if (count > MAX_FRAMES ||
+	    ring_output(&samples, &walk->sample,
+			__builtin_offsetof(struct sample, frames) + count * sizeof(struct frame), NO_WAKEUP))
+		return drop();
 	return 0;
 }
 
@@ -85,7 +96,7 @@ SEC("perf_event") int sample(void *context)
 	get_stack(context, &walk->sample.user_ip, 8, USER_STACK);
 
 	if (plan->is_native && emit_native(&samples, context, &walk->sample))
-		return 0;
+		return drop();
 
 	read_kernel(&thread_pointer, 8, current_task() + tpbase);
 	walk->sample.thread_state = follow(&plan->thread_state, thread_pointer, plan->bias);

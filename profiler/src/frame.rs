@@ -10,7 +10,6 @@ pub const MAX_FRAMES: usize = 1024;
 
 /// The most records that a walker visits, including those that it skips.
 pub(crate) const MAX_STEPS: usize = 2 * MAX_FRAMES + 64;
-const UNREADABLE: &str = "[unreadable]";
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Frame {
@@ -33,7 +32,7 @@ impl Frame {
     }
 
     pub(crate) fn unreadable() -> Self {
-        Self::named(UNREADABLE)
+        Self::named(Stack::UNREADABLE)
     }
 }
 
@@ -59,12 +58,15 @@ pub struct Stack {
 impl Stack {
     pub const CUT: &str = "[cut]";
     pub const GC: &str = "[gc]";
+    pub const UNREADABLE: &str = "[unreadable]";
 
     /// Whether any frame could be named. None can in a sample that was taken just as the
     /// interpreter entered its eval loop, if it publishes the record that leads to its frames
     /// before filling it in.
     pub fn has_readable_frames(&self) -> bool {
-        self.frames.iter().any(|frame| frame.function != UNREADABLE)
+        self.frames
+            .iter()
+            .any(|frame| frame.function != Self::UNREADABLE)
     }
 
     /// Whether one of its frames or marks has this name.

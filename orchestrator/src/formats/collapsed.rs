@@ -12,13 +12,15 @@ pub(super) fn write(profile: &Profile) -> String {
             .replace(';', ",")
             .replace(char::is_control, " ")
     };
-    let line = |(frames, count): (&Vec<Frame>, &u64)| {
+    let line = |(frames, count): (Vec<&Frame>, u64)| {
         format!(
             "{} {count}\n",
-            frames.iter().map(name).collect::<Vec<_>>().join(";")
+            frames.into_iter().map(name).collect::<Vec<_>>().join(";")
         )
     };
-    profile.stacks.iter().map(line).collect()
+    let mut lines: Vec<_> = profile.stacks().map(line).collect();
+    lines.sort_unstable();
+    lines.concat()
 }
 
 #[cfg(test)]
@@ -36,10 +38,7 @@ mod tests {
             Frame::named("each"),
         ];
         assert_eq!(
-            write(&Profile {
-                stacks: [(frames, 7)].into(),
-                ..Profile::default()
-            }),
+            write(&Profile::of(1, [(frames, 7)])),
             "a,b (x y.py:3);each 7\n"
         );
     }

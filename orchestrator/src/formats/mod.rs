@@ -10,6 +10,8 @@ use std::{io, path::Path};
 
 pub use profile::Profile;
 
+use crate::text::printable;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
     Collapsed,
@@ -40,10 +42,11 @@ impl Format {
 
 fn flame_graph(profile: &Profile) -> io::Result<Vec<u8>> {
     let mut options = inferno::flamegraph::Options::default();
-    options.title = crate::text::printable(&profile.title);
+    options.title = printable(&profile.title);
     // So that a function has the same colour in every graph.
     options.hash = true;
     let mut svg = Vec::new();
-    inferno::flamegraph::from_lines(&mut options, collapsed::write(profile).lines(), &mut svg)?;
+    let stacks = printable(&collapsed::write(profile));
+    inferno::flamegraph::from_lines(&mut options, stacks.lines(), &mut svg)?;
     Ok(svg)
 }

@@ -26,8 +26,8 @@ pub(super) fn write(profile: &Profile) -> io::Result<Vec<u8>> {
         unit: string("nanoseconds"),
     };
     let period = profile.period_nanoseconds();
-    let samples = profile.stacks.iter().map(|(frames, &count)| {
-        let ids = frames.iter().rev().map(|frame| {
+    let samples = profile.stacks().map(|(frames, count)| {
+        let ids = frames.into_iter().rev().map(|frame| {
             let named = (
                 string(&frame.function),
                 string(frame.file.as_deref().unwrap_or_default()),
@@ -82,11 +82,7 @@ mod tests {
             },
             Frame::named("g"),
         ];
-        let profile = Profile {
-            title: String::new(),
-            hertz: 100_000_000,
-            stacks: [(frames, 3)].into(),
-        };
+        let profile = Profile::of(100_000_000, [(frames, 3)]);
         let mut bytes = Vec::new();
         flate2::read::GzDecoder::new(&write(&profile).unwrap()[..])
             .read_to_end(&mut bytes)

@@ -12,17 +12,17 @@ const SCHEMA: &str = "https://www.speedscope.app/file-format-schema.json";
 
 pub(super) fn write(profile: &Profile) -> io::Result<Vec<u8>> {
     let mut frames = IndexSet::new();
-    let samples: Vec<Vec<_>> = profile
-        .stacks
-        .keys()
-        .map(|stack| {
+    let mut samples = Vec::<Vec<_>>::new();
+    let mut weights = Vec::new();
+    for (stack, count) in profile.stacks() {
+        samples.push(
             stack
-                .iter()
+                .into_iter()
                 .map(|frame| frames.insert_full(frame).0)
-                .collect()
-        })
-        .collect();
-    let weights: Vec<_> = profile.stacks.values().copied().collect();
+                .collect(),
+        );
+        weights.push(count);
+    }
     let document = json!({
         "$schema": SCHEMA,
         "exporter": concat!("stackproof ", env!("CARGO_PKG_VERSION")),

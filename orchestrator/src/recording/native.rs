@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::Result;
 use stackproof_profiler::{
-    Frame,
+    Frame, Stack,
     inspect::read_file,
     native::{Mixed, Recording, Unwinder, splice},
     sampler::{EbpfSampler, Target},
@@ -23,13 +23,9 @@ impl MixedStacks {
         })))
     }
 
-    /// Gives the stacks since the last call that have an interpreted frame. The file of a native
-    /// frame is its module.
-    pub(super) fn drain(
-        &mut self,
-        ebpf: &mut EbpfSampler,
-        target: &Target,
-    ) -> Result<Vec<Vec<Frame>>> {
+    /// Gives the stacks since the last call. One with no interpreted frame is empty. The file of
+    /// a native frame is its module.
+    pub(super) fn drain(&mut self, ebpf: &mut EbpfSampler, target: &Target) -> Result<Vec<Stack>> {
         let mut recording = Recording::of(target.pid(), Some(target))?;
         ebpf.drain_native(Some(target), &mut recording);
         self.0.follow(&recording);
@@ -43,17 +39,15 @@ impl MixedStacks {
                 line: 0,
             },
         };
-        let stacks = recording
-            .samples
-            .iter()
-            .filter(|sample| !sample.interpreted.frames.is_empty())
-            .map(|sample| {
+        let stacks = recording.samples.iter().map(|sample| {
+            let mut stack = Stack::default();
+            if !sample.interpreted.frames.is_empty() {
                 let unwound = self.0.unwind(&recording, sample, |_| false);
-                splice(unwound, &sample.interpreted, &recording.eval_loop)
-                    .into_iter()
-                    .map(shown)
-                    .collect()
-            });
+                let mixed = splice(unwound, &sample.interpreted, &recording.eval_loop);
+                stack.frames = mixed.into_iter().map(shown).collect();
+            }
+            stack
+        });
         Ok(stacks.collect())
     }
 }

@@ -33,9 +33,9 @@ impl Search {
     pub fn look(&mut self, pid: u32) -> Result<Option<Interpreter>> {
         let mapped = match mappings(pid) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
-            mapped => mapped.with_context(|| {
-                format!("cannot read process {pid}; run as its owner, or as root")
-            })?,
+            mapped => mapped
+                .with_context(|| format!("cannot read process {pid}"))
+                .map_err(|error| advised(error, "run as the process's owner, or as root"))?,
         };
         // A wrapper that has replaced itself leaves files behind that are no longer its own.
         self.seen
@@ -94,9 +94,22 @@ pub fn is_alive(pid: u32) -> bool {
     fs::read_to_string(format!("/proc/{pid}/statm")).is_ok_and(|pages| !pages.starts_with("0 "))
 }
 
+pub fn has_mapped(pid: u32, file: &Path) -> bool {
+    mappings(pid).is_ok_and(|mapped| mapped.iter().any(|mapping| mapping.path == file))
+}
+
 pub fn name(pid: u32) -> String {
     fs::read_to_string(format!("/proc/{pid}/comm"))
         .unwrap_or_default()
         .trim_end()
         .to_owned()
+}
+
+/// Advice on privileges is of no use to root.
+pub(super) fn advised(error: anyhow::Error, advice: &'static str) -> anyhow::Error {
+    if rustix::process::geteuid().is_root() {
+        error
+    } else {
+        error.context(advice)
+    }
 }

@@ -22,6 +22,7 @@ mod outcomes;
 mod overwriting;
 mod profilers;
 mod record;
+mod recording;
 mod reports;
 #[path = "../sandbox/mod.rs"]
 mod sandbox;
@@ -64,6 +65,7 @@ const GROUPS: &[(&str, Trials)] = &[
     ("native", native::TRIALS),
     ("profilers", profilers::TRIALS),
     ("record", record::TRIALS),
+    ("record", recording::TRIALS),
 ];
 
 /// Ignored unless they are asked for, as `./dev test --all` does.

@@ -1,10 +1,10 @@
 //! Loads the eBPF sampler, feeds it plans and collects its samples.
 
-use std::{collections::BTreeMap, error::Error, fmt, fs, iter, os::unix::fs::MetadataExt};
+use std::{collections::BTreeMap, error::Error, fmt, fs, iter, mem, os::unix::fs::MetadataExt};
 
 use aya::{
     Ebpf, EbpfLoader,
-    maps::{HashMap, Map, MapData, MapError, ProgramArray, RingBuf},
+    maps::{HashMap, Map, MapData, MapError, PerCpuArray, ProgramArray, RingBuf},
     programs::{
         PerfEvent, ProgramError,
         perf_event::{
@@ -47,6 +47,8 @@ pub struct EbpfSampler {
     programs: Ebpf,
     plans: HashMap<MapData, u32, [u8; size_of::<BpfPlan>()]>,
     pub(super) samples: RingBuf<MapData>,
+    dropped: PerCpuArray<MapData, u64>,
+    dropped_and_reported: u64,
     /// The kernel empties a program array when its last descriptor closes.
     _walker: ProgramArray<MapData>,
     clocks: Vec<PerfEventLinkId>,
@@ -110,6 +112,8 @@ impl EbpfSampler {
         Ok(Self {
             plans: take_map(&mut programs, "plans")?,
             samples: take_map(&mut programs, "samples")?,
+            dropped: take_map(&mut programs, "dropped")?,
+            dropped_and_reported: 0,
             _walker: walker,
             clocks: Vec::new(),
             programs,
@@ -159,6 +163,16 @@ impl EbpfSampler {
         self.clocks
             .drain(..)
             .try_for_each(|clock| program.detach(clock).map_err(unavailable))
+    }
+
+    /// The number of samples since the last call that the kernel could not hand over, as when its
+    /// buffer was full.
+    pub fn take_dropped(&mut self) -> u64 {
+        let Ok(of_each_cpu) = self.dropped.get(&0, 0) else {
+            return 0;
+        };
+        let total = of_each_cpu.iter().sum();
+        total - mem::replace(&mut self.dropped_and_reported, total)
     }
 
     /// The samples since the last call, each with its count. Names are read now, so the targets

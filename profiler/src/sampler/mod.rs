@@ -19,5 +19,5 @@ pub use ebpf::{EbpfSampler, perf_needs_admin};
 pub use error::SamplerError;
 pub use sample::Sample;
 pub use snapshot::{Replayed, Snapshot, Threads};
-pub use stopping::{sample_by_stopping, while_traced};
+pub use stopping::{StoppingSampler, sample_by_stopping, while_traced};
 pub use target::Target;

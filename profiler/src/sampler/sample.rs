@@ -16,6 +16,7 @@ pub struct Sample {
     pub stack: Stack,
 }
 /// A sample as the eBPF program or the Rust walker gives it.
+#[derive(Clone)]
 pub(super) struct RawSample {
     pub tid: u32,
     pub thread_state: u64,

@@ -1,6 +1,6 @@
 //! Samples without eBPF: stops each running thread for a moment and walks it in Rust.
 
-use std::{fs, io, ptr};
+use std::{collections::HashMap, fs, io, iter, ptr};
 
 use super::{
     binding::Registers,
@@ -13,25 +13,79 @@ use crate::Arch;
 const NT_PRSTATUS: usize = 1;
 const NT_ARM_TLS: usize = 0x401;
 
+/// Gives each thread one sample for each period of processor time that it has used. A thread that
+/// waits for a processor looks just like one that has it, so the wall clock would overrate it.
+#[derive(Debug)]
+pub struct StoppingSampler {
+    period_nanoseconds: u64,
+    /// For each thread, the number of periods that its samples so far stand for.
+    periods_sampled: HashMap<u32, u64>,
+}
+
+impl StoppingSampler {
+    pub fn new(hertz: u32) -> Self {
+        Self {
+            period_nanoseconds: (1_000_000_000 / u64::from(hertz.max(1))).max(1),
+            periods_sampled: HashMap::new(),
+        }
+    }
+
+    /// It is to be called about once in each period. After a delay, a sample counts for more.
+    pub fn sample(&mut self, target: &Target) -> Result<Vec<(Sample, u32)>, SamplerError> {
+        let pid = target.pid();
+        let tids = thread_ids(pid)?;
+        self.periods_sampled.retain(|tid, _| tids.contains(tid));
+        let mut weights = Vec::new();
+        for tid in tids.into_iter().filter(|&tid| is_running(pid, tid)) {
+            let used = match nanoseconds_used(pid, tid) {
+                Ok(used) => used,
+                Err(_) if !is_running(pid, tid) => continue,
+                Err(source) => return Err(SamplerError::Process { pid, source }),
+            };
+            let periods = used / self.period_nanoseconds;
+            let before = self.periods_sampled.insert(tid, periods).unwrap_or(periods);
+            if periods > before {
+                weights.push((tid, (periods - before) as usize));
+            }
+        }
+        sample_threads(target, weights)
+    }
+}
+
 /// One sample of each thread of `target` that is on a processor or waiting for one.
 pub fn sample_by_stopping(target: &Target) -> Result<Vec<(Sample, u32)>, SamplerError> {
     let pid = target.pid();
-    let mut batch = Vec::new();
-    for tid in thread_ids(pid)?
+    let running = thread_ids(pid)?
         .into_iter()
-        .filter(|&tid| is_running(pid, tid))
-    {
+        .filter(|&tid| is_running(pid, tid));
+    sample_threads(target, running.map(|tid| (tid, 1)))
+}
+
+/// `weights` has each thread's id, and how many times its sample counts.
+fn sample_threads(
+    target: &Target,
+    weights: impl IntoIterator<Item = (u32, usize)>,
+) -> Result<Vec<(Sample, u32)>, SamplerError> {
+    let mut batch = Vec::new();
+    for (tid, weight) in weights {
         match Stopped::with_registers(tid) {
-            Ok((_stopped, thread)) => batch.push(target.binding.walk(
-                target.blueprint,
-                &target.memory,
-                thread,
-            )),
-            Err(_) if !is_running(pid, tid) => {}
+            Ok((_stopped, thread)) => {
+                let sample = target
+                    .binding
+                    .walk(target.blueprint, &target.memory, thread);
+                batch.extend(iter::repeat_n(sample, weight));
+            }
+            Err(_) if !is_running(target.pid(), tid) => {}
             Err(source) => return Err(SamplerError::Stop { tid, source }),
         }
     }
     Ok(target.symbolize(batch))
+}
+
+fn nanoseconds_used(pid: u32, tid: u32) -> io::Result<u64> {
+    let statistics = fs::read_to_string(format!("/proc/{pid}/task/{tid}/schedstat"))?;
+    let first = statistics.split(' ').next().unwrap_or_default();
+    first.parse().map_err(io::Error::other)
 }
 
 /// Runs `work` with the process stopped under ptrace. Some kernels let only a tracer write to a

@@ -14,17 +14,17 @@ const PAIRS: [(Format, OutputFormat); 3] = [
     (Format::Pprof, Pprof),
 ];
 
-fn example() -> Profile {
+fn example_stacks() -> BTreeMap<Vec<Frame>, u64> {
     let block = Frame {
         function: "block in <main>".into(),
         file: Some("my (1).rb".into()),
         line: 9,
     };
-    Profile {
-        hertz: 100,
-        stacks: [(vec![block, Frame::named("each")], 3)].into(),
-        ..Profile::default()
-    }
+    [(vec![block, Frame::named("each")], 3)].into()
+}
+
+fn example() -> Profile {
+    Profile::of(100, example_stacks())
 }
 
 fn shown(format: OutputFormat, text: &str) -> String {
@@ -96,7 +96,7 @@ fn what_record_writes_is_read_back() {
         for sample in read.read(&written.write(&example()).unwrap()).unwrap() {
             *stacks.entry(sample.stack.frames).or_default() += sample.count;
         }
-        assert_eq!(stacks, example().stacks, "{written:?}");
+        assert_eq!(stacks, example_stacks(), "{written:?}");
     }
 }
 
