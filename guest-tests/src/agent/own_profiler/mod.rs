@@ -196,13 +196,16 @@ impl<'a> OwnProfiler<'a> {
     }
 }
 
-#[expect(
-    unsafe_code,
-    reason = "the standard library cannot change the effective user"
-)]
+/// Keeps only the right to read other processes, which is all that rootless Docker leaves of what
+/// the sampler needs. The agent gives up after this fault, so it need not undo it.
+#[expect(unsafe_code, reason = "libc has no wrapper of capset")]
 fn without_privileges<T>(work: impl FnOnce() -> T) -> T {
-    const NOBODY: u32 = 65_534;
-    // SAFETY: this call takes no memory. The agent gives up after this fault, so it need not undo it.
-    unsafe { libc::seteuid(NOBODY) };
+    const VERSION_3: u32 = 0x2008_0522;
+    const SYS_PTRACE: u32 = 1 << 19;
+    let mut header = [VERSION_3, 0];
+    // The effective, permitted and inheritable sets, of the low and the high 32 capabilities.
+    let sets = [[SYS_PTRACE, SYS_PTRACE, 0], [0; 3]];
+    // SAFETY: both arrays are live, and have the sizes that version 3 asks for.
+    unsafe { libc::syscall(libc::SYS_capset, header.as_mut_ptr(), sets.as_ptr()) };
     work()
 }
