@@ -61,10 +61,12 @@ def clock() -> int:
 def turns_per_millisecond(work: Callable[[int], int]) -> int:
     """Fit a loop to this machine. `work` takes a number of turns, and gives their time by `clock`."""
     turns = 100
-    # A stall of the machine makes one try longer, and never shorter.
-    while (microseconds := min(work(turns) for _ in range(3))) < 1000:
+    while True:
+        # A stall of the machine makes one try longer, and never shorter.
+        microseconds = min(work(turns) for _ in range(3))
+        if microseconds >= 1000:
+            return turns * 1000 // microseconds
         turns *= 4
-    return turns * 1000 // microseconds
 
 
 def cost_of_reading_clock() -> int:
