@@ -44,7 +44,7 @@ confirmed:
   cpython.thread_state.interpreter: dwarf
   libc.tsd.offset: probe
   libc.tsd.pointer: probe
-  libc.tsd.stride: probe
+  libc.tsd.stride: none
 ways:
 - pthread-key
 stacks:
@@ -82,6 +82,12 @@ stacks:
     - arrange (chain.py:10)
     - <lambda> (chain.py:10)
     - pèse (chain.py:15)
+    - park (stackproof.py)
+  corners:
+    MainThread:
+    - <module> (corners.py:21)
+    - build (corners.py:18)
+    - __init__ (corners.py:11)
     - park (stackproof.py)
   coroutines:
     <genexpr>:
@@ -150,6 +156,17 @@ stacks:
     - churn
     - step
     - compute
+  generators:
+    MainThread:
+    - <module> (generators.py:38)
+    - listen (generators.py:33)
+    - ticks (generators.py:29)
+    - __await__ (generators.py:24)
+    - <genexpr> (generators.py:24)
+    - relay (generators.py:18)
+    - produce (generators.py:14)
+    - park (stackproof.py)
+  jit: {}
   lifecycle:
     load:
     - life
@@ -175,12 +192,50 @@ stacks:
     - 511 times ping (overflow.py:9); pong (overflow.py:13)
     - ping (overflow.py:9)
     - park (stackproof.py)
+  parallel:
+    busy:
+    - life
+    - busy
+    idle:
+    - life
+    - idle
+    steady:
+    - life
+    - steady
   recursion:
     MainThread:
     - <module> (recursion.py:15)
     - 1000 times descend (recursion.py:10)
     - descend (recursion.py:11)
     - park (stackproof.py)
+  shares:
+    callee:
+    - <module>
+    - churn
+    - step
+    - caller
+    - callee
+    deep:
+    - <module>
+    - churn
+    - step
+    - 31 times descend
+    - deep
+    generator:
+    - <module>
+    - churn
+    - step
+    - generator
+    in_c:
+    - <module>
+    - churn
+    - step
+    - in_c
+    shallow:
+    - <module>
+    - churn
+    - step
+    - shallow
   syscalls:
     read_clock:
     - <module>

@@ -32,12 +32,12 @@ confirmed:
   cpython.code.bytecode: stacks
   cpython.code.filename: stacks
   cpython.code.first_line: stacks
-  cpython.code.first_traceable: stacks
+  cpython.code.first_traceable: none
   cpython.code.line_table: stacks
   cpython.code.name: stacks
   cpython.frame.code: stacks
   cpython.frame.instruction: stacks
-  cpython.frame.is_entry: stacks
+  cpython.frame.is_entry: none
   cpython.frame.previous: stacks
   cpython.interpreter.gc_collecting: stacks
   cpython.object.size: stacks
@@ -50,7 +50,7 @@ confirmed:
   cpython.thread_state.current_frame: stacks
   cpython.thread_state.interpreter: stacks
   libc.tsd.offset: probe
-  libc.tsd.stride: probe
+  libc.tsd.stride: none
 ways:
 - pthread-key
 stacks:
@@ -88,6 +88,12 @@ stacks:
     - arrange (chain.py:10)
     - <lambda> (chain.py:10)
     - pèse (chain.py:15)
+    - park (stackproof.py)
+  corners:
+    MainThread:
+    - <module> (corners.py:21)
+    - build (corners.py:18)
+    - __init__ (corners.py:11)
     - park (stackproof.py)
   coroutines:
     <genexpr>:
@@ -156,6 +162,17 @@ stacks:
     - churn
     - step
     - compute
+  generators:
+    MainThread:
+    - <module> (generators.py:38)
+    - listen (generators.py:33)
+    - ticks (generators.py:29)
+    - __await__ (generators.py:24)
+    - <genexpr> (generators.py:24)
+    - relay (generators.py:18)
+    - produce (generators.py:14)
+    - park (stackproof.py)
+  jit: {}
   lifecycle:
     load:
     - life
@@ -181,12 +198,50 @@ stacks:
     - 511 times ping (overflow.py:9); pong (overflow.py:13)
     - ping (overflow.py:9)
     - park (stackproof.py)
+  parallel:
+    busy:
+    - life
+    - busy
+    idle:
+    - life
+    - idle
+    steady:
+    - life
+    - steady
   recursion:
     MainThread:
     - <module> (recursion.py:15)
     - 1000 times descend (recursion.py:10)
     - descend (recursion.py:11)
     - park (stackproof.py)
+  shares:
+    callee:
+    - <module>
+    - churn
+    - step
+    - caller
+    - callee
+    deep:
+    - <module>
+    - churn
+    - step
+    - 31 times descend
+    - deep
+    generator:
+    - <module>
+    - churn
+    - step
+    - generator
+    in_c:
+    - <module>
+    - churn
+    - step
+    - in_c
+    shallow:
+    - <module>
+    - churn
+    - step
+    - shallow
   syscalls:
     read_clock:
     - <module>

@@ -39,10 +39,10 @@ facts:
 confirmed:
   libc.dtv.pointer: none
   libc.dtv.stride: none
-  ruby.array.length: stacks
+  ruby.array.length: none
   ruby.array.pointer: stacks
   ruby.current_ec.tls_model: probe
-  ruby.current_ec.tls_offset: probe
+  ruby.current_ec.tls_offset: none
   ruby.ec.cfp: stacks
   ruby.ec.thread: probe
   ruby.ec.vm_stack: stacks
@@ -51,12 +51,12 @@ confirmed:
   ruby.frame.iseq: stacks
   ruby.frame.pc: stacks
   ruby.frame.size: stacks
-  ruby.id.last_operator: stacks
+  ruby.id.last_operator: none
   ruby.iseq.body: stacks
   ruby.iseq.encoded: stacks
   ruby.iseq.label: stacks
   ruby.iseq.line_entries: stacks
-  ruby.iseq.line_entry_count: stacks
+  ruby.iseq.line_entry_count: none
   ruby.iseq.line_entry_size: stacks
   ruby.iseq.line_index: stacks
   ruby.iseq.path: stacks
@@ -120,6 +120,11 @@ stacks:
     - block in arrange (chain.rb:10)
     - weigh (chain.rb:16)
     - block in weigh (chain.rb:15)
+    - park (stackproof.rb)
+  corners:
+    main:
+    - <main> (corners.rb:13)
+    - long (generated.rb)
     - park (stackproof.rb)
   coroutines:
     consume:
@@ -186,6 +191,14 @@ stacks:
     - churn
     - block in <main>
     - compute
+  generators:
+    main:
+    - each
+    - each
+    - block in consume (generators.rb:13)
+    - produce (generators.rb:9)
+    - park (stackproof.rb)
+  jit: {}
   lifecycle:
     fetch:
     - block (2 levels) in <main>
@@ -213,6 +226,16 @@ stacks:
     - 511 times ping (overflow.rb:8); pong (overflow.rb:12)
     - ping (overflow.rb:8)
     - park (stackproof.rb)
+  parallel:
+    busy:
+    - block (2 levels) in <main>
+    - busy
+    idle:
+    - block (2 levels) in <main>
+    - idle
+    steady:
+    - block (2 levels) in <main>
+    - steady
   ractors:
     encoder:
     - block in <main> (ractors.rb:17)
@@ -233,6 +256,34 @@ stacks:
     - 1000 times descend (recursion.rb:8)
     - descend (recursion.rb:9)
     - park (stackproof.rb)
+  shares:
+    callee:
+    - <main>
+    - churn
+    - block in <main>
+    - calling
+    - callee
+    deep:
+    - <main>
+    - churn
+    - block in <main>
+    - 31 times descend
+    - deep
+    in_c:
+    - <main>
+    - churn
+    - block in <main>
+    - in_c
+    in_fiber:
+    - block in <main>
+    - loop
+    - block (2 levels) in <main>
+    - in_fiber
+    shallow:
+    - <main>
+    - churn
+    - block in <main>
+    - shallow
   syscalls:
     read_clock:
     - <main>
