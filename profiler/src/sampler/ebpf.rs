@@ -18,6 +18,7 @@ use super::{
     error::SamplerError,
     plan::BpfPlan,
     sample::{RawSample, Sample},
+    stopping::have_thread_pointer_noted,
     target::Target,
 };
 use crate::{
@@ -121,6 +122,7 @@ impl EbpfSampler {
     }
 
     pub fn watch(&mut self, target: &Target) -> Result<(), SamplerError> {
+        have_thread_pointer_noted(target.pid());
         self.follow(target.binding.pid, target.plan())
     }
 

@@ -6,6 +6,7 @@ use super::{
     ebpf::{EbpfSampler, parse},
     error::SamplerError,
     plan::BpfPlan,
+    stopping::have_thread_pointer_noted,
     target::{Target, own_id},
 };
 use crate::{
@@ -59,6 +60,7 @@ impl EbpfSampler {
     /// From now on the process's samples are for [`Self::drain_native`] alone.
     pub fn watch_native(&mut self, pid: u32, target: Option<&Target>) -> Result<(), SamplerError> {
         let own_pid = own_id(pid).map_err(|source| SamplerError::Process { pid, source })?;
+        have_thread_pointer_noted(pid);
         self.follow(
             own_pid,
             BpfPlan {

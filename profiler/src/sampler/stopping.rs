@@ -95,6 +95,15 @@ pub fn while_traced<T>(pid: u32, work: impl FnOnce() -> T) -> io::Result<T> {
     Ok(work())
 }
 
+/// On aarch64 a program sets its own thread pointer, and the kernel notes it only when the thread
+/// leaves its processor. A main thread that has had one to itself from the start never has.
+pub(super) fn have_thread_pointer_noted(pid: u32) {
+    if Arch::HOST == Arch::Aarch64 && is_running(pid, pid) {
+        // Where ptrace is refused, the scheduler will do the same sooner or later.
+        let _ = while_traced(pid, || ());
+    }
+}
+
 pub(super) fn thread_ids(pid: u32) -> Result<Vec<u32>, SamplerError> {
     let threads = fs::read_dir(format!("/proc/{pid}/task"))
         .map_err(|source| SamplerError::Process { pid, source })?;
