@@ -30,7 +30,7 @@ static long stackproof_pid(void)
 #define stackproof_pid() (long)getpid()
 #endif
 
-static FILE *stackproof_open(void)
+STACKPROOF_INLINE FILE *stackproof_open(void)
 {
 	const char *path = getenv("STACKPROOF_REPORTS");
 	FILE *reports = path ? fopen(path, "ab") : NULL;
