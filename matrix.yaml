@@ -32,6 +32,56 @@ profiles:
     cells: ["*/qemu-5.10", "*/qemu-6.*"]
     qualify: true
 
+# Real programs, which run unmodified. Each takes a minute or so under emulation, so only some cells
+# have them. `--workload NAME` runs one in any cell.
+programs:
+  imports:
+    runtime: cpython
+    files: built-in:imports
+    arguments: [main.py]
+    profiles: &slow-profiles [nightly, release]
+    cells: &python-cells
+      - debian-trixie/python3.13/*/qemu-6.12
+      - conda/python3.9/x86_64/*
+      - conda/python3.11/x86_64/*
+      - conda/python3.14/x86_64/*
+  flask:
+    runtime: cpython
+    files: built-in:flask
+    pip: [flask, gunicorn]
+    arguments: [-m, gunicorn, --workers=2, --preload, --timeout=0, "shop:app"]
+    drive: "{interpreter} visit.py"
+    profiles: *slow-profiles
+    cells: *python-cells
+  asyncio:
+    runtime: cpython
+    files: built-in:asyncio
+    arguments: [main.py]
+    profiles: *slow-profiles
+    cells: *python-cells
+  gevent:
+    runtime: cpython
+    files: built-in:gevent
+    pip: [gevent]
+    arguments: [main.py]
+    profiles: *slow-profiles
+    cells: *python-cells
+  requires:
+    runtime: ruby
+    files: built-in:requires
+    arguments: [main.rb]
+    profiles: *slow-profiles
+    cells: &ruby-cells
+      - debian-trixie/ruby3.3/*/qemu-6.12
+      - conda/ruby3.1/*
+      - conda/ruby4.0/*
+  erb:
+    runtime: ruby
+    files: built-in:erb
+    arguments: [main.rb]
+    profiles: *slow-profiles
+    cells: *ruby-cells
+
 kernels:
   "5.10": { debian: bullseye }
   "6.1": { debian: bookworm }

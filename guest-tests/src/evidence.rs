@@ -9,7 +9,7 @@ use stackproof_profiler::{
     sampler::{Place, Sample, Snapshot},
 };
 
-use crate::{subject::SubjectOutput, truth::Truth, turn::Turn};
+use crate::{program::ProgramRun, subject::SubjectOutput, truth::Truth, turn::Turn};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Evidence {
@@ -43,6 +43,7 @@ pub struct WorkloadRun {
 pub enum Outcome {
     Sampled(Sampled),
     Hooked(Hooked),
+    Program(ProgramRun),
     /// What the workload needs and the build lacks.
     Unsupported(String),
     /// Why the workload did not get ready or keep running, with its output.

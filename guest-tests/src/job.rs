@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use stackproof_profiler::{Blob, Blueprint, hooks::Patch};
 
 use crate::{
+    program::Program,
     subject::SubjectCommands,
     workload::{Script, Workload},
 };
@@ -38,6 +39,8 @@ pub struct Job {
     /// Where the kernel keeps the thread pointer. With `None`, the agent reads it from the BTF.
     pub tpbase: Option<u64>,
     pub workloads: Vec<Workload>,
+    /// How to start each of the workloads that are programs, by its name.
+    pub programs: BTreeMap<String, Program>,
     /// Our own profiler's samples for each second of processor time. At 0 its clock never fires.
     pub hertz: u32,
     /// Whether to have the kernel's verifier refuse the sampler, to show that this is caught.

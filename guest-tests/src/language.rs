@@ -38,9 +38,28 @@ pub struct Language {
     pub frames: FrameConventions,
     /// The highest rate at which another profiler may pause a process that has several threads.
     pub max_hertz_on_threads: Option<u32>,
+    /// How an unmodified program gives its truth. A language without this runs none.
+    pub programs: Option<ProgramSupport>,
     /// The text of each file that the row names, by its name in the language's folder.
     #[serde(skip)]
     pub files: BTreeMap<String, String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(deny_unknown_fields, default)]
+pub struct ProgramSupport {
+    /// The file that the interpreter loads before a program, by its path in the language's folder.
+    pub hook: String,
+    /// What each variable has to start with for that, before any value that it has already.
+    pub hook_env: BTreeMap<String, String>,
+    /// What stands between two items in such a variable.
+    pub separator: String,
+    /// The variables that a program starts with, in place of those of a workload.
+    pub env: BTreeMap<String, String>,
+    /// The variables that are also set after a program's first run, so that later runs start alike.
+    pub warm_env: BTreeMap<String, String>,
+    /// The variable that leads the interpreter to a folder of wheels, if pip serves the language.
+    pub wheels_variable: Option<String>,
 }
 
 /// The part of stackproof's own profiler that finds a language's frames.
@@ -64,6 +83,9 @@ pub struct FrameConventions {
     pub internal_files: Option<String>,
     /// What stands between a block's label and its method's name, as in `block in each`.
     pub nesting_separator: Option<String>,
+    /// While a file is compiled or linked, the interpreter has a frame that is named after it, and
+    /// that its backtrace leaves out. A profiler may show it or not.
+    pub hides_loading_frames: bool,
 }
 
 impl Language {
@@ -72,7 +94,9 @@ impl Language {
         let scripts = self
             .workload_names()
             .filter_map(|name| self.file_name(name));
-        self.library.iter().cloned().chain(scripts).collect()
+        let hook = self.programs.iter().map(|support| &support.hook);
+        let helpers = self.library.iter().chain(hook).cloned();
+        helpers.chain(scripts).collect()
     }
 
     pub fn workload_names(&self) -> impl Iterator<Item = &str> {
@@ -110,7 +134,8 @@ impl Language {
         Some(format!("{workload}.{ending}"))
     }
 
-    fn script(&self, file: &str) -> Script {
+    /// A file of the language's folder, as a guest has it.
+    pub fn script(&self, file: &str) -> Script {
         Script {
             path: Path::new(GUEST_FOLDER).join(file),
             text: self.files.get(file).cloned().unwrap_or_default(),
@@ -124,6 +149,10 @@ impl FrameConventions {
             (Some(start), Some(file)) => file.starts_with(start),
             _ => false,
         }
+    }
+
+    pub fn is_hidden(&self, frame: &Frame) -> bool {
+        self.hides_loading_frames && frame.file.as_ref() == Some(&frame.function)
     }
 
     /// Whether the frame has no place in the program's own source.

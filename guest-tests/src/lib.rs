@@ -4,6 +4,7 @@
 mod evidence;
 mod job;
 mod language;
+mod program;
 mod snapshots;
 mod subject;
 mod truth;
@@ -16,7 +17,11 @@ pub use evidence::{
     WorkloadRun,
 };
 pub use job::Job;
-pub use language::{FrameConventions, Language, Reader};
+pub use language::{FrameConventions, Language, ProgramSupport, Reader};
+pub use program::{
+    Call, FrameIndex, HOLD_FUNCTION, HOOK_FOLDER, Hold, MIN_HOLDS, Program, ProgramRun,
+    ProgramTally, ProgramTurn, TurnSamples, Witnessed,
+};
 pub use snapshots::SNAPSHOTS_PER_CHURN;
 pub use subject::{SubjectCommands, SubjectOutput};
 pub use truth::{

@@ -38,15 +38,17 @@ pub enum Sampling {
     Unwound,
     /// Takes no samples, and runs the workload with its interpreter's functions hooked.
     Hooked,
+    /// Follows an unmodified program and its children, by the preferred way.
+    Program,
 }
 
 impl Sampling {
-    /// How many of a blueprint's ways are tried.
+    /// How many of a blueprint's ways are put to the proof.
     pub fn ways_to_try(self, offered: usize) -> usize {
         match self {
             Self::EveryWay => offered,
             Self::FirstWay | Self::Mixed => offered.min(1),
-            Self::Unwound | Self::Hooked => 0,
+            Self::Unwound | Self::Hooked | Self::Program => 0,
         }
     }
 

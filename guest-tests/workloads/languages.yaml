@@ -15,6 +15,13 @@ cpython:
   ]
   later_workloads: [corners, generators, jit, shares, parallel]
   sampling: { chain: every-way, mixed: mixed, hooks: hooked }
+  programs:
+    hook: hook/sitecustomize.py
+    hook_env: { PYTHONPATH: /stackproof/hook }
+    separator: ":"
+    env: { PYTHONUNBUFFERED: "1", PYTHONHASHSEED: "0" }
+    warm_env: { PYTHONDONTWRITEBYTECODE: "1" }
+    wheels_variable: PYTHONPATH
 
 ruby:
   known_as: ruby
@@ -30,10 +37,15 @@ ruby:
   ]
   later_workloads: [corners, generators, jit, shares, parallel]
   sampling: { chain: every-way, mixed: mixed, hooks: hooked }
+  programs:
+    hook: hook/stackproof_hook.rb
+    hook_env: { RUBYOPT: -r/stackproof/hook/stackproof_hook.rb }
+    separator: " "
   frames:
     shows_c_functions: true
     internal_files: "<internal:"
     nesting_separator: " in "
+    hides_loading_frames: true
   # From 3.3 Ruby switches threads only when its timer has slept for 10 ms on end, and each stop by
   # ptrace wakes the timer. At the usual rate, some threads would never run.
   max_hertz_on_threads: 25

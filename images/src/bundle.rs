@@ -18,11 +18,12 @@ const LOCK: &str = "matrix.lock";
 const MAX_LOCK_BYTES: u64 = 64 << 20;
 /// These cache entries are named by their one file's SHA-256. Each pair is the kind of entry and
 /// that file's name.
-const DOWNLOADS: [(&str, &str); 4] = [
+const DOWNLOADS: [(&str, &str); 5] = [
     ("debs", "package.deb"),
     ("debs", "upstream.tar"),
     ("conda", "package"),
     ("blobs", "blob"),
+    ("wheels", "package.whl"),
 ];
 
 /// Writes the files of `pins`, which are in the cache, and the text of their lock. Returns the

@@ -7,7 +7,8 @@
 //!
 //! 1. `source` dispatches to the sources, and `error` gathers their errors. `minors` and `bundle`
 //!    also work across sources.
-//! 2. Each source has a folder: `conda`, `debian`, `engine`, `kernel`, `oci`, `path` and `recipe`.
+//! 2. Each source has a folder: `conda`, `debian`, `engine`, `kernel`, `oci`, `path`, `pip`
+//!    and `recipe`.
 //! 3. `rootfs` and `tree` hold a guest's files, and `cache` keeps them.
 //! 4. The remaining modules know nothing of the cache.
 
@@ -28,6 +29,7 @@ mod mutex;
 pub mod oci;
 mod package;
 mod path;
+pub mod pip;
 mod platform;
 pub mod recipe;
 mod rootfs;

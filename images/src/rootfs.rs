@@ -16,11 +16,20 @@ pub struct Rootfs {
     pub packages: Vec<Package>,
     /// The environment that programs in `tree` expect. Of two values for one name, the later holds.
     pub env: Vec<(String, String)>,
+    /// The folder that they expect to start in.
+    pub working_folder: String,
 }
 
-/// Gives the environment of a source that brings none of its own.
-pub(crate) fn default_env() -> Vec<(String, String)> {
-    [("PATH", DEFAULT_PATH), ("LANG", "C.UTF-8")]
-        .map(|(name, value)| (name.into(), value.into()))
-        .into()
+impl Rootfs {
+    /// A root filesystem whose source says nothing of how its programs start.
+    pub(crate) fn of(tree: Tree) -> Self {
+        let env = [("PATH", DEFAULT_PATH), ("LANG", "C.UTF-8")];
+        Self {
+            tree,
+            debug: None,
+            packages: Vec::new(),
+            env: env.map(|(name, value)| (name.into(), value.into())).into(),
+            working_folder: "/".into(),
+        }
+    }
 }

@@ -16,6 +16,7 @@ mod matrix;
 mod nearest;
 mod output;
 mod pipeline;
+mod program;
 mod recording;
 mod report;
 mod results;

@@ -32,6 +32,8 @@ pub enum FailOn {
     #[default]
     Code,
     Fact,
+    /// No change fails the run, and no golden is needed.
+    Truth,
 }
 
 /// How the process ends. Ordered so that among several the maximum wins.
@@ -66,6 +68,7 @@ impl Verdict {
     /// `needs_golden` is for runs whose whole point is the comparison: `--locked` and `--latest`.
     pub const fn exit(self, fail_on: FailOn, needs_golden: bool) -> Exit {
         match (self, fail_on) {
+            (Self::New | Self::Rebuilt | Self::Drift, FailOn::Truth) => Exit::Success,
             (Self::New, _) if needs_golden => Exit::Changed,
             (Self::Pass | Self::Known | Self::New, _) | (Self::Rebuilt, FailOn::Fact) => {
                 Exit::Success
@@ -151,6 +154,14 @@ mod tests {
         assert_eq!(code(&[Pass, Drift], FailOn::Code), Some(3));
         assert_eq!(code(&[Error, Drift], FailOn::Code), Some(4));
         assert_eq!(code(&[Error, Fail, Drift], FailOn::Code), Some(1));
+    }
+
+    #[test]
+    fn fail_on_truth_forgives_every_golden_and_nothing_else() {
+        assert_eq!(code(&[Rebuilt, Drift], FailOn::Truth), Some(0));
+        assert_eq!(New.exit(FailOn::Truth, true), Exit::Success);
+        assert_eq!(code(&[Error], FailOn::Truth), Some(4));
+        assert_eq!(code(&[Fail], FailOn::Truth), Some(1));
     }
 
     #[test]

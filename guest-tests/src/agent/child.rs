@@ -40,11 +40,22 @@ impl Child {
         stdout: &Path,
         stderr: &Path,
     ) -> Result<Self> {
+        Self::start_in(Path::new(GUEST_FOLDER), words, env, stdout, stderr)
+    }
+
+    pub fn start_in(
+        folder: &Path,
+        words: &[impl AsRef<OsStr>],
+        env: &BTreeMap<String, String>,
+        stdout: &Path,
+        stderr: &Path,
+    ) -> Result<Self> {
         let (program, arguments) = words.split_first().context("the command is empty")?;
         let append = |path| File::options().append(true).create(true).open(path);
         let mut command = command(program.as_ref(), env);
         command
             .args(arguments)
+            .current_dir(folder)
             .stdin(Stdio::null())
             .stdout(append(stdout)?)
             .stderr(append(stderr)?)

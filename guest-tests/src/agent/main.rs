@@ -9,6 +9,7 @@ mod machine_fault;
 mod own_profiler;
 mod process;
 mod procfs;
+mod program;
 mod stopwatch;
 mod subject;
 mod terminal;

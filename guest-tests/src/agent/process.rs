@@ -123,7 +123,7 @@ impl WorkloadProcess {
             if ready >= wanted.max(truth.threads.len()) {
                 return Ok(Readiness::Ready(truth));
             }
-            let progress = || (ready, procfs::signs_of_progress());
+            let progress = || (ready, procfs::progress_of(&procfs::pids()));
             if last_third.has_passed() {
                 earlier_progress.get_or_insert_with(progress);
             }

@@ -1,6 +1,8 @@
 //! What `/proc` says of the guest's processes.
 
-use std::{fs, time::Duration};
+use std::{fs, path::Path, time::Duration};
+
+use rustix::process::Signal;
 
 /// The numbers of the fields of `/proc/PID/stat`, as proc(5) counts them.
 const STATE: usize = 3;
@@ -36,20 +38,51 @@ pub fn is_stopped(pid: u32) -> bool {
 
 /// Whether a process has been sent SIGKILL, which ends it only once it next runs.
 pub fn is_being_killed(pid: u32) -> bool {
-    const SIGKILL: u64 = 1 << 8;
-    let pending =
-        keyed_value(pid, "status", "ShdPnd:").and_then(|mask| u64::from_str_radix(&mask, 16).ok());
-    pending.is_some_and(|mask| mask & SIGKILL != 0)
+    has_signal(pid, "ShdPnd:", Signal::KILL)
 }
 
-/// A number that moves as long as some process but the agent reads files or needs more memory than
-/// before. A program does both while it starts, and neither once it only spins.
-pub fn signs_of_progress() -> u64 {
+/// Whether a process has a handler for a signal.
+pub fn catches(pid: u32, signal: Signal) -> bool {
+    has_signal(pid, "SigCgt:", signal)
+}
+
+fn has_signal(pid: u32, set: &str, signal: Signal) -> bool {
+    let mask = keyed_value(pid, "status", set).and_then(|mask| u64::from_str_radix(&mask, 16).ok());
+    mask.is_some_and(|mask| mask & 1 << (signal.as_raw() - 1) != 0)
+}
+
+/// Whether a process has the code of this file in its memory.
+pub fn has_loaded(pid: u32, file: &Path) -> bool {
+    let (Ok(file), Ok(maps)) = (file.canonicalize(), fs::read(format!("/proc/{pid}/maps"))) else {
+        return false;
+    };
+    let file = file.to_string_lossy();
+    String::from_utf8_lossy(&maps)
+        .lines()
+        .any(|line| line.ends_with(&*file) && line.contains("xp "))
+}
+
+/// Whether some TCP socket waits for connections.
+pub fn has_a_listening_port() -> bool {
+    const LISTENING: &str = "0A";
+    let tables = ["/proc/net/tcp", "/proc/net/tcp6"].map(fs::read_to_string);
+    let mut sockets = tables.iter().flatten().flat_map(|table| table.lines());
+    sockets.any(|socket| socket.split_whitespace().nth(3) == Some(LISTENING))
+}
+
+/// All processes but the agent.
+pub fn pids() -> Vec<u32> {
     let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
-    let pids = entries.filter_map(|entry| entry.file_name().to_str()?.parse::<u32>().ok());
+    let pids = entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok());
+    pids.filter(|&pid| pid != std::process::id()).collect()
+}
+
+/// A number that moves as long as one of these processes reads files or needs more memory than
+/// before. A program does both while it starts, and neither once it only spins.
+pub fn progress_of(pids: &[u32]) -> u64 {
     let value = |pid, file, key| keyed_value(pid, file, key)?.parse::<u64>().ok();
-    pids.filter(|&pid| pid != std::process::id())
-        .flat_map(|pid| [value(pid, "io", "rchar:"), value(pid, "status", "VmHWM:")])
+    pids.iter()
+        .flat_map(|&pid| [value(pid, "io", "rchar:"), value(pid, "status", "VmHWM:")])
         .flatten()
         .fold(0, u64::wrapping_add)
 }

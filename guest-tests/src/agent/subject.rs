@@ -25,7 +25,7 @@ use crate::{
 };
 
 /// The rate that profilers are commonly run at.
-const HERTZ: u32 = 100;
+pub const HERTZ: u32 = 100;
 /// An output may take a quarter of what one message holds.
 const MAX_OUTPUT_BYTES: u64 = 8 << 20;
 /// This id is above the sizes and flags that libc keeps for a thread.
@@ -109,28 +109,18 @@ impl<'a> Subject<'a> {
             _ => HERTZ,
         };
         let hertz = truth.rate_for_depth(hertz);
-        self.set("seconds", seconds);
-        self.set("hertz", hertz);
-        self.set("microseconds", 1_000_000 / hertz);
-
-        let sampling = Duration::from_secs(seconds.into());
-        let lifetime = if self.commands.ready.is_some() || self.commands.stop.is_some() {
-            Lifetime::Daemon(sampling)
-        } else {
-            Lifetime::Ends(sampling)
-        };
         let stopwatch = Stopwatch::start(process, truth, vec![pid]);
-        let mut output = self.output(&self.commands.command, Some(pid), lifetime);
+        let mut output = self.sample_for(pid, seconds, hertz);
         let takes = |placeholder| {
             self.commands
                 .command
                 .iter()
                 .any(|word| word.contains(placeholder))
         };
-        let is_timed = takes("{seconds}") || matches!(lifetime, Lifetime::Daemon(_));
+        let is_timed = takes("{seconds}") || self.is_daemon();
         output.turn = Some(Turn {
             hertz: (takes("{hertz}") || takes("{microseconds}")).then_some(hertz),
-            asked: is_timed.then_some(sampling),
+            asked: is_timed.then_some(Duration::from_secs(seconds.into())),
             ..stopwatch.stop()
         });
         // The subject may have ended while it had the workload stopped.
@@ -138,6 +128,24 @@ impl<'a> Subject<'a> {
             let _ = kill_process(pid, Signal::CONT);
         }
         output
+    }
+
+    /// Runs the command that samples. Its output still lacks a turn.
+    pub fn sample_for(&mut self, pid: u32, seconds: u32, hertz: u32) -> SubjectOutput {
+        self.set("seconds", seconds);
+        self.set("hertz", hertz);
+        self.set("microseconds", 1_000_000 / hertz);
+        let sampling = Duration::from_secs(seconds.into());
+        let lifetime = if self.is_daemon() {
+            Lifetime::Daemon(sampling)
+        } else {
+            Lifetime::Ends(sampling)
+        };
+        self.output(&self.commands.command, Some(pid), lifetime)
+    }
+
+    fn is_daemon(&self) -> bool {
+        self.commands.ready.is_some() || self.commands.stop.is_some()
     }
 
     fn set(&mut self, placeholder: &'static str, value: impl ToString) {

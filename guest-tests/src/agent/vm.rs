@@ -101,7 +101,14 @@ pub fn enter_root(job: &Job) -> Result<()> {
     if job.subjects.is_empty() {
         hide_btf()?;
     } else {
-        prepare_for_daemons()?;
+        mount_for_daemons();
+    }
+    if !job.subjects.is_empty() || !job.programs.is_empty() {
+        raise_loopback()?;
+    }
+    if !job.programs.is_empty() {
+        // Shared memory and semaphores are files here.
+        mount("tmpfs", "/dev/shm", "tmpfs", MountFlags::empty(), c"")?;
     }
     if job.terminal.is_some() {
         mount("devpts", "/dev/pts", "devpts", MountFlags::empty(), c"")?;
@@ -121,9 +128,8 @@ fn hide_btf() -> Result<()> {
     }
 }
 
-/// Sets up what profilers that run as daemons expect of a machine.
-#[expect(unsafe_code, reason = "no safe wrapper sets an interface's flags")]
-fn prepare_for_daemons() -> Result<()> {
+/// Mounts what profilers that run as daemons expect of a machine.
+fn mount_for_daemons() {
     for (kind, at) in [
         ("tracefs", "/sys/kernel/tracing"),
         ("debugfs", "/sys/kernel/debug"),
@@ -132,6 +138,10 @@ fn prepare_for_daemons() -> Result<()> {
         // A kernel of the user's may have none of them.
         let _ = mount(kind, at, kind, MountFlags::empty(), c"");
     }
+}
+
+#[expect(unsafe_code, reason = "no safe wrapper sets an interface's flags")]
+fn raise_loopback() -> Result<()> {
     let socket = std::os::unix::net::UnixDatagram::unbound()?;
     let mut request = libc::ifreq {
         ifr_name: [0; 16],

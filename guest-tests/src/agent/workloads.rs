@@ -10,6 +10,7 @@ use crate::{
     hooks,
     own_profiler::OwnProfiler,
     process::{Readiness, WorkloadProcess},
+    program,
     subject::Subject,
 };
 
@@ -35,6 +36,10 @@ impl<'a> Profilers<'a> {
         note(format_args!("starting {}", workload.name));
         if workload.sampling == Sampling::Hooked {
             return hooks::compare(self.job, workload);
+        }
+        if let Some(program) = self.job.programs.get(&workload.name) {
+            let run = program::run(self.job, program, &mut self.own, &mut self.subjects)?;
+            return Ok(Outcome::Program(run));
         }
         let mut process = WorkloadProcess::start(self.job, workload)?;
         let truth = match process.wait_until_ready(self.job.patience)? {

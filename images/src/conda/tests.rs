@@ -144,10 +144,9 @@ impl Fixture {
         let tree = Tree::at(self.folder.path().join("base"));
         let env = vec![("PATH".into(), "/bin".into())];
         let base = Rootfs {
-            tree,
-            debug: None,
             packages: vec![libc],
             env,
+            ..Rootfs::of(tree)
         };
         Ok(add_from(
             &self.channel,

@@ -18,7 +18,7 @@ pub(crate) use self::request::Selection;
 pub use self::request::{Debian, Suite};
 use crate::cache::Cache;
 use crate::platform::Platform;
-use crate::rootfs::{Rootfs, default_env};
+use crate::rootfs::Rootfs;
 
 /// Without these packages there is no `/lib` and no `sh`, yet no package has to depend on them.
 const DEBIAN_BASE: [&str; 2] = [deb::BASE_FILES, "dash"];
@@ -39,10 +39,10 @@ pub(crate) fn rootfs(cache: &Cache, source: &Debian, platform: Platform) -> Resu
             archive.fetch(Selection::Alone, debug_packages.iter().map(String::as_str))?;
         Some(deb::tree(cache, &packages)?)
     };
+    let tree = deb::tree(cache, &packages)?;
     Ok(Rootfs {
-        tree: deb::tree(cache, &packages)?,
         debug,
         packages,
-        env: default_env(),
+        ..Rootfs::of(tree)
     })
 }

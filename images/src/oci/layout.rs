@@ -24,7 +24,8 @@ use crate::platform::Platform;
 use crate::rootfs::Rootfs;
 
 const IMAGE_FILES: &str = "image-files";
-const FILE: &str = "image.json";
+/// An entry with a file of another name lacks some of the config, and is made again.
+const FILE: &str = "image-2.json";
 const OCI_INDEX: &str = "index.json";
 const CLASSIC_INDEX: &str = "manifest.json";
 
@@ -92,6 +93,7 @@ pub(super) fn image(cache: &Cache, path: &Path, platform: Platform) -> Result<Ro
         debug: None,
         packages,
         env: image.config.env(),
+        working_folder: image.config.working_folder(),
     })
 }
 

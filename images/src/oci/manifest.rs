@@ -242,6 +242,8 @@ pub(super) struct Config {
 struct Process {
     #[serde(rename = "Env")]
     env: Option<Vec<String>>,
+    #[serde(rename = "WorkingDir")]
+    working_folder: Option<String>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -253,6 +255,12 @@ impl Config {
     /// Returns the digests of the layers once they are decompressed, lowest first.
     pub(super) fn diff_ids(&self) -> &[Sha256Hex] {
         self.rootfs.diff_ids.as_deref().unwrap_or_default()
+    }
+
+    pub(super) fn working_folder(&self) -> String {
+        let process = self.config.as_ref();
+        let folder = process.and_then(|process| process.working_folder.as_deref());
+        format!("/{}", folder.unwrap_or_default().trim_start_matches('/'))
     }
 
     /// Of two values for one name, the later wins.

@@ -169,6 +169,7 @@ impl<'a> Remote<'a> {
             debug: None,
             packages: packages.into(),
             env: config.env(),
+            working_folder: config.working_folder(),
         })
     }
 

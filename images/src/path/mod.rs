@@ -4,7 +4,7 @@ use std::path::Path;
 
 use crate::cache::Cache;
 use crate::io_error::IoContext;
-use crate::rootfs::{Rootfs, default_env};
+use crate::rootfs::Rootfs;
 use crate::tree::{Tree, TreeError};
 
 pub(crate) fn rootfs(
@@ -35,12 +35,7 @@ pub(crate) fn rootfs(
 }
 
 fn empty(cache: &Cache) -> Result<Rootfs, TreeError> {
-    Ok(Rootfs {
-        tree: Tree::cached::<TreeError>(cache, "empty".into(), |_| Ok(()))?,
-        debug: None,
-        packages: Vec::new(),
-        env: default_env(),
-    })
+    Tree::cached(cache, "empty".into(), |_| Ok(())).map(Rootfs::of)
 }
 
 /// Puts `folder` first in the search path that `variable` holds.

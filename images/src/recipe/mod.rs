@@ -18,7 +18,7 @@ use self::toolchain::Toolchain;
 use crate::cache::Cache;
 use crate::debian::{self, Archive, Debian, Selection, Suite};
 use crate::platform::Platform;
-use crate::rootfs::{Rootfs, default_env};
+use crate::rootfs::Rootfs;
 use crate::tree::Tree;
 
 pub(crate) fn rootfs(
@@ -46,12 +46,7 @@ pub(crate) fn rootfs(
 
     let run = |tree: &Path| build.run(cache, tree);
     let mut rootfs = if recipe.base.is_empty() {
-        Rootfs {
-            tree: Tree::cached(cache, build.key(), run)?,
-            debug: None,
-            packages: Vec::new(),
-            env: default_env(),
-        }
+        Rootfs::of(Tree::cached(cache, build.key(), run)?)
     } else {
         let owned = |names: &[&str]| names.iter().map(|&name| name.to_owned()).collect();
         let packages = owned(recipe.base);

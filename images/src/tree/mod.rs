@@ -2,6 +2,7 @@
 
 mod disk;
 mod error;
+mod folder;
 mod key;
 mod pack;
 mod resolve;
@@ -120,7 +121,7 @@ impl Tree {
     }
 
     /// Makes a copy with another tree's files at the guest path `at`.
-    pub(crate) fn overlaid(&self, cache: &Cache, other: &Self, at: &Path) -> Result<Self> {
+    pub fn overlaid(&self, cache: &Cache, other: &Self, at: &Path) -> Result<Self> {
         self.extended(
             cache,
             &digest::key([other.key().as_bytes(), at.as_os_str().as_bytes()]),

@@ -76,6 +76,19 @@ impl<'a> Unpacker<'a> {
         Ok(())
     }
 
+    /// Adds one file that comes from no tar stream. Everybody can run it.
+    pub(crate) fn add_file(
+        &mut self,
+        name: &Path,
+        size: u64,
+        mut content: impl Read,
+    ) -> io::Result<()> {
+        self.check(name, size)?;
+        let mut file = File::create_new(vacate(&place(self.root, name)?)?)?;
+        io::copy(&mut content, &mut file)?;
+        file.set_permissions(Permissions::from_mode(0o755))
+    }
+
     fn check(&mut self, name: &Path, size: u64) -> io::Result<()> {
         self.bytes = self.bytes.saturating_add(size);
         self.entries += 1;

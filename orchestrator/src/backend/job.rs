@@ -10,6 +10,8 @@ pub struct Deadlines {
     pub boot: Duration,
     /// The time that each workload has. It should be well over the job's `patience`.
     pub workload: Duration,
+    /// The time that each program has, which is run several times.
+    pub program: Duration,
 }
 
 /// A job, with its deadlines and what the guest has reported of it.

@@ -112,7 +112,12 @@ impl<R: AsyncRead + Unpin, W: AsyncWrite + Unpin> Session<R, W> {
         for workload in &job.workloads {
             let doing = format!("profiling {}", workload.name);
             progress(&doing);
-            let run = phase(&doing, deadlines.workload, async {
+            let deadline = if job.programs.contains_key(&workload.name) {
+                deadlines.program
+            } else {
+                deadlines.workload
+            };
+            let run = phase(&doing, deadline, async {
                 match self.receive().await? {
                     Message::Run(run) if run.workload == workload.name => Ok(run),
                     _ => Err(GuestFailure::OutOfTurn),

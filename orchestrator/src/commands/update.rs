@@ -14,6 +14,7 @@ use crate::{
     lock,
     matrix::{Backend, Cell, Selectors},
     output::{count, printable, say},
+    program::{self, Build, ProgramSetup},
     verdict::Exit,
 };
 
@@ -83,11 +84,13 @@ pub(super) fn fetch(inputs: &RunInputs) -> (Pins, BTreeSet<String>) {
     let mut failures = BTreeSet::new();
     let mut seen = BTreeSet::new();
     for cell in &inputs.selection.cells {
-        if !seen.insert((&cell.source_key, cell.backend.label())) {
+        let programs = inputs.matrix.programs_to_lock(cell);
+        let names: Vec<_> = programs.iter().map(|(name, _)| *name).collect();
+        if !seen.insert((&cell.source_key, cell.backend.label(), names)) {
             continue;
         }
         let cache = inputs.cache.with_new_journal();
-        match fetch_cell(&cache, cell) {
+        match fetch_cell(&cache, cell).and_then(|()| fetch_programs(&cache, cell, &programs)) {
             // All of a cell's requests move together, or none does.
             Ok(()) => pins.extend(cache.journal().pins),
             Err(why) => {
@@ -116,4 +119,24 @@ pub(super) fn fetch_cell(cache: &Cache, cell: &Cell) -> Result<(), String> {
     stackproof_images::kernel(cache, kernel, platform(cell.arch))
         .map(drop)
         .map_err(|error| error.to_string())
+}
+
+fn fetch_programs(
+    cache: &Cache,
+    cell: &Cell,
+    programs: &[(&str, &ProgramSetup)],
+) -> Result<(), String> {
+    let platform = platform(cell.arch);
+    let build = || {
+        Ok(Build {
+            rootfs: stackproof_images::rootfs(cache, &cell.setup.source, platform)?,
+            setup: cell.setup.clone(),
+            platform,
+        })
+    };
+    for (name, setup) in programs {
+        program::fetch(cache, setup, platform, build)
+            .map_err(|error| format!("{name}: {error:#}"))?;
+    }
+    Ok(())
 }

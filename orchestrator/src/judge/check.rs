@@ -61,7 +61,9 @@ pub enum CheckName<'a> {
     AnyStacks,
     /// The stacks of this workload are right.
     Stacks(&'a str),
-    /// So are its stacks with the native frames among them.
+    /// The samples of this program equal the backtraces at which it held still.
+    Held(&'a str),
+    /// The stacks of this workload are right with the native frames among them.
     Native(&'a str),
     /// The samples of this workload bear their threads' names.
     Names(&'a str),
@@ -150,6 +152,7 @@ impl Display for CheckName<'_> {
             Self::Probe(fact) => write!(f, "probe.{fact}"),
             Self::AnyStacks => f.write_str("stacks"),
             Self::Stacks(workload) => write!(f, "stacks.{workload}"),
+            Self::Held(program) => write!(f, "held.{program}"),
             Self::Native(workload) => write!(f, "native.{workload}"),
             Self::Names(workload) => write!(f, "names.{workload}"),
             Self::Lines(workload) => write!(f, "lines.{workload}"),

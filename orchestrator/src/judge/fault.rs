@@ -49,6 +49,20 @@ pub enum Fault {
         of: u64,
         example: Box<Frame>,
     },
+    #[error(
+        "{wrong} of {of} samples are no chain of calls that the tracer saw: {}, in{}",
+        never_called(caller.as_deref(), callee), listing(example)
+    )]
+    Unchained {
+        wrong: u64,
+        of: u64,
+        /// The first call in the example that the tracer did not see. A root has no caller.
+        caller: Option<Box<Frame>>,
+        callee: Box<Frame>,
+        example: Vec<Frame>,
+    },
+    #[error("samples show {seen} of the {made} times that the program held still")]
+    HoldsUnseen { seen: usize, made: usize },
     #[error("no sample shows {0}")]
     LeafUnseen(String),
     #[error("{found} samples landed in {place}, and {needed} are needed")]
@@ -84,6 +98,14 @@ impl Fault {
 
 fn or_no_more(frame: Option<&Frame>) -> String {
     frame.map_or("no more frames".into(), Frame::to_string)
+}
+
+fn never_called(caller: Option<&Frame>, callee: &Frame) -> String {
+    let function = &callee.function;
+    match caller {
+        Some(caller) => format!("{caller} never called {function}"),
+        None => format!("no stack starts with {function}"),
+    }
 }
 
 fn listing(frames: &[Frame]) -> String {

@@ -13,13 +13,15 @@ use super::{
     hooks,
     identity::{ExpectedGuest, judge_identity},
     own_profiler::{Claims, Unwound},
+    program::ProgramSamples,
     proof::Proof,
-    rules::Thresholds,
+    rules::{Precision, Thresholds},
     view::View,
 };
 use crate::{
     golden::{self, Golden},
     survey::{KernelSurvey, Survey},
+    text::printable,
     verdict::Confirmation,
     yaml,
 };
@@ -157,6 +159,17 @@ impl Findings {
 }
 
 impl GuestRun {
+    /// Why each program that did not run did not. That is no fault of any profiler.
+    pub fn failed_programs(&self) -> impl Iterator<Item = String> {
+        let runs = self.evidence.runs.iter();
+        runs.filter_map(|run| match &run.outcome {
+            Outcome::Failed(why) if self.job.programs.contains_key(&run.workload) => {
+                Some(printable(&format!("{}: {why}", run.workload)))
+            }
+            _ => None,
+        })
+    }
+
     fn proof(&self, survey: &Survey) -> Proof {
         let mut proof = Proof::default();
         proof.record(judge_identity(&self.expected, &self.evidence.guest));
@@ -172,6 +185,7 @@ impl GuestRun {
             match workload.sampling {
                 Sampling::FirstWay | Sampling::EveryWay => {}
                 Sampling::Hooked => hooks::judge(&workload.name, &run.outcome, &mut proof),
+                Sampling::Program => self.judge_program(&workload.name, &run.outcome, &mut proof),
                 Sampling::Mixed | Sampling::Unwound => {
                     self.judge_unwound(workload, &run.outcome, &mut proof);
                 }
@@ -186,12 +200,19 @@ impl GuestRun {
         proof
     }
 
+    fn judge_program(&self, name: &str, outcome: &Outcome, proof: &mut Proof) {
+        if let Outcome::Program(run) = outcome {
+            let samples = ProgramSamples::of_own_profiler(name, self.language, run);
+            samples.judge(Precision::FULL, Thresholds::UNTIL_ENOUGH, proof);
+        }
+    }
+
     fn judge_unwound(&self, workload: &Workload, outcome: &Outcome, proof: &mut Proof) {
         let name = workload.name.as_str();
         let unwound = self.unwound.iter().find(|unwound| unwound.workload == name);
         match (outcome, unwound) {
             (_, Some(unwound)) => unwound.judge(self.language, proof),
-            (Outcome::Sampled(_) | Outcome::Hooked(_), None) => {
+            (Outcome::Sampled(_) | Outcome::Hooked(_) | Outcome::Program(_), None) => {
                 proof.record(Check::failed(
                     CheckName::Native(name),
                     "it has no native samples",
@@ -220,7 +241,7 @@ impl GuestRun {
             // Only a parked workload proves a way.
             let churns = matches!(&run.outcome, Outcome::Sampled(run) if !run.truth.is_parked());
             !churns
-                && workload.sampling != Sampling::Hooked
+                && !matches!(workload.sampling, Sampling::Hooked | Sampling::Program)
                 && workload.sampling.ways_to_try(offered) == offered
         });
         Reach::SomeWorkloads { all_ways }

@@ -16,7 +16,7 @@ pub(super) fn judge(workload: &str, outcome: &Outcome, proof: &mut Proof) {
         Outcome::Failed(why) => {
             proof.record(Check::failed(CheckName::HooksOutput, why));
         }
-        Outcome::Sampled(_) => {
+        Outcome::Sampled(_) | Outcome::Program(_) => {
             proof.record(Check::failed(CheckName::HooksOutput, "it was not hooked"));
         }
     }

@@ -133,8 +133,12 @@ impl<'a> Parked<'a> {
 
     /// Every sample has to equal its thread's backtrace, and there have to be enough of them.
     pub fn check_stacks(&self) -> Result<(), Fault> {
-        self.for_each_thread(|index| self.check_frames(index))?;
+        self.check_frames_of_all()?;
         self.check_numbers()
+    }
+
+    pub fn check_frames_of_all(&self) -> Result<(), Fault> {
+        self.for_each_thread(|index| self.check_frames(index))
     }
 
     /// Every sample has to have reached the thread state that the interpreter itself named.

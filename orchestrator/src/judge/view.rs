@@ -72,24 +72,43 @@ impl View {
         self.samples += counts.with_frames();
         self.exact += counts.right;
         let with_frames = graded.iter().filter(|graded| graded.grade != Grade::Lost);
-        for Graded { frames, sample, .. } in with_frames.clone() {
+        for Graded { frames, sample, .. } in with_frames {
             let mut path = workload.to_owned();
             for frame in frames.iter().take(FLAME_DEPTH) {
                 path = format!("{path};{}", frame.function.replace(';', ","));
             }
             *self.flames.entry(path).or_default() += sample.count;
         }
-        if !truth.is_parked() {
-            return;
+        if truth.is_parked() {
+            self.stacks
+                .extend(ThreadView::of_each(workload, truth, graded));
         }
+    }
+
+    /// Shows only the threads that have a wrong sample.
+    pub(super) fn add_wrong_threads(
+        &mut self,
+        workload: &str,
+        truth: &Truth,
+        graded: &[Graded<'_>],
+    ) {
+        let threads = ThreadView::of_each(workload, truth, graded).into_iter();
+        self.stacks
+            .extend(threads.filter(|thread| thread.exact < thread.samples));
+    }
+}
+
+impl ThreadView {
+    fn of_each(workload: &str, truth: &Truth, graded: &[Graded<'_>]) -> Vec<Self> {
+        let mut views = Vec::new();
         for (index, thread) in truth.threads.iter().enumerate() {
-            let own = with_frames
-                .clone()
-                .filter(|graded| graded.thread == Some(index));
+            let own = graded
+                .iter()
+                .filter(|graded| graded.grade != Grade::Lost && graded.thread == Some(index));
             let counts = count(own.clone());
             let telling =
                 own.max_by_key(|graded| (graded.grade == Grade::Wrong, graded.sample.count));
-            self.stacks.push(ThreadView {
+            views.push(Self {
                 workload: workload.into(),
                 thread: thread.name.clone(),
                 samples: counts.with_frames(),
@@ -100,6 +119,7 @@ impl View {
                     .unwrap_or_default(),
             });
         }
+        views
     }
 }
 

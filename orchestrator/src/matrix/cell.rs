@@ -8,6 +8,7 @@ use stackproof_profiler::Arch;
 
 use crate::{
     golden::{KERNELS, Store},
+    program::ProgramSetup,
     subject::{OWN_PROFILER, Subject},
     survey::Setup,
     values::Name,
@@ -38,6 +39,8 @@ pub struct Cell {
     pub workloads: Vec<Workload>,
     /// All the workloads of the build, whatever was selected.
     pub all_workloads: Arc<[Workload]>,
+    /// The programs in the build's language, by their names. Only those among the workloads run.
+    pub programs: BTreeMap<String, Arc<ProgramSetup>>,
 }
 
 /// Where a cell runs.
@@ -113,7 +116,10 @@ impl Cell {
     }
 
     pub fn has_all_workloads(&self) -> bool {
-        self.workloads.len() == self.all_workloads.len()
+        let is_run = |name: &str| self.workloads.iter().any(|workload| workload.name == name);
+        self.all_workloads
+            .iter()
+            .all(|workload| is_run(&workload.name))
     }
 
     pub fn build_golden(&self, store: &Store) -> PathBuf {

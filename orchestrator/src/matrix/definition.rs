@@ -59,9 +59,11 @@ impl Matrix {
             .collect()
     }
 
-    /// The workloads, keyrings, saved images and kernels that the matrix names by a path.
+    /// The workloads, requirements, keyrings, saved images and kernels that the matrix names by a path.
     pub fn files(&self) -> Vec<PathBuf> {
         let mut files = self.workload_files.clone();
+        let programs = self.programs.values();
+        files.extend(programs.filter_map(|program| Some(program.requirements()?.to_owned())));
         files.extend(
             self.distros
                 .values()

@@ -85,15 +85,20 @@ impl Selectors {
             vec![build]
         };
         let mut cells = Vec::new();
-        for build in builds.iter().filter(|build| !build.workloads.is_empty()) {
+        for build in &builds {
             for ChosenBackend { backend, auto } in &backends {
-                cells.push(Cell {
+                let mut cell = Cell {
                     backend: backend.clone(),
                     auto: *auto,
                     ..build.clone()
+                };
+                self.add_programs(listed.matrix, &mut cell, |name| {
+                    allows(&profile.workloads, name)
                 });
+                cells.push(cell);
             }
         }
+        cells.retain(|cell| !cell.workloads.is_empty());
         Ok(cells)
     }
 
@@ -250,6 +255,9 @@ impl Listed<'_> {
             unread_by,
             all_workloads: workloads.as_slice().into(),
             workloads,
+            programs: self
+                .programs()
+                .map_err(|refusal| Untested(refusal.message))?,
         })
     }
 }

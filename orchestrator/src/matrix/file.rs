@@ -11,6 +11,7 @@ use stackproof_profiler::Arch;
 use super::{backend_choice::BackendChoice, build::BuildEntry, kernel::KernelEntry, known::Known};
 use crate::{
     backend::qemu::DEFAULT_MEMORY,
+    program::ProgramEntry,
     subject::SubjectEntries,
     values::{Keyword, Name},
     verdict::FailOn,
@@ -53,6 +54,9 @@ pub struct Matrix {
     /// The user's own workloads. Their paths start at the matrix's folder.
     #[serde(default, rename = "workloads")]
     pub(super) workload_files: Vec<PathBuf>,
+    #[serde(default)]
+    #[schemars(with = "BTreeMap<String, ProgramEntry>")]
+    pub(super) programs: IndexMap<Name, ProgramEntry>,
     #[serde(skip)]
     pub(super) own_workloads: BTreeMap<String, Vec<Workload>>,
     /// Where the matrix's paths start.

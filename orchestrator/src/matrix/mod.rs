@@ -15,6 +15,7 @@ mod known;
 mod listed;
 mod load;
 mod profilers;
+mod programs;
 mod select;
 mod selectors;
 mod setup;

@@ -4,7 +4,10 @@ use stackproof_guest::{Reader, Sampling};
 use stackproof_profiler::Arch;
 
 use super::listed::Listed;
-use crate::{survey::Setup, values::Refusal};
+use crate::{
+    survey::Setup,
+    values::{Refusal, check_env},
+};
 
 const MAX_HOOKS: usize = 1000;
 
@@ -42,14 +45,7 @@ impl Listed<'_> {
             let message = "it needs a range in `conda`, or a `*` in the tag of an `image`";
             return Err(Refusal::of_key("each", message));
         }
-        for (name, value) in &build.env {
-            if name.is_empty() || name.contains(['=', '\0']) || value.contains('\0') {
-                let message =
-                    format!("{name:?} cannot be set; a name has no `=`, and nothing has a NUL");
-                return Err(Refusal::of_key("env", message));
-            }
-        }
-        Ok(())
+        check_env(&build.env)
     }
 
     /// Refuses the keys that mean nothing for the build's language.

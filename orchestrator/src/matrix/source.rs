@@ -13,7 +13,7 @@ use crate::{
 pub const LIBC: [&str; 2] = ["libc6", "libcrypt1"];
 
 impl Listed<'_> {
-    fn suite(&self) -> Result<Option<Suite>, Refusal> {
+    pub(super) fn suite(&self) -> Result<Option<Suite>, Refusal> {
         let DistroEntry {
             debian,
             mirror,

@@ -34,6 +34,7 @@ pub(super) fn check(matrix: &Matrix) -> Result<(), Flaw> {
     }
     let refused = matrix.profilers.check(&matrix.folder);
     refused.map_err(|(name, refusal)| Flaw::of_refusal(&["profilers", name], refusal))?;
+    matrix.check_programs()?;
     check_known_failures(matrix)?;
     let names = Names::of(matrix);
     for (name, profile) in &matrix.profiles {
@@ -142,7 +143,7 @@ impl<'a> Names<'a> {
             .builds()
             .flat_map(|listed| listed.build.workloads.iter().flatten());
         let mut workloads: BTreeSet<_> = built_in.chain(of_files).collect();
-        workloads.extend(of_builds.map(|name| &**name));
+        workloads.extend(of_builds.chain(matrix.programs.keys()).map(|name| &**name));
         Self {
             distros: matrix.distros.keys().map(|name| &**name).collect(),
             builds: matrix.builds().map(|listed| &**listed.name).collect(),

@@ -11,7 +11,7 @@ use super::{
     job::job,
     mutants,
     native_run::NativeRun,
-    subjects,
+    programs, subjects,
 };
 use crate::{
     backend::{InjectedFault, agents, host::platform},
@@ -38,6 +38,8 @@ struct Visit {
     /// The SHA-256 of each subject's binary.
     digests: Vec<String>,
     capture: Option<Capture>,
+    /// Why some programs could not be put into the guest.
+    unpacked: Vec<String>,
     /// A guest that broke down after some workloads gives their run, and this error.
     ended: Result<()>,
 }
@@ -80,6 +82,7 @@ impl Attempt {
             run,
             digests,
             capture,
+            unpacked,
             ended,
         } = match visit(context, backend, rootfs, &build).await {
             Err(error) if cell.runs_own_profiler && is_unreadable_kernel(&error) => {
@@ -95,7 +98,9 @@ impl Attempt {
             self.findings = Some(Findings::gather(survey, Some(&run)));
         }
         let ours = self.findings.as_ref();
-        let mut errors = ours.map(|ours| ours.errors.clone()).unwrap_or_default();
+        let mut errors = unpacked;
+        errors.extend(run.failed_programs());
+        errors.extend(ours.iter().flat_map(|ours| ours.errors.clone()));
         self.subjects = subjects::judge(context, &digests, survey, ours, &run, &mut errors);
         ended?;
         ensure!(errors.is_empty(), "{}", errors.join("\n"));
@@ -185,9 +190,12 @@ async fn visit(
     let mut packed = subjects::pack(context).await?;
     job.subjects = packed.commands;
     packed.files.extend(build.replaced.clone());
+    let mut unpacked = Vec::new();
+    let tree = programs::pack(context, &mut job, rootfs, &mut unpacked).await;
+    ensure!(!job.workloads.is_empty(), "{}", unpacked.join("\n"));
     let add_files = move |cache: &Cache| match packed.files.as_slice() {
-        [] => Ok(rootfs.tree),
-        files => rootfs.tree.replacing(cache, files),
+        [] => Ok(tree),
+        files => tree.replacing(cache, files),
     };
     let tree = context
         .blocking("adding files to the root filesystem", add_files)
@@ -225,7 +233,7 @@ async fn visit(
     let run = GuestRun {
         language: cell.language,
         job,
-        all_workloads: cell.has_all_workloads() && ended.is_ok(),
+        all_workloads: cell.has_all_workloads() && ended.is_ok() && unpacked.is_empty(),
         expected: ExpectedGuest {
             arch: cell.arch,
             kernel_release: kernel.as_ref().map(|kernel| kernel.release.clone()),
@@ -241,6 +249,7 @@ async fn visit(
         run,
         digests: packed.digests,
         capture,
+        unpacked,
         ended,
     })
 }

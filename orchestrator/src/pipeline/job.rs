@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use stackproof_guest::Job;
+use stackproof_guest::{Job, Program};
 use stackproof_images::Rootfs;
 use stackproof_profiler::{Blob, Blueprint, hooks::Patch};
 
@@ -66,5 +66,6 @@ pub(super) fn deadlines(timeouts: Timeouts, job: &Job) -> Deadlines {
     Deadlines {
         boot: seconds(timeouts.boot) + for_subjects,
         workload: seconds(timeouts.workload) + for_subjects,
+        program: Program::TIME_FACTOR * seconds(timeouts.workload) + for_subjects,
     }
 }

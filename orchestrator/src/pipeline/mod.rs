@@ -12,6 +12,7 @@ mod guest;
 mod job;
 mod mutants;
 mod native_run;
+mod programs;
 mod settings;
 mod subjects;
 

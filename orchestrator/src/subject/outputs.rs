@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, anyhow};
-use stackproof_guest::{Language, Outcome, SubjectOutput, WorkloadRun};
+use stackproof_guest::{Language, Outcome, ProgramRun, SubjectOutput, TurnSamples, WorkloadRun};
 
 use super::description::Subject;
 use crate::{
     judge::{
-        Check, CheckName, Proof, Rules, Sample, SampleSet, Thresholds, TrueOffsets, judge_offsets,
+        Check, CheckName, ProgramSamples, Proof, Rules, Sample, SampleSet, Thresholds, TrueOffsets,
+        judge_offsets,
     },
     text::printable,
 };
@@ -29,8 +30,13 @@ pub fn judge(
     let is_own = |output: &&SubjectOutput| output.profiler == subject.name();
     let mut proof = Proof::default();
     for run in runs {
-        let Outcome::Sampled(sampled) = &run.outcome else {
-            continue;
+        let sampled = match &run.outcome {
+            Outcome::Sampled(sampled) => sampled,
+            Outcome::Program(program) => {
+                judge_program(subject, language, &run.workload, program, &mut proof);
+                continue;
+            }
+            _ => continue,
         };
         let offsets = sampled.offsets.iter().filter(is_own);
         for output in offsets.filter(|output| !output.unstarted) {
@@ -40,11 +46,7 @@ pub fn judge(
             }
         }
         let outputs: Vec<_> = sampled.outputs.iter().filter(is_own).collect();
-        if let Some(unstarted) = outputs.iter().find(|output| output.unstarted) {
-            let why = unstarted.failure.as_deref().unwrap_or_default();
-            proof
-                .errors
-                .push(printable(&format!("it did not run: {why}")));
+        if note_unstarted(&outputs, &mut proof) {
             break;
         }
         let of_each_process: Result<Vec<_>, _> = outputs
@@ -62,6 +64,51 @@ pub fn judge(
         proof.judge_samples(&run.workload, rules, &sampled.truth, samples);
     }
     proof
+}
+
+fn judge_program(
+    subject: &Subject,
+    language: &Language,
+    name: &str,
+    run: &ProgramRun,
+    proof: &mut Proof,
+) {
+    let mut outputs = Vec::new();
+    let mut turns = Vec::new();
+    for turn in &run.turns {
+        if let TurnSamples::Subject(output) = &turn.samples
+            && output.profiler == subject.name()
+        {
+            outputs.push(output);
+            turns.push((&turn.witnessed, samples(subject, output)));
+        }
+    }
+    if !note_unstarted(&outputs, proof) {
+        let samples = ProgramSamples {
+            name,
+            language,
+            run,
+            turns,
+        };
+        samples.judge(
+            subject.conventions.precision(),
+            Thresholds::FOR_A_SET_TIME,
+            proof,
+        );
+    }
+}
+
+/// Tells whether the machine could not start the subject, which is an error and no failure.
+fn note_unstarted(outputs: &[&SubjectOutput], proof: &mut Proof) -> bool {
+    let Some(unstarted) = outputs.iter().find(|output| output.unstarted) else {
+        return false;
+    };
+    let why = unstarted.failure.as_deref().unwrap_or_default();
+    let error = printable(&format!("it did not run: {why}"));
+    if !proof.errors.contains(&error) {
+        proof.errors.push(error);
+    }
+    true
 }
 
 /// The first line that a subject's `version` command printed.

@@ -4,7 +4,10 @@ use std::path::{Path, PathBuf};
 
 use stackproof_guest::{Language, Reader};
 use stackproof_images::Rootfs;
-use stackproof_profiler::{Arch, inspect::Root};
+use stackproof_profiler::{
+    Arch,
+    inspect::{self, Loaded, Root},
+};
 
 use super::{
     interpreter, native,
@@ -34,12 +37,7 @@ pub fn survey_build(
     setup: &Setup,
 ) -> Result<SurveyedBuild, SurveyError> {
     let root = GuestRoot(rootfs);
-    let (command, executable) = root.command(&setup.command).ok_or_else(|| {
-        SurveyError::Mismatch(format!(
-            "the build has no command `{}`; check its `command` and its packages",
-            setup.command
-        ))
-    })?;
+    let (command, executable) = find_command(&root, setup)?;
     let (module, survey) = match language.reader {
         Some(Reader::Interpreter(runtime)) => {
             interpreter::survey(&root, executable, setup, runtime, arch)?
@@ -64,6 +62,23 @@ pub fn survey_build(
         os_release: os_release.map(|file| String::from_utf8_lossy(&file.bytes).into_owned()),
         replaced: setup.strip.then_some((module.path, module.bytes)),
         survey,
+    })
+}
+
+/// The build's command, and the libraries that it loads as it starts.
+pub fn loaded_files(rootfs: &Rootfs, setup: &Setup) -> Result<Vec<Loaded>, SurveyError> {
+    let root = GuestRoot(rootfs);
+    let (command, executable) = find_command(&root, setup)?;
+    inspect::loaded_files(&root, executable, setup.library.as_deref())
+        .map_err(|error| SurveyError::of(&command, &error))
+}
+
+fn find_command(root: &GuestRoot<'_>, setup: &Setup) -> Result<(PathBuf, Loaded), SurveyError> {
+    root.command(&setup.command).ok_or_else(|| {
+        SurveyError::Mismatch(format!(
+            "the build has no command `{}`; check its `command` and its packages",
+            setup.command
+        ))
     })
 }
 

@@ -11,7 +11,7 @@ mod outcome;
 mod root;
 mod setup;
 
-pub use build::{SurveyedBuild, command_on_host, survey_build};
+pub use build::{SurveyedBuild, command_on_host, loaded_files, survey_build};
 pub use kernel::{KernelSurvey, survey_kernel};
 pub use native::{LIBC_TABLE, PROGRAM_TABLE};
 pub use outcome::{Survey, SurveyError};

@@ -1,32 +1,12 @@
 //! The kinds of value that the matrix and the adapters are written in.
 
 mod by_arch;
+mod env;
+mod refusal;
 mod schema;
 mod word;
 
 pub use by_arch::ByArch;
+pub use env::check_env;
+pub use refusal::Refusal;
 pub use word::{Keyword, Name, unwrapped};
-
-/// Why an entry of the matrix cannot be used.
-#[derive(Debug)]
-pub struct Refusal {
-    /// The entry's key that is wrong, or none if it is the entry as a whole.
-    pub key: Option<&'static str>,
-    pub message: String,
-}
-
-impl Refusal {
-    pub fn of_key(key: &'static str, message: impl Into<String>) -> Self {
-        Self {
-            key: Some(key),
-            message: message.into(),
-        }
-    }
-
-    pub fn of_entry(message: impl Into<String>) -> Self {
-        Self {
-            key: None,
-            message: message.into(),
-        }
-    }
-}

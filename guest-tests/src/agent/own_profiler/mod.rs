@@ -1,5 +1,6 @@
 //! Samples a workload with stackproof's own profiler, until it has given enough.
 
+mod following;
 mod native;
 mod snapshots;
 mod tallies;

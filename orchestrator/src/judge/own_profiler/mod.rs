@@ -172,7 +172,7 @@ impl<'a> Claims<'a> {
         for workload in workloads {
             let run = reported.iter().find(|run| run.workload == workload.name);
             match run.map(|run| &run.outcome) {
-                None | Some(Outcome::Hooked(_)) => {
+                None | Some(Outcome::Hooked(_) | Outcome::Program(_)) => {
                     runs.push((workload, Err("it did not run".into())))
                 }
                 Some(Outcome::Failed(why)) => runs.push((workload, Err(why.clone()))),

@@ -1,0 +1,42 @@
+"""Greenlets that trade lines over loopback and through a queue, for ever."""
+
+from __future__ import annotations
+
+from gevent import monkey
+
+# The standard library has to be patched before anything else imports it.
+monkey.patch_all()
+
+import socket  # noqa: E402
+import textwrap  # noqa: E402
+
+from gevent.pool import Pool  # noqa: E402
+from gevent.queue import Queue  # noqa: E402
+from gevent.server import StreamServer  # noqa: E402
+
+
+def serve(client: socket.socket, _address: object) -> None:
+    for line in client.makefile():
+        client.sendall(textwrap.shorten(line, 40).encode() + b"\n")
+
+
+def ask(words: int) -> None:
+    with socket.create_connection(("127.0.0.1", server.server_port)) as connection:
+        replies = connection.makefile()
+        for _ in range(5):
+            connection.sendall(b"word " * words + b"\n")
+            answers.put(replies.readline())
+
+
+def collect() -> None:
+    for answer in answers:
+        answer.split()
+
+
+answers = Queue(maxsize=2)
+server = StreamServer(("127.0.0.1", 0), serve)
+server.start()
+pool = Pool(5)
+pool.spawn(collect)
+while True:
+    pool.map(ask, range(10, 90, 10))
