@@ -15,6 +15,7 @@ static u64 (*const task_registers)(void *task) = (void *)175;
 #define AARCH64_SP 31
 
 struct native {
+	u64 record;
 	u32 tid;
 	u32 length;
 	u64 start;
@@ -45,6 +46,7 @@ INLINE long emit_native(void *ring, void *context, const struct sample *sample)
 			if (i < X86_64_REGISTERS || is_aarch64)
 				native->registers[i] = interrupted[i];
 	}
+	native->record = NATIVE;
 	native->tid = sample->tid;
 	native->length = 0;
 	native->start = (is_aarch64 ? native->registers[AARCH64_SP] : native->registers[X86_64_SP]) & -PAGE;

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
 // One step along Ruby's array of control frames. src/runtime/ruby/walk.rs is its twin.
 
+#include "ruby_names.h"
+
 struct ruby_walk {
 	u32 vm_stack;
 	u32 vm_stack_size;
@@ -27,7 +29,7 @@ struct ruby_environment {
 
 INLINE long find_ruby_end(struct walk *walk)
 {
-	const struct ruby_walk *at = (void *)walk->plan.walk;
+	const struct ruby_walk *at = (void *)walk->plan.offsets;
 	u64 ec = walk->sample.thread_state, stack, words;
 
 	if (read_user(&stack, 8, ec + at->vm_stack) || read_user(&words, 8, ec + at->vm_stack_size))
@@ -37,37 +39,54 @@ INLINE long find_ruby_end(struct walk *walk)
 	return 0;
 }
 
+// Gives the frame in the record, or STEP_STOP. A frame that no backtrace shows stays empty.
+INLINE enum step read_ruby_frame(struct walk *walk, struct frame *frame)
+{
+	const struct ruby_walk *at = (void *)walk->plan.offsets;
+	u64 iseq = FIELD(u64, walk, at->iseq), pc = FIELD(u64, walk, at->pc), definition;
+	struct ruby_environment environment;
+
+	*frame = (struct frame){ iseq, pc };
+	if (iseq && pc)
+		return STEP_ON;
+	*frame = (struct frame){};
+	if (read_user(&environment, sizeof(environment), FIELD(u64, walk, at->ep) - 16))
+		return stop(walk, BROKEN);
+	if ((environment.flags & MAGIC_MASK) == MAGIC_CFUNC) {
+		if (read_user(&definition, 8, environment.method_entry + at->definition) ||
+		    read_user(&frame->position, 8, definition + at->original_id))
+			return stop(walk, BROKEN);
+	} else if (!(environment.flags & FLAG_CFRAME) && (environment.flags & MAGIC_MASK) != MAGIC_DUMMY) {
+		// JIT code has not stored its pc yet.
+		frame->code = iseq;
+	}
+	return STEP_ON;
+}
+
 INLINE enum step step_ruby(struct walk *walk)
 {
-	const struct ruby_walk *at = (void *)walk->plan.walk;
-	struct ruby_environment environment;
-	u64 iseq, pc, value;
+	const struct ruby_walk *at = (void *)walk->plan.offsets;
+	const struct ruby_names *names = (void *)(at + 1);
+	struct frame *frame = &walk->frame;
+	u64 flags;
 
 	if (!walk->cursor || walk->cursor >= walk->end)
 		return stop(walk, WHOLE);
 	if (read_record(walk, at->frame_size))
 		return stop(walk, BROKEN);
 	walk->cursor += at->frame_size;
-	iseq = FIELD(u64, walk, at->iseq);
-	pc = FIELD(u64, walk, at->pc);
-	if (iseq && pc) {
-		if (push(walk, iseq, pc) == STEP_STOP)
-			return STEP_STOP;
-		if (!walk->plan.is_native || read_user(&value, 8, FIELD(u64, walk, at->ep)))
-			return STEP_ON;
-		return value & FLAG_FINISH ? end_call(walk) : STEP_ON;
-	}
-
-	if (read_user(&environment, sizeof(environment), FIELD(u64, walk, at->ep) - 16))
-		return stop(walk, BROKEN);
-	if ((environment.flags & MAGIC_MASK) == MAGIC_CFUNC) {
-		if (read_user(&value, 8, environment.method_entry + at->definition) ||
-		    read_user(&value, 8, value + at->original_id))
-			return stop(walk, BROKEN);
-		return push(walk, 0, value);
-	}
-	if (!iseq || environment.flags & FLAG_CFRAME || (environment.flags & MAGIC_MASK) == MAGIC_DUMMY)
+	if (read_ruby_frame(walk, frame) == STEP_STOP)
+		return STEP_STOP;
+	FORGET_FIELDS();
+	if (!(frame->code | frame->position))
 		return STEP_ON;
-	// JIT code has not stored its pc yet.
-	return push(walk, iseq, 0);
+	if (push(walk, frame->code, frame->position) == STEP_STOP)
+		return STEP_STOP;
+	if (has_room(walk) && is_new(walk, frame->code ^ frame->position << 16))
+		copy_ruby_names(walk, names, frame);
+	FORGET_FIELDS();
+	if (!walk->plan.is_native || !frame->code || !frame->position ||
+	    read_user(&flags, 8, FIELD(u64, walk, at->ep)))
+		return STEP_ON;
+	return flags & FLAG_FINISH ? end_call(walk) : STEP_ON;
 }

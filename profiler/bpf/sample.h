@@ -10,8 +10,12 @@ typedef unsigned long long u64;
 #define INLINE static inline __attribute__((always_inline))
 // Keeps the compiler from dropping a bound that only the verifier needs.
 #define OPAQUE(variable) asm volatile("" : "+r"(variable))
+// Makes the compiler load fields again. The verifier then sees one state where branches meet, and
+// not one for each value that a register may have kept.
+#define FORGET_FIELDS() asm volatile("" ::: "memory")
 
 static void *(*const map_lookup)(void *map, const void *key) = (void *)1;
+static u32 (*const this_processor)(void) = (void *)8;
 static long (*const tail_call)(void *context, void *programs, u32 index) = (void *)12;
 static u64 (*const current_task)(void) = (void *)35;
 static long (*const get_stack)(void *context, void *into, u32 size, u64 flags) = (void *)67;
@@ -30,8 +34,13 @@ static long (*const ring_output)(void *ring, void *data, u64 size, u64 flags) = 
 #define MAX_CALLS 32
 // One read fetches a frame record of up to this many bytes.
 #define RECORD_SIZE 256
+// A sample has this many bytes for its copies. The verifier cannot tell that they are never all
+// used, and wants room for one more copy, or for the frames, behind them.
+#define COPY_ROOM (512 << 10)
+#define SPARE_ROOM (65 << 10)
 
 enum start { FROM_THREAD, FROM_MODULE };
+enum record { INTERPRETED, NATIVE };
 enum ending { WHOLE, CUT, BROKEN };
 enum step { STEP_ON, STEP_STOP };
 
@@ -47,8 +56,12 @@ struct plan {
 	struct route innermost;
 	struct route gc;
 	u64 gc_mask;
-	u64 is_native;
-	u8 walk[48];
+	struct route lock;
+	u64 lock_mask;
+	u64 thread_id;
+	u32 is_native;
+	u32 walker;
+	u64 offsets[16];
 };
 
 struct frame {
@@ -57,6 +70,7 @@ struct frame {
 };
 
 struct sample {
+	u64 record;
 	u32 tid;
 	u32 pid;
 	u64 thread_state;
@@ -66,7 +80,14 @@ struct sample {
 	u8 ending;
 	u8 unused;
 	u32 count;
-	struct frame frames[MAX_FRAMES];
+	u64 copied;
+	// It has `copied` bytes of copies, and then `count` frames.
+	u8 rest[COPY_ROOM + SPARE_ROOM];
+};
+
+struct seen {
+	u64 object;
+	u64 serial;
 };
 
 // A walk in progress, which has to survive tail calls.
@@ -75,7 +96,12 @@ struct walk {
 	u64 cursor;
 	u64 end;
 	u64 calls;
+	// This counts the samples, so that `seen` need not be emptied for each.
+	u64 serial;
+	struct frame frame;
 	u8 record[RECORD_SIZE + 8];
+	struct seen seen[256];
+	struct frame frames[MAX_FRAMES];
 	struct sample sample;
 };
 
@@ -92,7 +118,7 @@ INLINE enum step push(struct walk *walk, u64 code, u64 position)
 	OPAQUE(count);
 	if (count >= MAX_FRAMES)
 		return stop(walk, CUT);
-	walk->sample.frames[count] = (struct frame){ code, position };
+	walk->frames[count] = (struct frame){ code, position };
 	walk->sample.count = count + 1;
 	return STEP_ON;
 }

@@ -4,6 +4,8 @@
 
 #include "sample.h"
 
+#include "copies.h"
+
 #include "cpython.h"
 #include "native.h"
 #include "ruby.h"
@@ -19,12 +21,13 @@ char licence[] SEC("license") = "Dual MIT/GPL";
 		NUMBER(value_size, value_bytes);         \
 	} name SEC(".maps")
 
-enum { HASH = 1, PROGRAMS = 3, PER_CPU_ARRAY = 6, RING = 27 };
+enum { HASH = 1, ARRAY = 2, PROGRAMS = 3, PER_CPU_ARRAY = 6, RING = 27 };
 
 MAP(plans, HASH, 1024, 4, sizeof(struct plan));
-MAP(walker, PROGRAMS, 1, 4, 4);
-MAP(walks, PER_CPU_ARRAY, 1, 4, sizeof(struct walk));
-MAP(samples, RING, 4 << 20, 0, 0);
+MAP(walkers, PROGRAMS, 8, 4, 4);
+// A walk is too large for a per-CPU array, so the loader gives this one an entry for each processor.
+MAP(walks, ARRAY, 1, 4, sizeof(struct walk));
+MAP(samples, RING, 16 << 20, 0, 0);
 MAP(dropped, PER_CPU_ARRAY, 1, 4, 8);
 
 const volatile u64 tpbase;
@@ -33,9 +36,9 @@ const volatile u64 namespace_inode;
 
 INLINE struct walk *this_walk(void)
 {
-	u32 zero = 0;
+	u32 processor = this_processor();
 
-	return map_lookup(&walks, &zero);
+	return map_lookup(&walks, &processor);
 }
 
 INLINE u64 follow(const struct route *route, u64 thread, u64 bias)
@@ -61,14 +64,33 @@ INLINE int drop(void)
 
 INLINE int emit(struct walk *walk)
 {
-	u64 count = walk->sample.count;
+	u64 copied = walk->sample.copied & (COPY_ROOM - 8);
+	u64 frames = (walk->sample.count & (2 * MAX_FRAMES - 1)) * sizeof(struct frame);
 
-	OPAQUE(count);
-	if (count > MAX_FRAMES ||
-	    ring_output(&samples, &walk->sample,
-			__builtin_offsetof(struct sample, frames) + count * sizeof(struct frame), NO_WAKEUP))
+	if (read_kernel(&walk->sample.rest[copied], frames, (u64)walk->frames) ||
+	    ring_output(&samples, &walk->sample, __builtin_offsetof(struct sample, rest) + copied + frames,
+			NO_WAKEUP))
 		return drop();
 	return 0;
+}
+
+// Tells whether the thread holds the interpreter's lock, and moves on to the state with which it
+// does. src/lock.rs is its twin.
+INLINE int consult_lock(struct walk *walk)
+{
+	const struct plan *plan = &walk->plan;
+	u64 state = walk->sample.thread_state, own_id, holders_id;
+	u64 value = follow(&plan->lock, state, plan->bias);
+
+	if (plan->lock_mask)
+		return (value & plan->lock_mask) != 0;
+	if (value == state)
+		return 1;
+	if (!value || !plan->thread_id || read_user(&own_id, 8, state + plan->thread_id) ||
+	    read_user(&holders_id, 8, value + plan->thread_id) || own_id != holders_id)
+		return 0;
+	walk->sample.thread_state = value;
+	return 1;
 }
 
 SEC("perf_event") int sample(void *context)
@@ -87,6 +109,9 @@ SEC("perf_event") int sample(void *context)
 
 	walk->plan = *plan;
 	walk->calls = 0;
+	walk->serial++;
+	walk->sample.copied = 0;
+	walk->sample.in_gc = 0;
 	walk->sample.tid = ids.tid;
 	walk->sample.pid = ids.pid;
 	walk->sample.count = 0;
@@ -102,9 +127,10 @@ SEC("perf_event") int sample(void *context)
 	walk->sample.thread_state = follow(&plan->thread_state, thread_pointer, plan->bias);
 	if (!walk->sample.thread_state)
 		return emit(walk);
-	walk->sample.in_gc = !!(follow(&plan->gc, walk->sample.thread_state, plan->bias) & plan->gc_mask);
+	if (consult_lock(walk))
+		walk->sample.in_gc = !!(follow(&plan->gc, walk->sample.thread_state, plan->bias) & plan->gc_mask);
 	walk->cursor = follow(&plan->innermost, walk->sample.thread_state, plan->bias);
-	tail_call(context, &walker, 0);
+	tail_call(context, &walkers, plan->walker);
 	stop(walk, BROKEN);
 	return emit(walk);
 }
@@ -116,7 +142,7 @@ INLINE int take_steps(void *context, struct walk *walk, enum step (*step)(struct
 		if (step(walk) == STEP_STOP)
 			return emit(walk);
 	if (++walk->calls < MAX_CALLS)
-		tail_call(context, &walker, 0);
+		tail_call(context, &walkers, walk->plan.walker);
 	stop(walk, CUT);
 	return emit(walk);
 }

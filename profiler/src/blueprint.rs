@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{route::Route, runtime::Layout, way::Way};
+use crate::{lock::Lock, route::Route, runtime::Layout, way::Way};
 
 /// All that the sampler needs to know of one build. Addresses are the file's own.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -18,6 +18,9 @@ pub struct Blueprint {
     /// The route to a word in which `gc_mask` is set while the garbage collector runs.
     pub(crate) gc: Route,
     pub(crate) gc_mask: u64,
+    /// A blueprint that an earlier release stored has no lock, and marks every thread.
+    #[serde(default)]
+    pub(crate) lock: Option<Lock>,
     pub(crate) layout: Layout,
     /// The address of the file's first byte, were it loaded where it was linked.
     pub(crate) link_base: u64,

@@ -22,6 +22,7 @@ mod fact;
 mod frame;
 pub mod hooks;
 pub mod kernel;
+mod lock;
 mod maps;
 mod memory;
 pub mod native;

@@ -1,6 +1,13 @@
 //! What a process has mapped.
 
-use std::{ffi::OsStr, fs, io, ops::Range, os::unix::ffi::OsStrExt, path::PathBuf};
+use std::{
+    ffi::OsStr,
+    fs::{self, File},
+    io,
+    ops::Range,
+    os::unix::ffi::OsStrExt,
+    path::{Path, PathBuf},
+};
 
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Mapping {
@@ -11,8 +18,51 @@ pub struct Mapping {
     pub path: PathBuf,
 }
 
+impl Mapping {
+    /// Opens the file that is mapped, wherever the process has its root.
+    pub fn open(&self, pid: u32) -> Option<File> {
+        let folder = process_folder(pid);
+        let Range { start, end } = self.range;
+        // This has even a file that was deleted or replaced, but only root may open it.
+        let by_range = folder.join(format!("map_files/{start:x}-{end:x}"));
+        let executable = Some(folder.join("exe"))
+            .filter(|link| link.read_link().is_ok_and(|target| target == self.path));
+        // The path starts at our own root if the process is in a chroot, and at the process's root
+        // if it is in a container.
+        let root = folder.join("root");
+        let own_root = root.read_link().unwrap_or_else(|_| "/".into());
+        let by_name = match self.path.strip_prefix(own_root) {
+            Ok(inside) => root.join(inside),
+            Err(_) => self.path.clone(),
+        };
+        let paths = [by_range].into_iter().chain(executable).chain([by_name]);
+        // Opening a device or a pipe may have effects, or never return.
+        paths
+            .filter(|path| path.is_file())
+            .find_map(|path| File::open(path).ok())
+    }
+}
+
+/// The folder in `/proc` that shows the process's memory. The process's own shows none once its main
+/// thread has ended, and then it is that of another thread.
+pub fn process_folder(pid: u32) -> PathBuf {
+    let own = PathBuf::from(format!("/proc/{pid}"));
+    let has_memory = |folder: &PathBuf| {
+        fs::read(folder.join("statm")).is_ok_and(|pages| !pages.starts_with(b"0 "))
+    };
+    if has_memory(&own) {
+        return own;
+    }
+    let threads = fs::read_dir(own.join("task")).into_iter().flatten();
+    threads
+        .flatten()
+        .map(|thread| Path::new("/proc").join(thread.file_name()))
+        .find(has_memory)
+        .unwrap_or(own)
+}
+
 pub fn mappings(pid: u32) -> io::Result<Vec<Mapping>> {
-    Ok(fs::read(format!("/proc/{pid}/maps"))?
+    Ok(fs::read(process_folder(pid).join("maps"))?
         .split(|&byte| byte == b'\n')
         .filter_map(parse)
         .collect())

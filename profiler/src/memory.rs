@@ -2,6 +2,8 @@
 
 use std::{fs::File, io, os::unix::fs::FileExt};
 
+use crate::maps::process_folder;
+
 /// An address space. Every method gives `None` where the memory is not mapped.
 pub trait Memory {
     fn read(&self, address: u64, into: &mut [u8]) -> Option<()>;
@@ -34,7 +36,7 @@ pub struct ProcessMemory(File);
 
 impl ProcessMemory {
     pub fn open(pid: u32) -> io::Result<Self> {
-        File::open(format!("/proc/{pid}/mem")).map(Self)
+        File::open(process_folder(pid).join("mem")).map(Self)
     }
 }
 

@@ -17,7 +17,7 @@ use super::{
 };
 use crate::output::warn;
 
-/// Frames are named from the process's memory, so a sample is lost if the process ends within this.
+/// This is also how long it may take to notice that a process has become another program.
 const DRAIN_EVERY: Duration = Duration::from_millis(50);
 /// At a high rate the kernel's buffer is emptied sooner, after this many samples of a thread. It
 /// has room for 250 of the deepest stacks, and for 60 native samples.
@@ -85,11 +85,11 @@ impl<'a> Recorder<'a> {
     /// Adds what has been sampled. Gives false once the process has ended or has become another
     /// program.
     pub fn tick(&mut self, recorded: &mut Recorded) -> Result<bool> {
+        let is_intact = self.target.is_intact();
         let stacks = self.sampler.stacks(&self.target);
         let losses = &mut recorded.losses;
         losses.dropped += self.sampler.take_dropped();
-        if !self.target.is_intact() {
-            losses.unreadable += stacks.iter().flatten().map(|(_, count)| count).sum::<u64>();
+        if stacks.is_err() && !self.target.is_intact() {
             return Ok(false);
         }
         let stacks = stacks.map_err(|error| {
@@ -119,7 +119,7 @@ impl<'a> Recorder<'a> {
         if !self.trial.is_settled {
             self.review_way(has_frames, without_frames)?;
         }
-        Ok(true)
+        Ok(is_intact)
     }
 
     fn review_way(&mut self, has_frames: bool, without_frames: u64) -> Result<()> {

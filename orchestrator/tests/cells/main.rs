@@ -4,6 +4,7 @@ mod archive;
 mod blessing;
 mod breakdowns;
 mod builds;
+mod collapsed;
 mod diff;
 mod docker;
 mod facts;
@@ -17,6 +18,7 @@ mod languages;
 mod locks;
 mod machines;
 mod mutations;
+mod naming;
 mod native;
 mod outcomes;
 mod overwriting;
@@ -66,6 +68,7 @@ const GROUPS: &[(&str, Trials)] = &[
     ("profilers", profilers::TRIALS),
     ("record", record::TRIALS),
     ("record", recording::TRIALS),
+    ("record", naming::TRIALS),
 ];
 
 /// Ignored unless they are asked for, as `./dev test --all` does.
@@ -128,6 +131,13 @@ fn trial(name: String, arch: String, test: impl FnOnce() + Send + 'static) -> Tr
     {
         return Trial::ignorable_test(name, move || {
             Ok(Completion::ignored_with(format!("{tool} is not installed")))
+        });
+    }
+    // These start no guest, so they need nothing that `doctor` looks for.
+    if name.starts_with("record::") {
+        return Trial::test(name, move || {
+            test();
+            Ok(())
         });
     }
     let needs_docker = ["docker::", "images::"]

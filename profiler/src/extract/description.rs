@@ -3,7 +3,7 @@
 use super::{
     error::ExtractError, eval_loop::EvalLoop, table::Field, values::Values, ways::StatePointer,
 };
-use crate::{Route, Source, elf::Binary};
+use crate::{Route, Source, elf::Binary, lock::Lock};
 
 /// What holds for every build of a runtime.
 pub(crate) struct Description {
@@ -62,6 +62,7 @@ pub(crate) struct Routes {
     pub innermost: Route,
     pub gc: Route,
     pub gc_mask: u64,
+    pub lock: Lock,
 }
 
 impl<L: 'static> Extracted<L> {

@@ -54,6 +54,7 @@ impl Program {
                 innermost: routes.innermost,
                 gc: routes.gc,
                 gc_mask: routes.gc_mask,
+                lock: Some(routes.lock),
                 layout: planned.layout,
                 link_base: binary.link_base(),
                 eval_loop: eval_loop.clone(),

@@ -47,8 +47,8 @@ pub(crate) fn recognise(binary: &Binary<'_>) -> Option<&'static Registration> {
         .find(|reader| binary.export(reader.description.marker).is_some())
 }
 
-/// Names raw frames. It remembers what it has read, so it must not outlive a batch
-/// of samples: the interpreter frees code objects and reuses their addresses.
+/// Names raw frames. It remembers what it has read, so it serves only one moment of the
+/// process: the interpreter frees code objects and reuses their addresses.
 pub(crate) struct Symbolizer<'a>(Box<dyn FrameNamer + 'a>);
 
 impl Symbolizer<'_> {
@@ -110,7 +110,13 @@ macro_rules! readers {
                 }
             }
 
-            pub fn bpf_offsets(&self) -> &[u8] {
+            pub fn runtime(&self) -> Runtime {
+                match self {
+                    $(Self::$variant(_) => Runtime::$variant,)*
+                }
+            }
+
+            pub fn bpf_offsets(&self) -> Vec<u8> {
                 match self {
                     $(Self::$variant(layout) => layout.bpf_offsets(),)*
                 }

@@ -20,8 +20,8 @@ pub(super) trait Reader: Sized {
     #[cfg(feature = "inspect")]
     fn extract(extractor: &mut Extractor<'_>) -> Result<Extracted<Self>, ExtractError>;
 
-    /// The bytes that the eBPF program finds in the `walk` field of its plan.
-    fn bpf_offsets(&self) -> &[u8];
+    /// The bytes that the eBPF program finds in the `offsets` field of its plan.
+    fn bpf_offsets(&self) -> Vec<u8>;
 
     /// Walks outwards from the frame `innermost`, as the eBPF program does.
     fn walk(&self, memory: &impl Memory, thread_state: u64, innermost: u64) -> Walked;

@@ -1,7 +1,7 @@
 //! A blueprint bound to one process: all that it takes to walk its threads in any copy of its
 //! memory.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
@@ -31,16 +31,16 @@ pub(super) struct Registers {
 
 impl Binding {
     /// Samples one thread, as `sample` in `bpf/sampler.c` does in the kernel.
-    pub(super) fn walk(
-        &self,
-        blueprint: &Blueprint,
-        memory: &impl Memory,
-        thread: Registers,
-    ) -> RawSample {
+    fn walk(&self, blueprint: &Blueprint, memory: &impl Memory, thread: Registers) -> RawSample {
         let state = self
             .thread_state
             .follow(memory, thread.thread_pointer, self.bias)
             .unwrap_or(0);
+        let held_with = match blueprint.lock {
+            Some(lock) => lock.held_with(memory, state, self.bias),
+            None => Some(state),
+        };
+        let state = held_with.unwrap_or(state);
         let walked = match blueprint.innermost.follow(memory, state, self.bias) {
             Some(innermost) => blueprint.layout.walk(memory, state, innermost),
             None => Walked {
@@ -48,10 +48,11 @@ impl Binding {
                 ending: Ending::Whole,
             },
         };
-        let in_gc = blueprint
-            .gc
-            .follow(memory, state, self.bias)
-            .is_some_and(|word| word & blueprint.gc_mask != 0);
+        let in_gc = held_with.is_some()
+            && blueprint
+                .gc
+                .follow(memory, state, self.bias)
+                .is_some_and(|word| word & blueprint.gc_mask != 0);
         RawSample {
             tid: thread.tid,
             thread_state: state,
@@ -62,46 +63,47 @@ impl Binding {
         }
     }
 
-    /// Names a batch of samples. Equal ones are named once, and come with their count.
+    /// `names` has the objects that the frames refer to, as they were when the sample was taken.
     pub(super) fn symbolize(
         &self,
         blueprint: &Blueprint,
+        names: &impl Memory,
+        raw: &RawSample,
+        place: Place,
+        identity: Option<u64>,
+    ) -> Sample {
+        let mut symbolizer = blueprint.layout.symbolizer(names, self.bias);
+        Sample {
+            pid: self.pid,
+            tid: raw.tid,
+            identity,
+            place,
+            stack: symbolizer.stack(&raw.walked, raw.thread_state != 0 && raw.in_gc),
+        }
+    }
+
+    /// Walks and names a thread that stays stopped in the meantime.
+    pub(super) fn sample(
+        &self,
+        blueprint: &Blueprint,
         memory: &impl Memory,
-        batch: impl IntoIterator<Item = (RawSample, Place)>,
-    ) -> Vec<(Sample, u32)> {
-        let mut alike = BTreeMap::<_, u32>::new();
-        for (raw, place) in batch {
-            *alike
-                .entry((raw.tid, raw.thread_state, place, raw.in_gc, raw.walked))
-                .or_default() += 1;
-        }
-        let mut symbolizer = blueprint.layout.symbolizer(memory, self.bias);
-        let mut identities = HashMap::new();
-        let identify = |state| {
-            blueprint
-                .identity
-                .follow(memory, state, self.bias)
-                .unwrap_or(0)
-        };
-        let mut named = Vec::new();
-        for ((tid, state, place, in_gc, walked), count) in alike {
-            let identity = match state {
-                0 => None,
-                _ => Some(*identities.entry(state).or_insert_with(|| identify(state))),
-            };
-            let stack = symbolizer.stack(&walked, state != 0 && in_gc);
-            named.push((
-                Sample {
-                    pid: self.pid,
-                    tid,
-                    identity,
-                    place,
-                    stack,
-                },
-                count,
-            ));
-        }
-        named
+        thread: Registers,
+        place: Place,
+    ) -> Sample {
+        let raw = self.walk(blueprint, memory, thread);
+        let identity = self.identity(blueprint, memory, raw.thread_state);
+        self.symbolize(blueprint, memory, &raw, place, identity)
+    }
+
+    /// What the interpreter's own accessor returns on the thread with this state.
+    pub(super) fn identity(
+        &self,
+        blueprint: &Blueprint,
+        memory: &impl Memory,
+        state: u64,
+    ) -> Option<u64> {
+        let identity = || blueprint.identity.follow(memory, state, self.bias);
+        (state != 0).then(|| identity().unwrap_or(0))
     }
 
     /// What each probe finds, by the fact that it tests. A probe that starts at the thread state is

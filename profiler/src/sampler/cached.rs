@@ -1,4 +1,4 @@
-//! Spares system calls while a batch of samples is named, which reads many small fields that lie
+//! Spares system calls while a stopped thread is sampled, which reads many small fields that lie
 //! close.
 
 use std::{
@@ -11,8 +11,8 @@ use crate::Memory;
 /// This size divides a page, so a block is mapped whole or not at all.
 const BLOCK: usize = 512;
 
-/// A cache of reads. It does not see later writes, so it serves only samples that were taken before
-/// it was made.
+/// A cache of reads. It does not see later writes, so it serves only while a thread stays
+/// stopped.
 pub(super) struct Cached<'a, M> {
     source: &'a M,
     blocks: RefCell<BTreeMap<u64, Vec<u8>>>,

@@ -1,6 +1,6 @@
 //! Loads the eBPF sampler, feeds it plans and collects its samples.
 
-use std::{collections::BTreeMap, error::Error, fmt, fs, iter, mem, os::unix::fs::MetadataExt};
+use std::{collections::BTreeSet, error::Error, fmt, fs, iter, mem, os::unix::fs::MetadataExt};
 
 use aya::{
     Ebpf, EbpfLoader,
@@ -12,46 +12,27 @@ use aya::{
         },
     },
 };
-use bytemuck::{Pod, Zeroable};
 
 use super::{
-    error::SamplerError,
-    plan::BpfPlan,
-    sample::{RawSample, Sample},
-    stopping::have_thread_pointer_noted,
-    target::Target,
+    batch::Batch, error::SamplerError, plan::BpfPlan, sample::Sample,
+    stopping::have_thread_pointer_noted, target::Target,
 };
-use crate::{
-    Arch,
-    frame::{Ending, Walked},
-};
+use crate::{Arch, Runtime};
 
 static OBJECT: &[u8] = aya::include_bytes_aligned!("../../bpf/sampler.o");
+/// The size of the map `samples`.
+const BUFFER_BYTES: usize = 16 << 20;
 
-/// `struct sample` in `bpf/sample.h`, up to its frames.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct Header {
-    tid: u32,
-    pid: u32,
-    thread_state: u64,
-    user_ip: u64,
-    in_kernel: u8,
-    in_gc: u8,
-    ending: u8,
-    unused: u8,
-    count: u32,
-}
-
-/// Samples processes of one runtime and one pid namespace.
+/// Samples processes of one pid namespace.
 pub struct EbpfSampler {
     programs: Ebpf,
     plans: HashMap<MapData, u32, [u8; size_of::<BpfPlan>()]>,
     pub(super) samples: RingBuf<MapData>,
     dropped: PerCpuArray<MapData, u64>,
     dropped_and_reported: u64,
-    /// The kernel empties a program array when its last descriptor closes.
-    _walker: ProgramArray<MapData>,
+    walkers: ProgramArray<MapData>,
+    /// The verifier takes its time, so a runtime's walker is loaded only once it is needed.
+    loaded: BTreeSet<Runtime>,
     clocks: Vec<PerfEventLinkId>,
 }
 
@@ -94,8 +75,11 @@ impl EbpfSampler {
         // The kernel's own device numbers are packed otherwise than those of `stat`.
         let device =
             u64::from(rustix::fs::major(device)) << 20 | u64::from(rustix::fs::minor(device));
+        let processors = aya::util::online_cpus().map_err(|(_, error)| unavailable(error))?;
+        let last_processor = processors.into_iter().max().unwrap_or(0);
         let mut programs = EbpfLoader::new()
             .btf(None)
+            .map_max_entries("walks", last_processor + 1)
             .override_global("tpbase", &tpbase, true)
             .override_global("namespace_device", &device, true)
             .override_global("namespace_inode", &inode, true)
@@ -103,25 +87,39 @@ impl EbpfSampler {
             .override_global("has_task_registers", &has_task_registers, true)
             .load(object)
             .map_err(unavailable)?;
-        let mut walker: ProgramArray<_> = take_map(&mut programs, "walker")?;
-        if let Some(target) = target {
-            let program = verify(&mut programs, target.blueprint.layout.bpf_program())?;
-            let descriptor = program.fd().map_err(unavailable)?;
-            walker.set(0, descriptor, 0).map_err(unavailable)?;
-        }
-        verify(&mut programs, "sample")?;
-        Ok(Self {
+        let mut sampler = Self {
             plans: take_map(&mut programs, "plans")?,
             samples: take_map(&mut programs, "samples")?,
             dropped: take_map(&mut programs, "dropped")?,
             dropped_and_reported: 0,
-            _walker: walker,
+            walkers: take_map(&mut programs, "walkers")?,
+            loaded: BTreeSet::new(),
             clocks: Vec::new(),
             programs,
-        })
+        };
+        if let Some(target) = target {
+            sampler.load_walker(target)?;
+        }
+        verify(&mut sampler.programs, "sample")?;
+        Ok(sampler)
+    }
+
+    pub(super) fn load_walker(&mut self, target: &Target) -> Result<(), SamplerError> {
+        let layout = &target.blueprint.layout;
+        if !self.loaded.contains(&layout.runtime()) {
+            let program = verify(&mut self.programs, layout.bpf_program())?;
+            let descriptor = program.fd().map_err(unavailable)?;
+            let index = layout.runtime() as u32;
+            self.walkers
+                .set(index, descriptor, 0)
+                .map_err(unavailable)?;
+            self.loaded.insert(layout.runtime());
+        }
+        Ok(())
     }
 
     pub fn watch(&mut self, target: &Target) -> Result<(), SamplerError> {
+        self.load_walker(target)?;
         have_thread_pointer_noted(target.pid());
         self.follow(target.binding.pid, target.plan())
     }
@@ -177,19 +175,22 @@ impl EbpfSampler {
         total - mem::replace(&mut self.dropped_and_reported, total)
     }
 
-    /// The samples since the last call, each with its count. Names are read now, so the targets
-    /// must still live.
-    pub fn drain(&mut self, targets: &[Target]) -> Vec<(Sample, u32)> {
-        let mut by_pid: BTreeMap<u32, Vec<RawSample>> = BTreeMap::new();
-        while let Some(record) = self.samples.next() {
-            if let Some((pid, sample)) = parse(&record) {
-                by_pid.entry(pid).or_default().push(sample);
-            }
+    /// The samples of `targets` since the last call, each with its count. They hold all that their
+    /// names need, so a target may have ended. The samples of other processes are discarded.
+    pub fn drain<'a>(
+        &mut self,
+        targets: impl IntoIterator<Item = &'a Target<'a>>,
+    ) -> Vec<(Sample, u32)> {
+        let mut batch = Batch::of(targets);
+        // A busy machine may fill the buffer as fast as it is emptied.
+        let mut bytes = 0;
+        while bytes < BUFFER_BYTES
+            && let Some(record) = self.samples.next()
+        {
+            bytes += record.len();
+            batch.add(&record);
         }
-        let batches = targets
-            .iter()
-            .filter_map(|target| Some(target.symbolize(by_pid.remove(&target.binding.pid)?)));
-        batches.flatten().collect()
+        batch.into_samples()
     }
 }
 
@@ -225,24 +226,6 @@ pub fn perf_needs_admin() -> bool {
     level.trim().parse().is_ok_and(|level: i32| level > 2)
         && open() < 0
         && std::io::Error::last_os_error().raw_os_error() == Some(libc::EACCES)
-}
-
-pub(super) fn parse(record: &[u8]) -> Option<(u32, RawSample)> {
-    let (header, frames) = record.split_at_checked(size_of::<Header>())?;
-    let header: Header = bytemuck::pod_read_unaligned(header);
-    let ending = *[Ending::Whole, Ending::Cut, Ending::Broken].get(usize::from(header.ending))?;
-    let sample = RawSample {
-        tid: header.tid,
-        thread_state: header.thread_state,
-        user_ip: header.user_ip,
-        in_kernel: header.in_kernel != 0,
-        in_gc: header.in_gc != 0,
-        walked: Walked {
-            frames: bytemuck::try_cast_slice(frames).ok()?.to_vec(),
-            ending,
-        },
-    };
-    Some((header.pid, sample))
 }
 
 fn take_map<T: TryFrom<Map, Error = MapError>>(

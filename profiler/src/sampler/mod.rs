@@ -1,19 +1,23 @@
 //! Takes samples of live processes.
 
+mod batch;
 mod bind;
 mod binding;
 mod cached;
+mod copied;
 mod ebpf;
 mod error;
 mod kept;
+mod module_file;
 mod native;
 mod plan;
+mod record;
 mod sample;
 mod snapshot;
 mod stopping;
 mod target;
 
-pub use crate::maps::{Mapping, mappings};
+pub use crate::maps::{Mapping, mappings, process_folder};
 pub use crate::place::Place;
 pub use ebpf::{EbpfSampler, perf_needs_admin};
 pub use error::SamplerError;

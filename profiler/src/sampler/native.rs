@@ -1,11 +1,12 @@
 //! Reads the samples that come with registers and stack memory, which `bpf/native.h` writes.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 
 use super::{
-    ebpf::{EbpfSampler, parse},
+    ebpf::EbpfSampler,
     error::SamplerError,
     plan::BpfPlan,
+    record::Record,
     stopping::have_thread_pointer_noted,
     target::{Target, own_id},
 };
@@ -17,9 +18,8 @@ use crate::{
     runtime::Symbolizer,
 };
 
-/// `struct native` has this many words before its copy of the stack.
+/// `struct native` has this many words between its kind and its copy of the stack.
 const HEADER_WORDS: usize = 2 + 34;
-const RECORD_BYTES: usize = 8 * HEADER_WORDS + (64 << 10);
 const END_OF_CALL: RawFrame = RawFrame {
     code: 0,
     position: 0,
@@ -60,6 +60,9 @@ impl EbpfSampler {
     /// From now on the process's samples are for [`Self::drain_native`] alone.
     pub fn watch_native(&mut self, pid: u32, target: Option<&Target>) -> Result<(), SamplerError> {
         let own_pid = own_id(pid).map_err(|source| SamplerError::Process { pid, source })?;
+        if let Some(target) = target {
+            self.load_walker(target)?;
+        }
         have_thread_pointer_noted(pid);
         self.follow(
             own_pid,
@@ -73,31 +76,31 @@ impl EbpfSampler {
     /// Moves the samples since the last call to `into`. Each is a native record, followed by the
     /// ordinary record of the same thread.
     pub fn drain_native(&mut self, target: Option<&Target>, into: &mut Recording) {
-        let mut symbolizer = target.map(|target| {
-            target
-                .blueprint
-                .layout
-                .symbolizer(&target.memory, target.binding.bias)
-        });
         let mut waiting = HashMap::new();
-        let mut named = BTreeMap::new();
         while let Some(record) = self.samples.next() {
-            if record.len() == RECORD_BYTES {
-                waiting.extend(read(&record, into).map(|sample| (sample.tid, sample)));
-            } else if let Some((_, raw)) = parse(&record)
-                && let Some(sample) = waiting.remove(&raw.tid)
-            {
-                let interpreted = symbolizer.as_mut().map(|symbolizer| {
-                    named
-                        .entry(raw.walked)
-                        .or_insert_with_key(|walked| name(symbolizer, walked))
-                        .clone()
-                });
-                into.samples.push(Sample {
-                    in_kernel: raw.in_kernel,
-                    interpreted: interpreted.unwrap_or_default(),
-                    ..sample
-                });
+            match Record::parse(&record) {
+                Some(Record::Native(bytes)) => {
+                    waiting.extend(read(bytes, into).map(|sample| (sample.tid, sample)));
+                }
+                Some(Record::Interpreted { raw, copies, .. }) => {
+                    let Some(sample) = waiting.remove(&raw.tid) else {
+                        continue;
+                    };
+                    let interpreted = target.map(|target| {
+                        let names = target.copied(copies);
+                        let layout = &target.blueprint.layout;
+                        name(
+                            &mut layout.symbolizer(&names, target.binding.bias),
+                            &raw.walked,
+                        )
+                    });
+                    into.samples.push(Sample {
+                        in_kernel: raw.in_kernel,
+                        interpreted: interpreted.unwrap_or_default(),
+                        ..sample
+                    });
+                }
+                None => {}
             }
         }
     }

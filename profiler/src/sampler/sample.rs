@@ -15,6 +15,7 @@ pub struct Sample {
     pub place: Place,
     pub stack: Stack,
 }
+
 /// A sample as the eBPF program or the Rust walker gives it.
 #[derive(Clone)]
 pub(super) struct RawSample {

@@ -137,12 +137,11 @@ impl Snapshot {
         memory: &impl Memory,
         identity: u64,
     ) -> Replayed {
-        let walked = self
-            .threads
-            .iter()
-            .map(|&(thread, place)| (binding.walk(blueprint, memory, thread), place));
+        let sample = |&(thread, place)| (binding.sample(blueprint, memory, thread, place), 1);
+        let mut samples: Vec<_> = self.threads.iter().map(sample).collect();
+        samples.sort();
         Replayed {
-            samples: binding.symbolize(blueprint, memory, walked),
+            samples,
             probes: binding.probes(blueprint, memory, identity),
         }
     }

@@ -1,9 +1,10 @@
 //! Samples without eBPF: stops each running thread for a moment and walks it in Rust.
 
-use std::{collections::HashMap, fs, io, iter, ptr};
+use std::{collections::HashMap, fs, io, ptr};
 
 use super::{
     binding::Registers,
+    cached::Cached,
     error::SamplerError,
     sample::Sample,
     target::{Target, own_id},
@@ -45,7 +46,7 @@ impl StoppingSampler {
             let periods = used / self.period_nanoseconds;
             let before = self.periods_sampled.insert(tid, periods).unwrap_or(periods);
             if periods > before {
-                weights.push((tid, (periods - before) as usize));
+                weights.push((tid, (periods - before) as u32));
             }
         }
         sample_threads(target, weights)
@@ -64,22 +65,25 @@ pub fn sample_by_stopping(target: &Target) -> Result<Vec<(Sample, u32)>, Sampler
 /// `weights` has each thread's id, and how many times its sample counts.
 fn sample_threads(
     target: &Target,
-    weights: impl IntoIterator<Item = (u32, usize)>,
+    weights: impl IntoIterator<Item = (u32, u32)>,
 ) -> Result<Vec<(Sample, u32)>, SamplerError> {
     let mut batch = Vec::new();
     for (tid, weight) in weights {
         match Stopped::with_registers(tid) {
             Ok((_stopped, thread)) => {
+                // Once the thread runs again, it may free the functions that it was in.
+                let memory = Cached::new(&target.memory);
+                let place = target.place(thread.instruction_pointer, false);
                 let sample = target
                     .binding
-                    .walk(target.blueprint, &target.memory, thread);
-                batch.extend(iter::repeat_n(sample, weight));
+                    .sample(target.blueprint, &memory, thread, place);
+                batch.push((sample, weight));
             }
             Err(_) if !is_running(target.pid(), tid) => {}
             Err(source) => return Err(SamplerError::Stop { tid, source }),
         }
     }
-    Ok(target.symbolize(batch))
+    Ok(batch)
 }
 
 fn nanoseconds_used(pid: u32, tid: u32) -> io::Result<u64> {

@@ -3,12 +3,8 @@
 use std::{collections::BTreeMap, fs, io, path::Path};
 
 use super::{
-    bind::bind,
-    binding::Binding,
-    cached::Cached,
-    error::SamplerError,
+    bind::bind, binding::Binding, copied::Copied, error::SamplerError, module_file::ModuleFile,
     plan::BpfPlan,
-    sample::{RawSample, Sample},
 };
 use crate::{
     Blueprint, Memory, ProcessMemory, Way,
@@ -23,6 +19,7 @@ pub struct Target<'a> {
     pub(super) blueprint: &'a Blueprint,
     pub(super) binding: Binding,
     pub(super) memory: ProcessMemory,
+    file: ModuleFile,
     way: &'static str,
     /// Which of the blueprint's ways is in use.
     pub(super) way_index: usize,
@@ -66,6 +63,7 @@ impl<'a> Target<'a> {
                 thread_state,
             },
             memory,
+            file: ModuleFile::open(pid, module, &mappings),
             way,
             way_index: way_index.unwrap_or_default(),
             mappings,
@@ -98,13 +96,14 @@ impl<'a> Target<'a> {
         BpfPlan::new(self.blueprint, self.binding.bias, self.binding.thread_state)
     }
 
-    pub(super) fn symbolize(&self, batch: Vec<RawSample>) -> Vec<(Sample, u32)> {
-        let placed = batch.into_iter().map(|raw| {
-            let place = self.place(raw.user_ip, raw.in_kernel);
-            (raw, place)
-        });
-        self.binding
-            .symbolize(self.blueprint, &Cached::new(&self.memory), placed)
+    /// The process's id in its own pid namespace, which is the one that its samples bear.
+    pub fn own_pid(&self) -> u32 {
+        self.binding.pid
+    }
+
+    /// The memory from which a sample with these copies is named.
+    pub(super) fn copied<'b>(&'b self, copies: &'b [u8]) -> impl Memory + 'b {
+        Copied::new(copies, &self.file, &self.memory)
     }
 
     pub(super) fn place(&self, user_ip: u64, in_kernel: bool) -> Place {

@@ -149,7 +149,7 @@ pub(super) fn extract(
             });
             Ok(Planned {
                 state_pointers: key.into_iter().chain(thread_locals.clone()).collect(),
-                routes: planning::routes(values, runtime.start)?,
+                routes: planning::routes(values, release, runtime.start)?,
                 layout: planning::layout(values, release)?,
             })
         }),

@@ -20,6 +20,33 @@ pub(crate) struct CpythonLayout {
     pub(super) str_compact_data: u32,
 }
 
+impl CpythonLayout {
+    /// `struct cpython_names` in `bpf/cpython.h`.
+    pub(super) fn bpf_names(&self) -> [u32; 12] {
+        let code = &self.code;
+        let last_pointer = code.name.max(code.filename).max(code.line_table);
+        let code_size = match code.inline {
+            Some(inline) => inline.start,
+            None => last_pointer.saturating_add(8),
+        };
+        let thread_copies = code.inline.and_then(|inline| inline.thread_copies);
+        [
+            code_size,
+            code.name,
+            code.filename,
+            code.line_table,
+            thread_copies.unwrap_or(0),
+            self.size,
+            self.bytes_data,
+            self.str_length,
+            self.str_state,
+            self.str_kind_bit,
+            self.str_ascii_data,
+            self.str_compact_data,
+        ]
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct CodeObjectLayout {
     pub(super) name: u32,

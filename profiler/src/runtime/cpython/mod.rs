@@ -8,6 +8,10 @@
 //! 3.15 a second thread-local replaces the key. `facts.rs` finds these variables by evaluating
 //! the exported functions that read them.
 //!
+//! A thread has one more state for each subinterpreter that it enters. From 3.12 the key follows it
+//! there. Before that the key stays with the first state, and the one that runs is known only as the
+//! holder of the GIL, `_PyRuntime.gilstate.tstate_current`. The two have the same `thread_id`.
+//!
 //! # From the thread state to its frames
 //!
 //! Frames form a linked list, from the innermost to the outermost. Each points to its caller and
@@ -80,8 +84,12 @@ impl Reader for CpythonLayout {
         facts::extract(extractor)
     }
 
-    fn bpf_offsets(&self) -> &[u8] {
-        bytemuck::bytes_of(&self.walk)
+    fn bpf_offsets(&self) -> Vec<u8> {
+        [
+            bytemuck::bytes_of(&self.walk),
+            bytemuck::cast_slice(&self.bpf_names()),
+        ]
+        .concat()
     }
 
     fn walk(&self, memory: &impl Memory, _thread_state: u64, innermost: u64) -> Walked {

@@ -8,6 +8,7 @@ use super::{
 use crate::{
     Route,
     extract::{ExtractError, Routes, Values, table::Release},
+    lock::Lock,
 };
 
 /// The eBPF step reads a frame at once, and that read has to stay below `RECORD_SIZE` in
@@ -15,10 +16,16 @@ use crate::{
 const MAX_RECORD_SIZE: u32 = 248;
 /// This is `FRAME_OWNED_BY_CSTACK`, and `FRAME_OWNED_BY_INTERPRETER` from 3.14.
 const FIRST_SHIM_OWNER: u32 = 3;
+/// This is the bit `active` of a thread state's `_status`.
+const STATUS_ACTIVE: u64 = 1 << 4;
 const IMPORTS_MODULES: &str = "cpython.interpreter.imports_modules";
 
 /// `runtime` is the address of `_PyRuntime`.
-pub(super) fn routes(values: Values<'_>, runtime: u64) -> Result<Routes, ExtractError> {
+pub(super) fn routes(
+    values: Values<'_>,
+    release: Release,
+    runtime: u64,
+) -> Result<Routes, ExtractError> {
     let in_interpreter = |fact| {
         Some(Route::from_thread(&[
             values.number("cpython.thread_state.interpreter")?,
@@ -46,6 +53,27 @@ pub(super) fn routes(values: Values<'_>, runtime: u64) -> Result<Routes, Extract
         innermost: Route::from_thread(cframe.as_slice()).then(&[current_frame.into()]),
         gc_mask: if gc.is_some() { u32::MAX.into() } else { 0 },
         gc: gc.unwrap_or(Route::from_thread(&[])),
+        lock: lock(values, release, runtime)?,
+    })
+}
+
+/// These fields keep their place within a minor version, or their distance from one that is a fact.
+fn lock(values: Values<'_>, release: Release, runtime: u64) -> Result<Lock, ExtractError> {
+    if release >= 3_12 {
+        // `_status` follows `interp`, and from 3.13 `eval_breaker` lies between them.
+        let distance = if release == 3_12 { 8 } else { 16 };
+        let interpreter = values.required("cpython.thread_state.interpreter")?;
+        return Ok(Lock::Flag {
+            route: Route::from_thread(&[interpreter.wrapping_add(distance)]),
+            mask: STATUS_ACTIVE,
+        });
+    }
+    // `tstate_current` comes before the key in `_PyRuntime.gilstate`, where 3.8 has a field more.
+    let distance = if release == 3_08 { 28 } else { 20 };
+    let key = runtime.wrapping_add_signed(values.required("cpython.auto_tls_key")?);
+    Ok(Lock::Holder {
+        route: Route::from_global(key.wrapping_sub(distance)),
+        thread_id: Some(if release == 3_11 { 152 } else { 176 }),
     })
 }
 

@@ -72,13 +72,11 @@ impl<M: Memory> CpythonNamer<'_, M> {
         };
         let first_line = memory.field::<4>(raw.code, at.first_line)? as u32;
         let line = match u64::try_from(offset) {
-            Ok(offset) => {
-                let table = self.bytes(memory.word(raw.code, at.line_table)?)?;
-                self.at
-                    .line_table
-                    .line(&table, first_line, offset)
-                    .unwrap_or(0)
-            }
+            // A table that is too long to be copied may be gone, which costs only the line.
+            Ok(offset) => self
+                .bytes(memory.word(raw.code, at.line_table)?)
+                .and_then(|table| self.at.line_table.line(&table, first_line, offset))
+                .unwrap_or(0),
             Err(_) => first_line,
         };
         let function = self.string(memory.word(raw.code, at.name)?)?;

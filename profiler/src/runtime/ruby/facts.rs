@@ -131,7 +131,15 @@ pub(super) fn extract(
     })?;
     extractor.decoded(&LAST_OPERATOR, last_operator.cast_signed());
 
-    let globals = Globals { vm, names };
+    let running_ec = match variables {
+        StateVariables::WithOneLock { global, .. } => Some(global),
+        StateVariables::WithRactors { .. } => None,
+    };
+    let globals = Globals {
+        vm,
+        names,
+        running_ec,
+    };
     Ok(Extracted {
         version,
         plan: Box::new(move |values| {

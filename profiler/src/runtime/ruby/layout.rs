@@ -19,6 +19,30 @@ pub(crate) struct RubyLayout {
     pub(super) folds_internal: bool,
 }
 
+impl RubyLayout {
+    /// `struct ruby_names` in `bpf/ruby_names.h`, after its first field.
+    pub(super) fn bpf_names(&self) -> [u32; 13] {
+        let Self { iseq, objects, .. } = self;
+        // No field that is read lies after the line index.
+        let body_size = iseq.line_index.saturating_add(8);
+        [
+            self.last_operator_id as u32,
+            iseq.body,
+            body_size,
+            iseq.encoded,
+            iseq.path,
+            iseq.label,
+            iseq.line_entries,
+            iseq.line_entry_size,
+            iseq.line_index,
+            objects.string_length,
+            objects.string_pointer,
+            objects.string_embedded,
+            objects.array_pointer,
+        ]
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct IseqLayout {
     pub(super) body: u32,

@@ -77,8 +77,13 @@ impl Reader for RubyLayout {
         facts::extract(extractor)
     }
 
-    fn bpf_offsets(&self) -> &[u8] {
-        bytemuck::bytes_of(&self.walk)
+    fn bpf_offsets(&self) -> Vec<u8> {
+        [
+            bytemuck::bytes_of(&self.walk),
+            &self.names.to_le_bytes(),
+            bytemuck::cast_slice(&self.bpf_names()),
+        ]
+        .concat()
     }
 
     fn walk(&self, memory: &impl Memory, thread_state: u64, innermost: u64) -> Walked {

@@ -8,12 +8,15 @@ use super::{
 use crate::{
     Route,
     extract::{ExtractError, Routes, Values, table::Release},
+    lock::Lock,
 };
 
 /// The file addresses of the variables that lead to the collector and to the names of ids.
 pub(super) struct Globals {
     pub vm: u64,
     pub names: u64,
+    /// Only 2.7 has a global for the execution context that holds the VM's lock.
+    pub running_ec: Option<u64>,
 }
 
 pub(super) fn routes(values: Values<'_>, globals: &Globals) -> Result<Routes, ExtractError> {
@@ -25,7 +28,20 @@ pub(super) fn routes(values: Values<'_>, globals: &Globals) -> Result<Routes, Ex
         values.offset("ruby.thread.self")?,
     ]
     .map(i64::from);
+    let holder = match globals.running_ec {
+        Some(global) => Route::from_global(global),
+        None => {
+            // A thread's ractor is the field after `self`.
+            let [thread, object] = identity;
+            let running_ec = values.required("ruby.ractor.running_ec")?;
+            Route::from_thread(&[thread, object + 8, running_ec])
+        }
+    };
     Ok(Routes {
+        lock: Lock::Holder {
+            route: holder,
+            thread_id: None,
+        },
         identity: Route::from_thread(&identity),
         probes: ["ruby.vm.objspace", "ruby.objspace.gc_count"]
             .map(|fact| (fact.into(), gc_count))
