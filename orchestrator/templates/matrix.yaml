@@ -14,6 +14,10 @@ profilers:
     format: collapsed                   # or speedscope, pprof
     lacks: [thread-names]               # also: lines, c-frames
 
+# Your own application, unmodified, as a workload: --workload app
+# programs:
+#   app: { runtime: cpython, files: app, pip: [jinja2], arguments: [main.py] }
+
 kernels:
   "6.12": { debian: trixie }
 

@@ -7,12 +7,12 @@ from gevent import monkey
 # The standard library has to be patched before anything else imports it.
 monkey.patch_all()
 
-import socket  # noqa: E402
-import textwrap  # noqa: E402
+import socket
+import textwrap
 
-from gevent.pool import Pool  # noqa: E402
-from gevent.queue import Queue  # noqa: E402
-from gevent.server import StreamServer  # noqa: E402
+from gevent.pool import Pool
+from gevent.queue import Queue
+from gevent.server import StreamServer
 
 
 def serve(client: socket.socket, _address: object) -> None:

@@ -7,8 +7,10 @@ use std::{
 
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
+use stackproof_images::Tree;
 
 use crate::{
+    builds::cache,
     check,
     faults::wait_for,
     sandbox::{Ended, Sandbox, in_checkout},
@@ -41,6 +43,30 @@ pub const PYTHON: &str = "--backend docker --cell debian-trixie/python3.13/x86_6
 
 pub fn docker(words: &str) -> Ended {
     Ended::of(Command::new("docker").args(shlex::split(words).expect("closed quotes")))
+}
+
+/// An image in the engine, which is removed with this value.
+pub struct Imported(pub String);
+
+impl Imported {
+    /// `changes` are lines of a Dockerfile.
+    pub fn of(tree: &Tree, name: &str, changes: &[&str]) -> Self {
+        let image = Self(format!("{name}-under-test:{}", std::process::id()));
+        let mut import = Command::new("docker");
+        import
+            .arg("import")
+            .args(changes.iter().map(|change| format!("--change={change}")))
+            .args(["-", &image.0])
+            .stdin(tree.tar(&cache(), &[]).expect("a tar file"));
+        Ended::of(&mut import).exits(0);
+        image
+    }
+}
+
+impl Drop for Imported {
+    fn drop(&mut self) {
+        docker(&format!("image rm {}", self.0));
+    }
 }
 
 /// The names of the containers and of the images that the process has in the engine.

@@ -20,7 +20,7 @@ use stackproof_profiler::inspect::strip;
 
 use crate::{
     builds::{cache, in_conda},
-    docker::docker,
+    docker::Imported,
     sandbox::{Ended, Sandbox},
 };
 
@@ -215,19 +215,7 @@ fn with_builds(builds: &str, distro: &str) -> Sandbox {
 }
 
 fn engine_image() {
-    struct Imported(String);
-    impl Drop for Imported {
-        fn drop(&mut self) {
-            docker(&format!("image rm {}", self.0));
-        }
-    }
-    let image = Imported(format!("ruby-under-test:{}", std::process::id()));
-    Ended::of(
-        Command::new("docker")
-            .args(["import", "-", &image.0])
-            .stdin(tar(&musl("ruby", Platform::Amd64))),
-    )
-    .exits(0);
+    let image = Imported::of(&musl("ruby", Platform::Amd64), "ruby", &[]);
     let install =
         r#"ruby --disable-gems -e 'File.symlink("/usr/local/bin/ruby", "/bin/installed")'"#;
     let build = |name, rest: &str| {

@@ -23,6 +23,7 @@ mod native;
 mod outcomes;
 mod overwriting;
 mod profilers;
+mod programs;
 mod record;
 mod recording;
 mod reports;
@@ -66,6 +67,7 @@ const GROUPS: &[(&str, Trials)] = &[
     ("mutations", mutations::TRIALS),
     ("native", native::TRIALS),
     ("profilers", profilers::TRIALS),
+    ("programs", programs::TRIALS),
     ("record", record::TRIALS),
     ("record", recording::TRIALS),
     ("record", naming::TRIALS),
@@ -76,6 +78,7 @@ const SLOW_GROUPS: &[(&str, Trials)] = &[
     ("kernels", kernels::SLOW),
     ("images", images::SLOW),
     ("profilers", profilers::SLOW),
+    ("programs", programs::SLOW),
 ];
 
 fn main() -> std::process::ExitCode {
@@ -114,6 +117,7 @@ fn trial(name: String, arch: String, test: impl FnOnce() + Send + 'static) -> Tr
         ("::the_page", "chromium"),
         ("record::", "ruby"),
         ("record::", "python3"),
+        ("programs::", "python3"),
         ("images::", "docker-registry"),
         ("docker::", "docker"),
         ("::an_engine", "socat"),
@@ -122,7 +126,7 @@ fn trial(name: String, arch: String, test: impl FnOnce() + Send + 'static) -> Tr
         (name.contains(part) && find_tool(tool).is_none()).then_some(tool)
     };
     let profilers =
-        (name.starts_with("profilers::") && !profilers::folder().exists()).then_some("py-spy");
+        ((name.starts_with("profilers::") || name.contains("::py_spy")) && !profilers::folder().exists()).then_some("py-spy");
     if let Some(tool) = tools
         .iter()
         .find_map(lacks)
@@ -140,7 +144,7 @@ fn trial(name: String, arch: String, test: impl FnOnce() + Send + 'static) -> Tr
             Ok(())
         });
     }
-    let needs_docker = ["docker::", "images::"]
+    let needs_docker = ["docker::", "images::", "programs::"]
         .iter()
         .any(|group| name.starts_with(group));
     Trial::ignorable_test(name, move || {

@@ -87,7 +87,7 @@ pub fn folder() -> PathBuf {
         .join("stackproof/profilers")
 }
 
-fn binary(name: &str, version: &str) -> String {
+pub fn binary(name: &str, version: &str) -> String {
     folder()
         .join(format!("{name}-{version}/bin/{name}"))
         .display()
@@ -101,7 +101,7 @@ fn flag(name: &str, version: &str) -> String {
     )
 }
 
-fn result_of<'a>(cell: &'a Value, name: &str) -> &'a Value {
+pub fn result_of<'a>(cell: &'a Value, name: &str) -> &'a Value {
     let mut all = cell["profilers"].as_array().into_iter().flatten();
     all.find(|profiler| profiler["name"] == name)
         .unwrap_or_else(|| panic!("no {name} in {cell:#}"))

@@ -59,7 +59,7 @@ def _trace(frame: "FrameType", event: str, _: object) -> None:
         return
     callee = frame.f_code
     caller = frame.f_back
-    call: "tuple[object, ...]" = ("", "", 0)
+    call: tuple[object, ...] = ("", "", 0)
     if caller and caller.f_code.co_filename != __file__:
         call = (caller.f_code.co_name, caller.f_code.co_filename, caller.f_lineno or 0)
     call += (callee.co_name, callee.co_filename)
