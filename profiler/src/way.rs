@@ -13,6 +13,19 @@ pub struct Way {
     pub(crate) access: Access,
     /// The offsets of the pointer fields to follow from the variable's value.
     pub(crate) then: Vec<i64>,
+    /// The exported object that holds the pthread key, if the loader may move it.
+    #[serde(default)]
+    pub(crate) home: Option<Movable>,
+}
+
+/// An object that a library exports. If the executable refers to it too, the loader moves it there
+/// by a copy relocation, and the library's own stays unused.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Movable {
+    /// Where the object lies in the library's file.
+    pub address: u64,
+    /// The GOT slot in which the library finds the object's true address.
+    pub slot: u64,
 }
 
 /// How the variable that a way starts from is read.

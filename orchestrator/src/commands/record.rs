@@ -3,22 +3,14 @@
 use std::{ffi::OsString, path::PathBuf, time::Duration};
 
 use anyhow::{Context, Result, bail, ensure};
-use rustix::process::{Pid, Signal, kill_process};
-use tokio::{
-    process::{Child, Command},
-    time,
-};
 
 use crate::{
     formats::Format,
     interrupts::{Hangup, Interrupts},
     output::{count, warn},
-    recording::{Recorded, Recording, Settings, output, process},
+    recording::{Command, Recorded, Recording, Settings, output, process},
     verdict::{Exit, Untested},
 };
-
-/// The time that a command has to end when it is asked to.
-const GRACE: Duration = Duration::from_secs(2);
 
 #[derive(Debug, clap::Args)]
 #[group(skip)]
@@ -59,24 +51,25 @@ pub fn run(args: &Args) -> Result<Exit> {
     output::check_is_no_input(path, &args.command, args.pid)?;
     output::check_writable(path).with_context(unwritable)?;
 
-    let recording = Recording::new(Settings {
+    let mut recording = Recording::new(Settings {
         hertz: args.hertz,
         is_native: args.native,
         duration: args.duration,
-        is_starting: args.pid.is_none(),
+        follows_children: args.subprocesses,
     });
     let ended = tokio::runtime::Builder::new_current_thread()
         .enable_all()
         .build()?
-        .block_on(record(args, &recording));
-    let Recorded { profile, losses } = recording.finish();
+        .block_on(record(args, &mut recording));
+    let Recorded { profile, losses } = recording.into_recorded();
     losses.lines().into_iter().for_each(warn);
     if profile.samples() == 0 {
         ended?;
         let why = if losses.lines().is_empty() {
-            "no sample was taken: the process used no processor time while it was watched"
+            "no sample was taken: the process used too little processor time while it was watched"
         } else {
-            "no sample has frames: the process ran no Python or Ruby, or they could not be found"
+            "no sample has frames: either the busy threads were outside the interpreter, \
+             or the profiler cannot reach their state"
         };
         bail!(Untested(why.into()));
     }
@@ -87,34 +80,29 @@ pub fn run(args: &Args) -> Result<Exit> {
     ended.map(|()| Exit::Success)
 }
 
-async fn record(args: &Args, recording: &Recording) -> Result<()> {
+async fn record(args: &Args, recording: &mut Recording) -> Result<()> {
     let mut interrupts = Interrupts::listen()?;
     let mut hangup = Hangup::listen()?;
-    let mut child = None;
+    let mut command = None;
     if let [program, arguments @ ..] = args.command.as_slice() {
-        let started = Command::new(program)
-            .args(arguments)
-            .kill_on_drop(true)
-            .spawn();
-        child = Some(started.with_context(|| format!("cannot start {}", program.display()))?);
+        command = Some(Command::start(program, arguments, args.subprocesses)?);
     }
     let pid = args
         .pid
-        .or(child.as_ref().and_then(Child::id))
+        .or(command.as_ref().map(Command::pid))
         .context("there is no process to sample")?;
     ensure!(
-        child.is_some() || process::is_alive(pid),
+        command.is_some() || process::is_alive(pid),
         "there is no process {pid}"
     );
     let ended = tokio::select! {
-        ended = recording.of_family(pid), if args.subprocesses => ended,
-        ended = recording.of_process(pid), if !args.subprocesses => ended,
+        ended = recording.run(pid, command.as_mut()) => ended,
         () = interrupts.next() => Ok(()),
         () = hangup.next() => Ok(()),
     };
-    if let Some(child) = &mut child {
-        let _ = Pid::from_raw(pid.cast_signed()).map(|pid| kill_process(pid, Signal::TERM));
-        let _ = time::timeout(GRACE, child.wait()).await;
+    recording.finish();
+    if let Some(command) = command {
+        command.end().await;
     }
     ended
 }

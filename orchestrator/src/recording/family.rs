@@ -7,8 +7,6 @@ use std::{
 
 #[derive(Debug)]
 pub(super) struct Family {
-    /// The root, until it has been given as the first newcomer.
-    root: Option<u32>,
     members: BTreeSet<u32>,
     /// The parent that each process of this host had when it was first seen.
     parents: BTreeMap<u32, u32>,
@@ -17,13 +15,17 @@ pub(super) struct Family {
 impl Family {
     pub fn of(root: u32) -> Self {
         Self {
-            root: Some(root),
             members: [root].into(),
             parents: BTreeMap::new(),
         }
     }
 
-    /// Gives the members that no earlier call has given.
+    /// Adds a descendant that is known without a search, and whose parent may not live to be seen.
+    pub fn adopt(&mut self, pid: u32) {
+        self.members.insert(pid);
+    }
+
+    /// Gives the descendants that were not members before.
     pub fn newcomers(&mut self) -> Vec<u32> {
         let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
         let pids = entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok());
@@ -33,7 +35,7 @@ impl Family {
         };
         self.parents = pids.filter_map(with_parent).collect();
 
-        let mut newcomers = Vec::from_iter(self.root.take());
+        let mut newcomers = Vec::new();
         while let Some((&child, _)) = self
             .parents
             .iter()

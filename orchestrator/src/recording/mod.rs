@@ -1,34 +1,30 @@
 //! Profiles processes of this host, through every program that each of them becomes.
 
+mod command;
 mod family;
+mod followed;
+mod interpreters;
 mod losses;
 mod native;
 pub mod output;
 pub mod process;
-mod recorder;
+mod samplers;
+mod session;
 mod ways;
 
 use std::{
-    cell::{OnceCell, RefCell},
-    time::Duration,
+    mem,
+    time::{Duration, Instant},
 };
 
-use anyhow::{Result, bail};
-use futures_util::{StreamExt, stream::FuturesUnordered};
-use tokio::time::{self, Instant, MissedTickBehavior};
+use anyhow::{Result, anyhow};
+use tokio::time;
 
-pub use self::losses::Losses;
-use self::{
-    family::Family,
-    process::{Interpreter, Search},
-    recorder::Recorder,
-};
-use crate::{formats::Profile, output::warn, verdict::Untested};
+pub use self::{command::Command, losses::Losses};
+use self::{family::Family, session::Session};
+use crate::{formats::Profile, output::warn};
 
-const LOOK_EVERY: Duration = Duration::from_millis(10);
 const LOOK_FOR_CHILDREN_EVERY: Duration = Duration::from_millis(50);
-/// The time that the loader has to map the libc after the interpreter.
-const LOADING_TIME: Duration = Duration::from_secs(2);
 
 #[derive(Clone, Copy, Debug)]
 pub struct Settings {
@@ -36,12 +32,11 @@ pub struct Settings {
     pub is_native: bool,
     /// It counts from the moment at which the first interpreter is sampled.
     pub duration: Option<Duration>,
-    /// Whether the process has just been started, and may yet load its interpreter.
-    pub is_starting: bool,
+    pub follows_children: bool,
 }
 
-/// What all the processes have given so far.
-#[derive(Debug, Default)]
+/// What all the processes have given.
+#[derive(Debug)]
 pub struct Recorded {
     pub profile: Profile,
     pub losses: Losses,
@@ -51,146 +46,143 @@ pub struct Recorded {
 pub struct Recording {
     settings: Settings,
     created: Instant,
-    first_sampled: OnceCell<Instant>,
-    recorded: RefCell<Recorded>,
+    session: Session,
+    /// With children, a process that cannot be sampled stops no other.
+    first_failure: Option<anyhow::Error>,
 }
 
 impl Recording {
     pub fn new(settings: Settings) -> Self {
-        let mut recorded = Recorded::default();
-        recorded.profile.hertz = settings.hertz;
         Self {
             settings,
             created: Instant::now(),
-            first_sampled: OnceCell::new(),
-            recorded: recorded.into(),
+            session: Session::new(settings.hertz, settings.is_native),
+            first_failure: None,
         }
     }
 
-    pub fn finish(self) -> Recorded {
-        self.recorded.into_inner()
+    /// Gathers the last samples, which an interrupted recording has left with the kernel.
+    pub fn finish(&mut self) {
+        self.session.drain(|_| false);
     }
 
-    /// Samples one process, which has to run an interpreter, until it ends or the time is up.
-    pub async fn of_process(&self, pid: u32) -> Result<()> {
-        let name = process::name(pid);
-        if !self.settings.is_starting && Search::default().look(pid)?.is_none() {
-            return Err(no_interpreter(pid));
+    pub fn into_recorded(self) -> Recorded {
+        let Session {
+            profile, losses, ..
+        } = self.session;
+        Recorded { profile, losses }
+    }
+
+    /// Samples until all processes have ended or the time is up. `command` is given if `root` has
+    /// just been started, and may yet load its interpreter.
+    pub async fn run(&mut self, root: u32, mut command: Option<&mut Command>) -> Result<()> {
+        let name = process::name(root);
+        let mut family = self.settings.follows_children.then(|| Family::of(root));
+        self.session.follow(root);
+        if command.is_none() && family.is_none() {
+            self.session.advance(root);
+            self.session.check(root, false);
+            self.report_failures()?;
+            if self.session.first_sampled.is_none() {
+                return self.outcome(root, &name);
+            }
         }
-        let saw_interpreter = self.follow(pid).await?;
-        match (self.first_sampled.get(), process::is_alive(pid)) {
-            (Some(start), false) => {
+        while !self.session.is_empty() && !self.is_over() {
+            let mut interval = self.session.interval();
+            if family.is_some() {
+                interval = interval.min(LOOK_FOR_CHILDREN_EVERY);
+            }
+            let next_tick = Instant::now() + interval;
+            let next_tick = self.end().map_or(next_tick, |end| end.min(next_tick));
+            match &mut command {
+                Some(command) => self.serve_until(next_tick, command, family.as_mut()).await,
+                None => time::sleep_until(next_tick.into()).await,
+            }
+            for pid in family.iter_mut().flat_map(Family::newcomers) {
+                self.session.follow(pid);
+            }
+            let is_traced = |pid| {
+                command
+                    .as_ref()
+                    .is_some_and(|command| command.tracer.is_tracing(pid))
+            };
+            self.session.tick(|pid| !is_traced(pid));
+            self.report_failures()?;
+        }
+        self.session.check(root, false);
+        self.report_failures()?;
+        self.outcome(root, &name)
+    }
+
+    /// Returns early after a moment at which a process was held, since it is then starting.
+    async fn serve_until(
+        &mut self,
+        end: Instant,
+        command: &mut Command,
+        mut family: Option<&mut Family>,
+    ) {
+        for pid in self.session.stopped_for_samples() {
+            command.tracer.release(pid);
+        }
+        let mut was_held = false;
+        while !was_held && Instant::now() < end {
+            let served = command.serve(|pid, moment| {
+                if let Some(family) = &mut family {
+                    family.adopt(pid);
+                }
+                self.session.catch_up(pid, moment);
+                was_held = true;
+            });
+            let _ = time::timeout_at(end.into(), served).await;
+        }
+    }
+
+    fn report_failures(&mut self) -> Result<()> {
+        for (pid, error) in mem::take(&mut self.session.failures) {
+            if !self.settings.follows_children {
+                return Err(error);
+            }
+            warn(format!("process {pid} is left out: {error:#}"));
+            self.first_failure.get_or_insert(error);
+        }
+        Ok(())
+    }
+
+    fn outcome(&mut self, root: u32, name: &str) -> Result<()> {
+        let is_alive = process::is_alive(root);
+        if let Some(start) = self.session.first_sampled {
+            if !is_alive && !self.settings.follows_children {
                 let seconds = start.elapsed().as_secs_f64();
-                warn(format!("process {pid} ended after {seconds:.1} s"));
+                warn(format!("process {root} ended after {seconds:.1} s"));
             }
-            (Some(_), true) => {}
-            (None, true) => return Err(no_interpreter(pid)),
-            (None, false) if saw_interpreter => bail!(Untested(format!(
-                "process {pid} ended before it could be sampled"
-            ))),
-            (None, false) => {
-                bail!("process {pid} ({name}) ended before it was seen to load CPython or Ruby")
-            }
+            return Ok(());
         }
-        Ok(())
-    }
-
-    /// Samples each interpreter among a process and its descendants, until all have ended or the
-    /// time is up. One that cannot be sampled stops no other.
-    pub async fn of_family(&self, root: u32) -> Result<()> {
-        let mut family = Family::of(root);
-        let mut followed = FuturesUnordered::new();
-        let mut first_error = None;
-        loop {
-            for pid in family.newcomers() {
-                followed.push(async move { (pid, self.follow(pid).await) });
-            }
-            match time::timeout(LOOK_FOR_CHILDREN_EVERY, followed.next()).await {
-                Ok(None) => break,
-                Ok(Some((pid, Err(error)))) => {
-                    warn(format!("process {pid} is left out: {error:#}"));
-                    first_error.get_or_insert(error);
-                }
-                Ok(Some((_, Ok(_)))) | Err(_) => {}
-            }
+        if let Some(error) = self.first_failure.take() {
+            return Err(error);
         }
-        match (self.first_sampled.get(), first_error) {
-            (Some(_), _) => Ok(()),
-            (None, Some(error)) => Err(error),
-            (None, None) => {
-                bail!("neither process {root} nor a child of it was seen to load CPython or Ruby")
-            }
-        }
-    }
-
-    /// Tells whether the process was ever seen to have an interpreter.
-    async fn follow(&self, pid: u32) -> Result<bool> {
-        let mut saw_interpreter = false;
-        while let Some(interpreter) = self.next_interpreter(pid).await? {
-            saw_interpreter = true;
-            self.sample_until_exec(pid, &interpreter).await?;
-        }
-        Ok(saw_interpreter)
-    }
-
-    /// Waits until the process has an interpreter. Gives `None` if it ends or the time is up first.
-    async fn next_interpreter(&self, pid: u32) -> Result<Option<Interpreter>> {
-        let mut search = Search::default();
-        let mut failing_since = None;
-        while process::is_alive(pid) && !self.is_over() {
-            match search.look(pid) {
-                Ok(Some(interpreter)) => return Ok(Some(interpreter)),
-                Ok(None) => failing_since = None,
-                Err(error) => {
-                    if failing_since.get_or_insert_with(Instant::now).elapsed() > LOADING_TIME {
-                        return Err(error);
-                    }
-                }
-            }
-            time::sleep(LOOK_EVERY).await;
-        }
-        Ok(None)
-    }
-
-    async fn sample_until_exec(&self, pid: u32, interpreter: &Interpreter) -> Result<()> {
-        let found = &interpreter.program.inspection;
-        let version = found.version.as_deref().unwrap_or_default();
-        let title = format!("{} {version}, process {pid}", found.kind);
-        warn(format!(
-            "sampling {title}, in {}",
-            interpreter.module.display()
-        ));
-        let mut recorder = match Recorder::start(pid, interpreter, self.settings) {
-            // It has ended, or has become another program, in the meantime.
-            Err(_) if !process::has_mapped(pid, &interpreter.module) => return Ok(()),
-            recorder => recorder?,
-        };
-        if self.first_sampled.set(Instant::now()).is_ok() {
-            self.recorded.borrow_mut().profile.title = title;
-        }
-        let mut ticks = time::interval(recorder.interval());
-        ticks.set_missed_tick_behavior(MissedTickBehavior::Skip);
-        while !self.is_over() {
-            ticks.tick().await;
-            if !recorder.tick(&mut self.recorded.borrow_mut())? {
-                break;
-            }
-        }
-        Ok(())
+        let doubts = Vec::from_iter(mem::take(&mut self.session.doubts)).join("\n");
+        Err(if !doubts.is_empty() {
+            anyhow!("found no interpreter that can be sampled in process {root}:\n{doubts}")
+        } else if self.settings.follows_children {
+            anyhow!("neither process {root} nor a child of it was seen to load CPython or Ruby")
+        } else if is_alive {
+            anyhow!(
+                "process {root} ({}) has loaded neither CPython nor Ruby; \
+                 if it starts one, give that one's pid or --subprocesses",
+                process::name(root)
+            )
+        } else {
+            anyhow!("process {root} ({name}) ended before it was seen to load CPython or Ruby")
+        })
     }
 
     /// The wait for a first interpreter may take as long as the recording itself.
-    fn is_over(&self) -> bool {
-        let start = self.first_sampled.get().unwrap_or(&self.created);
-        let duration = self.settings.duration;
-        duration.is_some_and(|duration| start.elapsed() >= duration)
+    fn end(&self) -> Option<Instant> {
+        let start = self.session.first_sampled.unwrap_or(self.created);
+        start.checked_add(self.settings.duration?)
     }
-}
 
-fn no_interpreter(pid: u32) -> anyhow::Error {
-    anyhow::anyhow!(
-        "process {pid} ({}) has loaded neither CPython nor Ruby; \
-         if it starts one, give that one's pid or --subprocesses",
-        process::name(pid)
-    )
+    fn is_over(&self) -> bool {
+        self.end().is_some_and(|end| Instant::now() >= end)
+    }
 }

@@ -1,34 +1,56 @@
 //! Mixed stacks of a process of this host.
 
-use std::path::Path;
+use std::{
+    fs::File,
+    os::fd::AsRawFd,
+    path::{Path, PathBuf},
+};
 
 use anyhow::Result;
 use stackproof_profiler::{
     Frame, Stack,
     inspect::read_file,
     native::{Mixed, Recording, Unwinder, splice},
-    sampler::{EbpfSampler, Target},
+    sampler::{EbpfSampler, Target, process_folder},
 };
 
 type Load = Box<dyn FnMut(&Path) -> Option<Vec<u8>>>;
 
 #[derive(Debug)]
-pub(super) struct MixedStacks(Unwinder<Load>);
+pub(super) struct MixedStacks {
+    unwinder: Unwinder<Load>,
+    /// The process as it was last seen, with no samples. It serves once the process has ended.
+    last_seen: Recording,
+}
 
 impl MixedStacks {
-    pub(super) fn new(pid: u32) -> Self {
-        let root = Path::new("/proc").join(pid.to_string()).join("root");
-        Self(Unwinder::new(Box::new(move |path| {
-            read_file(&root.join(path.strip_prefix("/").ok()?)).ok()
-        })))
+    pub(super) fn new(target: &Target) -> Result<Self> {
+        let link = process_folder(target.pid()).join("root");
+        // The maps of a process in a chroot have paths that start at our own root.
+        let prefix = link.read_link()?;
+        // The open folder outlasts the process.
+        let root = File::open(link)?;
+        let load = move |path: &Path| {
+            let root = PathBuf::from(format!("/proc/self/fd/{}", root.as_raw_fd()));
+            read_file(&root.join(path.strip_prefix(&prefix).ok()?)).ok()
+        };
+        Ok(Self {
+            unwinder: Unwinder::new(Box::new(load)),
+            last_seen: Recording::of(target.pid(), Some(target))?,
+        })
     }
 
     /// Gives the stacks since the last call. One with no interpreted frame is empty. The file of
     /// a native frame is its module.
-    pub(super) fn drain(&mut self, ebpf: &mut EbpfSampler, target: &Target) -> Result<Vec<Stack>> {
-        let mut recording = Recording::of(target.pid(), Some(target))?;
+    pub(super) fn drain(&mut self, ebpf: &mut EbpfSampler, target: &Target) -> Vec<Stack> {
+        if let Ok(now) = Recording::of(target.pid(), Some(target))
+            && target.is_intact()
+        {
+            self.last_seen = now;
+        }
+        let mut recording = self.last_seen.clone();
         ebpf.drain_native(Some(target), &mut recording);
-        self.0.follow(&recording);
+        self.unwinder.follow(&recording);
         let shown = |frame| match frame {
             Mixed::Interpreted(frame) => frame,
             Mixed::Native(frame) => Frame {
@@ -42,12 +64,12 @@ impl MixedStacks {
         let stacks = recording.samples.iter().map(|sample| {
             let mut stack = Stack::default();
             if !sample.interpreted.frames.is_empty() {
-                let unwound = self.0.unwind(&recording, sample, |_| false);
+                let unwound = self.unwinder.unwind(&recording, sample, |_| false);
                 let mixed = splice(unwound, &sample.interpreted, &recording.eval_loop);
                 stack.frames = mixed.into_iter().map(shown).collect();
             }
             stack
         });
-        Ok(stacks.collect())
+        stacks.collect()
     }
 }

@@ -171,6 +171,16 @@ impl<'a> Binary<'a> {
         self.text.iter().any(|section| section.contains(&address))
     }
 
+    /// The GOT slot through which the file reaches its own object at `address`, if it has one.
+    pub fn got_slot_of(&self, address: u64) -> Option<u64> {
+        let slots = self.slots.iter();
+        let pointing = slots.filter(|(_, slot)| **slot == Some(Slot::Word(address)));
+        pointing
+            .map(|(&at, _)| at)
+            .filter(|&at| self.is_in_got(at))
+            .min()
+    }
+
     pub fn is_in_got(&self, address: u64) -> bool {
         self.is_in_section(".got", address)
     }

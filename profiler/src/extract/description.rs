@@ -11,6 +11,8 @@ pub(crate) struct Description {
     pub title: &'static str,
     /// A function that only the file with the interpreter in it defines.
     pub marker: &'static str,
+    /// A file with both of these texts holds the interpreter, even if it has no symbols.
+    pub texts: [&'static str; 2],
     pub fields: &'static [Field],
     /// The names of the facts that are no fields.
     pub other_facts: &'static [&'static str],

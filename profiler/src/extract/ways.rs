@@ -9,7 +9,7 @@ use super::{
 use crate::{
     Arch, Fact, Source, Value, Way,
     eval::{Atom, Expr, Image, Slot, TlsModel},
-    way::{Access, Dtv, Tsd},
+    way::{Access, Dtv, Movable, Tsd},
 };
 
 const STATIC: &str = "static";
@@ -27,6 +27,7 @@ pub(crate) struct StatePointer {
     pub then: Vec<i64>,
     pub facts: Vec<&'static str>,
     pub prefix: &'static str,
+    pub home: Option<Movable>,
 }
 
 /// Where a variable is stored.
@@ -180,6 +181,7 @@ impl StatePointer {
             then: then.into(),
             facts: facts.into(),
             prefix: "",
+            home: None,
         }
     }
 
@@ -231,6 +233,7 @@ impl StatePointer {
                 prefix: self.prefix.into(),
                 access,
                 then: self.then.clone(),
+                home: self.home,
             }
         };
         Ok(accesses.into_iter().map(way).collect())

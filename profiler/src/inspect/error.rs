@@ -18,6 +18,20 @@ pub enum InspectError {
         "holds no interpreter, and {0}, which it loads, was not found; give the library itself"
     )]
     LibraryMissing(String),
+    #[error(
+        "holds a statically linked {0}, which exports no functions to decode facts from; \
+         use a build that is linked dynamically"
+    )]
+    Static(&'static str),
+    #[error(
+        "holds {0}, but does not export its C API, from which facts are decoded; \
+         link it with -rdynamic, or against the shared library"
+    )]
+    Unexported(&'static str),
+    #[error(
+        "holds only the debug information of {0}, and no code; give the binary that it belongs to"
+    )]
+    DebugOnly(&'static str),
     /// The release is older than any that its reader supports.
     #[error(transparent)]
     TooOld(ExtractError),
@@ -39,7 +53,12 @@ impl InspectError {
     pub fn is_wrong_file(&self) -> bool {
         matches!(
             self,
-            Self::Elf(_) | Self::NoInterpreter | Self::LibraryMissing(_)
+            Self::Elf(_)
+                | Self::NoInterpreter
+                | Self::LibraryMissing(_)
+                | Self::Static(_)
+                | Self::Unexported(_)
+                | Self::DebugOnly(_)
         )
     }
 }

@@ -1,6 +1,9 @@
 //! The facts of one file on its own.
 
-use super::error::InspectError;
+use super::{
+    error::InspectError,
+    unusable::{debug_only, unexported},
+};
 use crate::{
     Arch, Facts,
     elf::Binary,
@@ -35,6 +38,9 @@ pub fn inspect(bytes: &[u8]) -> Result<Inspection, InspectError> {
             code: [].into(),
         });
     }
+    if let Some(error) = debug_only(bytes) {
+        return Err(error);
+    }
     let binary = Binary::parse(bytes)?;
     let mut extractor = Extractor::new(&binary);
     let (kind, version) = match runtime::recognise(&binary) {
@@ -47,7 +53,8 @@ pub fn inspect(bytes: &[u8]) -> Result<Inspection, InspectError> {
             (reader.runtime.name(), Some(extracted.version))
         }
         None => {
-            let libc = libc::extract(&mut extractor)?.ok_or(InspectError::NoInterpreter)?;
+            let neither = || unexported(bytes).unwrap_or(InspectError::NoInterpreter);
+            let libc = libc::extract(&mut extractor)?.ok_or_else(neither)?;
             (libc.name, libc.version)
         }
     };

@@ -7,6 +7,7 @@ mod inspection;
 mod mutants;
 mod names;
 mod program;
+mod unusable;
 
 pub use crate::elf::{ElfError, Loaded, Root, arch_of, read_file, strip};
 pub use crate::eval::{Decoding, decode};
@@ -17,4 +18,4 @@ pub use file_truth::{FileTruth, watch};
 pub use inspection::{Inspection, inspect};
 pub use mutants::Mutant;
 pub use names::{fact_names, field_names, names_near};
-pub use program::{Program, holds_interpreter, is_part_of_program};
+pub use program::{Program, Role, holds_interpreter};

@@ -4,6 +4,7 @@ use super::{
     error::InspectError,
     inspection::Inspection,
     mutants::{Mutant, mutants},
+    unusable::unexported,
 };
 use crate::{
     Blueprint, Runtime,
@@ -82,8 +83,23 @@ pub fn holds_interpreter(bytes: &[u8]) -> bool {
     Binary::parse(bytes).is_ok_and(|binary| runtime::recognise(&binary).is_some())
 }
 
-/// Whether [`Program::of`] has a use for this file: it holds an interpreter, or a part of a libc.
-pub fn is_part_of_program(bytes: &[u8]) -> bool {
-    Binary::parse(bytes)
-        .is_ok_and(|binary| runtime::recognise(&binary).is_some() || Libc::includes(&binary))
+/// What use [`Program::of`] has for a file.
+#[derive(Debug)]
+pub enum Role {
+    Interpreter,
+    /// The file is a libc, or one of the parts of one.
+    Libc,
+    /// The file holds an interpreter, and this is why it has no facts.
+    Unusable(InspectError),
+    Other,
+}
+
+impl Role {
+    pub fn of(bytes: &[u8]) -> Self {
+        match Binary::parse(bytes) {
+            Ok(binary) if runtime::recognise(&binary).is_some() => Self::Interpreter,
+            Ok(binary) if Libc::includes(&binary) => Self::Libc,
+            _ => unexported(bytes).map_or(Self::Other, Self::Unusable),
+        }
+    }
 }

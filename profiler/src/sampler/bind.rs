@@ -3,11 +3,13 @@
 use super::error::SamplerError;
 use crate::{
     Memory, Route, Way,
-    way::{Access, Dtv},
+    way::{Access, Dtv, Tsd},
 };
 
-/// glibc keeps the values of later keys in a second level of blocks.
-const FIRST_LEVEL_KEYS: u64 = 32;
+/// glibc keeps the values of keys in blocks of this many.
+const KEYS_PER_BLOCK: i64 = 32;
+/// In each of glibc's entries the value follows a sequence number.
+const VALUE_IN_ENTRY: i64 = 8;
 const EXECUTABLE_MODULE: u64 = 1;
 const STATIC_DESCRIPTOR: &str = "tlsdesc-static";
 
@@ -70,23 +72,36 @@ pub(super) fn bind(
             ("dtv", through_dtv(dtv, module, offset))
         }
         Access::PthreadKey { key, tsd } => {
-            let key = global("pthread-key", key)? & u64::from(u32::MAX);
-            let is_flat = tsd.offset == 0;
-            if key >= FIRST_LEVEL_KEYS && !is_flat {
-                return Err(fail("pthread-key", "the key is not among glibc's first 32"));
-            }
-            let value = tsd
-                .offset
-                .wrapping_add(tsd.stride.wrapping_mul(key.cast_signed()));
-            (
-                "pthread-key",
-                Route::from_thread(tsd.pointer.as_slice()).then(&[value]),
-            )
+            let address = match way.home {
+                Some(home) => {
+                    global("pthread-key", home.slot)?.wrapping_add(key.wrapping_sub(home.address))
+                }
+                None => key.wrapping_add(bias),
+            };
+            let key = memory.field::<4>(address, 0);
+            let key = key.ok_or(fail("pthread-key", "the interpreter's data is not mapped"))?;
+            ("pthread-key", through_key(tsd, key.cast_signed()))
         }
         Access::Global { address } => ("global", Route::from_global(address)),
         Access::MainRactor { address } => ("main-ractor", Route::from_global(address)),
     };
     Ok((name, route.then(&way.then)))
+}
+
+fn through_key(tsd: Tsd, key: i64) -> Route {
+    let thread = Route::from_thread(tsd.pointer.as_slice());
+    let entry = |index: i64| tsd.stride.wrapping_mul(index);
+    // musl has one array for all keys.
+    if key < KEYS_PER_BLOCK || tsd.offset == 0 {
+        return thread.then(&[tsd.offset.wrapping_add(entry(key))]);
+    }
+    // The first block lies in the thread's own record, and the pointers to all blocks follow it.
+    let first_block = tsd.offset.wrapping_sub(VALUE_IN_ENTRY);
+    let pointers = first_block.wrapping_add(entry(KEYS_PER_BLOCK));
+    thread.then(&[
+        pointers.wrapping_add(8 * (key / KEYS_PER_BLOCK)),
+        VALUE_IN_ENTRY.wrapping_add(entry(key % KEYS_PER_BLOCK)),
+    ])
 }
 
 fn through_dtv(dtv: Dtv, module: u64, offset: i64) -> Route {

@@ -17,7 +17,7 @@ use super::{
     batch::Batch, error::SamplerError, plan::BpfPlan, sample::Sample,
     stopping::have_thread_pointer_noted, target::Target,
 };
-use crate::{Arch, Runtime};
+use crate::{Arch, Runtime, maps::process_folder};
 
 static OBJECT: &[u8] = aya::include_bytes_aligned!("../../bpf/sampler.o");
 /// The size of the map `samples`.
@@ -66,7 +66,7 @@ impl EbpfSampler {
         target: Option<&Target>,
         tpbase: u64,
     ) -> Result<Self, SamplerError> {
-        let namespace = fs::metadata(format!("/proc/{pid}/ns/pid"))
+        let namespace = fs::metadata(process_folder(pid).join("ns/pid"))
             .map_err(|source| SamplerError::Process { pid, source })?;
         let device = namespace.dev();
         let inode = namespace.ino();

@@ -11,11 +11,13 @@ mod kept;
 mod module_file;
 mod native;
 mod plan;
+mod ptrace;
 mod record;
 mod sample;
 mod snapshot;
 mod stopping;
 mod target;
+mod tracer;
 
 pub use crate::maps::{Mapping, mappings, process_folder};
 pub use crate::place::Place;
@@ -25,3 +27,4 @@ pub use sample::Sample;
 pub use snapshot::{Replayed, Snapshot, Threads};
 pub use stopping::{StoppingSampler, sample_by_stopping, while_traced};
 pub use target::Target;
+pub use tracer::{Moment, Tracer};

@@ -1,18 +1,16 @@
 //! Samples without eBPF: stops each running thread for a moment and walks it in Rust.
 
-use std::{collections::HashMap, fs, io, ptr};
+use std::{collections::HashMap, fs, io};
 
 use super::{
     binding::Registers,
     cached::Cached,
     error::SamplerError,
+    ptrace,
     sample::Sample,
     target::{Target, own_id},
 };
 use crate::Arch;
-
-const NT_PRSTATUS: usize = 1;
-const NT_ARM_TLS: usize = 0x401;
 
 /// Gives each thread one sample for each period of processor time that it has used. A thread that
 /// waits for a processor looks just like one that has it, so the wall clock would overrate it.
@@ -127,84 +125,39 @@ pub(super) fn is_running(pid: u32, tid: u32) -> bool {
 
 /// A thread that runs again when this is dropped.
 pub(super) struct Stopped {
-    tid: libc::pid_t,
+    tid: u32,
     /// A signal that reached the thread first, and that it must still get.
-    signal: usize,
+    signal: libc::c_int,
 }
 
-#[expect(
-    unsafe_code,
-    reason = "no safe wrapper of ptrace reads the thread pointer on both architectures"
-)]
 impl Stopped {
     pub(super) fn with_registers(tid: u32) -> io::Result<(Self, Registers)> {
         let own_tid = own_id(tid)?;
         let thread = Self::new(tid)?;
-        let general = thread.registers(NT_PRSTATUS)?;
-        let (instruction_pointer, thread_pointer) = match Arch::HOST {
-            Arch::X86_64 => (general[16], general[21]),
-            Arch::Aarch64 => (general[32], thread.registers(NT_ARM_TLS)?[0]),
+        let registers = Registers {
+            tid: own_tid,
+            instruction_pointer: ptrace::instruction_pointer(tid)?,
+            thread_pointer: ptrace::thread_pointer(tid)?,
         };
-        Ok((
-            thread,
-            Registers {
-                tid: own_tid,
-                instruction_pointer,
-                thread_pointer,
-            },
-        ))
+        Ok((thread, registers))
     }
 
     fn new(tid: u32) -> io::Result<Self> {
-        let mut thread = Self {
-            tid: tid.cast_signed(),
-            signal: 0,
-        };
-        thread.request(libc::PTRACE_SEIZE, 0)?;
-        thread.request(libc::PTRACE_INTERRUPT, 0)?;
-        let mut status = 0;
-        // SAFETY: `status` is a live int.
-        while unsafe { libc::waitpid(thread.tid, &raw mut status, libc::__WALL) } < 0 {
-            let error = io::Error::last_os_error();
-            if error.kind() != io::ErrorKind::Interrupted {
-                return Err(error);
-            }
-        }
+        ptrace::request(tid, libc::PTRACE_SEIZE, 0)?;
+        let mut thread = Self { tid, signal: 0 };
+        ptrace::request(tid, libc::PTRACE_INTERRUPT, 0)?;
+        let (_, status) = ptrace::wait(Some(tid), 0)?;
         let is_ptrace_event = status >> 16 != 0;
         if libc::WIFSTOPPED(status) && !is_ptrace_event {
-            thread.signal = libc::WSTOPSIG(status) as usize;
+            thread.signal = libc::WSTOPSIG(status);
         }
         Ok(thread)
-    }
-
-    fn request(&self, request: libc::c_uint, number: usize) -> io::Result<()> {
-        // SAFETY: the requests made here take a number and touch none of our memory.
-        check(unsafe { libc::ptrace(request, self.tid, ptr::null_mut::<u8>(), number) })
-    }
-
-    fn registers(&self, set: usize) -> io::Result<[u64; 34]> {
-        let mut words = [0_u64; 34];
-        let mut buffer = libc::iovec {
-            iov_base: words.as_mut_ptr().cast(),
-            iov_len: size_of_val(&words),
-        };
-        // SAFETY: the kernel writes at most `iov_len` bytes, and `words` has that many.
-        check(unsafe { libc::ptrace(libc::PTRACE_GETREGSET, self.tid, set, &raw mut buffer) })?;
-        Ok(words)
     }
 }
 
 impl Drop for Stopped {
     fn drop(&mut self) {
-        // This fails only if the thread is gone or was never ours.
-        let _ = self.request(libc::PTRACE_DETACH, self.signal);
-    }
-}
-
-fn check(result: libc::c_long) -> io::Result<()> {
-    if result < 0 {
-        Err(io::Error::last_os_error())
-    } else {
-        Ok(())
+        // This fails only if the thread is gone.
+        let _ = ptrace::request(self.tid, libc::PTRACE_DETACH, self.signal);
     }
 }

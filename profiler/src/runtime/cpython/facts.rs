@@ -6,18 +6,20 @@ use super::{
     planning, table,
 };
 use crate::{
-    Source,
+    Route, Source,
     elf::Binary,
     eval::{Atom, Expr},
     extract::{
         self, Description, EvalLoop, ExtractError, Extracted, Extractor, Planned, Probe, Question,
         StatePointer, Storage, ThreadLocal, TrueValue, table::Release,
     },
+    way::Movable,
 };
 
 pub(super) const DESCRIPTION: Description = Description {
     title: "CPython",
     marker: VERSION.function,
+    texts: ["Fatal Python error", "PYTHONHASHSEED"],
     fields: table::FIELDS,
     other_facts: &[
         THREAD_LOCAL.fact,
@@ -140,16 +142,26 @@ pub(super) fn extract(
     if release >= 3_12 {
         thread_locals.push(thread_local(extractor, &THREAD_LOCAL, TLS_MODEL)?);
     }
+    let address = runtime.start;
+    let slot = extractor.binary.got_slot_of(address);
+    let home = slot.map(|slot| Movable { address, slot });
+    let runtime_field = move |offset: i64| match slot {
+        Some(slot) => Route::from_global(slot).then(&[offset]),
+        None => Route::from_global(address.wrapping_add_signed(offset)),
+    };
     Ok(Extracted {
         version,
         plan: Box::new(move |values| {
             let key = values.number(AUTO_TLS_KEY.fact).map(|offset| {
-                let storage = Storage::Key(runtime.start.wrapping_add_signed(offset));
-                StatePointer::new(storage, &[], &[AUTO_TLS_KEY.fact])
+                let storage = Storage::Key(address.wrapping_add_signed(offset));
+                StatePointer {
+                    home,
+                    ..StatePointer::new(storage, &[], &[AUTO_TLS_KEY.fact])
+                }
             });
             Ok(Planned {
                 state_pointers: key.into_iter().chain(thread_locals.clone()).collect(),
-                routes: planning::routes(values, release, runtime.start)?,
+                routes: planning::routes(values, release, runtime_field)?,
                 layout: planning::layout(values, release)?,
             })
         }),

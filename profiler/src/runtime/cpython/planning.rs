@@ -20,11 +20,11 @@ const FIRST_SHIM_OWNER: u32 = 3;
 const STATUS_ACTIVE: u64 = 1 << 4;
 const IMPORTS_MODULES: &str = "cpython.interpreter.imports_modules";
 
-/// `runtime` is the address of `_PyRuntime`.
+/// `runtime_field` gives the route to the word at an offset in `_PyRuntime`.
 pub(super) fn routes(
     values: Values<'_>,
     release: Release,
-    runtime: u64,
+    runtime_field: impl Fn(i64) -> Route,
 ) -> Result<Routes, ExtractError> {
     let in_interpreter = |fact| {
         Some(Route::from_thread(&[
@@ -32,11 +32,7 @@ pub(super) fn routes(
             values.number(fact)?,
         ]))
     };
-    let in_runtime = |fact| {
-        Some(Route::from_global(
-            runtime.wrapping_add_signed(values.number(fact)?),
-        ))
-    };
+    let in_runtime = |fact| values.number(fact).map(&runtime_field);
     let gc = in_interpreter("cpython.interpreter.gc_collecting")
         .or_else(|| in_runtime("cpython.runtime.gc_collecting"));
     let probes = in_interpreter(IMPORTS_MODULES)
@@ -53,12 +49,16 @@ pub(super) fn routes(
         innermost: Route::from_thread(cframe.as_slice()).then(&[current_frame.into()]),
         gc_mask: if gc.is_some() { u32::MAX.into() } else { 0 },
         gc: gc.unwrap_or(Route::from_thread(&[])),
-        lock: lock(values, release, runtime)?,
+        lock: lock(values, release, &runtime_field)?,
     })
 }
 
 /// These fields keep their place within a minor version, or their distance from one that is a fact.
-fn lock(values: Values<'_>, release: Release, runtime: u64) -> Result<Lock, ExtractError> {
+fn lock(
+    values: Values<'_>,
+    release: Release,
+    runtime_field: impl Fn(i64) -> Route,
+) -> Result<Lock, ExtractError> {
     if release >= 3_12 {
         // `_status` follows `interp`, and from 3.13 `eval_breaker` lies between them.
         let distance = if release == 3_12 { 8 } else { 16 };
@@ -70,9 +70,9 @@ fn lock(values: Values<'_>, release: Release, runtime: u64) -> Result<Lock, Extr
     }
     // `tstate_current` comes before the key in `_PyRuntime.gilstate`, where 3.8 has a field more.
     let distance = if release == 3_08 { 28 } else { 20 };
-    let key = runtime.wrapping_add_signed(values.required("cpython.auto_tls_key")?);
+    let key = values.required("cpython.auto_tls_key")?;
     Ok(Lock::Holder {
-        route: Route::from_global(key.wrapping_sub(distance)),
+        route: runtime_field(key.wrapping_sub(distance)),
         thread_id: Some(if release == 3_11 { 152 } else { 176 }),
     })
 }

@@ -17,6 +17,7 @@ use crate::{
 pub(super) const DESCRIPTION: Description = Description {
     title: "Ruby",
     marker: CURRENT_EC.function,
+    texts: ["RUBY_PATCHLEVEL", "<top (required)>"],
     fields: table::FIELDS,
     other_facts: &[
         CURRENT_EC.fact,
