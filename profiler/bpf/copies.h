@@ -2,8 +2,7 @@
 // Copies the objects that name a sample's frames into the sample, while they are sure to be alive.
 // src/sampler/copied.rs reads the copies.
 //
-// The verifier goes through this code once for each step of a walk, so it has few branches. A read
-// that fails gives zeros, and the reads that depend on it then fail too.
+// A read that fails gives zeros, and the reads that depend on it then fail too.
 
 // The most bytes that one copy has. Each is one less than a power of two, so that it is a mask.
 #define SMALL_OBJECT 0xff
@@ -27,11 +26,11 @@ INLINE int has_room(struct walk *walk)
 INLINE int is_new(struct walk *walk, u64 object)
 {
 	struct seen *slot = &walk->seen[(object * 0x9e3779b97f4a7c15) >> 56];
-	u64 difference = (slot->object ^ object) | (slot->serial ^ walk->serial);
 
+	if (slot->object == object && slot->serial == walk->serial)
+		return 0;
 	*slot = (struct seen){ object, walk->serial };
-	OPAQUE(difference);
-	return difference != 0;
+	return 1;
 }
 
 // Gives the bytes as they lie in the sample.
@@ -39,18 +38,14 @@ INLINE u8 *copy(struct walk *walk, u64 address, u64 size, u64 limit)
 {
 	u64 start = walk->sample.copied & (COPY_ROOM - 8);
 	struct copy *copy = (void *)&walk->sample.rest[start];
-	long result;
 
-	// A failure is negative, so a shift makes a mask of it. This one holds `size` to `limit`.
-	result = limit - size;
-	OPAQUE(result);
-	size |= result >> 63;
+	if (size > limit)
+		size = limit;
 	OPAQUE(size);
 	size &= limit;
 	*copy = (struct copy){ address, size };
-	result = read_user(copy->bytes, size, address);
-	OPAQUE(result);
-	walk->sample.copied += (sizeof(*copy) + size + 7) & ~7ULL & ~(result >> 63);
+	if (!read_user(copy->bytes, size, address))
+		walk->sample.copied += (sizeof(*copy) + size + 7) & ~7ULL;
 	return copy->bytes;
 }
 

@@ -62,6 +62,11 @@ INLINE void copy_code(struct walk *walk, u64 code)
 		copy_str(walk, at, filename);
 }
 
+INLINE enum step begin_cpython(UNUSED struct walk *walk)
+{
+	return STEP_ON;
+}
+
 INLINE enum step step_cpython(struct walk *walk)
 {
 	const struct cpython_walk *at = (void *)walk->plan.offsets;

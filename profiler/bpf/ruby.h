@@ -27,16 +27,16 @@ struct ruby_environment {
 	u64 flags;
 };
 
-INLINE long find_ruby_end(struct walk *walk)
+INLINE enum step begin_ruby(struct walk *walk)
 {
 	const struct ruby_walk *at = (void *)walk->plan.offsets;
 	u64 ec = walk->sample.thread_state, stack, words;
 
 	if (read_user(&stack, 8, ec + at->vm_stack) || read_user(&words, 8, ec + at->vm_stack_size))
-		return -1;
+		return stop(walk, BROKEN);
 	// The outermost frame is a dummy that no backtrace shows.
 	walk->end = stack + 8 * words - at->frame_size;
-	return 0;
+	return STEP_ON;
 }
 
 // Gives the frame in the record, or STEP_STOP. A frame that no backtrace shows stays empty.
@@ -67,7 +67,7 @@ INLINE enum step step_ruby(struct walk *walk)
 {
 	const struct ruby_walk *at = (void *)walk->plan.offsets;
 	const struct ruby_names *names = (void *)(at + 1);
-	struct frame *frame = &walk->frame;
+	struct frame frame;
 	u64 flags;
 
 	if (!walk->cursor || walk->cursor >= walk->end)
@@ -75,17 +75,15 @@ INLINE enum step step_ruby(struct walk *walk)
 	if (read_record(walk, at->frame_size))
 		return stop(walk, BROKEN);
 	walk->cursor += at->frame_size;
-	if (read_ruby_frame(walk, frame) == STEP_STOP)
+	if (read_ruby_frame(walk, &frame) == STEP_STOP)
 		return STEP_STOP;
-	FORGET_FIELDS();
-	if (!(frame->code | frame->position))
+	if (!(frame.code | frame.position))
 		return STEP_ON;
-	if (push(walk, frame->code, frame->position) == STEP_STOP)
+	if (push(walk, frame.code, frame.position) == STEP_STOP)
 		return STEP_STOP;
-	if (has_room(walk) && is_new(walk, frame->code ^ frame->position << 16))
-		copy_ruby_names(walk, names, frame);
-	FORGET_FIELDS();
-	if (!walk->plan.is_native || !frame->code || !frame->position ||
+	if (has_room(walk) && is_new(walk, frame.code ^ frame.position << 16))
+		copy_ruby_names(walk, names, &frame);
+	if (!walk->plan.is_native || !frame.code || !frame.position ||
 	    read_user(&flags, 8, FIELD(u64, walk, at->ep)))
 		return STEP_ON;
 	return flags & FLAG_FINISH ? end_call(walk) : STEP_ON;

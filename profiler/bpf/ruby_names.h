@@ -24,7 +24,7 @@ struct ruby_names {
 #define OBJECT_BODY 16
 #define TYPE_MASK 0x1f
 #define T_ARRAY 7
-#define STORAGE_BIT 13
+#define STORAGE_FLAG (1 << 13)
 
 #define IDS_PER_PAGE 512
 #define SLOTS_PER_ID 2
@@ -34,21 +34,12 @@ struct ruby_names {
 #define BLOCK_BITS 512
 #define BLOCK_BYTES 80
 
-// Gives `if_set` or `if_clear` by the object's flag of storage, without a branch.
-INLINE u64 by_storage(u64 flags, u64 if_set, u64 if_clear)
-{
-	u64 is_set = flags >> STORAGE_BIT & 1;
-
-	OPAQUE(is_set);
-	return if_clear + is_set * (if_set - if_clear);
-}
-
 // Gives the element, or else `object` itself if that is no array.
 INLINE u64 copy_element(struct walk *walk, const struct ruby_names *at, u64 object, u64 index)
 {
 	u8 *slot = copy(walk, object, SLOT_SIZE, SMALL_OBJECT);
 	u64 flags = COPIED(u64, slot, 0);
-	u64 elements = by_storage(flags, object + OBJECT_BODY, COPIED(u64, slot, at->array_pointer));
+	u64 elements = flags & STORAGE_FLAG ? object + OBJECT_BODY : COPIED(u64, slot, at->array_pointer);
 
 	return (flags & TYPE_MASK) == T_ARRAY ? copy_word(walk, elements + 8 * index) : object;
 }
@@ -56,13 +47,13 @@ INLINE u64 copy_element(struct walk *walk, const struct ruby_names *at, u64 obje
 INLINE void copy_string(struct walk *walk, const struct ruby_names *at, u64 object)
 {
 	u8 *slot = copy(walk, object, SLOT_SIZE, SMALL_OBJECT);
-	u64 flags = COPIED(u64, slot, 0), length = COPIED(u64, slot, at->string_length);
-	u64 data = by_storage(flags, COPIED(u64, slot, at->string_pointer), object + at->string_embedded);
+	u64 length = COPIED(u64, slot, at->string_length);
 
-	// Where the length of an embedded string is in its flags, the slot holds all of its bytes.
-	if (at->string_embedded == OBJECT_BODY)
-		length = by_storage(flags, length, 0);
-	copy(walk, data, length, LONGEST_NAME);
+	// Where an embedded string starts at the object's body, the slot holds all of it.
+	if (COPIED(u64, slot, 0) & STORAGE_FLAG)
+		copy(walk, COPIED(u64, slot, at->string_pointer), length, LONGEST_NAME);
+	else if (at->string_embedded != OBJECT_BODY)
+		copy(walk, object + at->string_embedded, length, LONGEST_NAME);
 }
 
 // Gives how many line entries start at or before `position`.

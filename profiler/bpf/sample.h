@@ -8,11 +8,10 @@ typedef unsigned long long u64;
 
 #define SEC(name) __attribute__((section(name), used))
 #define INLINE static inline __attribute__((always_inline))
+#define GLOBAL __attribute__((noinline))
+#define UNUSED __attribute__((unused))
 // Keeps the compiler from dropping a bound that only the verifier needs.
 #define OPAQUE(variable) asm volatile("" : "+r"(variable))
-// Makes the compiler load fields again. The verifier then sees one state where branches meet, and
-// not one for each value that a register may have kept.
-#define FORGET_FIELDS() asm volatile("" ::: "memory")
 
 static void *(*const map_lookup)(void *map, const void *key) = (void *)1;
 static u32 (*const this_processor)(void) = (void *)8;
@@ -29,9 +28,9 @@ static long (*const ring_output)(void *ring, void *data, u64 size, u64 flags) = 
 
 #define MAX_FRAMES 1024
 #define MAX_LOADS 5
-// The kernel allows 32 tail calls: one to reach the walker, and the rest to go on.
-#define STEPS_PER_CALL 66
-#define MAX_CALLS 32
+// Their product is MAX_STEPS in src/frame.rs.
+#define STEPS_PER_RUN 48
+#define MAX_RUNS 44
 // One read fetches a frame record of up to this many bytes.
 #define RECORD_SIZE 256
 // A sample has this many bytes for its copies. The verifier cannot tell that they are never all
@@ -90,15 +89,13 @@ struct seen {
 	u64 serial;
 };
 
-// A walk in progress, which has to survive tail calls.
+// A walk in progress, which all the programs and functions share.
 struct walk {
 	struct plan plan;
 	u64 cursor;
 	u64 end;
-	u64 calls;
 	// This counts the samples, so that `seen` need not be emptied for each.
 	u64 serial;
-	struct frame frame;
 	u8 record[RECORD_SIZE + 8];
 	struct seen seen[256];
 	struct frame frames[MAX_FRAMES];

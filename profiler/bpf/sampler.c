@@ -108,7 +108,6 @@ SEC("perf_event") int sample(void *context)
 		return 0;
 
 	walk->plan = *plan;
-	walk->calls = 0;
 	walk->serial++;
 	walk->sample.copied = 0;
 	walk->sample.in_gc = 0;
@@ -135,34 +134,40 @@ SEC("perf_event") int sample(void *context)
 	return emit(walk);
 }
 
-INLINE int take_steps(void *context, struct walk *walk, enum step (*step)(struct walk *))
-{
-#pragma nounroll
-	for (int i = 0; i < STEPS_PER_CALL; i++)
-		if (step(walk) == STEP_STOP)
-			return emit(walk);
-	if (++walk->calls < MAX_CALLS)
-		tail_call(context, &walkers, walk->plan.walker);
-	stop(walk, CUT);
-	return emit(walk);
-}
-
-SEC("perf_event") int walk_cpython(void *context)
-{
-	struct walk *walk = this_walk();
-
-	return walk ? take_steps(context, walk, step_cpython) : 0;
-}
-
-SEC("perf_event") int walk_ruby(void *context)
-{
-	struct walk *walk = this_walk();
-
-	if (!walk)
-		return 0;
-	if (!walk->calls && find_ruby_end(walk)) {
-		stop(walk, BROKEN);
-		return emit(walk);
+// Defines the program that walks one runtime's frames. The verifier goes through a loop once for
+// each round, but through a global function only once. So the step is such a function, and so is
+// a run of steps. Kernels before 6.0 let no such program make a tail call, but it can be the target
+// of one.
+#define WALKER(runtime)                                                      \
+	GLOBAL int take_step_of_##runtime(void)                              \
+	{                                                                    \
+		struct walk *walk = this_walk();                             \
+                                                                             \
+		return walk ? step_##runtime(walk) : STEP_STOP;              \
+	}                                                                    \
+                                                                             \
+	GLOBAL int take_run_of_##runtime(void)                               \
+	{                                                                    \
+		_Pragma("nounroll") for (int i = 0; i < STEPS_PER_RUN; i++)  \
+			if (take_step_of_##runtime() == STEP_STOP)           \
+				return STEP_STOP;                            \
+		return STEP_ON;                                              \
+	}                                                                    \
+                                                                             \
+	SEC("perf_event") int walk_##runtime(UNUSED void *context)           \
+	{                                                                    \
+		struct walk *walk = this_walk();                             \
+                                                                             \
+		if (!walk)                                                   \
+			return 0;                                            \
+		if (begin_##runtime(walk) == STEP_STOP)                      \
+			return emit(walk);                                   \
+		_Pragma("nounroll") for (int i = 0; i < MAX_RUNS; i++)       \
+			if (take_run_of_##runtime() == STEP_STOP)            \
+				return emit(walk);                           \
+		stop(walk, CUT);                                             \
+		return emit(walk);                                           \
 	}
-	return take_steps(context, walk, step_ruby);
-}
+
+WALKER(cpython)
+WALKER(ruby)
