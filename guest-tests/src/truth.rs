@@ -73,7 +73,7 @@ pub struct Calls {
 pub struct FunctionLines {
     pub function: String,
     pub file: String,
-    pub lines: Vec<u32>,
+    pub lines: Vec<i32>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -17,9 +17,9 @@ pub struct Frame {
     /// A C function has no file.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub file: Option<String>,
-    /// The line is 0 where the interpreter has none.
+    /// The line is 0 where the interpreter has none. A template may number its lines from below 1.
     #[serde(default)]
-    pub line: u32,
+    pub line: i32,
 }
 
 impl Frame {

@@ -26,7 +26,7 @@ _REPORTS = os.open(os.environ["STACKPROOF_REPORTS"], os.O_WRONLY | os.O_APPEND)
 _TRACED_ROUNDS = 2
 # Under this name a workload clocks the time that belongs to none of its named functions.
 REST = "[rest]"
-_ESCAPES = {code: f"\\u{code:04x}" for code in (*range(32), *b'"\\')}
+_ESCAPES = {n: f"\\u{n if n < 128 else 0xFFFD:04x}" for n in (*range(32), *b'"\\', *range(0xD800, 0xE000))}
 _thread_state = ctypes.PYFUNCTYPE(ctypes.c_size_t)(("PyThreadState_Get", ctypes.pythonapi))
 
 

@@ -146,8 +146,8 @@ module Stackproof
 
     def frames(locations)
       locations.reverse.map do |location|
-        name = "#{location.label.to_s[NESTING]}#{location.base_label}"
-        { function: name, file: location.path, line: location.lineno }
+        name = "#{location.label.to_s.b[NESTING]}#{location.base_label}".force_encoding('UTF-8').scrub
+        { function: name, file: location.path&.dup&.force_encoding('UTF-8')&.scrub, line: location.lineno }
       end
     end
 

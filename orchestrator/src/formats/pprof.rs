@@ -33,7 +33,9 @@ pub(super) fn write(profile: &Profile) -> io::Result<Vec<u8>> {
                 string(frame.file.as_deref().unwrap_or_default()),
             );
             let function = functions.insert_full(named).0 as u64 + 1;
-            locations.insert_full((function, u64::from(frame.line))).0 as u64 + 1
+            // The field is an `int64`, which has the same bytes.
+            let line = i64::from(frame.line).cast_unsigned();
+            locations.insert_full((function, line)).0 as u64 + 1
         });
         SampleMessage {
             locations: ids.collect(),

@@ -19,7 +19,7 @@ pub(super) fn check_lines(
     under_jit: bool,
     graded: &[Graded<'_>],
 ) -> (SampleCounts, Result<(), Fault>) {
-    let mut lines_of = BTreeMap::<_, BTreeSet<u32>>::new();
+    let mut lines_of = BTreeMap::<_, BTreeSet<i32>>::new();
     for FunctionLines {
         function,
         file,

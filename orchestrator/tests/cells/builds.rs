@@ -33,6 +33,11 @@ pub fn in_conda(spec: &str, path: &str) -> PathBuf {
         .expect("a file of the package")
 }
 
+/// The last release whose only way to the thread state is a pthread key.
+pub fn python_3_11(path: &str) -> PathBuf {
+    in_conda("python=3.11.17=h5f976f7_2_cpython", path)
+}
+
 pub fn python_3_14(patch: u32) -> PathBuf {
     in_conda(
         &format!("python=3.14.{patch}=habeac84_100_cp314"),

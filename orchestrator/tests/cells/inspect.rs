@@ -1,11 +1,11 @@
 //! `inspect` on Debian's real files, and on files that it has to refuse.
 
-use std::fs;
+use std::{fs, process::Command};
 
 use stackproof_images::Platform;
 
 use crate::{
-    builds::in_trixie,
+    builds::{in_trixie, python_3_11},
     sandbox::{Ended, Sandbox},
 };
 
@@ -15,6 +15,10 @@ pub const TRIALS: &[(&str, fn())] = &[
         thin_executable,
     ),
     ("says_what_a_wrong_file_is", wrong_files),
+    (
+        "says_what_a_static_or_debug_only_interpreter_is",
+        unusable_interpreters,
+    ),
     ("shows_the_code_that_it_cannot_decode", undecodable),
 ];
 
@@ -80,6 +84,44 @@ fn wrong_files() {
         .run("inspect /dev/zero")
         .exits(2)
         .says("it is not a regular file");
+}
+
+/// No package has a static interpreter, so a program with two of CPython's messages stands for one.
+fn unusable_interpreters() {
+    let sandbox = Sandbox::new();
+    let run = |program: &str, words: &[&str]| {
+        Ended::of(
+            Command::new(program)
+                .args(words)
+                .current_dir(sandbox.path(".")),
+        )
+        .exits(0);
+    };
+    let python = python_3_11("/bin/python3.11");
+    let python = python.to_str().expect("a plain path");
+    run("objcopy", &["--only-keep-debug", python, "debug"]);
+    sandbox
+        .run("inspect debug")
+        .exits(2)
+        .says("holds only the debug information of CPython");
+
+    sandbox.write(
+        "main.c",
+        r#"#include <stdio.h>
+        int main(void) { puts("Fatal Python error: PYTHONHASHSEED must be a number"); }"#,
+    );
+    run("cc", &["-static", "-s", "main.c", "-o", "static"]);
+    run("cc", &["main.c", "-o", "unexported"]);
+    sandbox
+        .run("inspect static")
+        .exits(2)
+        .says("holds a statically linked CPython");
+    for command in ["inspect unexported", "record -o out -- ./unexported"] {
+        sandbox
+            .run(command)
+            .exits(2)
+            .says("holds CPython, but does not export its C API");
+    }
 }
 
 fn undecodable() {

@@ -9,12 +9,14 @@ mod diff;
 mod docker;
 mod facts;
 mod faults;
+mod finding;
 mod goldens;
 mod history;
 mod images;
 mod inspect;
 mod kernels;
 mod languages;
+mod launching;
 mod locks;
 mod machines;
 mod mutations;
@@ -30,9 +32,10 @@ mod reports;
 #[path = "../sandbox/mod.rs"]
 mod sandbox;
 mod storage;
+mod threads;
 mod workloads;
 
-use std::env;
+use std::{env, process::Command};
 
 use libtest_mimic::{Arguments, Completion, Trial};
 use sandbox::{Sandbox, in_checkout};
@@ -71,6 +74,9 @@ const GROUPS: &[(&str, Trials)] = &[
     ("record", record::TRIALS),
     ("record", recording::TRIALS),
     ("record", naming::TRIALS),
+    ("record", launching::TRIALS),
+    ("record", finding::TRIALS),
+    ("record", threads::TRIALS),
 ];
 
 /// Ignored unless they are asked for, as `./dev test --all` does.
@@ -201,6 +207,16 @@ fn agrees_with_its_golden(id: &str) {
             .read(&format!("results/cells/{id}/evidence.json"))
             .contains(own_frame)
     );
+}
+
+/// A command that has no capabilities, even if the tests run as root.
+fn unprivileged(program: &str) -> Command {
+    let mut command = Command::new("setpriv");
+    if rustix::process::geteuid().is_root() {
+        command.args(["--bounding-set=-all", "--inh-caps=-all"]);
+    }
+    command.arg(program);
+    command
 }
 
 #[track_caller]

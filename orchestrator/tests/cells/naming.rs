@@ -1,6 +1,10 @@
 //! `record` on code that is freed soon after it has run, and whose memory other code then gets.
 
-use crate::{collapsed::Collapsed, sandbox::Sandbox};
+use crate::{
+    collapsed::Collapsed,
+    sandbox::{Ended, Sandbox},
+    unprivileged,
+};
 
 pub const TRIALS: &[(&str, fn())] = &[
     ("names_python_that_lives_for_a_millisecond", brief_python),
@@ -8,6 +12,14 @@ pub const TRIALS: &[(&str, fn())] = &[
     ("names_the_modules_that_python_imports", imports),
     ("names_the_files_that_ruby_requires", requires),
     ("names_a_thousand_different_frames", different_frames),
+    (
+        "keeps_a_negative_line_and_a_file_name_that_is_not_utf8",
+        odd_shapes,
+    ),
+    (
+        "names_brief_code_without_privileges",
+        brief_without_privileges,
+    ),
 ];
 
 /// Both programs make function after function. The one with the number N is `job_N`, is all on line
@@ -84,6 +96,28 @@ fn brief_python() {
 
 fn brief_ruby() {
     has_only_true_jobs(&recorded("main.rb", BRIEF_RUBY, "ruby --disable-gems").1);
+}
+
+fn brief_without_privileges() {
+    let sandbox = Sandbox::new();
+    sandbox.write("main.py", BRIEF_PYTHON);
+    let mut command = unprivileged(env!("CARGO_BIN_EXE_stackproof"));
+    command.args("record --hertz 999 -o out -- python3 main.py".split(' '));
+    Ended::of(command.current_dir(sandbox.path("."))).exits(0);
+    let profile = Collapsed::of(&sandbox);
+    profile.is_99_percent_named();
+    has_only_true_jobs(&profile);
+}
+
+fn odd_shapes() {
+    let ruby =
+        r#"eval("def view; 5_000_000.times { nil }; end", nil, "r\xE9sum\xE9.erb".b, -7); view"#;
+    let (_, profile) = recorded("main.rb", ruby, "ruby --disable-gems");
+    assert!(profile.samples(|stack| stack.contains(";view (r\u{fffd}sum\u{fffd}.erb:-7)")) > 0);
+
+    let python = r#"exec(compile("sum(range(10_000_000))", "r\udce9sum\udce9.py", "exec"))"#;
+    let (_, profile) = recorded("main.py", python, "python3");
+    assert!(profile.samples(|stack| stack.ends_with("(r\u{fffd}sum\u{fffd}.py:1)")) > 0);
 }
 
 /// Writes 300 files. `part_N` works on its line N + 1, and `main` loads it from its own line N + 1.

@@ -7,7 +7,10 @@ use std::{
 
 use serde_json::Value;
 
-use crate::sandbox::{Ended, Sandbox};
+use crate::{
+    sandbox::{Ended, Sandbox},
+    unprivileged,
+};
 
 pub const TRIALS: &[(&str, fn())] = &[
     ("writes_each_format", writes_each_format),
@@ -132,13 +135,8 @@ fn finds_ruby_by_pid_under_another_name() {
 
 fn walks_in_rust_where_ebpf_is_not_allowed() {
     let sandbox = sandbox();
-    let mut command = Command::new("setpriv");
-    if rustix::process::geteuid().is_root() {
-        command.args(["--bounding-set=-all", "--inh-caps=-all"]);
-    }
-    command
-        .arg(env!("CARGO_BIN_EXE_stackproof"))
-        .args("record -d 1.5 -o out -- python3 spin.py".split(' '));
+    let mut command = unprivileged(env!("CARGO_BIN_EXE_stackproof"));
+    command.args("record -d 1.5 -o out -- python3 spin.py".split(' '));
     Ended::of(command.current_dir(sandbox.path(".")))
         .exits(0)
         .says(FALLBACK);

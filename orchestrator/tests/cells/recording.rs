@@ -7,9 +7,13 @@ use std::{
     time::Duration,
 };
 
-use rustix::process::{Pid, Signal, geteuid, kill_process};
+use rustix::process::{Pid, Signal, kill_process};
 
-use crate::sandbox::{Ended, Sandbox};
+use crate::{
+    collapsed::Collapsed,
+    sandbox::{Ended, Sandbox},
+    unprivileged,
+};
 
 pub const TRIALS: &[(&str, fn())] = &[
     ("goes_on_through_exec_and_kills_nothing", through_exec),
@@ -25,7 +29,7 @@ pub const TRIALS: &[(&str, fn())] = &[
 const STACKPROOF: &str = env!("CARGO_BIN_EXE_stackproof");
 
 /// `main.py` holds `script`, which can call `burn` to use some seconds of its thread's time.
-fn with_script(script: &str) -> Sandbox {
+pub fn with_script(script: &str) -> Sandbox {
     let sandbox = Sandbox::new();
     let start = "import os, sys, threading, time
 def burn(seconds):
@@ -38,11 +42,7 @@ def burn(seconds):
 }
 
 fn samples_in(sandbox: &Sandbox, function: &str) -> u32 {
-    let profile = sandbox.read("out");
-    let frame = format!(";{function} (");
-    let lines = profile.lines().filter(|line| line.contains(&frame));
-    let count = |line: &str| line.rsplit_once(' ')?.1.parse::<u32>().ok();
-    lines.map(|line| count(line).expect("a count")).sum()
+    Collapsed::of(sandbox).samples_in(function)
 }
 
 fn in_shell(sandbox: &Sandbox, script: &str) -> Command {
@@ -108,13 +108,8 @@ crowded()
 for rival in rivals: rival.terminate()
 ",
     );
-    let mut command = Command::new("setpriv");
-    if geteuid().is_root() {
-        command.args(["--bounding-set=-all", "--inh-caps=-all"]);
-    }
-    command
-        .arg(STACKPROOF)
-        .args("record -o out -- python3 main.py".split(' '));
+    let mut command = unprivileged(STACKPROOF);
+    command.args("record -o out -- python3 main.py".split(' '));
     Ended::of(command.current_dir(sandbox.path(".")))
         .exits(0)
         .says("using the walker in Rust");

@@ -25,6 +25,10 @@ pub const TRIALS: &[(&str, fn())] = &[
         "the_processor_is_x86_64_v2_and_an_emulated_kernel_avoids_cmpxchg16b",
         processor,
     ),
+    (
+        "one_with_names_of_an_unusual_shape_is_judged",
+        unusual_names,
+    ),
 ];
 
 /// This build has one way to the thread state, and only a parked workload can prove it.
@@ -42,6 +46,25 @@ fn churning_alone() {
         "{}",
         run.text
     );
+}
+
+fn unusual_names() {
+    let sandbox = Sandbox::with_keys("workloads: [odd.py, odd.rb]\n");
+    sandbox.write(
+        "odd.py",
+        "from stackproof import park\nexec(compile('park()', 'r\\udce9sum\\udce9.py', 'exec'))\n",
+    );
+    sandbox.write(
+        "odd.rb",
+        "require_relative 'stackproof'\neval('park', nil, \"r\\xE9sum\\xE9.erb\".b, -7)\n",
+    );
+    let run = sandbox.run(&format!("--cell {PYTHON} --cell {RUBY} --workload odd"));
+    for index in 0..2 {
+        let cell = &sandbox.results()["cells"][index];
+        assert_eq!(check(cell, "stacks.odd")["ok"], true, "{}", run.text);
+    }
+    let evidence = sandbox.read(&format!("results/cells/{RUBY}/evidence.json"));
+    assert!(evidence.contains("r\u{fffd}sum\u{fffd}.erb"), "{evidence}");
 }
 
 fn blessed_in_part() {

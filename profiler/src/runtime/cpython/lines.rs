@@ -15,7 +15,7 @@ pub(super) enum LineTable {
 
 impl LineTable {
     /// The line of the instruction `offset` bytes into the code, if it has one.
-    pub(super) fn line(self, table: &[u8], first_line: u32, offset: u64) -> Option<u32> {
+    pub(super) fn line(self, table: &[u8], first_line: i32, offset: u64) -> Option<i32> {
         let mut line = i64::from(first_line);
         let mut end = 0;
         let pairs = table
@@ -40,7 +40,7 @@ impl LineTable {
                     line += if has_line { i64::from(lines) } else { 0 };
                     end += bytes;
                     if end > offset {
-                        return if has_line { line.try_into().ok() } else { None };
+                        return shown(line).filter(|_| has_line);
                     }
                 }
             }
@@ -56,13 +56,18 @@ impl LineTable {
                     end += 2 * u64::from((entry[0] & 7) + 1);
                     if end > offset {
                         let has_line = form != 15;
-                        return if has_line { line.try_into().ok() } else { None };
+                        return shown(line).filter(|_| has_line);
                     }
                 }
             }
         }
         None
     }
+}
+
+/// From 3.10 a frame whose line is negative reports none.
+fn shown(line: i64) -> Option<i32> {
+    line.try_into().ok().filter(|&line| line >= 0)
 }
 
 /// Each byte holds six bits, lowest first, and its bit 6 says that more follow. The lowest bit of
@@ -88,7 +93,7 @@ mod tests {
 
     /// `starts` is what that CPython's own `co_lines` or `findlinestarts` gave for the same
     /// function: one with a step back and a step of 200 lines. Line 0 is no line.
-    fn agrees(format: LineTable, table: &str, length: u64, starts: &[(u64, u32)]) {
+    fn agrees(format: LineTable, table: &str, length: u64, starts: &[(u64, i32)]) {
         let table = hex::decode(table).unwrap();
         for offset in (0..length).step_by(2) {
             let (_, line) = starts.iter().rfind(|(start, _)| *start <= offset).unwrap();

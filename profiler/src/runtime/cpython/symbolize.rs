@@ -70,7 +70,7 @@ impl<M: Memory> CpythonNamer<'_, M> {
                 }
             }
         };
-        let first_line = memory.field::<4>(raw.code, at.first_line)? as u32;
+        let first_line = memory.field::<4>(raw.code, at.first_line)? as i32;
         let line = match u64::try_from(offset) {
             // A table that is too long to be copied may be gone, which costs only the line.
             Ok(offset) => self

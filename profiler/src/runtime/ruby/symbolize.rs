@@ -81,7 +81,7 @@ impl<M: Memory> RubyNamer<'_, M> {
         })
     }
 
-    fn line(&self, body: u64, pc: u64) -> Option<u32> {
+    fn line(&self, body: u64, pc: u64) -> Option<i32> {
         let memory = self.memory;
         let at = &self.at.iseq;
         let words = pc.checked_sub(memory.word(body, at.encoded)?)? / 8;
@@ -100,7 +100,7 @@ impl<M: Memory> RubyNamer<'_, M> {
         let entry = memory
             .word(body, at.line_entries)?
             .wrapping_add(entry.wrapping_mul(at.line_entry_size.into()));
-        u32::try_from(memory.field::<4>(entry, 0)? as i32).ok()
+        Some(memory.field::<4>(entry, 0)? as i32)
     }
 
     fn name_of_id(&self, id: u64) -> Option<String> {
