@@ -8,13 +8,22 @@ import signal
 import time
 from pathlib import Path
 
-from measure import CACHE, Bench, Words, row
+from measure import CACHE, CHECKOUT, Bench, Words, row
 
 HERTZ, SECONDS, DEPTH = 99, 4, 30
 # Both profilers have started by then, so that only sampling is measured.
 SETTLE = 1.5
 PYTHON = f"def f(n):\n    while not n: pass\n    f(n - 1)\nf({DEPTH - 2})"
 RUBY = f"def f(n); nil while n == 0; f(n - 1); end; f({DEPTH - 2})"
+# Forgetting the modules makes each round load them again, as new code.
+IMPORTS = f"""
+import runpy, sys
+loaded = set(sys.modules)
+while True:
+    runpy.run_path({str(CHECKOUT / "guest-tests/programs/imports/main.py")!r})
+    for name in set(sys.modules) - loaded:
+        del sys.modules[name]
+"""
 
 
 def inspect(bench: Bench) -> None:
@@ -34,21 +43,27 @@ def inspect(bench: Bench) -> None:
 def sampler(bench: Bench) -> None:
     """rbspy needs an interpreter with symbols, so the Ruby is conda-forge's."""
     statistics = _count_ebpf_time()
-    others: list[tuple[str, Words, str]] = [
-        ("py-spy", ["/usr/bin/python3", "-c", PYTHON], "--format raw --output out"),
-        ("rbspy", [bench.tools / "ruby", "-e", RUBY], "--format collapsed --silent --file out --raw-file raw"),
+    python = ["/usr/bin/python3", "-c"]
+    flags_of = {
+        "py-spy": "--format raw --output out",
+        "rbspy": "--format collapsed --silent --file out --raw-file raw",
+    }
+    comparisons: list[tuple[str, str, Words]] = [
+        ("a deep stack", "py-spy", [*python, PYTHON]),
+        ("imports", "py-spy", [*python, IMPORTS]),
+        ("a deep stack", "rbspy", [bench.tools / "ruby", "-e", RUBY]),
     ]
-    for name, workload, flags in others:
+    for what, name, workload in comparisons:
         with bench.start(workload, "workload") as process:
             time.sleep(1)
             target = ["record", "--pid", str(process.pid)]
             ours: Words = [bench.stackproof, *target, "--hertz", str(HERTZ), "--output", "out"]
-            theirs: Words = [bench.tools / name, *target, "--rate", str(HERTZ), *flags.split()]
+            theirs: Words = [bench.tools / name, *target, "--rate", str(HERTZ), *flags_of[name].split()]
             try:
                 pairs = [(_cost(bench, ours), _cost(bench, theirs)) for _ in range(bench.rounds)]
             finally:
                 process.kill()
-        row(f"processor time for a sample, beside {name}", "µs", "0.333 at most", pairs)
+        row(f"processor time for a sample of {what}, beside {name}", "µs", "0.1 at most", pairs)
         shares = [(cost * HERTZ / 1000, 1000.0) for cost, _ in pairs]
         row("the same for a second of that workload", "ms", "0.01 at most", shares)
     os.close(statistics)

@@ -34,6 +34,8 @@ pub struct Job {
     pub subjects: Vec<SubjectCommands>,
     /// The highest rate that a subject is asked for on a process with several threads.
     pub max_hertz_on_threads: Option<u32>,
+    /// Whether the guest's processor is emulated, and so is many times slower than a real one.
+    pub is_emulated: bool,
     /// The rows and columns of a terminal, which the agent opens in place of running workloads.
     pub terminal: Option<[u16; 2]>,
     /// Where the kernel keeps the thread pointer. With `None`, the agent reads it from the BTF.

@@ -17,11 +17,12 @@ from gevent.server import StreamServer
 
 def serve(client: socket.socket, _address: object) -> None:
     for line in client.makefile():
-        client.sendall(textwrap.shorten(line, 40).encode() + b"\n")
+        client.sendall(" ".join(textwrap.wrap(line, 40)).encode() + b"\n")
 
 
 def ask(words: int) -> None:
-    with socket.create_connection(("127.0.0.1", server.server_port)) as connection:
+    with socket.socket() as connection:
+        connection.connect(("127.0.0.1", server.server_port))
         replies = connection.makefile()
         for _ in range(5):
             connection.sendall(b"word " * words + b"\n")
@@ -39,4 +40,4 @@ server.start()
 pool = Pool(5)
 pool.spawn(collect)
 while True:
-    pool.map(ask, range(10, 90, 10))
+    pool.map(ask, range(50, 450, 50))

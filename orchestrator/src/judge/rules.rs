@@ -159,7 +159,11 @@ impl Rules<'_> {
         let mut frame = frame.clone();
         if !self.precision.exact_names {
             frame.function = self.frames.unqualified(&frame.function);
-            frame.file = frame.file.as_deref().map(|file| base_name(file).into());
+            if self.frames.is_built_in(&frame) {
+                frame.line = 0;
+            } else {
+                frame.file = frame.file.as_deref().map(|file| base_name(file).into());
+            }
         }
         if !self.precision.lines || frame.file.is_none() {
             frame.line = 0;

@@ -14,7 +14,7 @@ use super::{
     programs, subjects,
 };
 use crate::{
-    backend::{InjectedFault, agents, host::platform},
+    backend::{InjectedFault, agents, host::platform, qemu::Accelerator},
     golden::{Golden, Store},
     judge::{ExpectedGuest, Findings, GuestRun, Unwound},
     nearest::advice,
@@ -202,6 +202,7 @@ async fn visit(
         .await?;
 
     let guest = backend.prepare(context, tree.clone()).await?;
+    job.is_emulated = context.provenance.accelerator == Some(Accelerator::Tcg);
     let kernel = guest.kernel().cloned();
     job.tpbase = kernel.as_ref().map(|kernel| kernel.tpbase);
     if context.pipeline.fault == Some(InjectedFault::WrongKernelOffset) {

@@ -9,6 +9,8 @@ use crate::judge::{Clock, Precision, Sample};
 const C_FUNCTION: &str = " [c function]";
 /// It also shows the blocks that are written in C, which a backtrace leaves out.
 const C_BLOCK: &str = "(unknown) [c function]";
+/// It gives this file to code that has no path on disk.
+const NO_FILE: &str = "unknown";
 
 #[derive(Clone, Debug)]
 pub(super) struct Conventions {
@@ -50,6 +52,8 @@ impl Conventions {
         for frame in &mut sample.stack.frames {
             if let Some(name) = frame.function.strip_suffix(C_FUNCTION) {
                 *frame = Frame::named(name);
+            } else if frame.file.as_deref() == Some(NO_FILE) {
+                *frame = Frame::named(&frame.function);
             }
         }
     }

@@ -131,8 +131,9 @@ fn trial(name: String, arch: String, test: impl FnOnce() + Send + 'static) -> Tr
     let lacks = |&(part, tool): &(&str, &'static str)| {
         (name.contains(part) && find_tool(tool).is_none()).then_some(tool)
     };
-    let profilers =
-        ((name.starts_with("profilers::") || name.contains("::py_spy")) && !profilers::folder().exists()).then_some("py-spy");
+    let profilers = ((name.starts_with("profilers::") || name.contains("::py_spy"))
+        && !profilers::folder().exists())
+    .then_some("py-spy");
     if let Some(tool) = tools
         .iter()
         .find_map(lacks)

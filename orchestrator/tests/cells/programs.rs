@@ -49,7 +49,10 @@ programs:
 fn assert_proven(cell: &Value, program: &str) {
     for name in [format!("stacks.{program}"), format!("held.{program}")] {
         let check = check(cell, &name);
-        assert!(check["ok"] == true && check["samples"]["right"] != 0, "{check:#}");
+        assert!(
+            check["ok"] == true && check["samples"]["right"] != 0,
+            "{check:#}"
+        );
     }
 }
 
@@ -112,13 +115,25 @@ profiles:
         .output();
     let digest = String::from_utf8(digest.expect("sha256sum").stdout).expect("text");
     let lock = sandbox.read("matrix.lock");
-    assert!(lock.contains(&format!("backport 1.0 {:.64}", digest.trim_start_matches('\\'))), "{lock}");
+    assert!(
+        lock.contains(&format!(
+            "backport 1.0 {:.64}",
+            digest.trim_start_matches('\\')
+        )),
+        "{lock}"
+    );
 
     // With no index and an empty cache, all has to come from the export.
     sandbox.run("cache export --locked all.tar").exits(0);
     fs::remove_dir_all(sandbox.path("index")).expect("the index");
     let elsewhere = tempfile::tempdir().expect("a folder");
-    let run = |words| Ended::of(sandbox.command(words).env("STACKPROOF_CACHE", elsewhere.path()));
+    let run = |words| {
+        Ended::of(
+            sandbox
+                .command(words)
+                .env("STACKPROOF_CACHE", elsewhere.path()),
+        )
+    };
     run("cache import all.tar").exits(0);
     fs::remove_file(sandbox.path("all.tar")).expect("the export");
     // A locked run without a golden would exit 3.
@@ -164,10 +179,19 @@ fn mistakes() {
         ("arguments: [-c, import flusk]", "No module named 'flusk'"),
         ("arguments: [-I, -c, pass]", "ignore PYTHONPATH"),
         ("requirements: none.txt, arguments: [x]", "none.txt"),
-        ("requirements: lost.txt, arguments: [x]", "for no-such-wheel"),
-        ("arguments: [-c, pass], drive: 'true'", "has to go on serving"),
+        (
+            "requirements: lost.txt, arguments: [x]",
+            "for no-such-wheel",
+        ),
+        (
+            "arguments: [-c, pass], drive: 'true'",
+            "has to go on serving",
+        ),
         (&format!("{serve}, drive: curl"), "cannot start curl"),
-        (&format!("{serve}, drive: 'sh -c \"exit 22\"'"), "exit status: 22"),
+        (
+            &format!("{serve}, drive: 'sh -c \"exit 22\"'"),
+            "exit status: 22",
+        ),
     ];
     let mut programs = program("sound", "files: app, arguments: [main.py]");
     for (index, (keys, _)) in mistakes.iter().enumerate() {
@@ -196,15 +220,28 @@ fn in_an_image() {
     let python = rootfs.tree.host_path("/usr/bin/python3.13".as_ref());
     let python = fs::read(python.expect("the interpreter")).expect("a file");
     let files = [
-        ("/srv/main.py", "import sys\nassert sys.is_customized\nimport busy\n".into()),
+        (
+            "/srv/main.py",
+            "import sys\nassert sys.is_customized\nimport busy\n".into(),
+        ),
         ("/srv/venv/pyvenv.cfg", "home = /usr/bin\n".into()),
         ("/srv/venv/bin/python", python),
-        ("/srv/venv/lib/python3.13/site-packages/busy.py", BUSY.into()),
-        ("/etc/python3.13/sitecustomize.py", "import sys\nsys.is_customized = True\n".into()),
+        (
+            "/srv/venv/lib/python3.13/site-packages/busy.py",
+            BUSY.into(),
+        ),
+        (
+            "/etc/python3.13/sitecustomize.py",
+            "import sys\nsys.is_customized = True\n".into(),
+        ),
     ];
     let files = files.map(|(path, bytes): (_, Vec<u8>)| (path.into(), bytes));
     let tree = rootfs.tree.replacing(&cache(), &files).expect("a tree");
-    let image = Imported::of(&tree, "app", &["WORKDIR /srv", "ENV PATH=/srv/venv/bin:/usr/bin"]);
+    let image = Imported::of(
+        &tree,
+        "app",
+        &["WORKDIR /srv", "ENV PATH=/srv/venv/bin:/usr/bin"],
+    );
     let sandbox = Sandbox::with_matrix(&format!(
         "version: 1
 defaults: {{ arch: [x86_64], backends: [docker] }}

@@ -44,6 +44,8 @@ const LONGEST_TURN: Duration = Duration::from_secs(20);
 const SETTLED: Duration = Duration::from_secs(2);
 /// Another profiler takes turns until this many samples are due, which is thrice what it needs.
 const SAMPLES_PER_SUBJECT: u64 = 300;
+/// On an emulated processor, py-spy and rbspy cannot read a program's deep stacks any faster.
+const EMULATED_HERTZ: u32 = 25;
 
 /// What is kept from one turn on a program to the next.
 struct Session<'a> {
@@ -53,6 +55,8 @@ struct Session<'a> {
     running: Option<Running<'a>>,
     /// How long the program is expected to run in a turn.
     length: Duration,
+    /// Whether the program's first run came to an end by itself.
+    is_finite: bool,
     frames: FrameTable,
     extent: Extent,
     turns: Vec<ProgramTurn>,
@@ -81,6 +85,7 @@ pub fn run(
         program,
         running: None,
         length: SHORTEST_TURN,
+        is_finite: false,
         frames: FrameTable::default(),
         extent: Extent::default(),
         turns: Vec::new(),
@@ -129,6 +134,7 @@ impl<'a> Session<'a> {
             thread::sleep(5 * POLL);
         }
         self.length = start.elapsed().min(LONGEST_TURN);
+        self.is_finite = true;
         running.ensure_success()
     }
 
@@ -224,13 +230,22 @@ impl<'a> Session<'a> {
     fn subject_turn(&mut self, subject: &mut Subject<'_>) -> Result<(TurnSamples, Steered)> {
         let mut running = self.take_running()?;
         let pid = running.busiest_process()?;
+        let hertz = if self.job.is_emulated {
+            EMULATED_HERTZ
+        } else {
+            subject::HERTZ
+        };
+        let mut length = self.length;
+        if !self.is_finite {
+            length = length.max(Duration::from_secs(SAMPLES_PER_SUBJECT) / hertz);
+        }
         let course = Course {
-            hertz: subject::HERTZ,
-            length: self.length,
+            hertz,
+            length,
             head_start: Duration::from_secs(1),
             only: Some(pid),
         };
-        let seconds = (course.head_start + self.length).as_secs() as u32 + 1;
+        let seconds = (course.head_start + length).as_secs() as u32 + 1;
         let (mut output, mut steered) = steer(&mut running, course, &mut self.frames, |_| {
             subject.sample_for(pid, seconds, course.hertz)
         })?;

@@ -125,7 +125,8 @@ struct Ran {
 
 impl Course {
     fn hold_time(self) -> Duration {
-        Duration::from_secs(TICKS_PER_HOLD.into()) / self.hertz.max(100)
+        let ticks = Duration::from_secs(TICKS_PER_HOLD.into());
+        ticks.checked_div(self.hertz).unwrap_or_default()
     }
 
     fn processes(self, running: &Running<'_>) -> Vec<u32> {

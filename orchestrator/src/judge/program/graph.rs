@@ -113,6 +113,12 @@ impl<'a> CallGraph<'a> {
         if frame.file.is_some() && was_called(&frame.file) {
             positions.push(Position::At(frame.clone()));
         }
+        if frame.file.is_none() && !self.rules.precision.exact_names {
+            let namesakes = self
+                .built_in_callees(from)
+                .filter(|callee| callee.file.is_some() && callee.function == frame.function);
+            positions.extend(namesakes.cloned().map(Position::At));
+        }
         if self.rules.frames.shows_c_functions && self.rules.frames.is_built_in(frame) {
             match from {
                 Position::At(caller) if was_called(&None) || was_called(&caller.file) => {
@@ -139,12 +145,16 @@ impl<'a> CallGraph<'a> {
         }
     }
 
+    fn built_in_callees(&self, position: &Position) -> impl Iterator<Item = &Frame> {
+        let callees = self.callees_at(position).into_iter().flatten();
+        callees.filter(|callee| self.rules.frames.is_built_in(callee))
+    }
+
     /// For a profiler that leaves out built-in functions, adds where a run of those can have led.
     fn add_unshown_c_frames(&self, positions: &mut Vec<Position>) {
         let mut index = 0;
         while let Some(from) = positions.get(index).cloned() {
-            let callees = self.callees_at(&from).into_iter().flatten();
-            for callee in callees.filter(|callee| callee.file.is_none()) {
+            for callee in self.built_in_callees(&from) {
                 for position in self.step(&from, callee) {
                     add(positions, position);
                 }
