@@ -144,11 +144,10 @@ impl<'a> ProgramSamples<'a> {
                     .retain(|frame| !rules.frames.is_hidden(frame));
                 let frames = &sample.stack.frames;
                 let innermost = frames.last().map(|frame| rules.reduce_frame(frame));
+                let is_of_another_thread = frames.is_empty() && sample.tid.is_some_and(is_foreign);
                 if innermost.is_some_and(|frame| frame.function == HOLD_FUNCTION) {
                     sorted.held.push(sample);
-                } else if !frames.iter().any(is_of_hook)
-                    && !(frames.is_empty() && sample.tid.is_some_and(is_foreign))
-                {
+                } else if !is_of_another_thread && !frames.iter().any(is_of_hook) {
                     sorted.free.push(sample);
                 }
             }

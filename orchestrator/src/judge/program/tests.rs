@@ -119,7 +119,7 @@ impl Trial {
     }
 
     #[track_caller]
-    fn is_an_error(self, words: &str) {
+    fn gives_an_error(self, words: &str) {
         let proof = self.judge();
         assert!(proof.holds(), "{:#?}", proof.checks);
         assert!(proof.errors.concat().contains(words), "{:?}", proof.errors);
@@ -205,13 +205,13 @@ fn only_the_interpreters_own_threads_have_to_have_frames() {
 }
 
 #[test]
-fn a_program_that_gives_too_little_to_judge_is_an_error() {
+fn a_program_that_gives_too_little_to_judge_gives_an_error() {
     let mut brief = Trial::right();
     brief.samples[0].count = 20;
     brief.samples_due = 30;
-    brief.is_an_error("give it more work");
+    brief.gives_an_error("give it more work");
 
     let mut restless = Trial::right();
     restless.holds = 2;
-    restless.is_an_error("held still 2 times");
+    restless.gives_an_error("held still 2 times");
 }
