@@ -6,13 +6,16 @@ use super::*;
 
 const HOOK: &str = "/stackproof/hook/hook.x";
 const HELD: &str = "main@app:1 load@app:5 on_signal@HOOK:9 stackproof_hold@HOOK:8";
-/// `main` calls `load` from line 1 and `save` from line 2. `load` hands a block to `each`, in C.
-const CALLS: [(&str, &str); 7] = [
+/// `main` calls `load` from line 1 and `save` from line 2. `load` hands a block to `each`, in C,
+/// and to `times`, which is built in but has a source.
+const CALLS: [(&str, &str); 9] = [
     ("", "main@app:0"),
     ("main@app:1", "load@app:0"),
     ("main@app:2", "save@app:0"),
     ("load@app:5", "each"),
     ("each@app:5", "block@app:0"),
+    ("load@app:5", "times@<core>:0"),
+    ("times@<core>:3", "block@app:0"),
     ("block@app:6", "load@app:0"),
     ("save@app:9", "write@lib:0"),
 ];
@@ -81,6 +84,7 @@ impl Trial {
         let language = Language {
             frames: FrameConventions {
                 shows_c_functions: true,
+                internal_files: Some("<core".into()),
                 ..FrameConventions::default()
             },
             programs: Some(ProgramSupport {
@@ -171,6 +175,19 @@ fn a_missing_c_frame_fails_unless_c_frames_are_not_claimed() {
     let mut trial = Trial::right().with("main@app:2 write@lib:33", 100);
     trial.precision.c_frames = false;
     trial.fails("stacks.shop", "never called write");
+}
+
+#[test]
+fn a_built_in_function_may_lack_its_file_unless_names_are_exact() {
+    let with = |name: &str, exact_names| {
+        let stack = format!("main@app:1 load@app:5 {name} block@app:6");
+        let mut trial = Trial::right().with(&stack, 100);
+        trial.precision.exact_names = exact_names;
+        trial
+    };
+    with("times", false).passes();
+    with("times", true).fails("stacks.shop", "load (app:5) never called times");
+    with("upto", false).fails("stacks.shop", "load (app:5) never called upto");
 }
 
 #[test]
