@@ -49,12 +49,8 @@ fn a_wrong_offset_fails_and_is_not_blessed(id: &str) {
         false
     );
 
-    let bless = Ended::of(&mut with_fault(
-        &sandbox,
-        "wrong-offset",
-        &format!("bless --cell {id}"),
-    ));
-    bless
+    sandbox
+        .run("bless --from results")
         .exits(1)
         .says(&format!("refused {id}: it disagrees with truth"));
     assert!(!sandbox.path("guest-tests").exists());

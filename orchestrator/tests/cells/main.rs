@@ -81,6 +81,7 @@ const GROUPS: &[(&str, Trials)] = &[
 
 /// Ignored unless they are asked for, as `./dev test --all` does.
 const SLOW_GROUPS: &[(&str, Trials)] = &[
+    ("storage", storage::SLOW),
     ("kernels", kernels::SLOW),
     ("images", images::SLOW),
     ("profilers", profilers::SLOW),

@@ -5,7 +5,7 @@ use std::process::Command;
 use serde_json::json;
 
 use crate::{
-    PYTHON, RUBY,
+    PYTHON,
     goldens::blessed,
     sandbox::{Ended, Sandbox},
 };
@@ -175,17 +175,20 @@ fn watched() {
 }
 
 fn qualification() {
+    // A qualification runs every workload, and those in C are the quickest.
+    const FIRST: &str = "native/gcc-O0/x86_64/qemu-6.12";
+    const SECOND: &str = "native/gcc-O2/x86_64/qemu-6.12";
     let sandbox = Sandbox::new();
-    let profile = format!("\nprofiles:\n  mine: {{ qualify: true, cells: [{RUBY}, {PYTHON}] }}\n");
+    let profile = format!("\nprofiles:\n  mine: {{ qualify: true, cells: [{FIRST}, {SECOND}] }}\n");
     sandbox.write(
         "matrix.yaml",
         &sandbox
             .read("matrix.yaml")
             .replacen("\nprofiles:\n", &profile, 1),
     );
-    sandbox.write("guest-tests/golden/debian-trixie/gone/x86_64.yaml", "");
+    sandbox.write("guest-tests/golden/native/gone/x86_64.yaml", "");
     sandbox
-        .run(&format!("--cell {RUBY},{PYTHON} --out nightly"))
+        .run(&format!("--cell {FIRST},{SECOND} --out nightly"))
         .exits(0);
     Ended::of(sandbox.command("bless --from nightly").env("CI", "true"))
         .exits(2)
@@ -199,7 +202,7 @@ fn qualification() {
     bless
         .exits(0)
         .says("3 goldens written")
-        .says("unused    guest-tests/golden/debian-trixie/gone/x86_64.yaml");
+        .says("unused    guest-tests/golden/native/gone/x86_64.yaml");
 
     sandbox
         .run("--profile mine")
@@ -212,9 +215,9 @@ fn qualification() {
         .exits(0)
         .says("verdict   new → pass");
     sandbox
-        .run("--profile mine --build ruby3.3 --workload chain")
+        .run("--profile mine --build gcc-O0 --workload chain")
         .exits(4)
-        .says(&format!("not qualified: 1 cell missing: {PYTHON}"));
+        .says(&format!("not qualified: 1 cell missing: {SECOND}"));
 }
 
 fn browser() {

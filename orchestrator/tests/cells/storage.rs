@@ -26,11 +26,12 @@ pub const TRIALS: &[(&str, fn())] = &[
     ),
     ("each_damaged_entry_is_made_again", damage),
     ("a_bad_download_or_a_full_disk_is_an_error", bad_downloads),
-    (
-        "a_kill_while_writing_leaves_the_old_file",
-        killed_while_writing,
-    ),
 ];
+
+pub const SLOW: &[(&str, fn())] = &[(
+    "a_kill_while_writing_leaves_the_old_file",
+    killed_while_writing,
+)];
 
 /// Its cache has the downloads of `RUBY`, and nothing that is made of them.
 fn with_downloads() -> Sandbox {
