@@ -112,9 +112,11 @@ impl Followed {
             return Ok(());
         }
         self.code_files = paths;
-        self.changed = Instant::now();
         self.failure = None;
-        let found = interpreters.among(self.pid, &files)?;
+        let found = interpreters.among(self.pid, &files);
+        // On a busy machine that takes seconds, in which the loader may have mapped what was missing.
+        self.changed = Instant::now();
+        let found = found?;
         if found.interpreters != self.found.interpreters {
             self.trial = WayTrial::among(own_ways(&found.interpreters).len());
         }
