@@ -44,10 +44,12 @@ closing()
     // The interpreter imports some modules before it opens the script.
     assert!(profile.samples(|stack| stack.starts_with("_find_and_load (")) > 0);
 
+    // The loader searches each of these folders before it finds Ruby's library.
+    let folders = Vec::from_iter((0..200).map(|number| format!("absent/{number}"))).join(":");
     sandbox.write("main.rb", RUBY);
     has_all_of(
         &sandbox,
-        "-- ruby --disable-gems main.rb",
+        &format!("-- env LD_LIBRARY_PATH={folders} ruby --disable-gems main.rb"),
         &["opening", "closing"],
     );
 }

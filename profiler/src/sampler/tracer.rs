@@ -14,10 +14,11 @@ use std::{
 use libc::c_int;
 
 use super::ptrace;
-use crate::maps::mappings;
+use crate::maps::{Mapping, mappings};
 
 /// A program whose system calls all come from its loader, as with musl or in a static program, is
-/// taken to be loaded after this many stops. Each call makes two.
+/// taken to be loaded after this many stops. Each call makes two. glibc's loader has no such limit:
+/// it makes dozens of calls for each folder that it searches, and its libc is another file.
 const MOST_LOADER_STOPS: u32 = 600;
 const SYSTEM_CALL_STOP: c_int = libc::SIGTRAP | 0x80;
 
@@ -46,7 +47,7 @@ enum Tracee {
     /// It stops at each system call, until one comes from outside the loader's code.
     Loading {
         loader: Range<u64>,
-        stops: u32,
+        stops_left: u32,
     },
     /// It is let go at its next stop.
     Leaving,
@@ -160,17 +161,22 @@ impl Tracer {
             _ if event == libc::PTRACE_EVENT_EXEC => {
                 // A program's first instruction is its loader's.
                 let entry = position();
-                let mut ranges = mappings(pid)
-                    .into_iter()
-                    .flatten()
-                    .map(|mapped| mapped.range);
-                let loader = ranges.find(|range| range.contains(&entry)).unwrap_or(0..0);
-                *tracee = Tracee::Loading { loader, stops: 0 };
+                let mut mapped = mappings(pid).into_iter().flatten();
+                let loader = mapped.find(|mapped| mapped.range.contains(&entry));
+                let is_glibcs = loader.as_ref().is_some_and(is_glibcs_loader);
+                *tracee = Tracee::Loading {
+                    loader: loader.map_or(0..0, |mapped| mapped.range),
+                    stops_left: if is_glibcs {
+                        u32::MAX
+                    } else {
+                        MOST_LOADER_STOPS
+                    },
+                };
                 Some(Moment::Replaced)
             }
-            Tracee::Loading { loader, stops } if signal == SYSTEM_CALL_STOP => {
-                *stops += 1;
-                if *stops < MOST_LOADER_STOPS && loader.contains(&position()) {
+            Tracee::Loading { loader, stops_left } if signal == SYSTEM_CALL_STOP => {
+                *stops_left -= 1;
+                if *stops_left > 0 && loader.contains(&position()) {
                     return None;
                 }
                 *tracee = Tracee::Running;
@@ -179,4 +185,14 @@ impl Tracer {
             _ => None,
         }
     }
+}
+
+/// Its file is `ld-linux-ARCH.so.N`, or `ld-VERSION.so` before glibc 2.34.
+fn is_glibcs_loader(mapped: &Mapping) -> bool {
+    let name = mapped
+        .path
+        .file_name()
+        .unwrap_or_default()
+        .to_string_lossy();
+    name.starts_with("ld-") && !name.contains("musl")
 }
