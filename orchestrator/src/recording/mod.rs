@@ -25,6 +25,8 @@ use self::{family::Family, session::Session};
 use crate::{formats::Profile, output::warn};
 
 const LOOK_FOR_CHILDREN_EVERY: Duration = Duration::from_millis(50);
+/// On a busy machine a wrapper such as pyenv's shim takes seconds to become the interpreter.
+const SHORTEST_WAIT: Duration = Duration::from_secs(10);
 
 #[derive(Clone, Copy, Debug)]
 pub struct Settings {
@@ -178,8 +180,11 @@ impl Recording {
 
     /// The wait for a first interpreter may take as long as the recording itself.
     fn end(&self) -> Option<Instant> {
-        let start = self.session.first_sampled.unwrap_or(self.created);
-        start.checked_add(self.settings.duration?)
+        let duration = self.settings.duration?;
+        match self.session.first_sampled {
+            Some(start) => start.checked_add(duration),
+            None => self.created.checked_add(duration.max(SHORTEST_WAIT)),
+        }
     }
 
     fn is_over(&self) -> bool {
