@@ -38,6 +38,11 @@ pub fn python_3_11(path: &str) -> PathBuf {
     in_conda("python=3.11.17=h5f976f7_2_cpython", path)
 }
 
+/// The folder of that release's shared library, which is a package of its own.
+pub fn libpython_3_11_folder() -> PathBuf {
+    in_conda("libpython=3.11.17=ha57cdbe_2_cpython", "/lib")
+}
+
 pub fn python_3_14(patch: u32) -> PathBuf {
     in_conda(
         &format!("python=3.14.{patch}=habeac84_100_cp314"),

@@ -8,7 +8,7 @@ use std::{
 use rustix::process::geteuid;
 
 use crate::{
-    builds::python_3_11,
+    builds::{libpython_3_11_folder, python_3_11},
     collapsed::Collapsed,
     sandbox::{Ended, Sandbox},
     unprivileged,
@@ -57,7 +57,7 @@ fn two_interpreters() {
     let script = "Fiddle.dlopen(ARGV[0]); def spin; puts; STDOUT.flush; nil while true; end; spin";
     let mut ruby = Command::new("ruby");
     ruby.args(["-rfiddle", "-e", script])
-        .arg(python_3_11("/lib/libpython3.11.so"));
+        .arg(libpython_3_11_folder().join("libpython3.11.so"));
     finds_spin(&Sandbox::new(), &mut ruby, Command::new(STACKPROOF));
 }
 
@@ -78,12 +78,12 @@ fn embedded(keys: u32, statement: &str) {
     sandbox.write("host.c", &source);
     let mut compiler = Command::new("cc");
     compiler.args(["-fno-pic", "-no-pie", "host.c", "-o", "host"]);
-    compiler.arg(python_3_11("/lib/libpython3.11.so"));
+    compiler.arg(libpython_3_11_folder().join("libpython3.11.so"));
     Ended::of(compiler.current_dir(sandbox.path("."))).exits(0);
 
     let mut host = Command::new(sandbox.path("host"));
     host.args(["-c", &format!("{SPIN}spin()")])
-        .env("LD_LIBRARY_PATH", python_3_11("/lib"))
+        .env("LD_LIBRARY_PATH", libpython_3_11_folder())
         .env("PYTHONHOME", python_3_11("/"));
     finds_spin(&sandbox, &mut host, Command::new(STACKPROOF));
 }
