@@ -14,8 +14,8 @@ use crate::{
 };
 
 pub const TRIALS: &[(&str, fn())] = &[
-    ("the_shipped_ones_are_profiled_rightly", || {
-        shipped("--backend docker --cell debian-trixie/*3.*3/x86_64/docker")
+    ("a_shipped_one_of_each_language_is_profiled_rightly", || {
+        shipped(IN_DOCKER, &["flask"], &["erb"])
     }),
     ("a_test_suite_gets_locked_wheels_that_fit_its_guest", wheels),
     ("py_spy_passes_and_fails_once_its_output_is_damaged", py_spy),
@@ -23,11 +23,22 @@ pub const TRIALS: &[(&str, fn())] = &[
     ("one_in_an_image_has_its_workdir_and_its_venv", in_an_image),
 ];
 
-pub const SLOW: &[(&str, fn())] = &[("the_shipped_ones_run_in_an_aarch64_vm", || {
-    shipped("--cell debian-trixie/*3.*3/aarch64/qemu-6.12")
-})];
+pub const SLOW: &[(&str, fn())] = &[
+    ("the_shipped_ones_are_profiled_rightly", || {
+        shipped(IN_DOCKER, OF_PYTHON, OF_RUBY)
+    }),
+    ("the_shipped_ones_run_in_an_aarch64_vm", || {
+        shipped(
+            "--cell debian-trixie/*3.*3/aarch64/qemu-6.12",
+            OF_PYTHON,
+            OF_RUBY,
+        )
+    }),
+];
 
-const SHIPPED: [&str; 6] = ["imports", "flask", "asyncio", "gevent", "requires", "erb"];
+const IN_DOCKER: &str = "--backend docker --cell debian-trixie/*3.*3/x86_64/docker";
+const OF_PYTHON: &[&str] = &["imports", "flask", "asyncio", "gevent"];
+const OF_RUBY: &[&str] = &["requires", "erb"];
 const BUSY: &str = "import difflib\nwhile True:\n    difflib.SequenceMatcher(None, 'ab' * 40, 'ba' * 40).ratio()\n";
 
 /// A matrix with one build of CPython 3.9, which is older than any host's.
@@ -56,13 +67,16 @@ fn assert_proven(cell: &Value, program: &str) {
     }
 }
 
-fn shipped(cells: &str) {
+fn shipped(cells: &str, of_python: &[&str], of_ruby: &[&str]) {
     let sandbox = Sandbox::new();
-    let mut command = sandbox.command(&format!("{cells} --workload {} -j1", SHIPPED.join(",")));
+    let programs = [of_python, of_ruby].concat().join(",");
+    let mut command = sandbox.command(&format!("{cells} --workload {programs} -j1"));
     Ended::of(command.arg("--lock").arg(in_checkout("matrix.lock"))).exits(0);
     let results = sandbox.results();
-    for (index, program) in SHIPPED.into_iter().enumerate() {
-        assert_proven(&results["cells"][index / 4], program);
+    for (index, programs) in [of_python, of_ruby].into_iter().enumerate() {
+        for program in programs {
+            assert_proven(&results["cells"][index], program);
+        }
     }
 }
 
