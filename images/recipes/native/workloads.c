@@ -239,14 +239,17 @@ TRACED void in_libc(void)
 {
 	FRAME;
 	static char text[1 << 16];
-	const long long start = microseconds();
 
-	memset(text, 'x', sizeof(text) - 1);
+	// Each call is a stretch of its own. On a busy host, an emulator delivers fewer timer
+	// interrupts to code that goes on for much longer than the rest without reading a clock.
 	for (long turns = 0; turns < 4 * turns_per_millisecond; turns += sizeof(text)) {
+		const long long start = microseconds();
+
+		memset(text, 'x', sizeof(text) - 1);
 		KEEP(text);
 		sink = strspn(text, "xyz") > 0;
+		add_to_clock(IN_LIBC, microseconds() - start);
 	}
-	add_to_clock(IN_LIBC, microseconds() - start);
 }
 
 TRACED void share_time(void)
