@@ -45,25 +45,26 @@ application()
     }
 }
 
-/// In both programs `reader` spends its time in a system call, with the lock released.
+/// In both programs `reader` spends its time in zlib, with the lock released.
 const PYTHON: &str = "
-import gc, os, threading, time
-def reader():
-    while True: os.urandom(1 << 24)
+import gc, os, threading, time, zlib
+def reader(text):
+    while True: zlib.compress(text)
 def collector():
     while time.thread_time() < 0.5: gc.collect()
 gc.disable()
 heap = [[] for _ in range(200_000)]
-threading.Thread(target=reader, daemon=True).start()
+threading.Thread(target=reader, args=[os.urandom(1 << 24)], daemon=True).start()
 collector()
 ";
 
 const RUBY: &str = "
-def reader(file, buffer); loop { file.sysread(1 << 24, buffer) }; end
+require 'zlib'
+def reader(text); loop { Zlib.deflate(text) }; end
 def collector; GC.start while Process.clock_gettime(Process::CLOCK_THREAD_CPUTIME_ID) < 0.6; end
 GC.disable
 heap = Array.new(200_000) { [] }
-Thread.new { reader(File.open('/dev/urandom'), String.new(capacity: 1 << 24)) }
+Thread.new { reader(Random.bytes(1 << 24)) }
 Thread.pass
 collector
 ";
