@@ -11,7 +11,12 @@ fn ranked<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Vec<
         .take(200)
         .flat_map(char::to_lowercase)
         .collect();
-    let likeness = |candidate: &str| strsim::jaro_winkler(&word, &candidate.to_lowercase());
+    let likeness = |candidate: &str| {
+        let candidate = candidate.to_lowercase();
+        // Jaro-Winkler sees little likeness in a short word that has two letters swapped.
+        let is_one_edit_away = word.len() > 2 && strsim::osa_distance(&word, &candidate) <= 1;
+        strsim::jaro_winkler(&word, &candidate) + f64::from(u8::from(is_one_edit_away))
+    };
     let mut ranked: Vec<_> = candidates
         .into_iter()
         .map(|name| (likeness(name), name))
