@@ -240,8 +240,7 @@ TRACED void in_libc(void)
 	FRAME;
 	static char text[1 << 16];
 
-	// Each call is a stretch of its own. On a busy host, an emulator delivers fewer timer
-	// interrupts to code that goes on for much longer than the rest without reading a clock.
+	// Each call is a stretch of its own, so that a stall of the machine shows as an uneven one.
 	for (long turns = 0; turns < 4 * turns_per_millisecond; turns += sizeof(text)) {
 		const long long start = microseconds();
 
