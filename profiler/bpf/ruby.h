@@ -16,6 +16,7 @@ struct ruby_walk {
 
 #define MAGIC_MASK 0x7fff0001
 #define MAGIC_CFUNC 0x55550001
+#define MAGIC_TOP 0x44440001
 #define MAGIC_DUMMY 0x79990001
 #define FLAG_FINISH 0x20
 #define FLAG_CFRAME 0x80
@@ -43,7 +44,7 @@ INLINE enum step begin_ruby(struct walk *walk)
 INLINE enum step read_ruby_frame(struct walk *walk, struct frame *frame)
 {
 	const struct ruby_walk *at = (void *)walk->plan.offsets;
-	u64 iseq = FIELD(u64, walk, at->iseq), pc = FIELD(u64, walk, at->pc), definition;
+	u64 iseq = FIELD(u64, walk, at->iseq), pc = FIELD(u64, walk, at->pc), definition, magic;
 	struct ruby_environment environment;
 
 	*frame = (struct frame){ iseq, pc };
@@ -52,11 +53,12 @@ INLINE enum step read_ruby_frame(struct walk *walk, struct frame *frame)
 	*frame = (struct frame){};
 	if (read_user(&environment, sizeof(environment), FIELD(u64, walk, at->ep) - 16))
 		return stop(walk, BROKEN);
-	if ((environment.flags & MAGIC_MASK) == MAGIC_CFUNC) {
+	magic = environment.flags & MAGIC_MASK;
+	if (magic == MAGIC_CFUNC) {
 		if (read_user(&definition, 8, environment.method_entry + at->definition) ||
 		    read_user(&frame->position, 8, definition + at->original_id))
 			return stop(walk, BROKEN);
-	} else if (!(environment.flags & FLAG_CFRAME) && (environment.flags & MAGIC_MASK) != MAGIC_DUMMY) {
+	} else if (!(environment.flags & FLAG_CFRAME) && magic != MAGIC_DUMMY && magic != MAGIC_TOP) {
 		// JIT code has not stored its pc yet.
 		frame->code = iseq;
 	}

@@ -13,6 +13,8 @@ struct ruby_names {
 	u32 line_entries;
 	u32 line_entry_size;
 	u32 line_index;
+	// It is 0 where an eval has a label of its own.
+	u32 parent;
 	u32 string_length;
 	u32 string_pointer;
 	u32 string_embedded;
@@ -29,6 +31,10 @@ struct ruby_names {
 #define IDS_PER_PAGE 512
 #define SLOTS_PER_ID 2
 #define ID_SCOPE_BITS 4
+
+#define RESCUE 4
+#define EVAL 6
+#define MAX_SCOPES 8
 
 #define DIRECT_RANKS 54
 #define BLOCK_BITS 512
@@ -74,6 +80,23 @@ INLINE u64 copy_rank(struct walk *walk, u64 index, u64 position)
 	       __builtin_popcountll(COPIED(u64, block, 16 + 8 * word) << (63 - position % 64));
 }
 
+// Copies the bodies of an eval's scope, from its parent outwards, and gives the label of the last.
+INLINE u64 copy_scope(struct walk *walk, const struct ruby_names *at, u64 iseq)
+{
+	u64 label = 0;
+
+	for (int depth = 0; iseq && depth < MAX_SCOPES; depth++) {
+		u8 *body = copy(walk, copy_word(walk, iseq + at->body), at->body_size, SMALL_OBJECT);
+
+		label = COPIED(u64, body, at->label);
+		// The kinds from a rescue clause to an eval have no label of their own.
+		if (COPIED(u32, body, 0) - RESCUE > EVAL - RESCUE)
+			break;
+		iseq = COPIED(u64, body, at->parent);
+	}
+	return label;
+}
+
 // Copies all but the iseq's label, which it gives.
 INLINE u64 copy_iseq(struct walk *walk, const struct ruby_names *at, const struct frame *frame)
 {
@@ -81,6 +104,7 @@ INLINE u64 copy_iseq(struct walk *walk, const struct ruby_names *at, const struc
 	u64 label = COPIED(u64, body, at->label), path = COPIED(u64, body, at->path);
 	u64 entries = COPIED(u64, body, at->line_entries), index = COPIED(u64, body, at->line_index);
 	u64 words = (frame->position - COPIED(u64, body, at->encoded)) / 8, rank = 1;
+	u64 scope = at->parent && COPIED(u32, body, 0) == EVAL ? COPIED(u64, body, at->parent) : 0;
 
 	// An iseq with one entry has no index.
 	if (index)
@@ -88,7 +112,7 @@ INLINE u64 copy_iseq(struct walk *walk, const struct ruby_names *at, const struc
 	copy(walk, entries + (rank - 1) * at->line_entry_size, 4, SMALL_OBJECT);
 	if (is_new(walk, path))
 		copy_string(walk, at, copy_element(walk, at, path, 0));
-	return label;
+	return scope ? copy_scope(walk, at, scope) : label;
 }
 
 // Copies the way to the string that names the id, and gives that string.

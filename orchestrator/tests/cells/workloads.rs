@@ -29,6 +29,7 @@ pub const TRIALS: &[(&str, fn())] = &[
         "one_with_names_of_an_unusual_shape_is_judged",
         unusual_names,
     ),
+    ("an_eval_is_named_and_an_extension_is_hidden", evals),
 ];
 
 /// This build has one way to the thread state, and only a parked workload can prove it.
@@ -65,6 +66,27 @@ fn unusual_names() {
     }
     let evidence = sandbox.read(&format!("results/cells/{RUBY}/evidence.json"));
     assert!(evidence.contains("r\u{fffd}sum\u{fffd}.erb"), "{evidence}");
+}
+
+/// From Ruby 3.4 an `eval` has no label of its own. A binding's scope is not the caller's. The
+/// extension runs under a frame that no backtrace shows.
+fn evals() {
+    let sandbox = Sandbox::with_keys("workloads: [evals.rb]\n");
+    sandbox.write(
+        "evals.rb",
+        "require_relative 'stackproof'
+def scope = [1].map { binding }.first
+def render(context) = eval('eval(%q(park), nil, %q(inner))', context, 'outer')
+def Object.const_added(name) = name == :Etc && eval('render(scope)', nil, 'top')
+require 'etc.so'
+",
+    );
+    let cells = "--cell conda/ruby3.4/x86_64/* --cell conda/ruby4.0/x86_64/*";
+    sandbox.run(&format!("{cells} --workload evals")).exits(0);
+    for index in 0..2 {
+        let stacks = sandbox.results()["cells"][index]["profilers"][0]["stacks"].to_string();
+        assert!(stacks.contains("block in scope (inner:1)"), "{stacks}");
+    }
 }
 
 fn blessed_in_part() {

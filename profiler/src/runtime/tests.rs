@@ -57,6 +57,7 @@ fn layouts() -> Vec<Layout> {
             "iseq": {
                 "body": 16, "size": 4, "encoded": 8, "path": 64, "label": 80, "line_entries": 112,
                 "line_entry_count": 128, "line_entry_size": 12, "line_index": 136,
+                "parent": is_new.then_some(160),
             },
             "objects": {
                 "string_length": 16, "string_pointer": 24,

@@ -123,6 +123,10 @@ impl<'a> CallGraph<'a> {
             match from {
                 Position::At(caller) if was_called(&None) || was_called(&caller.file) => {
                     positions.push(at_place_of(caller, &frame.function));
+                    // A backtrace that is cut off before the caller shows the function's own place.
+                    if frame.file.is_some() {
+                        positions.push(Position::At(frame.clone()));
+                    }
                 }
                 Position::Outside | Position::InCRoot if was_called(&None) => {
                     positions.push(Position::InCRoot);

@@ -21,10 +21,10 @@ pub(crate) struct RubyLayout {
 
 impl RubyLayout {
     /// `struct ruby_names` in `bpf/ruby_names.h`, after its first field.
-    pub(super) fn bpf_names(&self) -> [u32; 13] {
+    pub(super) fn bpf_names(&self) -> [u32; 14] {
         let Self { iseq, objects, .. } = self;
-        // No field that is read lies after the line index.
-        let body_size = iseq.line_index.saturating_add(8);
+        // No field that is read lies after these.
+        let body_size = iseq.parent.unwrap_or(iseq.line_index).saturating_add(8);
         [
             self.last_operator_id as u32,
             iseq.body,
@@ -35,6 +35,7 @@ impl RubyLayout {
             iseq.line_entries,
             iseq.line_entry_size,
             iseq.line_index,
+            iseq.parent.unwrap_or(0),
             objects.string_length,
             objects.string_pointer,
             objects.string_embedded,
@@ -54,4 +55,7 @@ pub(super) struct IseqLayout {
     pub(super) line_entry_count: u32,
     pub(super) line_entry_size: u32,
     pub(super) line_index: u32,
+    /// From 3.4 an `eval` has no label of its own, and a backtrace gives it that of this iseq.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) parent: Option<u32>,
 }

@@ -29,7 +29,7 @@
 //! | Ruby code | an `iseq` and a `pc` | the iseq's body |
 //! | a method written in C | the `CFUNC` magic in `ep[0]` | the method entry in `ep[-2]` |
 //! | JIT code that has not stored its `pc` | an `iseq` alone | the iseq's body, with no line |
-//! | a block written in C, or a dummy | its flags, or no `iseq` | nothing: it is skipped |
+//! | a block written in C, a dummy, or the loading of an extension | its flags, or no `iseq` | nothing: it is skipped |
 //!
 //! The eval loop is the C function `vm_exec_core`. One call of it runs many frames, and the first
 //! of those has the flag `FINISH`.
@@ -40,7 +40,8 @@
 //! that runs, and `lines.rs` finds that instruction's line entry through a bit vector. A method
 //! entry gives only an *id*, Ruby's number for an interned name, which `symbolize.rs` looks up in
 //! the VM's global array of pages of names. Strings and arrays keep short contents inside the
-//! object and long ones on the heap, and `objects.rs` reads both forms.
+//! object and long ones on the heap, and `objects.rs` reads both forms. From 3.4 an `eval` takes the
+//! label of its parent iseq.
 //!
 //! # Where the offsets come from
 //!

@@ -59,7 +59,7 @@ pub(super) fn layout(
 ) -> Result<RubyLayout, ExtractError> {
     Ok(RubyLayout {
         walk: walk(values)?,
-        iseq: iseq(values)?,
+        iseq: iseq(values, release)?,
         objects: ObjectLayout {
             string_length: values.offset("ruby.string.length")?,
             string_pointer: values.offset("ruby.string.pointer")?,
@@ -87,7 +87,10 @@ fn walk(values: Values<'_>) -> Result<ControlFrameOffsets, ExtractError> {
     })
 }
 
-fn iseq(values: Values<'_>) -> Result<IseqLayout, ExtractError> {
+fn iseq(values: Values<'_>, release: Release) -> Result<IseqLayout, ExtractError> {
+    let line_index = values.offset("ruby.iseq.line_index")?;
+    // Between the two lie the tables of locals and of catches, and from 4.0 the locals' states.
+    let words_to_parent = if release >= 4_00 { 4 } else { 3 };
     Ok(IseqLayout {
         body: values.offset("ruby.iseq.body")?,
         size: values.offset("ruby.iseq.size")?,
@@ -97,6 +100,7 @@ fn iseq(values: Values<'_>) -> Result<IseqLayout, ExtractError> {
         line_entries: values.offset("ruby.iseq.line_entries")?,
         line_entry_count: values.offset("ruby.iseq.line_entry_count")?,
         line_entry_size: values.offset("ruby.iseq.line_entry_size")?,
-        line_index: values.offset("ruby.iseq.line_index")?,
+        line_index,
+        parent: (release >= 3_04).then_some(line_index.saturating_add(8 * words_to_parent)),
     })
 }

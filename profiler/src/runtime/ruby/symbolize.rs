@@ -10,6 +10,13 @@ const IDS_PER_PAGE: u64 = 512;
 const SLOTS_PER_ID: u64 = 2;
 const ID_SCOPE_BITS: u32 = 4;
 
+/// These are kinds of iseq. A body starts with its kind.
+const RESCUE: u64 = 4;
+const ENSURE: u64 = 5;
+const EVAL: u64 = 6;
+/// An `eval` that is nested deeper than this keeps the label `<compiled>`.
+const MAX_SCOPES: u32 = 8;
+
 pub(super) struct RubyNamer<'a, M> {
     at: &'a RubyLayout,
     memory: &'a M,
@@ -75,10 +82,30 @@ impl<M: Memory> RubyNamer<'_, M> {
         let path = memory.word(body, at.path)?;
         let path = objects.element(memory, path, 0).unwrap_or(path);
         Some(Frame {
-            function: objects.string(memory, memory.word(body, at.label)?)?,
+            function: objects.string(memory, memory.word(self.labelling_body(body)?, at.label)?)?,
             file: Some(objects.string(memory, path)?),
             line: self.line(body, pc).unwrap_or(0),
         })
+    }
+
+    /// The body whose label a backtrace shows. For an `eval` that is the method or the block in
+    /// whose scope it runs.
+    fn labelling_body(&self, mut body: u64) -> Option<u64> {
+        let (memory, at) = (self.memory, &self.at.iseq);
+        let Some(parent) = at.parent else {
+            return Some(body);
+        };
+        for depth in 0..MAX_SCOPES {
+            let kind = memory.field::<4>(body, 0)?;
+            if kind != EVAL && (depth == 0 || kind != RESCUE && kind != ENSURE) {
+                break;
+            }
+            match memory.word(body, parent)? {
+                0 => break,
+                iseq => body = memory.word(iseq, at.body)?,
+            }
+        }
+        Some(body)
     }
 
     fn line(&self, body: u64, pc: u64) -> Option<i32> {

@@ -10,6 +10,7 @@ use crate::{
 
 const MAGIC_MASK: u64 = 0x7fff_0001;
 const MAGIC_CFUNC: u64 = 0x5555_0001;
+const MAGIC_TOP: u64 = 0x4444_0001;
 const MAGIC_DUMMY: u64 = 0x7999_0001;
 const FLAG_CFRAME: u64 = 0x80;
 
@@ -71,7 +72,9 @@ fn step(at: &ControlFrameOffsets, memory: &impl Memory, frame: u64) -> Option<St
             position: id,
         }));
     }
-    if iseq == 0 || flags & FLAG_CFRAME != 0 || flags & MAGIC_MASK == MAGIC_DUMMY {
+    // A top frame with no pc stands for an extension that is being loaded.
+    let is_hidden = matches!(flags & MAGIC_MASK, MAGIC_DUMMY | MAGIC_TOP);
+    if iseq == 0 || flags & FLAG_CFRAME != 0 || is_hidden {
         return Some(Step::Skip);
     }
     // JIT code has not stored its pc yet.
