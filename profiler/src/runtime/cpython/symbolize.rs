@@ -15,30 +15,33 @@ const MAX_THREAD_COPIES: u64 = 4096;
 pub(super) struct CpythonNamer<'a, M> {
     at: &'a CpythonLayout,
     memory: &'a M,
-    known: HashMap<RawFrame, Option<Frame>>,
 }
 
 impl<'a, M: Memory> CpythonNamer<'a, M> {
     pub(super) fn new(at: &'a CpythonLayout, memory: &'a M) -> Self {
-        Self {
-            at,
-            memory,
-            known: HashMap::new(),
-        }
+        Self { at, memory }
     }
 }
 
 impl<M: Memory> FrameNamer for CpythonNamer<'_, M> {
     fn frames(&mut self, raw: &[RawFrame]) -> Vec<Frame> {
-        let mut frames = Vec::with_capacity(raw.len());
+        let mut frames: Vec<Frame> = Vec::with_capacity(raw.len());
+        // A recursion has the same frame many times, and it is read only once.
+        let mut first_index_of = HashMap::<RawFrame, usize>::with_capacity(raw.len());
         for &raw in raw {
-            let Some(frame) = self.known.get(&raw).cloned().or_else(|| self.frame(raw)) else {
+            if let Some(&index) = first_index_of.get(&raw) {
+                frames.push(frames[index].clone());
+                continue;
+            }
+            let Some(frame) = self.frame(raw) else {
                 // A record that is not a frame has no caller to be trusted either.
                 frames.push(Frame::unreadable());
                 break;
             };
-            self.known.entry(raw).or_insert_with(|| frame.clone());
-            frames.extend(frame);
+            if let Some(frame) = frame {
+                first_index_of.insert(raw, frames.len());
+                frames.push(frame);
+            }
         }
         frames
     }
@@ -138,6 +141,9 @@ impl<M: Memory> CpythonNamer<'_, M> {
             .word(object, self.at.str_length)?
             .checked_mul(width)?;
         let bytes = self.memory.bytes(data, length, MAX_NAME_BYTES)?;
+        if state & ASCII != 0 && bytes.is_ascii() {
+            return String::from_utf8(bytes).ok();
+        }
         let character = |unit: &[u8]| {
             let point = unit
                 .iter()
