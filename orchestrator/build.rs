@@ -7,12 +7,13 @@ use std::{
 };
 
 const ARCHITECTURES: [&str; 2] = ["x86_64", "aarch64"];
-const SOURCES: [&str; 10] = [
+const SOURCES: [&str; 11] = [
     "Cargo.lock",
     "Cargo.toml",
     "guest-tests/Cargo.toml",
     "guest-tests/src",
     "guest-tests/workloads",
+    "guest-tests/profilers",
     "guest-tests/programs",
     "profiler/Cargo.toml",
     "profiler/bpf",

@@ -9,12 +9,42 @@ use stackproof_profiler::{
     sampler::{Place, Sample, Snapshot},
 };
 
-use crate::{program::ProgramRun, subject::SubjectOutput, truth::Truth, turn::Turn};
+use crate::{
+    core_file::CoreFile,
+    program::{ProgramRun, TurnSamples},
+    subject::SubjectOutput,
+    truth::Truth,
+    turn::Turn,
+};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Evidence {
     pub guest: GuestIdentity,
     pub runs: Vec<WorkloadRun>,
+    /// What each whole-system profiler wrote in all of the runs.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub recordings: Vec<SubjectOutput>,
+}
+
+impl Evidence {
+    /// Each output in which some subject has written a profile.
+    pub fn profiles_mut(&mut self) -> Vec<&mut SubjectOutput> {
+        let mut outputs: Vec<_> = self.recordings.iter_mut().collect();
+        for run in &mut self.runs {
+            match &mut run.outcome {
+                Outcome::Sampled(sampled) => outputs.extend(&mut sampled.outputs),
+                Outcome::Program(program) => {
+                    for turn in &mut program.turns {
+                        if let TurnSamples::Subject(output) = &mut turn.samples {
+                            outputs.push(output);
+                        }
+                    }
+                }
+                Outcome::Hooked(_) | Outcome::Unsupported(_) | Outcome::Failed(_) => {}
+            }
+        }
+        outputs
+    }
 }
 
 /// Where the job really ran.
@@ -41,7 +71,7 @@ pub struct WorkloadRun {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Outcome {
-    Sampled(Sampled),
+    Sampled(Box<Sampled>),
     Hooked(Hooked),
     Program(ProgramRun),
     /// What the workload needs and the build lacks.
@@ -57,6 +87,12 @@ pub struct Sampled {
     pub profiles: Vec<WayProfile>,
     /// Each subject's profile of each process.
     pub outputs: Vec<SubjectOutput>,
+    /// The truth of each subject that had a run of the workload to itself, by the subject's name.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub own_truths: BTreeMap<String, Truth>,
+    /// The subjects under whose flags the workload cannot run, each with the workload's reason.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub unfit: BTreeMap<String, String>,
     /// The offsets that subjects report. They are asked with the first workload only.
     pub offsets: Vec<SubjectOutput>,
     /// The native samples of a workload that is unwound.
@@ -65,6 +101,9 @@ pub struct Sampled {
     /// The turn in which those were taken.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub native_turn: Option<Box<Turn>>,
+    /// A core of each parked process, if the job asks for them, or why there is none.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub cores: Vec<Result<CoreFile, String>>,
 }
 
 /// The two runs of a hooked workload.

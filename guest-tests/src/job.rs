@@ -7,7 +7,7 @@ use stackproof_profiler::{Blob, Blueprint, hooks::Patch};
 
 use crate::{
     program::Program,
-    subject::SubjectCommands,
+    subject::{Mode, SubjectCommands},
     workload::{Script, Workload},
 };
 
@@ -36,6 +36,8 @@ pub struct Job {
     pub max_hertz_on_threads: Option<u32>,
     /// Whether the guest's processor is emulated, and so is many times slower than a real one.
     pub is_emulated: bool,
+    /// Whether each parked process leaves a core file.
+    pub dumps_cores: bool,
     /// The rows and columns of a terminal, which the agent opens in place of running workloads.
     pub terminal: Option<[u16; 2]>,
     /// Where the kernel keeps the thread pointer. With `None`, the agent reads it from the BTF.
@@ -56,4 +58,9 @@ pub struct Job {
 impl Job {
     /// The usual rate is a prime, so that it keeps step with no timer of the interpreter's.
     pub const HERTZ: u32 = 997;
+
+    pub fn has_a_system_subject(&self) -> bool {
+        let mut subjects = self.subjects.iter();
+        subjects.any(|subject| subject.mode == Mode::System)
+    }
 }

@@ -160,14 +160,18 @@ impl FrameConventions {
         frame.file.is_none() || self.is_internal(frame)
     }
 
+    /// Drops what says that a frame is a block's: `block in each` is `each`.
+    pub fn without_nesting<'a>(&self, name: &'a str) -> &'a str {
+        let separator = self.nesting_separator.as_deref();
+        let parts = separator.and_then(|separator| name.rsplit_once(separator));
+        parts.map_or(name, |(_, label)| label)
+    }
+
     /// Drops the classes and scopes from a name: `Shelf.arrange.<locals>.<lambda>` is `<lambda>`,
     /// and `block in Shelf#arrange` is `block in arrange`.
     pub fn unqualified(&self, name: &str) -> String {
-        let label_start = self.nesting_separator.as_ref().and_then(|separator| {
-            let at = name.rfind(separator)?;
-            Some(at + separator.len())
-        });
-        let (nesting, label) = name.split_at(label_start.unwrap_or(0));
+        let label = self.without_nesting(name);
+        let nesting = &name[..name.len() - label.len()];
         match label.rsplit_once(['.', '#']) {
             Some((_, last)) if !last.is_empty() => format!("{nesting}{last}"),
             _ => name.to_owned(),

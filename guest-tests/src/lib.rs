@@ -1,6 +1,7 @@
 //! What the orchestrator and the agent in a guest share: the form of languages and workloads, and
 //! what the two say to each other.
 
+mod core_file;
 mod evidence;
 mod job;
 mod language;
@@ -12,6 +13,7 @@ mod turn;
 pub mod wire;
 mod workload;
 
+pub use core_file::CoreFile;
 pub use evidence::{
     Counted, Evidence, GuestIdentity, Hooked, Outcome, Sampled, Tally, WayProfile, WaySamples,
     WorkloadRun,
@@ -23,7 +25,10 @@ pub use program::{
     ProgramTally, ProgramTurn, TurnSamples, Witnessed,
 };
 pub use snapshots::SNAPSHOTS_PER_CHURN;
-pub use subject::{SubjectCommands, SubjectOutput};
+pub use subject::{
+    Mode, REPEATS_PER_CHURN, REPEATS_PER_PARK, SUBJECT_HERTZ, SubjectCommands, SubjectOutput,
+    Window,
+};
 pub use truth::{
     Calls, Crossing, FunctionLines, SAMPLES_PER_CHURN, SAMPLES_PER_PLACE, SAMPLES_PER_THREAD,
     SAMPLES_PER_WEIGHING, Shares, Thread, Truth,

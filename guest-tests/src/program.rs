@@ -45,6 +45,9 @@ pub struct ProgramRun {
     pub calls: Vec<Call>,
     /// The turns of each profiler, which takes as many as give it enough to sample.
     pub turns: Vec<ProgramTurn>,
+    /// The subjects that cannot sample this program by their design, each with the reason.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub unfit: BTreeMap<String, String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -66,7 +69,7 @@ pub struct ProgramTurn {
 pub enum TurnSamples {
     /// What our own profiler took, or why it took nothing.
     Own(Result<Vec<ProgramTally>, String>),
-    Subject(SubjectOutput),
+    Subject(Box<SubjectOutput>),
 }
 
 /// What happened in a turn, by the word of the program and of the kernel.
@@ -78,6 +81,9 @@ pub struct Witnessed {
     /// The number of samples that follows from the rate, and from the processor time for which the
     /// program surely ran freely under the profiler.
     pub samples_due: u64,
+    /// The samples that a launched profiler can have taken as the interpreter started and ended.
+    #[serde(default)]
+    pub samples_outside: u64,
     pub elapsed: Duration,
 }
 

@@ -1,30 +1,74 @@
 //! A subject, which is somebody else's profiler: how the agent starts it, and what comes back.
 
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    ops::Range,
+    time::Duration,
+};
+
 use serde::{Deserialize, Serialize};
 use stackproof_profiler::Blob;
 
 use crate::turn::Turn;
 
-/// Each command is a list of words, in which [`SubjectCommands::PLACEHOLDERS`] are replaced.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+/// The rate that profilers are commonly run at.
+pub const SUBJECT_HERTZ: u32 = 100;
+/// How often a subject that takes one snapshot is run, at the least, on a parked workload.
+pub const REPEATS_PER_PARK: u64 = 3;
+/// How often it is run, at the least, on any other.
+pub const REPEATS_PER_CHURN: u64 = 20;
+
+/// How a subject meets a workload.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Mode {
+    /// It is aimed at a process that runs already.
+    #[default]
+    Attach,
+    /// It starts the workload or is loaded into it, and writes its profile as that ends.
+    Launch,
+    /// It samples the whole guest, from before the first workload until after the last.
+    System,
+}
+
+/// Each command is a list of words, in which [`SubjectCommands::PLACEHOLDERS`] are replaced. Words
+/// of the form `NAME=value` at its start set variables.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct SubjectCommands {
     pub name: String,
-    /// What `{profiler}` stands for: the profiler's file, after its own loader if it has one.
+    pub mode: Mode,
+    /// What `{profiler}` stands for: the profiler's file, after its loader or its interpreter.
     pub program: Vec<String>,
     /// A command that complains if the loader cannot start the profiler. A static one has none.
     pub loader_check: Option<Vec<String>>,
     pub command: Vec<String>,
-    pub version: Vec<String>,
+    /// Whether the command takes one snapshot, and so is run again and again.
+    pub repeats: bool,
+    /// The statuses with which the command ends well.
+    pub exit_codes: Vec<u8>,
+    /// A command that prints the profile, from what the first one has written.
+    pub export: Option<Vec<String>>,
+    pub version: Option<Vec<String>>,
     pub offsets: Option<Vec<String>>,
     /// A profiler with `ready` or `stop` is a daemon, which runs until it is stopped.
     pub ready: Option<Vec<String>>,
     pub stop: Option<Vec<String>>,
     /// How long the profiler samples one parked thread. Any other workload gets twice that.
     pub seconds: u32,
+    /// Whether a launched profiler also samples the processes that the workload forks.
+    pub follows_children: bool,
+    /// The flags that the workload's interpreter gets. They may hold placeholders.
+    pub flags: Vec<String>,
+    /// The variables that it gets. They may hold placeholders.
+    pub env: BTreeMap<String, String>,
+    /// The variables that lead the profiler's commands to its own modules.
+    pub own_env: BTreeMap<String, String>,
+    /// The variables that hold a list, each with what stands between two items. They are added to.
+    pub separators: BTreeMap<String, String>,
 }
 
 impl SubjectCommands {
-    pub const PLACEHOLDERS: [&str; 8] = [
+    pub const PLACEHOLDERS: [&str; 13] = [
         "profiler",
         "pid",
         "output",
@@ -33,20 +77,51 @@ impl SubjectCommands {
         "microseconds",
         "module",
         "daemon",
+        "interpreter",
+        "workload",
+        "files",
+        "packages",
+        "pids",
     ];
-    /// Where the subjects' files lie in the guest.
+    /// Where the subjects' files lie in the guest, each in a folder of its name.
     pub const FOLDER: &str = "/stackproof/profilers";
+
+    /// Whether the subject cannot share the run of a workload that the other profilers sample.
+    pub fn needs_its_own_run(&self) -> bool {
+        self.mode != Mode::Attach || !self.flags.is_empty() || !self.env.is_empty()
+    }
+
+    /// Whether the agent sends the profile in gzip, as it does with those that may be long text.
+    pub fn is_output_compressed(&self) -> bool {
+        self.mode == Mode::System || self.export.is_some()
+    }
+
+    /// Whether a placeholder, with its braces, is in what starts the sampling.
+    pub fn takes(&self, placeholder: &str) -> bool {
+        let mut words = self
+            .command
+            .iter()
+            .chain(&self.flags)
+            .chain(self.env.values());
+        words.any(|word| word.contains(placeholder))
+    }
 }
 
 /// How one of a subject's commands ended.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct SubjectOutput {
     pub profiler: String,
-    /// The process that the command was aimed at.
+    /// The one process that the command was aimed at.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub pid: Option<u32>,
     /// The file `{output}` as it was written, or the standard output of a command that has none.
     pub bytes: Blob,
+    /// The outputs of the later runs of a command that is repeated.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub repeats: Vec<Blob>,
+    /// A whole-system profiler has one output for a cell. In a turn, this stands for a part of it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub window: Option<Window>,
     /// The end of what else the command printed.
     pub log: String,
     pub failure: Option<String>,
@@ -54,4 +129,24 @@ pub struct SubjectOutput {
     pub unstarted: bool,
     /// Only a command that samples has a turn.
     pub turn: Option<Turn>,
+}
+
+/// The processes of one workload, and the time for which they were to be sampled.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Window {
+    pub pids: BTreeSet<u32>,
+    /// These are readings of `CLOCK_MONOTONIC`.
+    pub time: Range<Duration>,
+}
+
+impl SubjectOutput {
+    /// Adds a later run of a command that is repeated.
+    pub fn add_repeat(&mut self, later: Self) {
+        self.repeats.push(later.bytes);
+        if later.failure.is_some() {
+            self.log = later.log;
+            self.failure = later.failure;
+            self.unstarted = later.unstarted;
+        }
+    }
 }

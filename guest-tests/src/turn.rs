@@ -20,6 +20,9 @@ pub struct Turn {
     pub asked: Option<Duration>,
     /// The wall time from the profiler's start to its end.
     pub elapsed: Duration,
+    /// The further time for which a profiler saw the workload start and end.
+    #[serde(default)]
+    pub unsteady: Duration,
     /// The processor time that another profiler's own processes took.
     pub profiler_time: Duration,
     /// How many threads the sampled processes had.

@@ -2,7 +2,8 @@
 //!
 //! A message is its length, as four little-endian bytes, and then that much JSON. The agent
 //! says [`Message::Ready`] and is sent [`Request::Job`]. It answers with
-//! [`Message::Guest`] and one [`Message::Run`] for each workload, and waits to be hung up on.
+//! [`Message::Guest`] and one [`Message::Run`] for each workload. If the job has a whole-system
+//! profiler, [`Message::Recordings`] follows. Then the agent waits to be hung up on.
 
 use std::{
     io::{self, Read, Write},
@@ -15,6 +16,7 @@ use stackproof_profiler::Blob;
 use crate::{
     evidence::{GuestIdentity, WorkloadRun},
     job::Job,
+    subject::SubjectOutput,
 };
 
 /// The name of the virtio-serial port in a VM.
@@ -46,6 +48,7 @@ pub enum Message {
     NeedsAdmin,
     Guest(GuestIdentity),
     Run(WorkloadRun),
+    Recordings(Vec<SubjectOutput>),
     /// What a terminal shows, or nothing once its shell has ended. The keys travel the other way,
     /// unframed.
     Screen(Option<Blob>),

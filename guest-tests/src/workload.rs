@@ -1,6 +1,6 @@
 //! A program that is profiled, and how it is sampled.
 
-use std::{ffi::OsString, path::PathBuf};
+use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
@@ -60,10 +60,10 @@ impl Sampling {
 
 impl Workload {
     /// The word on the command line that selects this workload.
-    pub fn argument(&self) -> OsString {
+    pub fn argument(&self) -> String {
         match &self.script {
-            Some(script) => script.path.clone().into(),
-            None => self.name.clone().into(),
+            Some(script) => script.path.display().to_string(),
+            None => self.name.clone(),
         }
     }
 }

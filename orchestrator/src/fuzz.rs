@@ -8,7 +8,7 @@ use stackproof_profiler::{Arch, hooks, inspect, native::Module};
 use crate::{
     matrix::{Matrix, Selectors},
     pipeline::Capture,
-    subject::OutputFormat,
+    subject::{Hints, OutputFormat},
     yaml::Document,
 };
 
@@ -26,13 +26,12 @@ pub fn binary(bytes: &[u8]) {
 
 /// Other profilers' output, and the agent's messages.
 pub fn output(bytes: &[u8]) {
-    for format in [
-        OutputFormat::Collapsed,
-        OutputFormat::Austin,
-        OutputFormat::Speedscope,
-        OutputFormat::Pprof,
-    ] {
-        let _ = format.read(bytes);
+    let hints = Hints {
+        hertz: 100,
+        ending: Some("py"),
+    };
+    for format in OutputFormat::ALL {
+        let _ = format.read(bytes, hints);
     }
     let _ = stackproof_guest::wire::receive::<stackproof_guest::wire::Message>(&mut { bytes });
 }
@@ -47,7 +46,7 @@ pub fn matrix(bytes: &[u8]) {
 
 /// The walkers and the readers of names and line tables, on a capture's JSON.
 pub fn capture(bytes: &[u8]) {
-    let _ = serde_json::from_slice::<Capture>(bytes).map(|capture| capture.replay());
+    let _ = serde_json::from_slice::<Capture>(bytes).map(|capture| capture.replay().len());
 }
 
 /// A `docker save` file: its manifests, and the flattening of its layers.

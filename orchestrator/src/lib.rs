@@ -1,5 +1,6 @@
 //! The `stackproof` command: its command line, and how it ends.
 
+mod additions;
 mod backend;
 mod commands;
 mod files;

@@ -5,14 +5,29 @@ profiles:
   # What a bare `stackproof` runs. Add `mine` to its profilers once that has a `binary`.
   smoke: { distros: [debian], workloads: [chain, threads], profilers: [stackproof], fail_on: fact }
 
-# py-spy, rbspy and austin need no entry: --profiler py-spy=PATH
+# These need no entry, as in --profiler py-spy or --profiler py-spy=PATH:
+# py-spy, austin, pystack, profiling.sampling, perf, pyinstrument, rbspy, stackprof
 profilers:
-  mine:
+  mine:                                 # it attaches to a process that runs already
     # binary: { x86_64: target/release/mine }
     runtimes: [cpython]                 # or ruby, or both
     command: "{profiler} --pid {pid} --seconds {seconds} --output {output}"
-    format: collapsed                   # or speedscope, pprof
-    lacks: [thread-names]               # also: lines, c-frames
+    format: collapsed                   # or speedscope, pprof, austin, perf, pystack
+    lacks: [thread-names]               # also: lines, c-frames, block-labels, threads, children
+  # launched:                           # it starts the workload, and writes as that ends
+  #   mode: launch
+  #   runtimes: [cpython]
+  #   pip: [launched==2.0]              # or `packages`, `files` or `binary`
+  #   command: "{interpreter} -m launched --output {output} {workload}"
+  #   format: speedscope
+  # daemon:                             # it samples the whole guest, in a VM, until SIGINT
+  #   mode: system
+  #   runtimes: [cpython]
+  #   binary: target/release/daemon
+  #   command: "{profiler} --rate {hertz} --output {output}"
+  #   ready: sh -c 'test -e {output}'
+  #   format: pprof                     # each sample needs the label `pid`
+  #   clock: cpu
 
 # Your own application, unmodified, as a workload: --workload app
 # programs:

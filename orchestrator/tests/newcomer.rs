@@ -36,6 +36,21 @@ fn init_writes_a_matrix_that_loads_and_overwrites_nothing() {
 }
 
 #[test]
+fn the_examples_that_init_offers_load_once_they_are_no_comments() {
+    let sandbox = empty();
+    sandbox.run("init").exits(0);
+    let matrix = sandbox
+        .read("matrix.yaml")
+        .replace("\n  # launched:", "\n  launched:");
+    let matrix = matrix
+        .replace("\n  # daemon:", "\n  daemon:")
+        .replace("\n  #   ", "\n    ");
+    sandbox.write("matrix.yaml", &matrix);
+    let cells = sandbox.run("list --profile smoke --backend qemu --profiler launched,daemon");
+    assert_eq!(cells.exits(0).text, "debian/python3.13/x86_64/qemu-6.12\n");
+}
+
+#[test]
 fn the_schema_has_the_keys_and_the_keywords() {
     let schema = Sandbox::new().run("schema").json();
     assert_eq!(
@@ -46,7 +61,7 @@ fn the_schema_has_the_keys_and_the_keywords() {
     assert!(
         schema["$defs"]["Entry"]["properties"]["lacks"]
             .to_string()
-            .contains(r#"["lines","c-frames","thread-names"]"#)
+            .contains(r#"["lines","c-frames","thread-names","#)
     );
 }
 
@@ -76,6 +91,28 @@ fn a_profiler_that_is_described_wrongly_is_named_with_its_line() {
     refusal("adapter: rbspy, command: 'x {pids}'")
         .exits(2)
         .says("did you mean `pid`");
+    for (entry, words) in [
+        ("adapter: rbspy, command: 'x {pdi}'", "did you mean `pid`"),
+        (
+            "adapter: rbspy, mode: system",
+            "only a profiler with `mode: attach`",
+        ),
+        (
+            "adapter: rbspy, mode: launch, command: x",
+            "has to start `{interpreter} {workload}`",
+        ),
+        (
+            "adapter: stackprof, env: {}",
+            "give the profiler `{output}`",
+        ),
+        ("adapter: stackprof, stop: x", "remove `ready` and `stop`"),
+        ("adapter: perf, repeat: true", "takes one snapshot"),
+        ("adapter: austin, exit_codes: []", "name at least one"),
+        ("adapter: austin, releases: '3.9'", "is no range"),
+        ("adapter: austin, pip: [--pre]", "is not a requirement"),
+    ] {
+        refusal(entry).exits(2).says(words);
+    }
     Sandbox::new()
         .run("list --profiler py-spy=absent")
         .exits(4)

@@ -19,6 +19,7 @@ use stackproof_guest::GUEST_FOLDER;
 use crate::deadline::{Deadline, POLL};
 
 const QUOTED_BYTES: u64 = 4 << 10;
+const BETWEEN_SIGNALS: Duration = Duration::from_secs(1);
 
 /// The program is killed, with its children, when this is dropped.
 pub struct Child(std::process::Child);
@@ -83,6 +84,18 @@ impl Child {
         self.ended()
     }
 
+    /// Tells these processes to end, and waits like [`Self::wait`]. An interpreter may swallow the
+    /// exception by which it is to end, so they are told again and again.
+    pub fn terminate(&mut self, pids: &[u32], limit: Duration) -> io::Result<Option<ExitStatus>> {
+        let mut deadline = Deadline::after(limit);
+        let mut status = None;
+        while status.is_none() && !deadline.has_passed() {
+            pids.iter().for_each(|&pid| signal(pid, Signal::TERM));
+            status = self.wait(BETWEEN_SIGNALS)?;
+        }
+        Ok(status)
+    }
+
     pub fn interrupt(&self) -> Result<()> {
         Ok(kill_process(Pid::from_child(&self.0), Signal::INT)?)
     }
@@ -97,6 +110,13 @@ impl Drop for Child {
         let _ = self.0.wait();
         // What it forked has become ours, as the guest's init.
         while let Ok(Some(_)) = waitpgid(group, WaitOptions::empty()) {}
+    }
+}
+
+/// A process that has ended meanwhile needs no signal.
+pub fn signal(pid: u32, signal: Signal) {
+    if let Some(pid) = Pid::from_raw(pid.cast_signed()) {
+        let _ = kill_process(pid, signal);
     }
 }
 

@@ -3,8 +3,11 @@
 
 mod child;
 mod console;
+mod cores;
 mod deadline;
+mod gzip;
 mod hooks;
+mod invocation;
 mod machine_fault;
 mod own_profiler;
 mod process;
@@ -93,6 +96,10 @@ fn wait_for_job(kind: GuestKind, input: &mut File, output: &mut File) -> Result<
 }
 
 fn serve(kind: GuestKind, job: &Job, input: &File, output: &mut File) -> Result<()> {
+    ensure!(
+        kind == GuestKind::Vm || !(job.dumps_cores || job.has_a_system_subject()),
+        "a container shares the host's kernel, so it gets no cores and no whole-system profiler"
+    );
     match kind {
         GuestKind::Vm => vm::enter_root(job)?,
         GuestKind::Container => fs::create_dir_all("/tmp")?,
@@ -112,7 +119,7 @@ fn serve(kind: GuestKind, job: &Job, input: &File, output: &mut File) -> Result<
     let mut subjects: Vec<_> = subjects
         .map(|commands| Subject::new(job, commands))
         .collect();
-    let versions = subjects.iter_mut().map(Subject::version).collect();
+    let versions = subjects.iter_mut().filter_map(Subject::version).collect();
     wire::send(output, &Message::Guest(identity(job, versions)))?;
     if let Some(size) = job.terminal {
         return terminal::run(job, size, input, output);
@@ -135,6 +142,9 @@ fn serve(kind: GuestKind, job: &Job, input: &File, output: &mut File) -> Result<
             outcome,
         };
         wire::send(output, &Message::Run(run))?;
+    }
+    if job.has_a_system_subject() {
+        wire::send(output, &Message::Recordings(profilers.recordings()))?;
     }
     Ok(())
 }

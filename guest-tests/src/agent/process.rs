@@ -1,9 +1,9 @@
 //! A workload's process, from its start until all its threads are ready.
 
 use std::{
-    ffi::OsString,
     fs::{self, File},
     path::{Path, PathBuf},
+    process::ExitStatus,
     thread,
     time::Duration,
 };
@@ -18,6 +18,7 @@ use stackproof_profiler::{Memory, ProcessMemory, sampler::Place};
 use crate::{
     child::{Child, end_of},
     deadline::{Deadline, POLL},
+    invocation::Invocation,
     machine_fault::MachineFault,
     procfs,
 };
@@ -69,18 +70,24 @@ pub fn install(script: &Script) -> Result<()> {
 
 impl WorkloadProcess {
     pub fn start(job: &Job, workload: &Workload) -> Result<Self> {
+        Self::start_by(Self::invocation(job, workload), workload)
+    }
+
+    /// How the workload starts, unless a profiler has a part in that.
+    pub fn invocation(job: &Job, workload: &Workload) -> Invocation {
+        Invocation::new(job, vec![workload.argument()], job.env.clone())
+    }
+
+    pub fn start_by(mut invocation: Invocation, workload: &Workload) -> Result<Self> {
         let file = |ending| Path::new(GUEST_FOLDER).join(format!("{}.{ending}", workload.name));
         let reports = file("reports");
         let output = file("output");
         workload.script.iter().try_for_each(install)?;
         File::create(&reports)?;
         File::create(&output)?;
-        let mut env = job.env.clone();
+        let env = &mut invocation.env;
         env.insert(REPORTS.into(), reports.display().to_string());
-        let mut words = vec![OsString::from(&job.command)];
-        words.extend(job.flags.iter().map(OsString::from));
-        words.push(workload.argument());
-        let child = Child::start(&words, &env, &output, &output)?;
+        let child = Child::start(&invocation.words(), &invocation.env, &output, &output)?;
         Ok(Self {
             child,
             reports,
@@ -143,6 +150,15 @@ impl WorkloadProcess {
         self.child.id()
     }
 
+    /// Tells these processes to end. Gives `None` if the first still runs after `limit`.
+    pub fn terminate(&mut self, pids: &[u32], limit: Duration) -> Result<Option<ExitStatus>> {
+        Ok(self.child.terminate(pids, limit)?)
+    }
+
+    pub fn printed(&self) -> String {
+        end_of(&self.output)
+    }
+
     /// Gives what the workload has printed by the time that it stops itself.
     pub fn wait_until_stopped(&mut self, limit: Duration) -> Result<String> {
         let mut deadline = Deadline::after(limit);
@@ -153,7 +169,7 @@ impl WorkloadProcess {
             }
             thread::sleep(POLL);
         }
-        Ok(end_of(&self.output))
+        Ok(self.printed())
     }
 
     pub fn arena(&self) -> Result<u64> {
@@ -197,7 +213,7 @@ impl WorkloadProcess {
     }
 
     fn failure(&self, what: &str) -> anyhow::Error {
-        match end_of(&self.output).as_str() {
+        match self.printed().as_str() {
             "" => anyhow!("the workload {what}, and printed nothing"),
             output => anyhow!("the workload {what}, and printed:\n{output}"),
         }

@@ -1,6 +1,11 @@
 //! What `/proc` says of the guest's processes.
 
-use std::{fs, path::Path, time::Duration};
+use std::{
+    collections::BTreeSet,
+    fs,
+    path::{Path, PathBuf},
+    time::Duration,
+};
 
 use rustix::process::Signal;
 
@@ -60,6 +65,13 @@ pub fn has_loaded(pid: u32, file: &Path) -> bool {
     String::from_utf8_lossy(&maps)
         .lines()
         .any(|line| line.ends_with(&*file) && line.contains("xp "))
+}
+
+/// The files that a process has in its memory.
+pub fn mapped_files(pid: u32) -> BTreeSet<PathBuf> {
+    let links = fs::read_dir(format!("/proc/{pid}/map_files"));
+    let links = links.into_iter().flatten().flatten();
+    links.flat_map(|link| fs::read_link(link.path())).collect()
 }
 
 /// Whether some TCP socket waits for connections.

@@ -89,11 +89,22 @@ pub fn run(job: &Job, [ws_row, ws_col]: [u16; 2], keys: &File, port: &mut File) 
 fn install_commands(job: &Job) -> Result<String> {
     let folder = format!("{GUEST_FOLDER}/bin");
     fs::create_dir_all(&folder)?;
-    for subject in &job.subjects {
+    for subject in job
+        .subjects
+        .iter()
+        .filter(|subject| !subject.program.is_empty())
+    {
+        let variables = subject.own_env.iter();
+        let exports: String = variables
+            .map(|(name, value)| format!("export {name}={value}\n"))
+            .collect();
         let path = Path::new(&folder).join(&subject.name);
         fs::write(
             &path,
-            format!("#!/bin/sh\nexec {} \"$@\"\n", subject.program.join(" ")),
+            format!(
+                "#!/bin/sh\n{exports}exec {} \"$@\"\n",
+                subject.program.join(" ")
+            ),
         )?;
         fs::set_permissions(path, Permissions::from_mode(0o755))?;
     }

@@ -7,11 +7,11 @@ use stackproof_guest::{Job, Outcome, Sampled, Sampling, SubjectOutput, Truth, Wo
 
 use crate::{
     console::note,
-    hooks,
+    cores, hooks,
     own_profiler::OwnProfiler,
     process::{Readiness, WorkloadProcess},
     program,
-    subject::Subject,
+    subject::{Apart, Subject},
 };
 
 /// All the profilers of a job.
@@ -49,8 +49,30 @@ impl<'a> Profilers<'a> {
         note("ready");
         let mut sampled = self.sample_with_own(workload.sampling, &process, truth)?;
         process.ensure_running()?;
-        self.sample_with_subjects(workload, process, &mut sampled)?;
-        Ok(Outcome::Sampled(sampled))
+        let (process, truth) = self.share_with_subjects(workload, process, &mut sampled)?;
+        if self.job.dumps_cores && truth.is_parked() {
+            sampled.cores = cores::dump_all(self.job, &truth);
+        }
+        drop(process);
+        for subject in &mut self.subjects {
+            if subject.described.needs_its_own_run() {
+                let name = subject.described.name.clone();
+                match subject.sample_apart(workload, &sampled.truth) {
+                    Apart::Sampled(truth, outputs) => {
+                        sampled.own_truths.insert(name, *truth);
+                        sampled.outputs.extend(outputs);
+                    }
+                    Apart::Unsupported(reason) => _ = sampled.unfit.insert(name, reason),
+                }
+            }
+        }
+        Ok(Outcome::Sampled(sampled.into()))
+    }
+
+    /// Stops the whole-system profilers, and gives what they sampled.
+    pub fn recordings(&mut self) -> Vec<SubjectOutput> {
+        let subjects = self.subjects.iter_mut();
+        subjects.filter_map(Subject::recording).collect()
     }
 
     fn sample_with_own(
@@ -75,12 +97,13 @@ impl<'a> Profilers<'a> {
         Ok(sampled)
     }
 
-    fn sample_with_subjects(
+    /// Gives the workload back with its truth, since it may have had to be started again.
+    fn share_with_subjects(
         &mut self,
         workload: &Workload,
         mut process: WorkloadProcess,
         sampled: &mut Sampled,
-    ) -> Result<()> {
+    ) -> Result<(WorkloadProcess, Truth)> {
         let asks_for_offsets = !mem::replace(&mut self.has_asked_for_offsets, true);
         let mut truth = sampled.truth.clone();
         for subject in &mut self.subjects {
@@ -89,9 +112,12 @@ impl<'a> Profilers<'a> {
                     .offsets
                     .extend(subject.offsets(truth.threads[0].pid));
             }
+            if subject.described.needs_its_own_run() {
+                continue;
+            }
+            let outputs = subject.attach(&process, &truth).into_iter();
             // After a restart, each process stands for the one that the reported truth has in its place.
-            for (pid, reported_pid) in truth.pids().into_iter().zip(sampled.truth.pids()) {
-                let output = subject.profile(&process, &truth, pid);
+            for (output, reported_pid) in outputs.zip(sampled.truth.pids()) {
                 sampled.outputs.push(SubjectOutput {
                     pid: Some(reported_pid),
                     ..output
@@ -110,6 +136,6 @@ impl<'a> Profilers<'a> {
                 truth = restarted;
             }
         }
-        Ok(())
+        Ok((process, truth))
     }
 }

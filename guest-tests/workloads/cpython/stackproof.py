@@ -10,6 +10,8 @@ import sys
 # The workload's folder goes last, so that a workload may be named like a module that we import.
 sys.path.append(sys.path.pop(0))
 
+import _signal  # type: ignore[import-not-found]
+import atexit
 import ctypes
 import gc
 import itertools
@@ -183,3 +185,19 @@ def _json(value: object) -> str:
     if isinstance(value, str):
         return '"' + value.translate(_ESCAPES) + '"'
     return "null" if value is None else str(value).lower()
+
+
+def _end(_: int, frame: FrameType | None) -> None:
+    """Leave the workload as if it had ended, so that a profiler which was launched with it can write."""
+    # The agent repeats its signal, because a callback or a finalizer would swallow this exception.
+    if not any(os.path.dirname(file) == os.path.dirname(__file__) for _, file, _ in backtrace(frame)):
+        return
+    if "threading" in sys.modules:
+        # The interpreter would wait for the threads that are still parked.
+        vars(sys.modules["threading"])["_shutdown"] = lambda: None
+    sys.exit()
+
+
+if "STACKPROOF_ENDS" in os.environ:
+    _signal.signal(_signal.SIGTERM, _end)
+    atexit.register(_signal.signal, _signal.SIGTERM, _signal.SIG_IGN)

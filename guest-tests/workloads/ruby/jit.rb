@@ -7,7 +7,7 @@ require_relative 'stackproof'
 unsupported('this build has no YJIT') unless defined?(RubyVM::YJIT)
 unsupported('before 3.3, YJIT leaves a parked loop to the interpreter') if RUBY_VERSION < '3.3'
 # With this threshold, a method is compiled as it is first called.
-exec(File.readlink('/proc/self/exe'), '--yjit', '--yjit-call-threshold=1', __FILE__, 'compiled') if ARGV.empty?
+restart(%w[--yjit --yjit-call-threshold=1], ['compiled']) if ARGV.empty?
 
 def draw(row)
   row += 1 while row < 40

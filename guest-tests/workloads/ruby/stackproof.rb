@@ -163,6 +163,14 @@ module Stackproof
   end
 
   report_service_threads
+
+  # The workload ends as if by itself, so that a profiler which was launched with it can write.
+  if ENV.key?('STACKPROOF_ENDS')
+    trap('TERM') do
+      trap('TERM', 'IGNORE')
+      exit
+    end
+  end
 end
 
 # Spins for ever. Sampling starts once `threads` threads have called this.
@@ -184,6 +192,12 @@ end
 def unsupported(reason)
   Stackproof.report(unsupported: reason)
   exit
+end
+
+# Runs the same command again in this process, with more flags and more arguments.
+def restart(flags, arguments = [])
+  _, *words = File.binread('/proc/self/cmdline').split("\0")
+  exec(File.readlink('/proc/self/exe'), *flags, *words, *arguments)
 end
 
 # This thread's processor time, in microseconds.

@@ -7,7 +7,7 @@ require_relative 'stackproof'
 unsupported('this build has no YJIT') unless defined?(RubyVM::YJIT)
 
 # Before 3.3, YJIT can be turned on only at the start.
-exec(File.readlink('/proc/self/exe'), '--yjit', __FILE__) unless RubyVM::YJIT.enabled?
+restart(['--yjit']) unless RubyVM::YJIT.enabled?
 
 def render
   [1, 2].map { |row| draw(row) }

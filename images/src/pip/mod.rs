@@ -13,7 +13,7 @@ pub use self::error::PipError;
 pub use self::requirements::Requirements;
 pub use self::target::Target;
 use self::{command::download, error::Result};
-use crate::cache::{Cache, CacheError};
+use crate::cache::{Cache, CacheError, Policy};
 use crate::digest;
 use crate::io_error::IoContext;
 use crate::package::Package;
@@ -21,7 +21,12 @@ use crate::tree::Tree;
 
 /// Resolves the requirements, unless they are pinned, and sees that each wheel is in the cache.
 pub fn fetch(cache: &Cache, target: &Target, wanted: &Requirements) -> Result<Vec<Package>> {
-    let request = format!("pip {target}: {}", wanted.summary()?);
+    let loosened = wanted.loosened();
+    let request = format!("pip {target}: {}", loosened.summary()?);
+    let wanted = match cache.policy() {
+        Policy::Latest => &loosened,
+        Policy::Pinned | Policy::Locked => wanted,
+    };
     let online = || {
         if cache.is_offline() {
             let what = format!("the wheels of `{request}`");
@@ -50,11 +55,12 @@ pub fn fetch(cache: &Cache, target: &Target, wanted: &Requirements) -> Result<Ve
     cache.resolved(&request, resolve, fetch_pinned)
 }
 
-/// Makes a copy of a tree with these wheels' modules in the guest's folder `at`.
+/// Makes a copy of a tree with these wheels' modules in the guest's folder `at`, and their
+/// commands in its `bin`.
 pub fn install(cache: &Cache, tree: &Tree, wheels: &[Package], at: &Path) -> Result<Tree> {
     let digests = wheels.iter().map(|wheel| wheel.sha256.as_str());
     let folder = at.to_string_lossy();
-    let key = digest::key(["wheels", &folder].into_iter().chain(digests));
+    let key = digest::key(["wheels and commands", &folder].into_iter().chain(digests));
     tree.extended(cache, &key, |root| {
         wheels
             .iter()

@@ -28,11 +28,31 @@ pub struct Requirements {
     /// Each is a requirement as pip takes it, such as `jinja2>=3`.
     pub listed: Vec<String>,
     pub file: Option<PathBuf>,
+    /// Whether the listed versions are only where to begin: a lock holds any, and the newest are
+    /// taken where the newest of everything is.
+    pub floats: bool,
 }
 
 impl Requirements {
     pub fn is_empty(&self) -> bool {
         self.listed.is_empty() && self.file.is_none()
+    }
+
+    /// The requirements without the versions that float.
+    pub(super) fn loosened(&self) -> Self {
+        let mut loosened = self.clone();
+        for text in loosened.listed.iter_mut().filter(|_| self.floats) {
+            text.truncate(text.find("==").unwrap_or(text.len()));
+        }
+        loosened
+    }
+
+    /// The wheel of the first requirement that is listed.
+    pub fn first_of<'a>(&self, wheels: &'a [Package]) -> Option<&'a Package> {
+        let is_past_name =
+            |letter: char| !letter.is_ascii_alphanumeric() && !"-_.".contains(letter);
+        let name = normal_name(self.listed.first()?.split(is_past_name).next()?);
+        wheels.iter().find(|wheel| wheel.name == name)
     }
 
     /// One line for a lock, which changes only if what is asked for does.
@@ -86,6 +106,10 @@ impl Requirements {
     }
 }
 
+pub(super) fn normal_name(name: &str) -> String {
+    name.to_lowercase().replace(['_', '.'], "-")
+}
+
 fn read_lines(file: &Path, depth: usize, lines: &mut Vec<String>) -> Result<()> {
     if depth > MAX_DEPTH {
         return Err(PipError::EndlessIncludes(file.to_owned()));
@@ -125,6 +149,20 @@ mod tests {
             ..Requirements::default()
         }
         .summary()
+    }
+
+    #[test]
+    fn only_a_version_that_floats_is_loosened() {
+        let loosened = |floats| {
+            let wanted = Requirements {
+                listed: vec!["austin-dist==4.0.0".into()],
+                floats,
+                file: None,
+            };
+            wanted.loosened().listed
+        };
+        assert_eq!(loosened(true), ["austin-dist"]);
+        assert_eq!(loosened(false), ["austin-dist==4.0.0"]);
     }
 
     #[test]

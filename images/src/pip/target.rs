@@ -52,6 +52,17 @@ impl Target {
         })
     }
 
+    /// For wheels that hold a program of their own, which runs beside any build.
+    pub fn standalone(platform: Platform) -> Self {
+        Self {
+            minor: 13,
+            micro: 0,
+            flags: String::new(),
+            glibc: Some(41),
+            platform,
+        }
+    }
+
     pub fn has_glibc(&self) -> bool {
         self.glibc.is_some()
     }

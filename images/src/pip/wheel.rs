@@ -5,6 +5,7 @@ use std::io::{self, BufReader, Read};
 use std::path::{Path, PathBuf};
 
 use super::error::{PipError, Result};
+use super::requirements::normal_name;
 use crate::cache::{Cache, CacheError};
 use crate::digest;
 use crate::io_error::IoContext;
@@ -13,6 +14,8 @@ use crate::tree::Unpacker;
 
 const KIND: &str = "wheels";
 const FILE: &str = "package.whl";
+const COMMANDS: &str = "bin";
+const MAX_ENTRY_POINTS_BYTES: u64 = 1 << 20;
 
 pub(super) fn is_stored(cache: &Cache, package: &Package) -> bool {
     cache.used(KIND, &package.sha256).join(FILE).exists()
@@ -35,7 +38,7 @@ pub(super) fn store_all(cache: &Cache, folder: &Path) -> Result<Vec<Package>> {
             fs::rename(&path, entry.join(FILE)).doing("store", &path)
         })?;
         packages.push(Package {
-            name: name.to_lowercase().replace(['_', '.'], "-"),
+            name: normal_name(name),
             version: version.into(),
             sha256,
         });
@@ -56,7 +59,15 @@ fn unpack_file(path: &Path, root: &Path, at: &Path) -> io::Result<()> {
     let mut unpacker = Unpacker::new(root);
     for index in 0..zip.len() {
         let member = zip.by_index(index)?;
-        if member.is_file()
+        if member.name().ends_with(".dist-info/entry_points.txt") {
+            let name = at.join(member.name());
+            let text = io::read_to_string(member.take(MAX_ENTRY_POINTS_BYTES))?;
+            let commands = console_scripts(&text);
+            let commands = commands.map(|(name, script)| (at.join(COMMANDS).join(name), script));
+            for (path, text) in commands.chain([(name, text.clone())]) {
+                unpacker.add_file(&path, text.len() as u64, text.as_bytes())?;
+            }
+        } else if member.is_file()
             && let Some(name) = installed_name(Path::new(member.name()))
         {
             let size = member.size();
@@ -66,13 +77,32 @@ fn unpack_file(path: &Path, root: &Path, at: &Path) -> io::Result<()> {
     Ok(())
 }
 
-/// A wheel's folder `NAME.data` can hold modules too, beside scripts and headers that are left out.
+/// The name and the text of each command that a wheel asks its installer to write.
+fn console_scripts(entry_points: &str) -> impl Iterator<Item = (&str, String)> {
+    let lines = entry_points.lines().map(str::trim);
+    let section = lines
+        .skip_while(|line| *line != "[console_scripts]")
+        .skip(1);
+    let section = section.take_while(|line| !line.starts_with('['));
+    section.filter_map(|line| {
+        let (name, target) = line.split_once('=')?;
+        let (module, function) = target.split('[').next()?.trim().split_once(':')?;
+        let script =
+            format!("#!python\nimport sys, {module} as module\nsys.exit(module.{function}())\n");
+        Some((name.trim(), script))
+    })
+}
+
+/// A wheel's folder `NAME.data` can hold modules and commands too, beside headers that are left out.
 fn installed_name(name: &Path) -> Option<PathBuf> {
     let mut parts = name.iter().skip_while(|part| *part == "/");
     let first = parts.next()?;
     if Path::new(first).extension() != Some("data".as_ref()) {
         return Some([first].into_iter().chain(parts).collect());
     }
-    let kind = parts.next()?;
-    (kind == "purelib" || kind == "platlib").then(|| parts.collect())
+    match parts.next()?.to_str()? {
+        "purelib" | "platlib" => Some(parts.collect()),
+        "scripts" => Some(Path::new(COMMANDS).join(parts.collect::<PathBuf>())),
+        _ => None,
+    }
 }

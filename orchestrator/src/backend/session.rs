@@ -97,12 +97,11 @@ impl<R: AsyncRead + Unpin, W: AsyncWrite + Unpin> Session<R, W> {
                 Err(GuestFailure::OutOfTurn)
             }
         });
-        let runs = &mut evidence
-            .insert(Evidence {
-                guest: guest.await?,
-                runs: Vec::new(),
-            })
-            .runs;
+        let evidence = evidence.insert(Evidence {
+            guest: guest.await?,
+            runs: Vec::new(),
+            recordings: Vec::new(),
+        });
         if job.terminal.is_some() {
             return self.relay().await.map_err(|failure| SessionError {
                 phase: "running a shell".into(),
@@ -123,7 +122,18 @@ impl<R: AsyncRead + Unpin, W: AsyncWrite + Unpin> Session<R, W> {
                     _ => Err(GuestFailure::OutOfTurn),
                 }
             });
-            runs.push(run.await?);
+            evidence.runs.push(run.await?);
+        }
+        if job.has_a_system_subject() {
+            let doing = "reading the whole system's profile";
+            progress(doing);
+            let recordings = phase(doing, deadlines.program, async {
+                match self.receive().await? {
+                    Message::Recordings(recordings) => Ok(recordings),
+                    _ => Err(GuestFailure::OutOfTurn),
+                }
+            });
+            evidence.recordings = recordings.await?;
         }
         Ok(())
     }

@@ -145,6 +145,14 @@ fn verdict_on(
             () = interrupts.next() => bail!(Untested("interrupted".into())),
         }
     })?;
+    if let Some((name, reason)) = result.not_judged.first_key_value()
+        && result.is_unclaimed()
+    {
+        bail!(Untested(format!(
+            "{name} is not judged in {}: {reason}; narrow the range",
+            result.id
+        )));
+    }
     ensure!(
         result.verdict != Verdict::Error,
         Untested(output::explain(&result, paths.out()))

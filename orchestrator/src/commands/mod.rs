@@ -121,6 +121,7 @@ impl Paths {
             fault: InjectedFault::from_env()?,
             known: matrix.known,
             always_capture: false,
+            dumps_cores: false,
             terminal: None,
         })
     }

@@ -8,7 +8,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use stackproof_images::Policy;
 
 use super::{
@@ -40,6 +40,9 @@ pub struct Args {
     /// Save a capture for `replay` of green cells too
     #[arg(long)]
     capture: bool,
+    /// Save a core file of each parked workload in a VM, with its libraries and its true stacks
+    #[arg(long)]
+    cores: bool,
     /// Boot each VM, and use no snapshot
     #[arg(long)]
     cold_boot: bool,
@@ -101,6 +104,9 @@ pub(super) fn execute(args: &Args, paths: &Paths, inputs: RunInputs) -> Result<F
     let mut in_shard = selection.cells;
     in_shard.retain(|cell| args.shard.is_none_or(|shard| shard.has(cell)));
     let (cells, left_out) = resolve_auto(in_shard);
+    if args.cores && !cells.is_empty() && cells.iter().all(|cell| cell.backend.kernel().is_none()) {
+        bail!("only a VM's kernel writes core files; add `--backend qemu` to `--cores`");
+    }
     let unfinished = cells.iter().map(|cell| {
         let rerun = args.rerun_command(cell, policy, paths);
         let mut result = CellResult::unfinished(cell, rerun, accept_command(cell, policy, paths));
@@ -128,6 +134,7 @@ pub(super) fn execute(args: &Args, paths: &Paths, inputs: RunInputs) -> Result<F
     let pipeline = Pipeline {
         lock,
         always_capture: args.capture,
+        dumps_cores: args.cores,
         cold_boot: args.cold_boot,
         guest_slots: tokio::sync::Semaphore::new(jobs),
         ..paths.pipeline(matrix, cache)?
@@ -138,6 +145,7 @@ pub(super) fn execute(args: &Args, paths: &Paths, inputs: RunInputs) -> Result<F
     ));
     let scheduler::Scheduled { pins, interrupted } =
         scheduler::run(&pipeline, &cells, &mut results).map_err(|error| untested(error.into()))?;
+    results.set_unclaimed_aside();
     let resolved = Results::lock_path(paths.out());
     if !files::is_same(&resolved, &paths.lock_path()) {
         lock::write(&resolved, &pins).map_err(untested)?;
@@ -205,6 +213,9 @@ impl Args {
     fn rerun_command(&self, cell: &Cell, policy: Policy, paths: &Paths) -> String {
         let mut words = vec!["--cell".to_owned(), cell.id()];
         words.extend(self.selectors.flags_beside_cell(cell));
+        if self.cores {
+            words.push("--cores".into());
+        }
         if self.versions.offline {
             words.push("--offline".into());
         }

@@ -53,7 +53,7 @@ pub fn run(args: &Args, paths: &Paths) -> Result<Exit> {
         greeting += &format!(
             "; `{} {}` runs a workload",
             cell.setup.command,
-            workload.argument().display()
+            workload.argument()
         );
     }
     for subject in &cell.subjects {

@@ -1,6 +1,6 @@
 //! `stackproof update`: pins what the archives have now.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, path::Path, sync::Arc};
 
 use anyhow::Result;
 use stackproof_images::{Cache, Pins};
@@ -10,11 +10,14 @@ use super::{
     inputs::{RunInputs, Versions},
 };
 use crate::{
+    additions::Build,
     backend::host::platform,
     lock,
     matrix::{Backend, Cell, Selectors},
     output::{count, printable, say},
-    program::{self, Build, ProgramSetup},
+    program::{self, ProgramSetup},
+    subject::{self, Subject},
+    survey::survey_build,
     verdict::Exit,
 };
 
@@ -90,7 +93,10 @@ pub(super) fn fetch(inputs: &RunInputs) -> (Pins, BTreeSet<String>) {
             continue;
         }
         let cache = inputs.cache.with_new_journal();
-        match fetch_cell(&cache, cell).and_then(|()| fetch_programs(&cache, cell, &programs)) {
+        let fetched = fetch_cell(&cache, cell)
+            .and_then(|()| fetch_programs(&cache, cell, &programs))
+            .and_then(|()| fetch_subjects(&cache, cell, &inputs.matrix.subjects_to_lock(cell)));
+        match fetched {
             // All of a cell's requests move together, or none does.
             Ok(()) => pins.extend(cache.journal().pins),
             Err(why) => {
@@ -126,17 +132,44 @@ fn fetch_programs(
     cell: &Cell,
     programs: &[(&str, &ProgramSetup)],
 ) -> Result<(), String> {
-    let platform = platform(cell.arch);
-    let build = || {
-        Ok(Build {
-            rootfs: stackproof_images::rootfs(cache, &cell.setup.source, platform)?,
-            setup: cell.setup.clone(),
-            platform,
-        })
-    };
     for (name, setup) in programs {
-        program::fetch(cache, setup, platform, build)
+        program::fetch(cache, setup, platform(cell.arch), || build_of(cache, cell))
             .map_err(|error| format!("{name}: {error:#}"))?;
     }
     Ok(())
+}
+
+/// What a subject needs follows from its files, so it is installed as it would be for a run.
+fn fetch_subjects(cache: &Cache, cell: &Cell, subjects: &[Arc<Subject>]) -> Result<(), String> {
+    let fetch = |subject: &Subject| -> Result<()> {
+        let build = build_of(cache, cell)?;
+        let surveyed = survey_build(&build.rootfs, cell.language, cell.arch, &cell.setup)?;
+        let mut releases = surveyed.survey.iter().map(|survey| &survey.version);
+        if releases.any(|release| subject.why_unclaimed(release, cell.arch).is_some()) {
+            return Ok(());
+        }
+        let tree = build.rootfs.tree.clone();
+        let destination = cell.destination(build, &surveyed, Path::new(""));
+        subject::install(cache, subject, &destination, tree).map(drop)
+    };
+    for subject in subjects {
+        // A profiler of the user's may not have been built yet.
+        let has_a_binary = subject
+            .binaries
+            .get(&cell.arch)
+            .is_some_and(|path| path.is_file());
+        if has_a_binary || subject.uses_archives(cell.arch) {
+            fetch(subject).map_err(|error| format!("{}: {error:#}", subject.name()))?;
+        }
+    }
+    Ok(())
+}
+
+fn build_of(cache: &Cache, cell: &Cell) -> Result<Build> {
+    let platform = platform(cell.arch);
+    Ok(Build {
+        rootfs: stackproof_images::rootfs(cache, &cell.setup.source, platform)?,
+        setup: cell.setup.clone(),
+        platform,
+    })
 }

@@ -45,6 +45,8 @@ pub struct Label {
     pub key: u64,
     #[prost(uint64, tag = "2")]
     pub text: u64,
+    #[prost(int64, tag = "3")]
+    pub number: i64,
 }
 
 #[derive(Message)]

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::text::printable;
 
 const GOLDEN_PREFIX: &str = "golden.";
+const WEIGHTS_PREFIX: &str = "weights.";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Check {
@@ -125,6 +126,10 @@ impl Check {
         }
     }
 
+    pub fn is_of_weights(&self) -> bool {
+        self.name.starts_with(WEIGHTS_PREFIX)
+    }
+
     /// Every check that is not against a golden is against truth.
     pub fn is_against_truth(&self) -> bool {
         !self.name.starts_with(GOLDEN_PREFIX)
@@ -156,7 +161,7 @@ impl Display for CheckName<'_> {
             Self::Native(workload) => write!(f, "native.{workload}"),
             Self::Names(workload) => write!(f, "names.{workload}"),
             Self::Lines(workload) => write!(f, "lines.{workload}"),
-            Self::Weights(workload) => write!(f, "weights.{workload}"),
+            Self::Weights(workload) => write!(f, "{WEIGHTS_PREFIX}{workload}"),
             Self::Counts(workload) => write!(f, "counts.{workload}"),
             Self::Offsets => f.write_str("offsets"),
             Self::HooksOutput => f.write_str("hooks.output"),

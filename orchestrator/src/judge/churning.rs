@@ -27,7 +27,8 @@ impl<'a> Churning<'a> {
         calls: &'a Calls,
         samples: &'a [Sample],
     ) -> Self {
-        let mut leaves: Vec<_> = calls.leaves.iter().map(String::as_str).collect();
+        let leaves = calls.leaves.iter();
+        let mut leaves: Vec<_> = leaves.map(|leaf| rules.claimed_label(leaf)).collect();
         leaves.retain(|&leaf| leaf != Stack::GC || rules.precision.marks);
         // Only a workload that looks for the collector's mark has made sure when it runs.
         let judges_gc = leaves.contains(&Stack::GC);

@@ -39,13 +39,14 @@ impl Counts {
                 // A thread may have come and gone within the turn.
                 Some(Shares::Threads) | None => turn.threads.saturating_add(1),
             };
-            thread_seconds += turn.elapsed.as_secs_f64() * threads as f64;
+            thread_seconds +=
+                turn.elapsed.saturating_add(turn.unsteady).as_secs_f64() * threads as f64;
         }
         let at_most = Bound {
             samples: (MOST * rate * thread_seconds + SPARE_SAMPLES) as u64,
             time: turns
                 .iter()
-                .map(|turn| turn.elapsed)
+                .map(|turn| turn.elapsed.saturating_add(turn.unsteady))
                 .fold(Duration::ZERO, Duration::saturating_add),
         };
         let sampled = turns

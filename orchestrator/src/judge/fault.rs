@@ -1,5 +1,6 @@
 //! The ways in which a profiler's samples can be wrong, each with its numbers.
 
+use stackproof_guest::Crossing;
 use stackproof_profiler::{Frame, sampler::Place};
 
 use crate::golden::fold;
@@ -60,6 +61,16 @@ pub enum Fault {
         caller: Option<Box<Frame>>,
         callee: Box<Frame>,
         example: Vec<Frame>,
+    },
+    #[error(
+        "{wrong} of {of} samples lack the workload's own C inside frame {} from the outermost\n  expected {}\n  seen     {}",
+        crossing.depth, crossing.functions.join(", "), if seen.is_empty() { "no native frame".into() } else { seen.join(", ") }
+    )]
+    Uncrossed {
+        wrong: u64,
+        of: u64,
+        crossing: Crossing,
+        seen: Vec<String>,
     },
     #[error("samples show {seen} of the {made} times that the program held still")]
     HoldsUnseen { seen: usize, made: usize },

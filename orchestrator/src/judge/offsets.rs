@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use serde::{Deserialize, Serialize};
 use stackproof_profiler::{Source, Value, inspect};
 
 use super::{
@@ -19,7 +20,7 @@ use crate::{
 /// The facts whose names start so are named by the matrix, which may do it for other builds only.
 const OPEN_GROUPS: [&str; 2] = ["watch.", "hook."];
 
-#[derive(Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct TrueOffsets {
     values: BTreeMap<String, Value>,
     /// The names that mean something, whether or not this cell has a truth for them.

@@ -7,6 +7,7 @@ use stackproof_guest::Truth;
 use super::{
     check::{Check, CheckName},
     rules::Rules,
+    unsteady::steady_samples,
     view::View,
     workload::{JudgedWorkload, SampleSet},
 };
@@ -46,15 +47,28 @@ impl Proof {
         workload: &str,
         rules: Rules<'_>,
         truth: &Truth,
-        samples: SampleSet<'_>,
+        mut set: SampleSet<'_>,
     ) {
+        let mut unsteady = 0;
+        if let (Ok(samples), [turn]) = (&mut set.samples, set.turns.as_slice())
+            && !turn.unsteady.is_zero()
+        {
+            (*samples, unsteady) = steady_samples(rules, truth, samples, turn);
+        }
         let judged = JudgedWorkload {
             name: workload,
             check: CheckName::Stacks(workload),
             file: None,
             truth,
         };
-        self.judge_workload(&judged, workload, rules, &[samples]);
+        let first_check = self.checks.len();
+        self.judge_workload(&judged, workload, rules, &[set]);
+        if let Some(stacks) = self.checks.get_mut(first_check)
+            && stacks.ok
+            && unsteady > 0
+        {
+            stacks.detail += &format!("; {unsteady} more are of its start and its end");
+        }
     }
 
     /// `label` is what a report calls these samples.
@@ -75,7 +89,7 @@ impl Proof {
         self.checks.extend(judged.further);
     }
 
-    pub(super) fn note_unsupported(&mut self, workload: &str, reason: &str) {
+    pub fn note_unsupported(&mut self, workload: &str, reason: &str) {
         self.unsupported.insert(workload.into(), printable(reason));
     }
 

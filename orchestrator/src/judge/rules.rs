@@ -1,8 +1,9 @@
 //! What a profiler is held to, as data, and the comparison of frames that follows from it.
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use stackproof_guest::{
-    FrameConventions, SAMPLES_PER_CHURN, SAMPLES_PER_PLACE, SAMPLES_PER_THREAD,
+    FrameConventions, REPEATS_PER_CHURN, REPEATS_PER_PARK, SAMPLES_PER_CHURN, SAMPLES_PER_PLACE,
+    SAMPLES_PER_THREAD,
 };
 use stackproof_profiler::{Frame, MAX_FRAMES, Stack, sampler::Place};
 
@@ -22,9 +23,13 @@ pub struct Rules<'a> {
 pub struct Precision {
     /// Names and files are exactly the backtrace's. Otherwise classes and folders are left aside.
     pub exact_names: bool,
+    /// A block's name says that it is one. Otherwise it may be its method's.
+    pub block_labels: bool,
     pub lines: bool,
     /// Methods that are written in C have frames, where the backtrace shows them.
     pub c_frames: bool,
+    /// Samples bring the frames of machine code that lie among the interpreter's.
+    pub native_frames: bool,
     pub thread_names: bool,
     /// Samples bear the marks `[cut]` and `[gc]`.
     pub marks: bool,
@@ -36,7 +41,7 @@ pub struct Precision {
 }
 
 /// What makes a profiler take a sample of a thread.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Clock {
     /// The processor time that the thread has had.
@@ -57,6 +62,8 @@ pub struct Thresholds {
     /// The right samples that each of a workload's places needs.
     pub each_place: u64,
     pub max_lost_percent: u64,
+    /// So few lost samples pass, whatever their share.
+    pub harmless_lost: u64,
     /// A churning sample can land between two of the stores that push a frame.
     pub max_stray_percent: u64,
 }
@@ -72,8 +79,10 @@ impl Precision {
     /// What stackproof's own profiler claims.
     pub const FULL: Self = Self {
         exact_names: true,
+        block_labels: true,
         lines: true,
         c_frames: true,
+        native_frames: false,
         thread_names: false,
         marks: true,
         places: true,
@@ -90,6 +99,7 @@ impl Thresholds {
         churning: SAMPLES_PER_CHURN,
         each_place: SAMPLES_PER_PLACE,
         max_lost_percent: 5,
+        harmless_lost: 0,
         max_stray_percent: 1,
     };
 
@@ -100,6 +110,15 @@ impl Thresholds {
         average_thread: 10,
         churning: 100,
         ..Self::UNTIL_ENOUGH
+    };
+
+    /// For a tool that takes one snapshot, and is run a few times.
+    pub const REPEATED: Self = Self {
+        average_thread: REPEATS_PER_PARK,
+        churning: REPEATS_PER_CHURN / 2,
+        // Among twenty snapshots, chance alone would break the limit.
+        harmless_lost: 3,
+        ..Self::FOR_A_SET_TIME
     };
 
     /// For a capture, which has one sample of each thread.
@@ -122,7 +141,9 @@ impl Thresholds {
     }
 
     pub(super) fn check_lost(&self, counts: SampleCounts) -> Result<(), Fault> {
-        if exceeds(counts.lost, counts.all(), self.max_lost_percent) {
+        if counts.lost > self.harmless_lost
+            && exceeds(counts.lost, counts.all(), self.max_lost_percent)
+        {
             return Err(Fault::Lost {
                 lost: counts.lost,
                 all: counts.all(),
@@ -165,16 +186,32 @@ impl Rules<'_> {
                 frame.file = frame.file.as_deref().map(|file| base_name(file).into());
             }
         }
+        frame.function = self.claimed_label(&frame.function).into();
         if !self.precision.lines || frame.file.is_none() {
             frame.line = 0;
         }
         frame
     }
 
+    /// A block has its method's name, unless the profiler claims labels.
+    pub(super) fn claimed_label<'n>(&self, name: &'n str) -> &'n str {
+        if self.precision.block_labels {
+            name
+        } else {
+            self.frames.without_nesting(name)
+        }
+    }
+
     /// What a sample of a thread with this reduced backtrace has to be.
     pub(super) fn expected(&self, backtrace: &[Frame], seen: &[Frame]) -> Vec<Frame> {
         let mut frames = self.without_unshown_c_frames(backtrace, seen);
-        let beyond = frames.len().saturating_sub(self.precision.max_frames);
+        // A profiler that marks no cut may keep more than it promises, and those have to be right too.
+        let kept = if self.precision.marks {
+            self.precision.max_frames
+        } else {
+            self.precision.max_frames.max(seen.len())
+        };
+        let beyond = frames.len().saturating_sub(kept);
         frames.drain(..beyond);
         let cut = beyond > 0 && self.precision.marks;
         Stack {

@@ -1,5 +1,7 @@
 //! The one type that every profiler's output becomes.
 
+use std::time::Duration;
+
 use stackproof_guest::Tally;
 use stackproof_profiler::{Frame, Stack, sampler::Place};
 
@@ -15,7 +17,18 @@ pub struct Sample {
     pub thread_name: Option<String>,
     /// What the processor was running.
     pub place: Option<Place>,
+    /// When it was taken, by the guest's monotonic clock.
+    pub time: Option<Duration>,
     pub stack: Stack,
+    /// The frames of machine code that another profiler gave among the interpreter's, outermost first.
+    pub native: Vec<NativeFrame>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct NativeFrame {
+    /// How many of the interpreter's frames are outside this one.
+    pub depth: usize,
+    pub function: String,
 }
 
 impl Sample {
@@ -39,9 +52,9 @@ impl From<&Tally> for Sample {
             pid: Some(tally.pid),
             tid: Some(tally.tid),
             identity: tally.identity,
-            thread_name: None,
             place: Some(tally.place),
             stack: tally.stack.clone(),
+            ..Self::default()
         }
     }
 }

@@ -22,6 +22,9 @@ use crate::{
 pub(super) struct BuildEntry {
     pub runtime: Keyword<NamedLanguage>,
     pub command: String,
+    /// The words that stand between the command and each workload.
+    #[serde(default)]
+    pub flags: Vec<String>,
     pub packages: Option<Vec<Name>>,
     pub debug_packages: Option<Vec<Name>>,
     pub conda: Option<ByArch<Vec<String>>>,

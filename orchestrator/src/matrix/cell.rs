@@ -1,16 +1,21 @@
 //! One build on one architecture and backend, with all that is needed to run it.
 
-use std::{collections::BTreeMap, path::PathBuf, sync::Arc};
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
-use stackproof_guest::{Language, Workload};
-use stackproof_images::{KernelSource, Source};
+use stackproof_guest::{Language, Mode, Workload};
+use stackproof_images::{KernelSource, Source, Suite};
 use stackproof_profiler::Arch;
 
 use crate::{
+    additions::Build,
     golden::{KERNELS, Store},
     program::ProgramSetup,
-    subject::{OWN_PROFILER, Subject},
-    survey::Setup,
+    subject::{Destination, OWN_PROFILER, Subject},
+    survey::{Setup, SurveyedBuild},
     values::Name,
 };
 
@@ -27,6 +32,8 @@ pub struct Cell {
     pub auto: bool,
     pub language: &'static Language,
     pub setup: Setup,
+    /// The Debian suite of the distro, if it has one.
+    pub suite: Option<Suite>,
     /// Why the build's range of versions could not be expanded.
     pub unresolved: Option<String>,
     /// This key is equal for cells that share a root filesystem.
@@ -104,15 +111,45 @@ impl Cell {
                 format!("it does not read {}", self.language.name),
             );
         }
-        if self.backend == Backend::Static {
-            for subject in &self.subjects {
-                reasons.insert(
-                    subject.name().into(),
-                    "the static backend has no guest".into(),
-                );
+        for subject in &self.subjects {
+            if let Some(reason) = self.why_unfit(subject) {
+                reasons.insert(subject.name().into(), reason.into());
             }
         }
         reasons
+    }
+
+    /// Why a subject that reads the language cannot run here, whatever the build's release is.
+    pub fn why_unfit(&self, subject: &Subject) -> Option<&'static str> {
+        let is_debians = matches!(self.setup.source, Source::Debian(_));
+        match self.backend {
+            Backend::Static => Some("the static backend has no guest"),
+            Backend::Docker if subject.commands.mode == Mode::System => {
+                Some("in a container it would sample the host")
+            }
+            _ if subject.is_loaded_from_packages() && !is_debians => {
+                Some("its packages are made for Debian's own interpreter")
+            }
+            _ => None,
+        }
+    }
+
+    /// Where the cell's subjects are installed. `results` is left out of their files.
+    pub fn destination(
+        &self,
+        build: Build,
+        surveyed: &SurveyedBuild,
+        results: &Path,
+    ) -> Destination {
+        Destination {
+            build,
+            arch: self.arch,
+            language: self.language,
+            suite: self.suite.clone(),
+            interpreter: surveyed.command.clone(),
+            module: surveyed.module.clone(),
+            results: results.into(),
+        }
     }
 
     pub fn has_all_workloads(&self) -> bool {

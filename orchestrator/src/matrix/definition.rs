@@ -25,7 +25,7 @@ impl Matrix {
             None => json!(null),
         };
         let setup = &cell.setup;
-        let keys = json!([
+        let mut keys = json!([
             cell.language.name,
             cell.source_key,
             setup.command,
@@ -38,6 +38,9 @@ impl Matrix {
             self.own_scripts(&cell.language.name),
             kernel,
         ]);
+        if !setup.flags.is_empty() {
+            keys = json!([keys, setup.flags]);
+        }
         hex::encode(Sha256::digest(keys.to_string()))
     }
 

@@ -248,6 +248,7 @@ impl Listed<'_> {
             setup: self
                 .setup(arch)
                 .map_err(|refusal| Untested(refusal.message))?,
+            suite: self.suite().map_err(|refusal| Untested(refusal.message))?,
             unresolved: None,
             source_key: source_key(arch, source.as_ref()),
             runs_own_profiler,

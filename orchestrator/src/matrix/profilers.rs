@@ -1,6 +1,6 @@
 //! Which profilers a run has, and which of them it cannot do without.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, sync::Arc};
 
 use serde::{Deserialize, Serialize};
 
@@ -9,7 +9,11 @@ use super::{
     file::{Matrix, Profile},
     selectors::{Selectors, profiler_name},
 };
-use crate::{subject::Choice, values::Name, verdict::Untested};
+use crate::{
+    subject::{Choice, Subject},
+    values::Name,
+    verdict::Untested,
+};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct SelectedProfilers {
@@ -18,6 +22,24 @@ pub struct SelectedProfilers {
     pub to_judge: BTreeSet<String>,
     /// A qualification needs all of these, whatever was selected.
     pub required: BTreeSet<String>,
+}
+
+impl Matrix {
+    /// Each subject that a cell runs, now or under some profile.
+    pub fn subjects_to_lock(&self, cell: &Cell) -> Vec<Arc<Subject>> {
+        let profiles = self.profiles.values();
+        let named = profiles.flat_map(|profile| profile.profilers.iter().flatten());
+        let named: Vec<_> = named.map(Name::to_string).collect();
+        let mut subjects = cell.subjects.clone();
+        if !named.is_empty()
+            && let Ok(choice) = self.profilers.choose(&named, &self.folder)
+        {
+            subjects.extend(choice.subjects);
+        }
+        subjects
+            .retain(|subject| subject.reads(cell.language) && cell.why_unfit(subject).is_none());
+        subjects
+    }
 }
 
 impl Selectors {
@@ -57,8 +79,11 @@ impl Selectors {
                 to_judge.clone_from(&of_profile);
             }
         }
-        let in_guests = cells.iter().filter(|cell| cell.backend != Backend::Static);
-        to_judge.extend(in_guests.flat_map(Cell::profilers).map(String::from));
+        for cell in cells.iter().filter(|cell| cell.backend != Backend::Static) {
+            let unfit = cell.not_judged();
+            let fit = cell.profilers().filter(|name| !unfit.contains_key(*name));
+            to_judge.extend(fit.map(String::from));
+        }
         profilers.to_judge = to_judge;
         if profile.qualify {
             profilers.required = of_profile;

@@ -1,6 +1,6 @@
 //! The command line's selectors, and the filtering that they do.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, path::Path};
 
 use stackproof_profiler::Arch;
 use wildmatch::WildMatch;
@@ -37,7 +37,7 @@ pub struct Selectors {
     /// Keep the cells whose id matches, such as 'conda/*/aarch64/*'
     #[arg(long, value_name = "GLOB", value_delimiter = ',')]
     pub(super) cell: Vec<String>,
-    /// Run these profilers: py-spy, rbspy, austin, stackproof or one of the matrix's. PATH is its binary
+    /// Run these profilers: stackproof, an adapter such as py-spy, or one of the matrix's. PATH is its binary
     #[arg(long, value_name = "NAME[=PATH]")]
     pub profiler: Vec<String>,
 }
@@ -137,14 +137,9 @@ impl Selectors {
 
     /// Each `NAME` or `NAME=PATH` that `--profiler` gave.
     pub(super) fn profiler_words(&self) -> impl Iterator<Item = &str> {
-        self.profiler.iter().flat_map(|value| {
-            // A path may hold a comma.
-            if value.contains('=') {
-                vec![value.as_str()]
-            } else {
-                value.split(',').collect()
-            }
-        })
+        self.profiler
+            .iter()
+            .flat_map(|value| split_profilers(value))
     }
 
     /// Whether `--distro`, `--build`, `--arch` and `--cell` allow this cell.
@@ -176,6 +171,28 @@ impl Selectors {
             vec![names(cell).arch.to_string()]
         })?;
         keep_matching(cells, "--cell", &self.cell, |cell| vec![names(cell).id])
+    }
+}
+
+/// Splits at commas, but for those in the path of a file that exists.
+fn split_profilers(mut value: &str) -> Vec<&str> {
+    let mut words = Vec::new();
+    loop {
+        let mut ends = value
+            .match_indices(',')
+            .map(|(at, _)| at)
+            .chain([value.len()]);
+        let first_end = ends.clone().next().unwrap_or_default();
+        let names_a_file = |&end: &usize| {
+            let path = value[..end].split_once('=');
+            path.is_some_and(|(name, path)| !name.contains(',') && Path::new(path).is_file())
+        };
+        let (word, rest) = value.split_at(ends.rfind(names_a_file).unwrap_or(first_end));
+        words.push(word);
+        match rest.strip_prefix(',') {
+            Some(rest) => value = rest,
+            None => return words,
+        }
     }
 }
 

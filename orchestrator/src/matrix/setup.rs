@@ -6,7 +6,7 @@ use stackproof_profiler::Arch;
 use super::listed::Listed;
 use crate::{
     survey::Setup,
-    values::{Refusal, check_env},
+    values::{Refusal, check_env, check_flags},
 };
 
 const MAX_HOOKS: usize = 1000;
@@ -18,6 +18,7 @@ impl Listed<'_> {
         Ok(Setup {
             source: self.source(arch)?,
             command: self.build.command.clone(),
+            flags: self.build.flags.clone(),
             strip: self.build.strip,
             library: self.build.library.clone(),
             env: self.build.env.clone(),
@@ -30,7 +31,7 @@ impl Listed<'_> {
         let build = self.build;
         let command = &build.command;
         if command.is_empty() || command.contains(|c: char| c.is_whitespace() || c.is_control()) {
-            let advice = "give the interpreter's name or path, with no arguments";
+            let advice = "give the interpreter's name or path, and put its arguments under `flags`";
             return Err(Refusal::of_key(
                 "command",
                 format!("{command:?} is not a command; {advice}"),
@@ -45,6 +46,7 @@ impl Listed<'_> {
             let message = "it needs a range in `conda`, or a `*` in the tag of an `image`";
             return Err(Refusal::of_key("each", message));
         }
+        check_flags(&build.flags)?;
         check_env(&build.env)
     }
 

@@ -50,9 +50,13 @@ impl Progress {
 
     pub fn finish(&self, cell: &CellResult) {
         self.finished.set(self.finished.get() + 1);
+        let verdict = if cell.is_unclaimed() {
+            "-".to_owned()
+        } else {
+            format!("{:7}", cell.verdict.style().apply_to(cell.verdict))
+        };
         let line = format!(
-            "{:7} {:width$}  {:5.1} s  [{}/{}]  {}",
-            cell.verdict.style().apply_to(cell.verdict),
+            "{verdict:7} {:width$}  {:5.1} s  [{}/{}]  {}",
             cell.id,
             cell.duration_seconds,
             self.finished.get(),
@@ -141,6 +145,10 @@ fn remarks(cell: &CellResult) -> Vec<String> {
             other.name, other.verdict, other.view.exact, other.view.samples
         )
     }));
+    if cell.is_unclaimed() {
+        let reasons = cell.not_judged.iter();
+        notes.extend(reasons.map(|(name, reason)| format!("{name} is not judged: {reason}")));
+    }
     notes
 }
 

@@ -1,4 +1,5 @@
-//! A cell's processes as a file: the blueprint, the truth, and what the walker in Rust read.
+//! A cell's processes as a file: the blueprint, the truth, what the walker in Rust read, and what
+//! other profilers wrote.
 
 use std::{
     fs::File,
@@ -20,10 +21,11 @@ use stackproof_profiler::{
 
 use super::native_run::NativeRun;
 use crate::{
-    judge::{self, Proof},
+    judge::{self, Proof, TrueOffsets},
     languages::NamedLanguage,
     matrix::Cell,
     results,
+    subject::{self, OWN_PROFILER, Reading},
 };
 
 const SCHEMA: u32 = 2;
@@ -38,6 +40,16 @@ pub struct Capture {
     pub(super) workloads: Vec<CapturedWorkload>,
     #[serde(default)]
     pub(super) native: Vec<NativeRun>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    outputs: Option<Outputs>,
+}
+
+/// The profiles that are judged again as they are: other profilers', and ours of programs.
+#[derive(Debug, Serialize, Deserialize)]
+struct Outputs {
+    subjects: Vec<Reading>,
+    evidence: Evidence,
+    offsets: TrueOffsets,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -49,21 +61,21 @@ pub(super) struct CapturedWorkload {
 }
 
 impl Capture {
-    /// Takes the snapshots out of `evidence`. There is no capture if nothing could be replayed.
+    /// Takes the snapshots out of `evidence`.
     pub(super) fn take(
         cell: &Cell,
         job: &Job,
         evidence: &mut Evidence,
         native: Vec<NativeRun>,
-    ) -> Option<Self> {
+    ) -> Self {
         let mut workloads = Vec::new();
         for run in &mut evidence.runs {
-            let Outcome::Sampled(Sampled {
-                truth, profiles, ..
-            }) = &mut run.outcome
-            else {
+            let Outcome::Sampled(sampled) = &mut run.outcome else {
                 continue;
             };
+            let Sampled {
+                truth, profiles, ..
+            } = &mut **sampled;
             if profiles.iter().all(|profile| profile.snapshots.is_empty()) {
                 continue;
             }
@@ -75,17 +87,45 @@ impl Capture {
                 ways: profiles.iter_mut().map(take).collect(),
             });
         }
-        if workloads.is_empty() && native.is_empty() {
-            return None;
-        }
-        Some(Self {
+        Self {
             schema: SCHEMA,
             id: cell.id(),
             runtime: NamedLanguage(cell.language),
             blueprint: job.blueprint.clone(),
             workloads,
             native,
-        })
+            outputs: None,
+        }
+    }
+
+    pub(super) fn add_outputs(
+        &mut self,
+        subjects: Vec<Reading>,
+        evidence: &Evidence,
+        offsets: TrueOffsets,
+    ) {
+        let mut evidence = evidence.clone();
+        evidence.runs.retain_mut(|run| match &mut run.outcome {
+            Outcome::Sampled(sampled) => {
+                sampled.profiles.clear();
+                !subjects.is_empty()
+            }
+            outcome => matches!(outcome, Outcome::Program(_)),
+        });
+        self.outputs = (!evidence.runs.is_empty()).then_some(Outputs {
+            subjects,
+            evidence,
+            offsets,
+        });
+    }
+
+    /// Whether nothing could be replayed.
+    pub(super) fn is_empty(&self) -> bool {
+        !self.has_snapshots() && self.outputs.is_none()
+    }
+
+    pub(super) fn has_snapshots(&self) -> bool {
+        !self.workloads.is_empty() || !self.native.is_empty()
     }
 
     pub(super) fn language(&self) -> &'static Language {
@@ -122,8 +162,33 @@ impl Capture {
         read().with_context(|| format!("cannot read the capture {}", path.display()))
     }
 
+    /// Judges each profiler again, and gives its name with what that proves.
+    pub fn replay(&self) -> Vec<(&str, Proof)> {
+        let mut own = Proof::default();
+        if self.has_snapshots() || self.outputs.is_none() {
+            own = self.walk_again();
+        }
+        let mut others = Vec::new();
+        if let Some(Outputs {
+            subjects,
+            evidence,
+            offsets,
+        }) = &self.outputs
+        {
+            judge::judge_own_programs(self.language(), &evidence.runs, &mut own);
+            others.extend(subjects.iter().map(|reading| {
+                let proof = subject::judge(reading, self.language(), evidence, offsets);
+                (reading.profiler.as_str(), proof)
+            }));
+        }
+        let mut proofs = vec![(OWN_PROFILER, own)];
+        proofs.extend(others);
+        proofs.retain(|(_, proof)| !proof.checks.is_empty() || !proof.errors.is_empty());
+        proofs
+    }
+
     /// Walks every snapshot again, and judges what that gives.
-    pub fn replay(&self) -> Proof {
+    fn walk_again(&self) -> Proof {
         let mut runs = Vec::new();
         if let Some(blueprint) = &self.blueprint {
             runs.extend(self.workloads.iter().filter_map(|workload| {
@@ -171,7 +236,7 @@ impl CapturedWorkload {
         };
         Some(WorkloadRun {
             workload: self.name.clone(),
-            outcome: Outcome::Sampled(sampled),
+            outcome: Outcome::Sampled(sampled.into()),
         })
     }
 }

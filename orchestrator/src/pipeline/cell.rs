@@ -55,6 +55,12 @@ impl Pipeline {
             result.judged(findings, judge::judge(findings, &goldens, &waivers));
         }
         result.add_profilers(attempt.subjects.clone());
+        result.not_judged.extend(attempt.not_judged.clone());
+        if self.dumps_cores && cell.backend.kernel().is_none() {
+            result
+                .notes
+                .push("it has no cores, which only a VM's kernel writes".into());
+        }
         if error.is_none() {
             note_profilers_without_a_workload(cell, result);
         }
@@ -72,7 +78,9 @@ impl Pipeline {
         if let Some(error) = error.or(saved.err()) {
             result.untested(format!("{error:#}"));
         }
-        if let Err(error) = write_json(&context.folder.result(), result) {
+        if !result.is_unclaimed()
+            && let Err(error) = write_json(&context.folder.result(), result)
+        {
             result.untested(format!("{error:#}"));
         }
         pins
@@ -143,6 +151,10 @@ impl Pipeline {
 
 /// A profiler that has no result in a cell that ran to its end was given nothing to sample.
 fn note_profilers_without_a_workload(cell: &Cell, result: &mut CellResult) {
+    let mut profilers = cell.profilers();
+    if profilers.all(|name| result.not_judged.contains_key(name)) {
+        return result.leave_unclaimed();
+    }
     for name in cell.profilers() {
         if result.profiler(name).is_none() {
             let reason = result.not_judged.entry(name.to_owned());

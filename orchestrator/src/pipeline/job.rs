@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use stackproof_guest::{Job, Program};
+use stackproof_guest::{Job, Program, SubjectCommands};
 use stackproof_images::Rootfs;
 use stackproof_profiler::{Blob, Blueprint, hooks::Patch};
 
@@ -20,12 +20,13 @@ pub(super) fn job(context: &CellContext<'_>, rootfs: &Rootfs, build: &SurveyedBu
     env.extend(rootfs.env.iter().cloned());
     let mut job = Job {
         command: build.command.clone(),
-        flags: cell.language.flags.clone(),
+        flags: [&cell.language.flags[..], &cell.setup.flags].concat(),
         env,
         module: build.module.clone(),
         library: cell.language.library_scripts(),
         bridge: Blob(agents::bridge(cell.arch).into()),
         max_hertz_on_threads: cell.language.max_hertz_on_threads,
+        dumps_cores: pipeline.dumps_cores && cell.backend.kernel().is_some(),
         terminal: pipeline.terminal,
         workloads: cell.workloads.clone(),
         hertz: Job::HERTZ,
@@ -54,15 +55,19 @@ pub(super) fn job(context: &CellContext<'_>, rootfs: &Rootfs, build: &SurveyedBu
     job
 }
 
-/// Each subject adds twice a workload's time and its own sampling, so that the agent is the one to
-/// see it hang.
+/// Each subject adds several times a workload's time and its own sampling, so that the agent is the
+/// one to see it hang.
 pub(super) fn deadlines(timeouts: Timeouts, job: &Job) -> Deadlines {
     let seconds = |seconds: u32| Duration::from_secs(seconds.into());
-    let for_subjects: Duration = job
-        .subjects
-        .iter()
-        .map(|subject| 2 * seconds(timeouts.workload) + 12 * seconds(subject.seconds))
-        .sum();
+    let for_subject = |subject: &SubjectCommands| {
+        let runs = if subject.needs_its_own_run() || subject.repeats {
+            6
+        } else {
+            2
+        };
+        runs * seconds(timeouts.workload) + 12 * seconds(subject.seconds)
+    };
+    let for_subjects: Duration = job.subjects.iter().map(for_subject).sum();
     Deadlines {
         boot: seconds(timeouts.boot) + for_subjects,
         workload: seconds(timeouts.workload) + for_subjects,

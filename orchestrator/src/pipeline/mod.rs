@@ -8,6 +8,7 @@ mod attempt;
 mod capture;
 mod cell;
 mod context;
+mod cores;
 mod guest;
 mod job;
 mod mutants;
@@ -15,6 +16,8 @@ mod native_run;
 mod programs;
 mod settings;
 mod subjects;
+mod sysroot;
+mod visit;
 
 pub use capture::Capture;
 pub use settings::Pipeline;

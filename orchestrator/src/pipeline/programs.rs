@@ -1,29 +1,21 @@
 //! Puts a cell's programs into its guest.
 
 use stackproof_guest::{Job, Sampling};
-use stackproof_images::{Cache, Rootfs, Tree};
+use stackproof_images::{Cache, Tree};
 
 use super::context::CellContext;
-use crate::{
-    backend::host::platform,
-    program::{self, Build},
-};
+use crate::{additions::Build, program};
 
 /// Gives the tree with the programs in it. A program that cannot be packed is taken out of the job,
 /// and the reason is added to `errors`, so that the other workloads still run.
 pub(super) async fn pack(
     context: &mut CellContext<'_>,
     job: &mut Job,
-    rootfs: Rootfs,
+    build: &Build,
+    mut tree: Tree,
     errors: &mut Vec<String>,
 ) -> Tree {
     let cell = context.cell;
-    let mut tree = rootfs.tree.clone();
-    let build = Build {
-        rootfs,
-        setup: cell.setup.clone(),
-        platform: platform(cell.arch),
-    };
     for workload in &cell.workloads {
         let name = &workload.name;
         let Some(setup) = cell.programs.get(name).cloned() else {

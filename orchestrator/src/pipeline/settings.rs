@@ -30,6 +30,8 @@ pub struct Pipeline {
     pub known: Vec<Known>,
     /// Whether cells that are green leave a capture too.
     pub always_capture: bool,
+    /// Whether parked workloads leave core files.
+    pub dumps_cores: bool,
     /// The size of a terminal to open in the guest, in place of running its workloads.
     pub terminal: Option<[u16; 2]>,
 }

@@ -1,77 +1,123 @@
 //! Puts a cell's subjects into its guest, and gives their results.
 
-use std::path::PathBuf;
+use std::{collections::BTreeMap, sync::Arc};
 
-use anyhow::Result;
-use stackproof_guest::SubjectCommands;
+use anyhow::{Context, Result};
+use stackproof_images::Tree;
 
 use super::context::CellContext;
 use crate::{
-    judge::{Findings, GuestRun, apply_waivers, judge_identity, true_offsets},
+    additions::Build,
+    judge::{GuestRun, TrueOffsets, apply_waivers, judge_identity},
     results::ProfilerResult,
-    subject,
-    survey::Survey,
+    subject::{self, Installed, Subject},
+    survey::SurveyedBuild,
     verdict::Verdict,
 };
 
-/// All of a cell's subjects, in their order.
-#[derive(Default)]
-pub(super) struct PackedSubjects {
-    pub commands: Vec<SubjectCommands>,
-    /// The content of each file, by its path in the guest.
-    pub files: Vec<(PathBuf, Vec<u8>)>,
-    /// The SHA-256 of each subject's binary.
-    pub digests: Vec<String>,
+/// A subject that is in the guest.
+pub(super) struct Placed {
+    pub subject: Arc<Subject>,
+    pub installed: Installed,
 }
 
-pub(super) async fn pack(context: &CellContext<'_>) -> Result<PackedSubjects> {
-    let arch = context.cell.arch;
-    let mut all = PackedSubjects::default();
-    for subject in context.cell.subjects.clone() {
-        let packed = context
-            .blocking("packing a profiler", move |cache| {
-                subject::pack(cache, &subject, arch)
-            })
-            .await?;
-        all.commands.push(packed.commands);
-        all.files.extend(packed.files);
-        all.digests.push(packed.sha256);
+/// The subjects that run in the cell, and the reason for each that does not.
+pub(super) fn choose(context: &CellContext<'_>) -> (Vec<Arc<Subject>>, BTreeMap<String, String>) {
+    let cell = context.cell;
+    let release = context.provenance.version.as_deref();
+    let mut chosen = Vec::new();
+    let mut not_judged = BTreeMap::new();
+    for subject in &cell.subjects {
+        let unfit = cell.why_unfit(subject).map(String::from);
+        match unfit.or_else(|| subject.why_unclaimed(release?, cell.arch)) {
+            Some(reason) => _ = not_judged.insert(subject.name().into(), reason),
+            None => chosen.push(subject.clone()),
+        }
     }
-    Ok(all)
+    (chosen, not_judged)
+}
+
+/// Gives the build's tree with the subjects in it.
+pub(super) async fn install(
+    context: &CellContext<'_>,
+    build: &Build,
+    surveyed: &SurveyedBuild,
+) -> Result<(Tree, Vec<Placed>)> {
+    let cell = context.cell;
+    let destination = cell.destination(build.clone(), surveyed, &context.pipeline.out);
+    let mut tree = build.rootfs.tree.clone();
+    let mut placed = Vec::new();
+    for subject in choose(context).0 {
+        let doing = format!("installing {}", subject.name());
+        let (to_install, to) = (subject.clone(), destination.clone());
+        let install = move |cache: &_| subject::install(cache, &to_install, &to, tree);
+        let installed = context.blocking(&doing, install).await?;
+        tree = installed.tree.clone();
+        placed.push(Placed { subject, installed });
+    }
+    Ok((tree, placed))
+}
+
+/// Runs each subject's `convert` command. One whose command fails is not judged.
+pub(super) async fn convert(
+    placed: Vec<Placed>,
+    run: &mut GuestRun,
+    errors: &mut Vec<String>,
+) -> Vec<Placed> {
+    let mut converted = Vec::new();
+    for placed in placed {
+        let outcome = subject::convert(&placed.subject, &mut run.evidence).await;
+        match outcome.context(placed.subject.name().to_owned()) {
+            Ok(()) => converted.push(placed),
+            Err(error) => errors.push(crate::text::printable(&format!("{error:#}"))),
+        }
+    }
+    converted
 }
 
 /// Adds to `errors` what kept a subject from being judged in full.
 pub(super) fn judge(
     context: &CellContext<'_>,
-    digests: &[String],
-    survey: Option<&Survey>,
-    own_findings: Option<&Findings>,
+    placed: &[Placed],
+    offsets: &TrueOffsets,
     run: &GuestRun,
     errors: &mut Vec<String>,
 ) -> Vec<ProfilerResult> {
     let CellContext { cell, pipeline, .. } = context;
-    let offsets = true_offsets(survey, own_findings);
     let identity = judge_identity(&run.expected, &run.evidence.guest);
     let mut results = Vec::new();
-    for (subject, sha256) in cell.subjects.iter().zip(digests) {
-        let proof = subject::judge(subject, cell.language, &run.evidence.runs, &offsets);
+    for Placed { subject, installed } in placed {
+        let name = subject.name();
+        let proof = subject::judge(&subject.reading, cell.language, &run.evidence, offsets);
         // The right guest alone shows nothing of a subject, which then has no result.
         if proof.checks.is_empty() && proof.errors.is_empty() && identity.ok {
             continue;
         }
         let mut checks = vec![identity.clone()];
         checks.extend(proof.checks);
-        let mut verdict = apply_waivers(&mut checks, &pipeline.waivers(&cell.id(), subject.name()));
+        let mut verdict = apply_waivers(&mut checks, &pipeline.waivers(&cell.id(), name));
         for error in proof.errors {
-            errors.push(format!("{}: {error}", subject.name()));
+            errors.push(format!("{name}: {error}"));
             verdict = verdict.max(Verdict::Error);
         }
+        let said = subject::version(name, &run.evidence.guest.versions);
+        let package = installed.package.as_ref();
+        let packaged = package.map(|package| format!("{} {}", package.name, package.version));
+        let of_interpreter = context
+            .provenance
+            .version
+            .clone()
+            .filter(|_| installed.is_built_in);
         results.push(ProfilerResult {
-            name: subject.name().into(),
+            name: name.into(),
             verdict,
-            version: subject::version(subject, &run.evidence.guest.versions),
-            sha256: Some(sha256.clone()),
+            version: said.or(packaged).or(of_interpreter),
+            origin: Some(installed.origin.clone()),
+            sha256: Some(installed.sha256.clone()),
+            locked: installed.is_locked,
             command: Some(subject.command_line.clone()),
+            conventions: subject.reading.conventions(cell.language),
+            unsupported: proof.unsupported,
             checks,
             view: proof.view,
         });

@@ -12,13 +12,11 @@ use stackproof_guest::{Language, ProgramSupport};
 use stackproof_images::{Suite, pip::Requirements};
 
 use crate::{
+    additions::{Folder, check_requirements},
     languages::NamedLanguage,
-    nearest,
     values::{Keyword, Name, Refusal, check_env},
 };
 
-/// A `files` that starts with this names one of the programs that come with stackproof.
-const BUILT_IN_PREFIX: &str = "built-in:";
 static BUILT_IN: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/../guest-tests/programs");
 
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -56,7 +54,7 @@ pub struct ProgramSetup {
     pub(super) language: &'static Language,
     pub(super) support: &'static ProgramSupport,
     /// A program without files is a part of its build.
-    pub(super) files: Option<Files>,
+    pub(super) files: Option<Folder>,
     pub(super) arguments: Vec<String>,
     pub(super) driver: Option<Vec<String>>,
     pub(super) wheels: Requirements,
@@ -64,12 +62,6 @@ pub struct ProgramSetup {
     /// Where `packages` come from.
     pub(super) suite: Option<Suite>,
     pub(super) env: BTreeMap<String, String>,
-}
-
-#[derive(Clone, Debug)]
-pub(super) enum Files {
-    Folder(PathBuf),
-    BuiltIn(&'static Dir<'static>),
 }
 
 impl ProgramEntry {
@@ -94,11 +86,14 @@ impl ProgramEntry {
             return Err(Refusal::of_key("arguments", message));
         }
         check_env(&self.env)?;
+        let files = self.files.as_deref();
         Ok(ProgramSetup {
             name: name.into(),
             language,
             support,
-            files: self.files(folder)?,
+            files: files
+                .map(|text| Folder::named(text, folder, &BUILT_IN))
+                .transpose()?,
             arguments: self.arguments.clone(),
             driver: self.driver()?,
             wheels: self.wheels(folder, support)?,
@@ -110,25 +105,6 @@ impl ProgramEntry {
 
     pub fn requirements(&self) -> Option<&Path> {
         self.requirements.as_deref()
-    }
-
-    fn files(&self, folder: &Path) -> Result<Option<Files>, Refusal> {
-        let Some(files) = &self.files else {
-            return Ok(None);
-        };
-        let Some(name) = files.strip_prefix(BUILT_IN_PREFIX) else {
-            return Ok(Some(Files::Folder(folder.join(".").join(files))));
-        };
-        let unknown = || {
-            let names = BUILT_IN.dirs().filter_map(|dir| dir.path().to_str());
-            let advice = nearest::advice(name, names);
-            Refusal::of_key(
-                "files",
-                format!("no program `{name}` is built in; {advice}"),
-            )
-        };
-        let dir = BUILT_IN.get_dir(name).ok_or_else(unknown)?;
-        Ok(Some(Files::BuiltIn(dir)))
     }
 
     fn driver(&self) -> Result<Option<Vec<String>>, Refusal> {
@@ -146,6 +122,7 @@ impl ProgramEntry {
         let wheels = Requirements {
             listed: self.pip.clone(),
             file: self.requirements.as_ref().map(|file| folder.join(file)),
+            floats: false,
         };
         if !wheels.is_empty() && support.wheels_variable.is_none() {
             return Err(Refusal::of_entry(format!(
@@ -153,13 +130,7 @@ impl ProgramEntry {
                 self.language().name
             )));
         }
-        let is_a_name = |text: &&String| text.starts_with(|c: char| c.is_ascii_alphanumeric());
-        match self.pip.iter().find(|text| !is_a_name(text)) {
-            Some(text) => Err(Refusal::of_key(
-                "pip",
-                format!("{text:?} is not a requirement; options go in a `requirements` file"),
-            )),
-            None => Ok(wheels),
-        }
+        check_requirements(&self.pip)?;
+        Ok(wheels)
     }
 }

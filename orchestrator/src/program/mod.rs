@@ -7,4 +7,4 @@ mod entry;
 mod packing;
 
 pub use entry::{ProgramEntry, ProgramSetup};
-pub use packing::{Build, fetch, pack};
+pub use packing::{fetch, pack};

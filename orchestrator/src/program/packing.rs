@@ -7,21 +7,10 @@ use std::{
 
 use anyhow::{Context, Result};
 use stackproof_guest::{GUEST_FOLDER, Program};
-use stackproof_images::{Cache, Debian, Package, Platform, Rootfs, Source, Tree, pip};
+use stackproof_images::{Cache, Debian, Package, Platform, Source, Tree, pip};
 
-use super::entry::{Files, ProgramSetup};
-use crate::survey::{Setup, loaded_files};
-
-/// A wheel for glibc may link these libraries without bringing them, and a small tree lacks them.
-const EXPECTED_BY_WHEELS: [&str; 2] = ["libstdc++6", "zlib1g"];
-
-/// The build that a program runs on.
-#[derive(Clone, Debug)]
-pub struct Build {
-    pub rootfs: Rootfs,
-    pub setup: Setup,
-    pub platform: Platform,
-}
+use super::entry::ProgramSetup;
+use crate::additions::Build;
 
 #[derive(Debug)]
 pub struct Packed {
@@ -33,7 +22,7 @@ pub struct Packed {
 /// What a program needs beside its own files.
 #[derive(Debug, Default)]
 struct Dependencies {
-    packages: Option<Source>,
+    packages: Option<Debian>,
     wheels: Vec<Package>,
 }
 
@@ -44,8 +33,8 @@ pub fn fetch(
     platform: Platform,
     build: impl FnOnce() -> Result<Build>,
 ) -> Result<()> {
-    if let Some(source) = program.dependencies(cache, build)?.packages {
-        stackproof_images::fetch(cache, &source, platform)?;
+    if let Some(packages) = program.dependencies(cache, build)?.packages {
+        stackproof_images::fetch(cache, &Source::Debian(packages), platform)?;
     }
     Ok(())
 }
@@ -65,10 +54,8 @@ pub fn pack(
     env.extend(program.env.clone());
 
     let Dependencies { packages, wheels } = program.dependencies(cache, || Ok(build.clone()))?;
-    if let Some(source) = packages {
-        let packages = stackproof_images::rootfs(cache, &source, build.platform)?;
-        // The build lies on top, so that its interpreter and its libc stay the ones under test.
-        tree = packages.tree.overlaid(cache, &tree, Path::new("/"))?;
+    if let Some(packages) = packages {
+        tree = build.with_packages_beneath(cache, &tree, packages)?;
     }
     if let Some(variable) = &program.support.wheels_variable
         && !wheels.is_empty()
@@ -80,16 +67,7 @@ pub fn pack(
     }
     let mut working_folder = home.join(&program.name);
     match &program.files {
-        Some(Files::Folder(folder)) => {
-            tree = tree.with_folder(cache, folder, &working_folder, &[results.into()])?;
-        }
-        Some(Files::BuiltIn(folder)) => {
-            let files = folder.files().map(|file| {
-                let name = file.path().file_name().unwrap_or_default();
-                (working_folder.join(name), file.contents().to_vec())
-            });
-            tree = tree.replacing(cache, &Vec::from_iter(files))?;
-        }
+        Some(files) => tree = files.add_to(cache, &tree, &working_folder, results)?,
         None => working_folder = PathBuf::from(&build.rootfs.working_folder),
     }
     Ok(Packed {
@@ -109,25 +87,21 @@ impl ProgramSetup {
         let mut dependencies = Dependencies::default();
         let mut packages = self.packages.clone();
         if !self.wheels.is_empty() {
-            let build = build()?;
-            let files = loaded_files(&build.rootfs, &build.setup)?;
-            let contents: Vec<_> = files.iter().map(|file| file.bytes.as_slice()).collect();
-            let target = pip::Target::of(&contents, build.platform)?;
-            dependencies.wheels = pip::fetch(cache, &target, &self.wheels)?;
-            if target.has_glibc() && self.suite.is_some() {
-                packages.extend(EXPECTED_BY_WHEELS.map(String::from));
-            }
+            let (wheels, libraries) =
+                build()?.fetch_wheels(cache, &self.wheels, self.suite.as_ref())?;
+            dependencies.wheels = wheels;
+            packages.extend(libraries);
         }
         if !packages.is_empty() {
             let suite = self.suite.clone().context(
                 "its `packages` come from a Debian suite, and this build is from none; \
                  install them with the build's `run` steps",
             )?;
-            dependencies.packages = Some(Source::Debian(Debian {
+            dependencies.packages = Some(Debian {
                 suite,
                 packages,
                 debug_packages: Vec::new(),
-            }));
+            });
         }
         Ok(dependencies)
     }

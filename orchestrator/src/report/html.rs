@@ -52,6 +52,7 @@ pub(super) fn page(results: &Results, changes: Option<&[CellChange]>) -> Result<
         merely_green => results.run.required.is_none() && results.exit() == Exit::Success,
         compared_with_goldens => compared.count(),
         judged_aspects => results.judged_aspects(),
+        conventions => results.conventions(),
         not_judged => results.not_judged(),
         unmatched_known => results.unmatched_known(),
         waivers => waivers(results),

@@ -46,6 +46,7 @@ pub(super) fn summary(results: &Results, changes: Option<&[CellChange]>) -> Stri
     known.extend(results.unmatched_known());
     parts.extend(section("Known failures", &known));
     parts.extend(section("Judged", &results.judged_aspects()));
+    parts.extend(section("Conventions", &results.conventions()));
     parts.extend(section("Not judged", &results.not_judged()));
     if let Some(changes) = changes {
         parts.push(since_the_baseline(changes));
@@ -104,7 +105,10 @@ fn scoreboard(Scoreboard { profilers, rows }: Scoreboard) -> String {
     let rows = rows
         .into_iter()
         .map(|(build, scores)| (build, scores.into_iter().map(entry).collect()));
-    format!("### Exact samples\n{}", table(heads.collect(), rows))
+    format!(
+        "### Exact samples and weights\n{}",
+        table(heads.collect(), rows)
+    )
 }
 
 fn grid(grid: &Grid<'_>) -> String {

@@ -1,15 +1,16 @@
-//! Profilers by builds, with the share of exact samples.
+//! Profilers by builds, with how their stacks and their weights fared.
 
 use indexmap::{IndexMap, IndexSet};
 use serde::Serialize;
 
 use crate::{
+    judge::Check,
     results::{CellResult, ProfilerResult},
     subject::OWN_PROFILER,
     verdict::Verdict,
 };
 
-/// A profiler's worst verdict on a build, and its share of exact samples.
+/// A profiler's worst verdict on a build, and in words its share of exact samples and its weights.
 pub(super) type Score = (Verdict, String);
 
 #[derive(Debug, Serialize)]
@@ -51,15 +52,27 @@ fn score(name: &str, results: &[&ProfilerResult]) -> Option<Score> {
     let mut worst = None;
     let mut exact = 0;
     let mut samples = 0;
+    let mut weighed = Vec::new();
     for result in results.iter().filter(|result| result.name == name) {
         worst = worst.max(Some(result.verdict));
         exact += u128::from(result.view.exact);
         samples += u128::from(result.view.samples);
+        weighed.extend(result.checks.iter().filter(|check| check.is_of_weights()));
     }
     // The share is rounded down, so that only all of the samples are 100%.
     let share = match (1000 * exact).checked_div(samples) {
         Some(per_mille) => format!("{}.{}%", per_mille / 10, per_mille % 10),
         None => "no samples".into(),
     };
-    Some((worst?, share))
+    Some((worst?, share + weights_in_words(&weighed)))
+}
+
+fn weights_in_words(checks: &[&Check]) -> &'static str {
+    if checks.is_empty() {
+        ""
+    } else if checks.iter().all(|check| check.ok) {
+        "; weights right"
+    } else {
+        "; weights wrong"
+    }
 }

@@ -1,6 +1,6 @@
 //! Says which of stacks, lines, weights and counts a run has judged of each profiler.
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 
 use super::run::Results;
 use crate::{
@@ -22,6 +22,16 @@ impl Results {
         lines
             .map(|(name, views)| printable(&format!("{name}: {}", in_words(&views))))
             .collect()
+    }
+
+    /// One line for each convention by which some other profiler was judged.
+    pub fn conventions(&self) -> Vec<String> {
+        let profilers = self.cells.iter().flat_map(|cell| &cell.profilers);
+        let lines = profilers.flat_map(|profiler| {
+            let conventions = profiler.conventions.iter();
+            conventions.map(|convention| printable(&format!("{}: {convention}", profiler.name)))
+        });
+        lines.collect::<IndexSet<_>>().into_iter().collect()
     }
 }
 

@@ -86,8 +86,20 @@ pub struct ProfilerResult {
     pub verdict: Verdict,
     /// The version that the profiler says it is. Ours has no digest and no command line.
     pub version: Option<String>,
+    /// What `sha256` is of, such as a file or a wheel.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub origin: Option<String>,
     pub sha256: Option<String>,
+    /// Whether the lock decides what ran. That may then differ from one build to the next.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub locked: bool,
     pub command: Option<String>,
+    /// What does not count against it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub conventions: Vec<String>,
+    /// The workloads that it cannot sample by its design, each with the reason.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub unsupported: BTreeMap<String, String>,
     pub checks: Vec<Check>,
     #[serde(flatten)]
     pub view: View,
@@ -151,8 +163,12 @@ impl CellResult {
         self.profilers = vec![ProfilerResult {
             name: OWN_PROFILER.into(),
             version: Some(env!("CARGO_PKG_VERSION").into()),
+            origin: None,
             sha256: None,
+            locked: false,
             command: None,
+            conventions: Vec::new(),
+            unsupported: BTreeMap::new(),
             verdict,
             checks,
             view: findings.view.clone(),
@@ -166,6 +182,15 @@ impl CellResult {
             self.verdict = worst;
             self.error = None;
         }
+    }
+
+    /// No selected profiler claims the cell, so it has no verdict and is set aside.
+    pub fn leave_unclaimed(&mut self) {
+        self.error = None;
+    }
+
+    pub fn is_unclaimed(&self) -> bool {
+        self.profilers.is_empty() && self.error.is_none()
     }
 
     /// Something besides the profiler went wrong. That never hides a `fail`.

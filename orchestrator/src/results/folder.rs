@@ -14,15 +14,15 @@ use stackproof_profiler::inspect::read_file;
 use crate::files;
 
 const CONSOLE: &str = "console.log";
+const CORES: &str = "cores";
 const EVIDENCE: &str = "evidence.json";
-const RESULT: &str = "result.json";
 const GOLDEN: &str = "golden.yaml";
 const KERNEL_GOLDEN: &str = "kernel.yaml";
 pub(super) const LOCK: &str = "matrix.lock";
 const FILES: [&str; 7] = [
     CONSOLE,
     EVIDENCE,
-    RESULT,
+    CellFolder::RESULT,
     CellFolder::CAPTURE,
     GOLDEN,
     KERNEL_GOLDEN,
@@ -34,6 +34,7 @@ pub struct CellFolder(PathBuf);
 
 impl CellFolder {
     pub const CAPTURE: &str = "capture.json.gz";
+    pub const RESULT: &str = "result.json";
 
     pub fn relative(id: &str) -> PathBuf {
         Path::new("cells").join(id)
@@ -73,6 +74,11 @@ impl CellFolder {
                 removed => removed.with_context(|| format!("cannot replace {}", path.display()))?,
             }
         }
+        let cores = self.cores();
+        if cores.exists() {
+            fs::remove_dir_all(&cores)
+                .with_context(|| format!("cannot replace {}", cores.display()))?;
+        }
         Ok(())
     }
 
@@ -97,12 +103,17 @@ impl CellFolder {
         self.0.join(CONSOLE)
     }
 
+    /// The folder that has one for each core file.
+    pub fn cores(&self) -> PathBuf {
+        self.0.join(CORES)
+    }
+
     pub fn evidence(&self) -> PathBuf {
         self.0.join(EVIDENCE)
     }
 
     pub fn result(&self) -> PathBuf {
-        self.0.join(RESULT)
+        self.0.join(Self::RESULT)
     }
 
     pub fn capture(&self) -> PathBuf {

@@ -60,6 +60,7 @@ impl Shards {
         for Part { results, .. } in &self.parts {
             whole.cells.extend_from_slice(&results.cells);
             whole.left_out.extend_from_slice(&results.left_out);
+            whole.unclaimed.extend(results.unclaimed.clone());
         }
         let order: HashMap<_, _> = whole.run.selected.iter().zip(0..).collect();
         whole.cells.sort_by_key(|cell| order.get(&cell.id).copied());
@@ -146,7 +147,7 @@ fn check_binaries(parts: &[Part]) -> Result<()> {
     let mut seen = BTreeMap::new();
     for Part { folder, results } in parts {
         for cell in &results.cells {
-            for profiler in &cell.profilers {
+            for profiler in cell.profilers.iter().filter(|profiler| !profiler.locked) {
                 let (first_folder, sha256) = *seen
                     .entry((&profiler.name, cell.arch))
                     .or_insert((folder, &profiler.sha256));
@@ -196,6 +197,7 @@ fn check_complete(first: &Results, parts: &[Part]) -> Result<()> {
         }
         ids.extend(part.results.cells.iter().map(|cell| &cell.id));
         ids.extend(part.results.left_out.iter().map(|cell| &cell.id));
+        ids.extend(part.results.unclaimed.keys());
     }
     if let Some(index) = (1..=count).find(|index| !folders.contains_key(index)) {
         bail!("shard {index}/{count} is missing; give the folder of each shard");

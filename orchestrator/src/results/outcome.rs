@@ -26,7 +26,7 @@ impl Results {
 
     /// The errors of the run itself, which no cell's verdict shows.
     pub fn errors(&self) -> Vec<String> {
-        if self.cells.is_empty() {
+        if self.cells.is_empty() && self.unclaimed.is_empty() {
             let reason = if self.left_out.is_empty() {
                 "this shard has no cell; use fewer shards"
             } else {
@@ -58,18 +58,31 @@ impl Results {
     pub fn not_judged(&self) -> Vec<String> {
         let of_cells = self.cells.iter().map(|cell| (&cell.id, &cell.not_judged));
         let mut cells = BTreeMap::<_, Vec<_>>::new();
-        for (id, reasons) in of_cells.chain(&self.run.unread) {
+        for (id, reasons) in of_cells.chain(&self.run.unread).chain(&self.unclaimed) {
             for profiler_and_reason in reasons {
                 cells.entry(profiler_and_reason).or_default().push(id);
             }
         }
-        let mut lines = Vec::new();
+        let mut lines = self.workloads_not_judged();
         for ((profiler, reason), ids) in cells {
             if let Some(cells) = listing(&format!("({reason})"), ids.into_iter()) {
                 lines.push(printable(&format!("{profiler} was not judged in {cells}")));
             }
         }
         lines
+    }
+
+    fn workloads_not_judged(&self) -> Vec<String> {
+        let profilers = self.cells.iter().flat_map(|cell| &cell.profilers);
+        let lines = profilers.flat_map(|profiler| {
+            profiler.unsupported.iter().map(|(workload, reason)| {
+                printable(&format!(
+                    "{} was not judged on {workload}: {reason}",
+                    profiler.name
+                ))
+            })
+        });
+        lines.collect::<BTreeSet<_>>().into_iter().collect()
     }
 
     /// One line for each `known:` entry that matches no check.
@@ -92,7 +105,9 @@ impl Results {
 
     fn matches_nothing(&self, known: &Known) -> bool {
         // The check may be in a cell that ran elsewhere, did not run, or stopped before it.
-        if !self.is_whole() || self.left_out.iter().any(|cell| known.names_cell(&cell.id)) {
+        let left_out = self.left_out.iter().map(|cell| &cell.id);
+        let mut not_run = left_out.chain(self.unclaimed.keys());
+        if !self.is_whole() || not_run.any(|id| known.names_cell(id)) {
             return false;
         }
         let mut named = self.cells.iter().filter(|cell| known.names_cell(&cell.id));
@@ -135,7 +150,8 @@ impl Results {
         for name in profilers.required.difference(&profilers.selected) {
             gaps.push(format!("the profile's profiler {name} was left out"));
         }
-        let ran: BTreeSet<_> = self.cells.iter().map(|cell| &cell.id).collect();
+        let mut ran: BTreeSet<_> = self.cells.iter().map(|cell| &cell.id).collect();
+        ran.extend(self.unclaimed.keys());
         gaps.extend(listing(
             "missing",
             required.iter().filter(|id| !ran.contains(id)),

@@ -31,6 +31,10 @@ pub struct Results {
     pub cells: Vec<CellResult>,
     /// The cells of the `auto` backend that this machine cannot run.
     pub left_out: Vec<LeftOut>,
+    /// The cells that no selected profiler can be judged in, such as a release that none claims.
+    /// Each has the reason of each profiler.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub unclaimed: BTreeMap<String, BTreeMap<String, String>>,
 }
 
 /// What was asked for, and of which inputs. The shards of one run agree in all of it.
@@ -81,6 +85,14 @@ impl Results {
             shard,
             cells,
             left_out,
+            unclaimed: BTreeMap::new(),
+        }
+    }
+
+    /// Moves the cells that have no verdict out of `cells`.
+    pub fn set_unclaimed_aside(&mut self) {
+        for cell in self.cells.extract_if(.., |cell| cell.is_unclaimed()) {
+            self.unclaimed.insert(cell.id, cell.not_judged);
         }
     }
 

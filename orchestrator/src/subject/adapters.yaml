@@ -1,6 +1,9 @@
 # The profilers that need no entry in a matrix. The keys are those of `profilers:`.
+# `--latest` moves the versions under `pip`, and `releases` are those that these versions claim.
 py-spy:
   runtimes: [cpython]
+  pip: [py-spy==0.4.4]
+  standalone: true
   # With --idle it also shows the threads that wait for the GIL.
   command: "{profiler} record --pid {pid} --duration {seconds} --rate {hertz} --format raw --threads --idle --output {output}"
   format: collapsed
@@ -12,6 +15,63 @@ rbspy:
   lacks: [thread-names, lines]
 austin:
   runtimes: [cpython]
+  pip: [austin-dist==4.0.0]
+  standalone: true
+  releases: ">=3.9,<3.15"
   command: "{profiler} --pid={pid} --exposure={seconds} --interval={microseconds} --timeout=30s --output={output}"
+  # From 4.0 it ends so when its time is up.
+  exit_codes: [0, 254]
   format: austin
   lacks: [thread-names]
+pystack:
+  runtimes: [cpython]
+  pip: [pystack==1.7.2]
+  releases: ">=3.9"
+  command: "{profiler} --no-color remote {pid}"
+  repeat: true
+  format: pystack
+  lacks: [thread-names]
+profiling.sampling:
+  runtimes: [cpython]
+  releases: ">=3.15"
+  # It sets the locale, and a guest may have none but this one.
+  command: "LC_ALL=C {interpreter} -m profiling.sampling attach --duration {seconds} --sampling-rate {hertz} --all-threads --collapsed --output {output} {pid}"
+  format: collapsed
+  lacks: [thread-names]
+  # It marks a collection with this frame.
+  ignore_frames: ["<GC>"]
+perf:
+  mode: system
+  runtimes: [cpython]
+  packages: [linux-perf]
+  # It unwinds by frame pointers, which earlier releases are built without.
+  releases: ">=3.15"
+  flags: [-X, perf]
+  command: >-
+    sh -c 'echo 512 >/proc/sys/kernel/perf_event_max_stack &&
+    exec {profiler} record --all-cpus --event cpu-clock --freq {hertz} -g --clockid CLOCK_MONOTONIC
+    --no-bpf-event --no-buildid --output {output}'
+  ready: sh -c 'test -s {output}'
+  export: "{profiler} script --input {output} --pid {pids} --max-stack 512 --fields pid,tid,time,ip,sym"
+  format: perf
+  clock: cpu
+  # Each of the interpreter's frames takes four of those 512, and up to ten in an import.
+  max_frames: 50
+  lacks: [thread-names, lines]
+pyinstrument:
+  mode: launch
+  runtimes: [cpython]
+  pip: [pyinstrument==5.1.4]
+  releases: ">=3.8"
+  files: built-in:pyinstrument
+  env: { PYTHONPATH: "{files}", PROFILE_OUTPUT: "{output}", PROFILE_HERTZ: "{hertz}" }
+  format: collapsed
+  lacks: [threads, children]
+stackprof:
+  mode: launch
+  runtimes: [ruby]
+  packages: [ruby-stackprof]
+  files: built-in:stackprof
+  env: { RUBYOPT: "-r{files}/start.rb", PROFILE_OUTPUT: "{output}", PROFILE_MICROSECONDS: "{microseconds}" }
+  format: collapsed
+  lacks: [threads, children, block-labels]

@@ -17,6 +17,8 @@ use stackproof_profiler::{Arch, inspect};
 use super::{
     description::Subject,
     entry::{ADAPTERS, SubjectEntry},
+    executable::is_script,
+    layers::resolve,
 };
 use crate::{
     nearest,
@@ -63,9 +65,7 @@ impl SubjectEntries {
                 let message = "stackproof's own profiler has this name; choose another";
                 return Err((name, Refusal::of_entry(message)));
             }
-            entry
-                .resolve(name, folder)
-                .map_err(|refusal| (name, refusal))?;
+            resolve(entry, name, folder).map_err(|refusal| (name, refusal))?;
         }
         Ok(())
     }
@@ -89,12 +89,9 @@ impl SubjectEntries {
                 continue;
             }
             let subject = subjects.entry(name).or_insert(self.resolve(name, folder)?);
-            let binary = match path {
-                None if subject.binaries.is_empty() => find_tool(name),
-                path => path,
-            };
-            if let Some(binary) = binary {
-                subject.binaries.insert(arch_of(&binary)?, binary);
+            match path {
+                Some(path) => add_binary(subject, &path)?,
+                None => add_binary_in_path(subject)?,
             }
         }
         Ok(Choice {
@@ -109,22 +106,47 @@ impl SubjectEntries {
             return Err(format!("there is no profiler `{name}`; {advice}"));
         }
         let entry = self.0.get(name).cloned().unwrap_or_default();
-        entry
-            .resolve(name, folder)
-            .map_err(|refusal| refusal.message)
+        resolve(&entry, name, folder).map_err(|refusal| refusal.message)
     }
 }
 
-fn arch_of(path: &Path) -> Result<Arch, String> {
-    let read_start = || {
-        if !path.is_file() {
-            return Err(io::Error::from(io::ErrorKind::NotFound));
-        }
-        let mut start = Vec::new();
-        File::open(path)?.take(256).read_to_end(&mut start)?;
-        Ok(start)
-    };
-    let start = read_start()
+/// A script serves both architectures.
+fn add_binary(subject: &mut Subject, path: &Path) -> Result<(), String> {
+    let start = read_start(path)
         .map_err(|error| format!("cannot read the profiler {}: {error}", path.display()))?;
-    inspect::arch_of(&start).map_err(|error| format!("{} {error}", path.display()))
+    let architectures = if is_script(&start) {
+        Arch::ALL.into()
+    } else {
+        vec![inspect::arch_of(&start).map_err(|error| format!("{} {error}", path.display()))?]
+    };
+    let binaries = architectures.into_iter().map(|arch| (arch, path.into()));
+    subject.binaries.extend(binaries);
+    Ok(())
+}
+
+/// Looks for a profiler that the matrix gives no source for. A script that a package manager has
+/// put into `PATH` is nothing without its modules, so an adapter's own release is preferred to one.
+/// So is its package, since a host's own `perf` is there by chance and is not locked.
+fn add_binary_in_path(subject: &mut Subject) -> Result<(), String> {
+    let sources = &subject.sources;
+    let has_a_source = !subject.binaries.is_empty()
+        || !sources.are_a_fallback
+        || sources.files.is_some()
+        || !sources.packages.is_empty();
+    let Some(path) = find_tool(subject.name()).filter(|_| !has_a_source) else {
+        return Ok(());
+    };
+    if subject.uses_archives(Arch::HOST) && read_start(&path).is_ok_and(|start| is_script(&start)) {
+        return Ok(());
+    }
+    add_binary(subject, &path)
+}
+
+fn read_start(path: &Path) -> io::Result<Vec<u8>> {
+    if !path.is_file() {
+        return Err(io::ErrorKind::NotFound.into());
+    }
+    let mut start = Vec::new();
+    File::open(path)?.take(256).read_to_end(&mut start)?;
+    Ok(start)
 }

@@ -1,14 +1,16 @@
-//! Reads what a subject wrote in the guest, and hands it to the judge.
+//! Hands a subject's samples of each workload to the judge.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, time::Duration};
 
-use anyhow::{Context, Result, anyhow};
-use stackproof_guest::{Language, Outcome, ProgramRun, SubjectOutput, TurnSamples, WorkloadRun};
+use anyhow::{Context, Result};
+use stackproof_guest::{
+    Evidence, Language, Outcome, ProgramRun, Sampled, SubjectOutput, TurnSamples,
+};
 
-use super::description::Subject;
+use super::reading::{Reading, Unread, read, within};
 use crate::{
     judge::{
-        Check, CheckName, ProgramSamples, Proof, Rules, Sample, SampleSet, Thresholds, TrueOffsets,
+        Check, CheckName, ProgramSamples, Proof, Rules, Sample, SampleSet, TrueOffsets,
         judge_offsets,
     },
     text::printable,
@@ -17,139 +19,176 @@ use crate::{
 /// Judges a subject against the workloads' truth. `true_offsets` are the facts that have a truth
 /// in this cell.
 pub fn judge(
-    subject: &Subject,
+    reading: &Reading,
     language: &Language,
-    runs: &[WorkloadRun],
+    evidence: &Evidence,
     true_offsets: &TrueOffsets,
 ) -> Proof {
-    let rules = Rules {
-        frames: &language.frames,
-        precision: subject.conventions.precision(),
-        thresholds: Thresholds::FOR_A_SET_TIME,
+    let mut recordings = evidence.recordings.iter();
+    let recording = recordings.find(|output| output.profiler == reading.profiler);
+    let mut outputs = Outputs {
+        reading,
+        language,
+        recording: match recording {
+            Some(output) => reading.samples(output, language),
+            None => Err(Unread::Untested(
+                "the guest ended before its output was read".into(),
+            )),
+        },
+        proof: Proof::default(),
     };
-    let is_own = |output: &&SubjectOutput| output.profiler == subject.name();
-    let mut proof = Proof::default();
-    for run in runs {
-        let sampled = match &run.outcome {
-            Outcome::Sampled(sampled) => sampled,
-            Outcome::Program(program) => {
-                judge_program(subject, language, &run.workload, program, &mut proof);
-                continue;
+    for run in &evidence.runs {
+        let judged = match &run.outcome {
+            Outcome::Sampled(sampled) => {
+                outputs.judge_offsets(sampled, true_offsets);
+                outputs.judge_workload(&run.workload, sampled)
             }
-            _ => continue,
+            Outcome::Program(program) => outputs.judge_program(&run.workload, program),
+            Outcome::Hooked(_) | Outcome::Unsupported(_) | Outcome::Failed(_) => Ok(()),
         };
-        let offsets = sampled.offsets.iter().filter(is_own);
-        for output in offsets.filter(|output| !output.unstarted) {
-            match read(output, read_offsets) {
-                Ok(claims) => judge_offsets(&claims, true_offsets, &mut proof),
-                Err(why) => _ = proof.record(Check::failed(CheckName::Offsets, why)),
-            }
-        }
-        let outputs: Vec<_> = sampled.outputs.iter().filter(is_own).collect();
-        if note_unstarted(&outputs, &mut proof) {
+        if let Err(why) = judged {
+            outputs.proof.errors.push(printable(&why));
             break;
         }
-        let of_each_process: Result<Vec<_>, _> = outputs
-            .iter()
-            .map(|output| samples(subject, output))
-            .collect();
-        let samples = SampleSet {
-            way: None,
-            samples: of_each_process.map(|samples| samples.concat()),
-            turns: outputs
-                .iter()
-                .filter_map(|output| output.turn.clone())
-                .collect(),
-        };
-        proof.judge_samples(&run.workload, rules, &sampled.truth, samples);
     }
-    proof
+    outputs.proof
 }
 
-fn judge_program(
-    subject: &Subject,
-    language: &Language,
-    name: &str,
-    run: &ProgramRun,
-    proof: &mut Proof,
-) {
-    let mut outputs = Vec::new();
-    let mut turns = Vec::new();
-    for turn in &run.turns {
-        if let TurnSamples::Subject(output) = &turn.samples
-            && output.profiler == subject.name()
-        {
-            outputs.push(output);
-            turns.push((&turn.witnessed, samples(subject, output)));
+/// One subject's outputs in one cell. A method fails with what kept them from being judged.
+struct Outputs<'a> {
+    reading: &'a Reading,
+    language: &'a Language,
+    /// All the samples of a whole-system profiler.
+    recording: Result<Vec<Sample>, Unread>,
+    proof: Proof,
+}
+
+impl Outputs<'_> {
+    /// The inner error is the profiler's fault.
+    fn samples(&self, output: &SubjectOutput) -> Result<Result<Vec<Sample>, String>, String> {
+        let samples = match (&output.window, &self.recording) {
+            (Some(window), Ok(recording)) if output.failure.is_none() => within(recording, window),
+            (Some(_), Err(unread)) => Err(unread.clone()),
+            _ => self.reading.samples(output, self.language),
+        };
+        match samples {
+            Ok(samples) => Ok(Ok(samples)),
+            Err(Unread::Failed(why)) => Ok(Err(why)),
+            Err(Unread::Untested(why)) => Err(why),
         }
     }
-    if !note_unstarted(&outputs, proof) {
-        let samples = ProgramSamples {
-            name,
-            language,
-            run,
+
+    fn judge_offsets(&mut self, sampled: &Sampled, true_offsets: &TrueOffsets) {
+        let outputs = sampled.offsets.iter();
+        for output in outputs.filter(|output| output.profiler == self.reading.profiler) {
+            match read(output, read_offsets) {
+                Ok(claims) => judge_offsets(&claims, true_offsets, &mut self.proof),
+                Err(Unread::Failed(why)) => {
+                    _ = self.proof.record(Check::failed(CheckName::Offsets, why))
+                }
+                Err(Unread::Untested(why)) => self.proof.errors.push(printable(&why)),
+            }
+        }
+    }
+
+    fn judge_workload(&mut self, name: &str, sampled: &Sampled) -> Result<(), String> {
+        let Reading {
+            profiler,
+            conventions,
+            ..
+        } = self.reading;
+        if let Some(reason) = sampled.unfit.get(profiler) {
+            self.proof.note_unsupported(name, reason);
+            return Ok(());
+        }
+        let mut of_each_process = Vec::new();
+        let mut turns = Vec::new();
+        for output in sampled
+            .outputs
+            .iter()
+            .filter(|output| output.profiler == *profiler)
+        {
+            let samples = self.samples(output)?;
+            let mut all = samples.iter().flatten();
+            let is_cut_to_its_window =
+                output.window.is_some() && all.all(|sample| sample.time.is_some());
+            if let Some(mut turn) = output.turn.clone() {
+                if is_cut_to_its_window {
+                    turn.unsteady = Duration::ZERO;
+                }
+                turns.push(turn);
+            }
+            of_each_process.push(samples);
+        }
+        let samples: Result<Vec<_>, _> = of_each_process.into_iter().collect();
+        let samples = SampleSet {
+            way: None,
+            samples: samples.map(|samples| samples.concat()),
             turns,
         };
-        samples.judge(
-            subject.conventions.precision(),
-            Thresholds::FOR_A_SET_TIME,
-            proof,
-        );
+        let rules = Rules {
+            frames: &self.language.frames,
+            precision: conventions.precision(),
+            thresholds: conventions.thresholds(),
+        };
+        let truth = conventions.claimed(sampled.own_truths.get(profiler).unwrap_or(&sampled.truth));
+        self.proof.judge_samples(name, rules, &truth, samples);
+        Ok(())
     }
-}
 
-/// Tells whether the machine could not start the subject, which is an error and no failure.
-fn note_unstarted(outputs: &[&SubjectOutput], proof: &mut Proof) -> bool {
-    let Some(unstarted) = outputs.iter().find(|output| output.unstarted) else {
-        return false;
-    };
-    let why = unstarted.failure.as_deref().unwrap_or_default();
-    let error = printable(&format!("it did not run: {why}"));
-    if !proof.errors.contains(&error) {
-        proof.errors.push(error);
+    fn judge_program(&mut self, name: &str, run: &ProgramRun) -> Result<(), String> {
+        let Reading {
+            profiler,
+            conventions,
+            ..
+        } = self.reading;
+        if let Some(reason) = run.unfit.get(profiler) {
+            self.proof.note_unsupported(name, reason);
+            return Ok(());
+        }
+        let is_ignored = |&index: &u32| {
+            let frame = run.frames.get(index as usize);
+            frame.is_some_and(|frame| conventions.ignores(frame))
+        };
+        let mut turns = Vec::new();
+        for turn in &run.turns {
+            if let TurnSamples::Subject(output) = &turn.samples
+                && output.profiler == *profiler
+            {
+                let mut witnessed = turn.witnessed.clone();
+                for hold in &mut witnessed.holds {
+                    hold.frames.retain(|index| !is_ignored(index));
+                }
+                turns.push((witnessed, self.samples(output)?));
+            }
+        }
+        let turns = turns
+            .iter()
+            .map(|(witnessed, samples)| (witnessed, samples.clone()));
+        let samples = ProgramSamples {
+            name,
+            language: self.language,
+            run,
+            turns: turns.collect(),
+        };
+        samples.judge(
+            conventions.precision(),
+            conventions.thresholds(),
+            &mut self.proof,
+        );
+        Ok(())
     }
-    true
 }
 
 /// The first line that a subject's `version` command printed.
-pub fn version(subject: &Subject, outputs: &[SubjectOutput]) -> Option<String> {
-    let output = outputs
-        .iter()
-        .find(|output| output.profiler == subject.name())?;
+pub fn version(profiler: &str, outputs: &[SubjectOutput]) -> Option<String> {
+    let output = outputs.iter().find(|output| output.profiler == profiler)?;
     if output.failure.is_some() {
         return None;
     }
     let text = printable(&(String::from_utf8_lossy(&output.bytes.0).into_owned() + &output.log));
     let line = text.lines().map(str::trim).find(|line| !line.is_empty())?;
     Some(format!("{line:.200}"))
-}
-
-fn samples(subject: &Subject, output: &SubjectOutput) -> Result<Vec<Sample>, String> {
-    let parse = |bytes: &[u8]| {
-        subject
-            .format
-            .read(bytes)
-            .context("its output cannot be read")
-    };
-    let mut samples = read(output, parse)?;
-    for sample in &mut samples {
-        sample.pid = output.pid;
-        subject.conventions.normalise(sample);
-    }
-    Ok(samples)
-}
-
-/// A failure comes with what the subject printed.
-fn read<T>(output: &SubjectOutput, parse: impl FnOnce(&[u8]) -> Result<T>) -> Result<T, String> {
-    let parsed = match &output.failure {
-        Some(failure) => Err(anyhow!("{failure}")),
-        None if output.bytes.0.trim_ascii().is_empty() => Err(anyhow!("its output is empty")),
-        None => parse(&output.bytes.0),
-    };
-    parsed.map_err(|why| match output.log.as_str() {
-        "" => format!("{why:#}"),
-        log => format!("{why:#}\nit printed:\n{log}"),
-    })
 }
 
 /// Takes `{NAME: VALUE}`, or what `inspect --json` prints.

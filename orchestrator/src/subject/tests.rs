@@ -60,9 +60,9 @@ fn judged_with(edit: impl Fn(&str, &mut Vec<SubjectOutput>)) -> Proof {
         .unwrap();
     let language = languages::named("cpython").unwrap();
     judge(
-        &choice.subjects[0],
+        &choice.subjects[0].reading,
         language,
-        &evidence.runs,
+        &evidence,
         &true_offsets(None, None),
     )
 }

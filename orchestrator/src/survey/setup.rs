@@ -9,6 +9,8 @@ use stackproof_images::Source;
 pub struct Setup {
     pub source: Source,
     pub command: String,
+    /// The interpreter's flags, after those of its language.
+    pub flags: Vec<String>,
     /// Whether the interpreter's file loses its symbols before anything but truth reads it.
     pub strip: bool,
     /// The interpreter's library, where the command loads it only once it runs.

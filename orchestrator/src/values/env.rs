@@ -1,4 +1,4 @@
-//! The variables under an `env` key.
+//! The variables under an `env` key, and the words under `flags`.
 
 use std::collections::BTreeMap;
 
@@ -13,4 +13,17 @@ pub fn check_env(env: &BTreeMap<String, String>) -> Result<(), Refusal> {
         }
     }
     Ok(())
+}
+
+pub fn check_flags(flags: &[String]) -> Result<(), Refusal> {
+    match flags
+        .iter()
+        .find(|flag| flag.is_empty() || flag.contains('\0'))
+    {
+        Some(flag) => Err(Refusal::of_key(
+            "flags",
+            format!("{flag:?} cannot be a flag; give each word as an item, as in `[-X, perf]`"),
+        )),
+        None => Ok(()),
+    }
 }

@@ -7,6 +7,6 @@ mod schema;
 mod word;
 
 pub use by_arch::ByArch;
-pub use env::check_env;
+pub use env::{check_env, check_flags};
 pub use refusal::Refusal;
 pub use word::{Keyword, Name, unwrapped};

@@ -1,10 +1,12 @@
 //! The trials that need real builds: each cell of the `ci` profile, and each way in which a cell has to fail.
 
+mod adapters;
 mod archive;
 mod blessing;
 mod breakdowns;
 mod builds;
 mod collapsed;
+mod cores;
 mod diff;
 mod docker;
 mod facts;
@@ -19,6 +21,7 @@ mod languages;
 mod launching;
 mod locks;
 mod machines;
+mod modes;
 mod mutations;
 mod naming;
 mod native;
@@ -70,6 +73,9 @@ const GROUPS: &[(&str, Trials)] = &[
     ("mutations", mutations::TRIALS),
     ("native", native::TRIALS),
     ("profilers", profilers::TRIALS),
+    ("adapters", adapters::TRIALS),
+    ("modes", modes::TRIALS),
+    ("cores", cores::TRIALS),
     ("programs", programs::TRIALS),
     ("record", record::TRIALS),
     ("record", recording::TRIALS),
@@ -85,6 +91,7 @@ const SLOW_GROUPS: &[(&str, Trials)] = &[
     ("kernels", kernels::SLOW),
     ("images", images::SLOW),
     ("profilers", profilers::SLOW),
+    ("adapters", adapters::SLOW),
     ("programs", programs::SLOW),
 ];
 
@@ -125,6 +132,8 @@ fn trial(name: String, arch: String, test: impl FnOnce() + Send + 'static) -> Tr
         ("record::", "ruby"),
         ("record::", "python3"),
         ("programs::", "python3"),
+        ("adapters::", "python3"),
+        ("::gdb", "gdb-multiarch"),
         ("images::", "docker-registry"),
         ("docker::", "docker"),
         ("::an_engine", "socat"),
@@ -132,9 +141,10 @@ fn trial(name: String, arch: String, test: impl FnOnce() + Send + 'static) -> Tr
     let lacks = |&(part, tool): &(&str, &'static str)| {
         (name.contains(part) && find_tool(tool).is_none()).then_some(tool)
     };
-    let profilers = ((name.starts_with("profilers::") || name.contains("::py_spy"))
-        && !profilers::folder().exists())
-    .then_some("py-spy");
+    let needs_profilers = ["profilers::", "modes::", "::py_spy", "::pystack"]
+        .iter()
+        .any(|part| name.contains(part));
+    let profilers = (needs_profilers && !profilers::folder().exists()).then_some("py-spy");
     if let Some(tool) = tools
         .iter()
         .find_map(lacks)
@@ -152,9 +162,15 @@ fn trial(name: String, arch: String, test: impl FnOnce() + Send + 'static) -> Tr
             Ok(())
         });
     }
-    let needs_docker = ["docker::", "images::", "programs::"]
-        .iter()
-        .any(|group| name.starts_with(group));
+    let needs_docker = [
+        "docker::",
+        "images::",
+        "programs::",
+        "adapters::",
+        "modes::",
+    ]
+    .iter()
+    .any(|group| name.starts_with(group));
     Trial::ignorable_test(name, move || {
         let doctor = Sandbox::new().run(&format!("doctor --arch {arch}"));
         let lacks_docker = needs_docker && doctor.text.contains("absent  docker");

@@ -219,6 +219,11 @@ fn weighed() {
         .exits(1)
         .says("skewed: weights.shares")
         .says("shallow has ");
+    let summary = sandbox.read("results/summary.md");
+    assert!(
+        summary.contains("; weights right | fail, ") && summary.contains("; weights wrong |"),
+        "{summary}"
+    );
     let cell = sandbox.only_cell("fail");
     let right = result_of(&cell, "py-spy");
     assert_eq!(right["verdict"], "pass", "{right:#}");

@@ -10,13 +10,14 @@ use std::{
 };
 
 use anyhow::{Result, anyhow, ensure};
-use rustix::process::{Pid, Signal, kill_process};
+use rustix::process::Signal;
 use stackproof_guest::{HOOK_FOLDER, Job, Program};
 
 use super::reports::{Report, Reports, Switch};
 use crate::{
-    child::{Child, end_of},
+    child::{Child, end_of, signal},
     deadline::{Deadline, POLL},
+    invocation::Invocation,
     procfs,
 };
 
@@ -49,9 +50,29 @@ fn log(name: &str) -> PathBuf {
 }
 
 impl<'a> Running<'a> {
+    pub fn start(job: &'a Job, program: &'a Program, purpose: Purpose) -> Result<Self> {
+        let invocation = Self::invocation(job, program, purpose);
+        Self::start_by(&invocation, job, program, purpose)
+    }
+
+    /// How the program starts, unless a profiler has a part in that.
+    pub fn invocation(job: &Job, program: &Program, purpose: Purpose) -> Invocation {
+        let mut env = program.env.clone();
+        env.extend(program.hook_env.clone());
+        if purpose != Purpose::WarmUp {
+            env.extend(program.warm_env.clone());
+        }
+        Invocation::new(job, program.arguments.clone(), env)
+    }
+
     /// A server has been driven once when this returns. Any other program that is to be sampled
     /// waits at its start gate.
-    pub fn start(job: &'a Job, program: &'a Program, purpose: Purpose) -> Result<Self> {
+    pub fn start_by(
+        invocation: &Invocation,
+        job: &'a Job,
+        program: &'a Program,
+        purpose: Purpose,
+    ) -> Result<Self> {
         let is_gated = purpose == Purpose::Sampling && program.driver.is_none();
         for switch in Switch::ALL {
             switch.set(match switch {
@@ -59,20 +80,20 @@ impl<'a> Running<'a> {
                 Switch::Trace => purpose == Purpose::Tracing,
             })?;
         }
-        let mut env = program.env.clone();
-        env.extend(program.hook_env.clone());
-        if purpose != Purpose::WarmUp {
-            env.extend(program.warm_env.clone());
-        }
-        let mut words = vec![job.command.display().to_string()];
-        words.extend(job.flags.iter().chain(&program.arguments).cloned());
+        let words = invocation.words();
         let output = log("program");
         File::create(&output)?;
         let mut running = Self {
             job,
             program,
             reports: Reports::create()?,
-            child: Child::start_in(&program.working_folder, &words, &env, &output, &output)?,
+            child: Child::start_in(
+                &program.working_folder,
+                &words,
+                &invocation.env,
+                &output,
+                &output,
+            )?,
             driver: None,
             drives: 0,
             untaken: Vec::new(),
@@ -101,6 +122,11 @@ impl<'a> Running<'a> {
         pids
     }
 
+    /// The program's own process, which a profiler may have started as its child.
+    pub fn first_process(&self) -> u32 {
+        self.processes().into_iter().min().unwrap_or(self.pid())
+    }
+
     pub fn is_driven(&self) -> bool {
         self.program.driver.is_some()
     }
@@ -109,7 +135,7 @@ impl<'a> Running<'a> {
     /// process that forked it.
     pub fn busiest_process(&mut self) -> Result<u32> {
         if !self.is_driven() {
-            return Ok(self.pid());
+            return Ok(self.first_process());
         }
         let times = |pids: &[u32]| -> Vec<_> {
             let times = pids.iter().map(|&pid| procfs::cpu_time(pid));
@@ -157,6 +183,31 @@ impl<'a> Running<'a> {
             Some(status) => Err(failure(&format!("ended with {status}"))),
             None => Err(failure("did not exit after its last line")),
         }
+    }
+
+    /// Lets the program end cleanly, or tells it to. Gives `None` if it does not.
+    pub fn end(&mut self) -> Result<Option<ExitStatus>> {
+        self.driver = None;
+        Switch::EndGate.set(false)?;
+        self.read_reports()?;
+        let first = self.processes().into_iter().min();
+        let Some(first) = first.filter(|_| !self.has_finished) else {
+            return Ok(self.child.wait(self.job.patience)?);
+        };
+        // Code that is cut short may fail, as RubyGems' `require` does. Only a crash is held against it.
+        let terminated = ExitStatus::from_raw(Signal::TERM.as_raw());
+        let status = self.child.terminate(&[first], self.job.patience)?;
+        Ok(status.map(|status| {
+            if status.code().is_some() {
+                terminated
+            } else {
+                status
+            }
+        }))
+    }
+
+    pub fn printed() -> String {
+        end_of(&log("program"))
     }
 
     /// How the program ended, if a signal killed it.
@@ -276,13 +327,6 @@ impl Drop for Running<'_> {
         for pid in self.processes() {
             signal(pid, Signal::KILL);
         }
-    }
-}
-
-/// A process that has ended meanwhile needs no signal.
-pub fn signal(pid: u32, signal: Signal) {
-    if let Some(pid) = Pid::from_raw(pid.cast_signed()) {
-        let _ = kill_process(pid, signal);
     }
 }
 

@@ -18,9 +18,9 @@ use stackproof_guest::{Hold, Witnessed};
 use super::{
     frame_table::FrameTable,
     reports::{Report, Switch, set_hold_time},
-    running::{Running, signal},
+    running::Running,
 };
-use crate::{deadline::POLL, procfs};
+use crate::{child::signal, deadline::POLL, procfs};
 
 /// A hold lasts for this many of the profiler's ticks.
 const TICKS_PER_HOLD: u32 = 8;
@@ -55,6 +55,16 @@ pub struct Steered {
     pub has_ended: bool,
 }
 
+impl Steered {
+    /// A turn in which the program died, and which shows nothing.
+    pub fn cut_short() -> Self {
+        Self {
+            witnessed: Witnessed::default(),
+            has_ended: true,
+        }
+    }
+}
+
 impl Progress {
     /// The processes that are to be sampled.
     pub fn processes(&self) -> Vec<u32> {
@@ -64,6 +74,17 @@ impl Progress {
 
     pub fn has_program_ended(&self) -> bool {
         self.has_program_ended.load(Ordering::Relaxed)
+    }
+
+    /// Waits until the program ends or the time is up, and gives all the processes that it had.
+    pub fn watch_for(&self, length: Duration) -> BTreeSet<u32> {
+        let start = Instant::now();
+        let mut pids = BTreeSet::from_iter(self.processes());
+        while !self.has_program_ended() && start.elapsed() < length {
+            thread::sleep(POLL);
+            pids.extend(self.processes());
+        }
+        pids
     }
 
     fn set_processes(&self, pids: Vec<u32>) {
@@ -109,6 +130,7 @@ pub fn steer<T>(
                 holds,
                 threads,
                 samples_due: (free.as_secs_f64() * f64::from(course.hertz)) as u64,
+                samples_outside: 0,
                 elapsed: ran.elapsed,
             },
             has_ended: progress.has_program_ended(),
@@ -199,7 +221,7 @@ impl CpuTimes {
     }
 }
 
-fn take_holds(
+pub fn take_holds(
     running: &mut Running<'_>,
     table: &mut FrameTable,
 ) -> Result<(Vec<Hold>, BTreeSet<u32>)> {
@@ -223,6 +245,6 @@ fn take_holds(
 }
 
 /// Each hasher of the standard library has a new random key.
-fn random() -> u32 {
+pub fn random() -> u32 {
     RandomState::new().hash_one(()) as u32
 }

@@ -97,6 +97,16 @@ def _at_exit() -> None:
         _wait_at("end-gate")
 
 
+def _end(*_: object) -> None:
+    """Leave the program as if it had ended, so that a profiler which was launched with it can write."""
+    if "threading" in sys.modules:
+        # The interpreter would wait for the program's other threads.
+        vars(sys.modules["threading"])["_shutdown"] = lambda: None
+    # The agent repeats its signal, which must not cut short a profiler that is writing.
+    atexit.register(_signal.signal, _signal.SIGTERM, _signal.SIG_IGN)
+    sys.exit()
+
+
 def _load_hidden_namesake() -> None:
     """Load the module of this name that the build or the program has, which this file has hidden."""
     sys.path.remove(_FOLDER)
@@ -110,6 +120,8 @@ def _load_hidden_namesake() -> None:
 
 
 _signal.signal(_signal.SIGURG, _on_signal)
+if "STACKPROOF_ENDS" in os.environ:
+    _signal.signal(_signal.SIGTERM, _end)
 atexit.register(_at_exit)
 if os.access(f"{_FOLDER}/trace", os.F_OK):
     _start_tracing()

@@ -16,6 +16,7 @@ module StackproofHook
       # This is one line, so that every sample of a hold has the same stack.
       trap('URG') { stackproof_hold(report_hold) }
       at_exit { wait_at_end }
+      trap('TERM') { leave } if ENV.key?('STACKPROOF_ENDS')
       start_tracing if File.exist?("#{FOLDER}/trace")
       report('started')
       wait_at('start-gate')
@@ -76,6 +77,12 @@ module StackproofHook
 
     def frame(location)
       ["#{location.label.to_s.b[NESTING]}#{location.base_label.to_s.b}", location.path, location.lineno]
+    end
+
+    # The agent repeats its signal, which must not cut short a profiler that is writing.
+    def leave
+      trap('TERM', 'IGNORE')
+      exit
     end
 
     # The program is the leader of its group, and the agent is the guest's init.

@@ -14,6 +14,7 @@ use stackproof_profiler::{Blueprint, Way, kernel::TPBASE};
 
 use super::{
     check::{Check, CheckName},
+    program::ProgramSamples,
     proof::Proof,
     rules::{Precision, Rules, Thresholds},
     sample::Sample,
@@ -98,6 +99,18 @@ pub fn judge_capture(
         ));
     }
     proof
+}
+
+/// Judges our own profiler on each program that it has sampled.
+pub fn judge_own_programs(language: &Language, runs: &[WorkloadRun], proof: &mut Proof) {
+    for run in runs {
+        if let Outcome::Program(program) = &run.outcome {
+            let samples = ProgramSamples::of_own_profiler(&run.workload, language, program);
+            if !samples.turns.is_empty() {
+                samples.judge(Precision::FULL, Thresholds::UNTIL_ENOUGH, proof);
+            }
+        }
+    }
 }
 
 impl Unwound {

@@ -92,10 +92,11 @@ fn judge_with(workloads: &[&str], spoil: impl FnOnce(&mut Evidence)) -> Proof {
         versions: Vec::new(),
     };
     let mut evidence = Evidence {
+        recordings: Vec::new(),
         guest,
         runs: vec![WorkloadRun {
             workload: "chain".into(),
-            outcome: Outcome::Sampled(sound_run()),
+            outcome: Outcome::Sampled(sound_run().into()),
         }],
     };
     spoil(&mut evidence);

@@ -155,6 +155,25 @@ impl<'a> ProgramSamples<'a> {
         Ok(sorted)
     }
 
+    /// A launched profiler also samples the interpreter before the hook is loaded. Such a sample has
+    /// another root than the program's holds, and is set aside if all of them fit into that time.
+    fn set_start_and_end_aside(&self, rules: Rules<'_>, graded: &mut Vec<Graded<'_>>) {
+        let holds = self.witnessed().flat_map(|witnessed| &witnessed.holds);
+        let roots = holds.filter_map(|hold| self.run.frames.get(*hold.frames.first()? as usize));
+        let roots: BTreeSet<_> = roots
+            .map(|root| rules.reduce_frame(root).function)
+            .collect();
+        let is_outside = |graded: &Graded<'_>| {
+            let root = graded.frames.first();
+            graded.grade != Grade::Right && root.is_none_or(|root| !roots.contains(&root.function))
+        };
+        let room = self.witnessed().map(|witnessed| witnessed.samples_outside);
+        let outside = count(graded.iter().filter(|graded| is_outside(graded)));
+        if outside.all() <= room.fold(0, u64::saturating_add) {
+            graded.retain(|graded| !is_outside(graded));
+        }
+    }
+
     fn judge_free(
         &self,
         rules: Rules<'_>,
@@ -180,7 +199,8 @@ impl<'a> ProgramSamples<'a> {
                 Some(_) => Grade::Wrong,
             },
         };
-        let graded: Vec<_> = samples.iter().map(grade).collect();
+        let mut graded: Vec<_> = samples.iter().map(grade).collect();
+        self.set_start_and_end_aside(rules, &mut graded);
         let counts = count(&graded);
         let thresholds = rules.thresholds;
         let needed = thresholds.churning;

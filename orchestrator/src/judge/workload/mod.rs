@@ -12,6 +12,7 @@ use super::{
     check::{Check, CheckName},
     churning::Churning,
     counts::Counts,
+    crossings::check_crossings,
     fault::Fault,
     graded::{Grade, Graded, count, landed},
     lines::check_lines,
@@ -65,6 +66,7 @@ impl<'a> JudgedWorkload<'a> {
         };
         if judged.stacks.ok {
             let turns: Vec<_> = sets.iter().flat_map(|set| set.turns.clone()).collect();
+            self.judge_crossings(rules, &mut judged);
             self.judge_lines(rules, &mut judged);
             self.judge_weights(rules, &turns, &mut judged);
             self.judge_counts(&turns, &mut judged);
@@ -156,6 +158,19 @@ impl<'a> JudgedWorkload<'a> {
             graded,
             for_golden: Stacks::new(),
         }
+    }
+
+    fn judge_crossings(&self, rules: Rules<'_>, judged: &mut Judged<'_>) {
+        if !rules.precision.native_frames || self.truth.crossings.is_empty() {
+            return;
+        }
+        let (counts, outcome) = check_crossings(&self.truth.crossings, &judged.graded);
+        let agreement = format!(
+            "{} samples show the workload's own C where it lies",
+            counts.right
+        );
+        let check = Check::new(CheckName::Native(self.name), outcome.map(|()| agreement));
+        judged.further.push(check.with_samples(counts));
     }
 
     fn judge_lines(&self, rules: Rules<'_>, judged: &mut Judged<'_>) {

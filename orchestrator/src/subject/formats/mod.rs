@@ -1,45 +1,66 @@
 //! Reads the profiles that subjects write.
 
 mod budget;
-mod lines;
+mod collapsed;
+mod dialect;
+mod gzip;
+mod labels;
+mod mojo;
+mod perf;
 mod pprof;
+mod pystack;
 mod speedscope;
 #[cfg(test)]
 mod tests;
 
 use anyhow::Result;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
+pub use self::dialect::Hints;
+pub(super) use self::{
+    dialect::{KERNEL_FILE, NATIVE_FILE, UnknownDialect},
+    gzip::gunzip,
+};
 use crate::judge::Sample;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum OutputFormat {
     Collapsed,
-    /// Austin's text format.
+    /// Austin's binary format, or the text that it wrote to 3.7.
     Austin,
     Speedscope,
     Pprof,
+    /// What `perf script` prints.
+    Perf,
+    Pystack,
 }
 
 impl OutputFormat {
-    pub fn read(self, bytes: &[u8]) -> Result<Vec<Sample>> {
-        let mut samples = match self {
-            Self::Collapsed => lines::read_collapsed(&String::from_utf8_lossy(bytes)),
-            Self::Austin => lines::read_austin(&String::from_utf8_lossy(bytes)),
-            Self::Speedscope => speedscope::read(bytes),
-            Self::Pprof => pprof::read(bytes),
-        }?;
-        samples.iter_mut().for_each(take_thread_label);
-        Ok(samples)
-    }
-}
+    #[cfg(any(fuzzing, test))]
+    pub const ALL: [Self; 6] = [
+        Self::Collapsed,
+        Self::Austin,
+        Self::Speedscope,
+        Self::Pprof,
+        Self::Perf,
+        Self::Pystack,
+    ];
 
-/// py-spy writes `thread (ID): NAME` as the outermost frame.
-fn take_thread_label(sample: &mut Sample) {
-    let outermost = sample.stack.frames.first();
-    if let Some(label) = outermost.and_then(|frame| frame.function.strip_prefix("thread (")) {
-        sample.thread_name = label.split_once("): ").map(|(_, name)| name.into());
-        sample.stack.frames.remove(0);
+    /// Any format may come in gzip.
+    pub fn read(self, bytes: &[u8], hints: Hints<'_>) -> Result<Vec<Sample>> {
+        let bytes = gunzip(bytes)?;
+        let text = || String::from_utf8_lossy(&bytes);
+        let mut samples = match self {
+            Self::Collapsed => collapsed::read(&text(), hints),
+            Self::Austin if bytes.starts_with(mojo::MAGIC) => mojo::read(&bytes),
+            Self::Austin => collapsed::read_austin(&text()),
+            Self::Speedscope => speedscope::read(&bytes),
+            Self::Pprof => pprof::read(&bytes, hints),
+            Self::Perf => perf::read(&text()),
+            Self::Pystack => pystack::read(&text()),
+        }?;
+        samples.iter_mut().for_each(labels::take);
+        Ok(samples)
     }
 }

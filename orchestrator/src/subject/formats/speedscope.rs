@@ -50,6 +50,7 @@ pub(super) fn read(bytes: &[u8]) -> Result<Vec<Sample>> {
             });
             let count = ((weight / weight_of_one).round() as u32).max(1);
             samples.push(Sample {
+                pid: profile.pid(),
                 thread_name: Some(profile.thread_name().into()),
                 ..Sample::of_frames(frames.collect::<Result<_>>()?, count.into())
             });
@@ -67,6 +68,12 @@ impl ThreadProfile {
             Some(&median) if self.unit != "none" && median > 0.0 => median,
             _ => 1.0,
         }
+    }
+
+    /// With `--subprocesses`, py-spy writes `Process PID` before the thread.
+    fn pid(&self) -> Option<u32> {
+        let rest = self.name.strip_prefix("Process ")?;
+        rest.split(' ').next()?.parse().ok()
     }
 
     /// py-spy writes `Thread 0x7F "name"`.
