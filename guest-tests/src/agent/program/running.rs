@@ -194,7 +194,7 @@ impl<'a> Running<'a> {
         let Some(first) = first.filter(|_| !self.has_finished) else {
             return Ok(self.child.wait(self.job.patience)?);
         };
-        // Code that is cut short may fail, as RubyGems' `require` does. Only a crash is held against it.
+        // Code that is cut short may fail as it cleans up. Only a crash is held against it.
         let terminated = ExitStatus::from_raw(Signal::TERM.as_raw());
         let status = self.child.terminate(&[first], self.job.patience)?;
         Ok(status.map(|status| {
