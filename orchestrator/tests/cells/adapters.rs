@@ -13,13 +13,15 @@ pub const TRIALS: &[(&str, fn())] = &[
     ("pyinstrument_is_loaded_and_weighed", || {
         launched("pyinstrument", "conda/python3.12", "5.1.4")
     }),
-    ("stackprof_is_loaded_and_weighed", || {
-        launched("stackprof", "debian-trixie/ruby3.3", "ruby-stackprof")
-    }),
     ("perf_samples_a_whole_vm_and_no_container", perf),
 ];
 
-pub const SLOW: &[(&str, fn())] = &[("those_from_wheels_run_on_aarch64", on_aarch64)];
+pub const SLOW: &[(&str, fn())] = &[
+    ("stackprof_is_loaded_and_weighed", || {
+        launched("stackprof", "debian-trixie/ruby3.3", "ruby-stackprof")
+    }),
+    ("those_from_wheels_run_on_aarch64", on_aarch64),
+];
 
 /// Runs on an x86_64 build under Docker, where a profiler starts quickly.
 pub fn in_docker(sandbox: &Sandbox, build: &str, words: &str) -> Ended {

@@ -10,20 +10,6 @@ use crate::{
 };
 
 pub const TRIALS: &[(&str, fn())] = &[
-    (
-        "py_spy_0_4_2_loses_thread_names_on_3_14_5",
-        py_spy_loses_thread_names,
-    ),
-    ("py_spy_0_4_3_has_them_and_fails_free_threaded", || {
-        regression("py-spy", "0.4.3", PYTHON_3_14_5, "threads", None);
-        regression(
-            "py-spy",
-            "0.4.3",
-            "conda/python3.14t/x86_64/*",
-            "chain",
-            Some("py-spy: stacks.chain"),
-        );
-    }),
     ("rbspy_0_45_fails_on_ruby_4_0_6", || {
         regression(
             "rbspy",
@@ -33,10 +19,6 @@ pub const TRIALS: &[(&str, fn())] = &[
             Some("rbspy: stacks.chain"),
         )
     }),
-    (
-        "rbspy_is_right_on_ruby_3_4_in_each_format",
-        rbspy_in_each_format,
-    ),
     (
         "several_run_in_one_guest_and_change_no_golden",
         several_in_one_guest,
@@ -56,8 +38,26 @@ pub const TRIALS: &[(&str, fn())] = &[
     ("a_shell_has_the_workloads_and_the_profiler", shell),
 ];
 
-/// rbspy 0.55 has no package, and takes minutes to compile.
+/// These boot several guests, or need rbspy 0.55, which has no package and takes minutes to compile.
 pub const SLOW: &[(&str, fn())] = &[
+    (
+        "py_spy_0_4_2_loses_thread_names_on_3_14_5",
+        py_spy_loses_thread_names,
+    ),
+    ("py_spy_0_4_3_has_them_and_fails_free_threaded", || {
+        regression("py-spy", "0.4.3", PYTHON_3_14_5, "threads", None);
+        regression(
+            "py-spy",
+            "0.4.3",
+            "conda/python3.14t/x86_64/*",
+            "chain",
+            Some("py-spy: stacks.chain"),
+        );
+    }),
+    (
+        "rbspy_is_right_on_ruby_3_4_in_each_format",
+        rbspy_in_each_format,
+    ),
     ("rbspy_0_55_is_right_on_ruby_3_4", || {
         regression("rbspy", "0.55.0", "conda/ruby3.4/x86_64/*", "chain", None)
     }),
