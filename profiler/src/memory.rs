@@ -1,6 +1,6 @@
 //! Reading another process's memory, or anything that stands for it.
 
-use std::{fs::File, io, os::unix::fs::FileExt};
+use std::{borrow::Cow, fs::File, io, os::unix::fs::FileExt};
 
 use crate::maps::process_folder;
 
@@ -28,6 +28,11 @@ pub trait Memory {
         let mut bytes = vec![0; length];
         self.read(address, &mut bytes)?;
         Some(bytes)
+    }
+
+    /// Like [`Self::bytes`], but memory that is already in this process is not copied.
+    fn view(&self, address: u64, length: u64, limit: usize) -> Option<Cow<'_, [u8]>> {
+        self.bytes(address, length, limit).map(Cow::Owned)
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use foldhash::fast::RandomState;
 use indexmap::IndexSet;
 use stackproof_profiler::Frame;
 
@@ -10,7 +11,7 @@ pub struct Profile {
     pub title: String,
     pub hertz: u32,
     /// Each frame is kept once, since a long profile has far more stacks than frames.
-    frames: IndexSet<Frame>,
+    frames: IndexSet<Frame, RandomState>,
     /// How often each stack was seen. A stack is a list of indices into `frames`.
     counts: BTreeMap<Box<[u32]>, u64>,
 }

@@ -2,12 +2,14 @@
 
 use std::collections::BTreeMap;
 
+use twox_hash::XxHash64;
+
 use super::{record::Record, sample::Sample, target::Target};
 use crate::{frame::Walked, place::Place};
 
 /// All that two samples need to have in common to be the same sample. Equal addresses are not
-/// enough, so the last part is the copies.
-type Likeness = ((u32, u32, u64, Place, bool), Walked, Vec<u8>);
+/// enough, so the last part is a hash of the copies.
+type Likeness = ((u32, u32, u64, Place, bool), Walked, u64);
 
 pub(super) struct Batch<'a> {
     targets: BTreeMap<u32, &'a Target<'a>>,
@@ -40,7 +42,11 @@ impl<'a> Batch<'a> {
         let state = raw.thread_state;
         let place = target.place(raw.user_ip, raw.in_kernel);
         let circumstances = (pid, raw.tid, state, place, raw.in_gc);
-        let likeness = (circumstances, raw.walked.clone(), copies.to_vec());
+        let likeness = (
+            circumstances,
+            raw.walked.clone(),
+            XxHash64::oneshot(0, copies),
+        );
         let (_, count) = self.samples.entry(likeness).or_insert_with(|| {
             let identity = self.identities.entry((pid, state));
             let identity =

@@ -4,16 +4,22 @@
 //! An interpreter may free a function a moment after it was sampled, and put another at the same
 //! address. So nothing on its heap is read later for a name.
 
+use std::{borrow::Cow, cell::Cell};
+
 use crate::Memory;
 
 /// `LONGEST_TABLE` in `bpf/copies.h`. A copy of this size has been cut short.
 const LONGEST_COPY: usize = 0xffff;
 /// Copies overlap where an object holds its contents, but no more than this many do.
 const MOST_OVERLAPPING: usize = 4;
+/// A stack of 30 different functions has about this many.
+const USUAL_COPIES: usize = 192;
 
 pub(super) struct Copied<'a, F, L> {
     /// Each copy with its address, in the order of the addresses.
     copies: Vec<(u64, &'a [u8])>,
+    /// The copy that was read last. An object's fields are read one after the other.
+    last: Cell<(u64, &'a [u8])>,
     file: &'a F,
     live: &'a L,
 }
@@ -23,7 +29,7 @@ impl<'a, F, L> Copied<'a, F, L> {
     /// the kernel cannot copy from a page that the process has never touched. `live` is the process
     /// as it is now.
     pub(super) fn new(mut records: &'a [u8], file: &'a F, live: &'a L) -> Self {
-        let mut copies = Vec::new();
+        let mut copies = Vec::with_capacity(USUAL_COPIES);
         while let Some((header, rest)) = records.split_first_chunk::<16>() {
             let [address, size]: [u64; 2] = bytemuck::cast(*header);
             let Some(bytes) = rest.get(..size as usize) else {
@@ -35,26 +41,56 @@ impl<'a, F, L> Copied<'a, F, L> {
         let place = |&(address, bytes): &(u64, &[u8])| (address, bytes.len());
         copies.sort_unstable_by_key(place);
         copies.dedup_by_key(|copy| place(copy));
-        Self { copies, file, live }
+        Self {
+            copies,
+            last: Cell::default(),
+            file,
+            live,
+        }
+    }
+
+    /// The copies that may hold an address, the nearest first.
+    fn near(&self, address: u64) -> impl Iterator<Item = (u64, &'a [u8])> {
+        let end = self.copies.partition_point(|&(start, _)| start <= address);
+        let nearest = self.copies[..end].iter().rev();
+        nearest.take(MOST_OVERLAPPING).copied()
+    }
+
+    fn find(&self, address: u64, length: usize) -> Option<&'a [u8]> {
+        let within = |(start, bytes): (u64, &'a [u8])| {
+            let wanted = bytes
+                .get(address.checked_sub(start)? as usize..)?
+                .get(..length)?;
+            self.last.set((start, bytes));
+            Some(wanted)
+        };
+        within(self.last.get()).or_else(|| self.near(address).find_map(within))
     }
 }
 
 impl<F: Memory, L: Memory> Memory for Copied<'_, F, L> {
+    #[inline]
     fn read(&self, address: u64, into: &mut [u8]) -> Option<()> {
-        let end = self.copies.partition_point(|&(start, _)| start <= address);
-        for &(start, bytes) in self.copies[..end].iter().rev().take(MOST_OVERLAPPING) {
-            let rest = bytes.get((address - start) as usize..).unwrap_or(&[]);
-            if let Some(wanted) = rest.get(..into.len()) {
-                into.copy_from_slice(wanted);
-                return Some(());
-            }
-            // A table that still starts with all of these bytes is taken to be the same table.
-            if start == address && bytes.len() == LONGEST_COPY {
-                self.live.read(address, into)?;
-                return into.starts_with(bytes).then_some(());
-            }
+        if let Some(wanted) = self.find(address, into.len()) {
+            into.copy_from_slice(wanted);
+            return Some(());
         }
-        self.file.read(address, into)
+        let mut near = self.near(address);
+        match near.find(|&(start, bytes)| start == address && bytes.len() == LONGEST_COPY) {
+            // A table that still starts with all of these bytes is taken to be the same table.
+            Some((_, start)) => {
+                self.live.read(address, into)?;
+                into.starts_with(start).then_some(())
+            }
+            None => self.file.read(address, into),
+        }
+    }
+
+    fn view(&self, address: u64, length: u64, limit: usize) -> Option<Cow<'_, [u8]>> {
+        match self.find(address, length as usize) {
+            Some(bytes) if bytes.len() <= limit => Some(Cow::Borrowed(bytes)),
+            _ => self.bytes(address, length, limit).map(Cow::Owned),
+        }
     }
 }
 

@@ -13,6 +13,30 @@ pub(super) enum LineTable {
     Locations,
 }
 
+// Only the first byte of a location has its top bit set. These are its top five bits, which give the
+// location's form.
+const SAME_LINE: u8 = 16 + 10;
+const TWO_LINES_ON: u8 = 16 + 12;
+const NO_COLUMNS: u8 = 16 + 13;
+const LONG_FORM: u8 = 16 + 14;
+const NO_LINE: u8 = 16 + 15;
+
+/// The step in bytecode and in lines that each byte of a table of locations makes. Looking every
+/// byte up is faster than finding where each location ends, which a processor cannot predict.
+const STEPS_OF_LOCATION: [(u8, u8); 256] = {
+    let mut steps = [(0, 0); 256];
+    let mut byte = u8::MAX;
+    while byte >= 0x80 {
+        let lines = match byte >> 3 {
+            form @ SAME_LINE..=TWO_LINES_ON => form - SAME_LINE,
+            _ => 0,
+        };
+        steps[byte as usize] = (2 * ((byte & 7) + 1), lines);
+        byte -= 1;
+    }
+    steps
+};
+
 impl LineTable {
     /// The line of the instruction `offset` bytes into the code, if it has one.
     pub(super) fn line(self, table: &[u8], first_line: i32, offset: u64) -> Option<i32> {
@@ -45,18 +69,15 @@ impl LineTable {
                 }
             }
             Self::Locations => {
-                // Only an entry's first byte has its top bit set.
-                for entry in table.chunk_by(|_, next| next & 0x80 == 0) {
-                    let form = entry[0] >> 3 & 15;
-                    line += match form {
-                        10..=12 => i64::from(form - 10),
-                        13 | 14 => signed_varint(&entry[1..]),
-                        _ => 0,
-                    };
-                    end += 2 * u64::from((entry[0] & 7) + 1);
+                for (index, &byte) in table.iter().enumerate() {
+                    let (bytes, lines) = STEPS_OF_LOCATION[usize::from(byte)];
+                    end += u64::from(bytes);
+                    line += i64::from(lines);
+                    if matches!(byte >> 3, NO_COLUMNS | LONG_FORM) {
+                        line += signed_varint(&table[index + 1..]);
+                    }
                     if end > offset {
-                        let has_line = form != 15;
-                        return shown(line).filter(|_| has_line);
+                        return shown(line).filter(|_| byte >> 3 != NO_LINE);
                     }
                 }
             }

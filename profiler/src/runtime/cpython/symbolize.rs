@@ -1,6 +1,8 @@
 //! Names CPython's frames by reading their code objects.
 
-use std::collections::HashMap;
+use std::borrow::Cow;
+
+use foldhash::{HashMap, HashMapExt};
 
 use super::{
     layout::{CpythonLayout, InlineBytecode},
@@ -110,9 +112,9 @@ impl<M: Memory> CpythonNamer<'_, M> {
         })
     }
 
-    fn bytes(&self, object: u64) -> Option<Vec<u8>> {
+    fn bytes(&self, object: u64) -> Option<Cow<'_, [u8]>> {
         let length = self.memory.word(object, self.at.size)?;
-        self.memory.bytes(
+        self.memory.view(
             object.wrapping_add(self.at.bytes_data.into()),
             length,
             MAX_LINE_TABLE_BYTES,
@@ -140,9 +142,9 @@ impl<M: Memory> CpythonNamer<'_, M> {
             .memory
             .word(object, self.at.str_length)?
             .checked_mul(width)?;
-        let bytes = self.memory.bytes(data, length, MAX_NAME_BYTES)?;
+        let bytes = self.memory.view(data, length, MAX_NAME_BYTES)?;
         if state & ASCII != 0 && bytes.is_ascii() {
-            return String::from_utf8(bytes).ok();
+            return String::from_utf8(bytes.into_owned()).ok();
         }
         let character = |unit: &[u8]| {
             let point = unit
