@@ -17,6 +17,10 @@ pub const TRIALS: &[(&str, fn())] = &[
         "a_program_of_the_users_passes_until_its_table_lies",
         own_program,
     ),
+    (
+        "a_frame_is_followed_in_a_register_that_its_callee_has_saved",
+        frame_in_rbx,
+    ),
     ("record_puts_pythons_frames_among_the_native_ones", record),
     (
         "a_wrong_relocation_fails_and_a_lost_hook_is_drift",
@@ -37,11 +41,11 @@ fn gcc(sandbox: &Sandbox, words: &str) {
     Ended::of(gcc.current_dir(sandbox.path("."))).exits(0);
 }
 
+const SHOP: &str = "version: 1\nkernels: { k: { debian: trixie } }\ndistros:\n  own:\n    builds:\n      \
+    shop: { runtime: native, path: tree, command: shop, workloads: checkout, arch: x86_64, kernels: k }\n";
+
 fn own_program() {
-    let sandbox = Sandbox::with_matrix(
-        "version: 1\nkernels: { k: { debian: trixie } }\ndistros:\n  own:\n    builds:\n      \
-         shop: { runtime: native, path: tree, command: shop, workloads: checkout, arch: x86_64, kernels: k }\n",
-    );
+    let sandbox = Sandbox::with_matrix(SHOP);
     sandbox.write("tree/usr/bin/shop", "");
     sandbox.write("shop.c", "#include \"stackproof.h\"\nTRACED void pay(void) { FRAME; __asm__(LIE); park(); }\nint main(void) { FRAME; pay(); }\n");
     gcc(
@@ -72,6 +76,29 @@ fn own_program() {
         .run("replay results")
         .exits(1)
         .says("FAILED stacks.checkout");
+}
+
+/// `_realign` counts its frame from rbx, as the loader's resolver does, and `pay` overwrites that.
+fn frame_in_rbx() {
+    let sandbox = Sandbox::with_matrix(SHOP);
+    sandbox.write("tree/usr/bin/shop", "");
+    sandbox.write(
+        "shop.c",
+        r#"#include "stackproof.h"
+        TRACED void pay(void) { FRAME; __asm__ volatile("xor %%ebx, %%ebx" ::: "rbx"); park(); }
+        void _realign(void);
+        __asm__("_realign: .cfi_startproc; push %rbx; .cfi_adjust_cfa_offset 8; .cfi_offset rbx, -16;"
+                "mov %rsp, %rbx; .cfi_def_cfa_register rbx; and $-256, %rsp; sub $256, %rsp; call pay;"
+                "mov %rbx, %rsp; .cfi_def_cfa_register rsp; pop %rbx; ret; .cfi_endproc");
+        int main(void) { FRAME; _realign(); }
+        "#,
+    );
+    gcc(&sandbox, "-O2 -static shop.c -o tree/usr/bin/shop");
+    sandbox.run("--build shop").exits(0);
+    assert_eq!(
+        check(&sandbox.only_cell("new"), "stacks.checkout")["ok"],
+        true
+    );
 }
 
 fn record() {

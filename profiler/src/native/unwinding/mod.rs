@@ -1,10 +1,10 @@
 //! Unwinds recorded samples. This reads binaries, so the agent leaves it out.
 
 mod by_code;
-mod by_table;
+mod by_eh_frame;
+mod by_pdata;
 mod module;
 mod signal;
-mod signing;
 mod splice;
 mod state;
 mod table;

@@ -33,7 +33,7 @@ struct Section {
 }
 
 impl Module {
-    pub fn parse(mut bytes: Vec<u8>) -> Option<Self> {
+    pub fn parse(bytes: Vec<u8>) -> Option<Self> {
         let file = object::File::parse(&bytes[..]).ok()?;
         let arch = match file.architecture() {
             Architecture::X86_64 => Arch::X86_64,
@@ -87,12 +87,6 @@ impl Module {
                     .1
                     .push(name.into());
             }
-        }
-        if let Some(table) = sections
-            .iter()
-            .find(|section| arch == Arch::Aarch64 && section.name == ".eh_frame")
-        {
-            super::signing::erase_marks(&mut bytes[table.in_file.clone()]);
         }
         Some(Self {
             arch,

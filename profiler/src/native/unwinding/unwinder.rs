@@ -1,6 +1,7 @@
 //! From a sample's registers and stack memory to its native frames.
 
 use std::{
+    cell::RefCell,
     collections::BTreeMap,
     fmt,
     path::{Path, PathBuf},
@@ -9,14 +10,13 @@ use std::{
 
 use super::{
     by_code,
-    by_table::TableUnwinder,
+    by_pdata::{Part, PdataUnwinder},
     module::Module,
     signal,
     state::{FrameState, ReadStack},
-    table::Rule,
 };
 use crate::{
-    Arch, MAX_FRAMES,
+    MAX_FRAMES,
     eval::{Op, lower},
     maps::Mapping,
     native::recording::{Recording, Sample},
@@ -48,7 +48,8 @@ struct MappedModule {
     module: Module,
     /// Adding this turns an address of the file into one of the process.
     bias: u64,
-    tables: std::cell::RefCell<TableUnwinder>,
+    /// Only a PE file has this.
+    pdata: Option<RefCell<PdataUnwinder>>,
 }
 
 /// Unwinds the samples of one process. `load` gives a file by its name in the process's mappings.
@@ -138,7 +139,7 @@ impl<L: FnMut(&Path) -> Option<Vec<u8>>> Unwinder<L> {
         unwound
     }
 
-    /// The code itself is consulted only where framehop cannot use the table.
+    /// The code itself is consulted only where no table covers it, and in a PE epilogue.
     fn caller(
         &mut self,
         recording: &Recording,
@@ -149,7 +150,7 @@ impl<L: FnMut(&Path) -> Option<Vec<u8>>> Unwinder<L> {
         let MappedModule {
             module,
             bias,
-            tables,
+            pdata,
             ..
         } = mapped;
         let arch = module.arch;
@@ -160,7 +161,6 @@ impl<L: FnMut(&Path) -> Option<Vec<u8>>> Unwinder<L> {
                 .map(Some)
                 .ok_or(());
         }
-        let by_table = || tables.borrow_mut().step(state, pc, module.is_pe, stack);
         let mut by_code = || {
             let code = |address: u64| module.code_at(address.wrapping_sub(*bias));
             by_code::caller(arch, state, stack, code, |address| {
@@ -169,28 +169,18 @@ impl<L: FnMut(&Path) -> Option<Vec<u8>>> Unwinder<L> {
             .map(Some)
             .ok_or(())
         };
-        match module
-            .rule(pc.wrapping_sub((!state.is_interrupted).into()))
-            .map(|(_, rule)| rule)
-        {
-            None | Some(Rule::Other) => by_code(),
-            Some(Rule::Unreadable) => Err(()),
-            Some(Rule::Epilogue) if state.is_interrupted => by_code(),
-            Some(Rule::Jump) if state.is_interrupted => tables.borrow_mut().step(
-                &FrameState {
-                    is_interrupted: false,
-                    ..state.clone()
-                },
-                pc + 1,
-                module.is_pe,
-                stack,
-            ),
-            // framehop gives up if the caller used x29 for anything but a frame pointer.
-            Some(Rule::FramePointer) if arch == Arch::Aarch64 => by_table()
-                .ok()
-                .flatten()
-                .map_or_else(by_code, |caller| Ok(Some(caller))),
-            Some(_) => by_table(),
+        // A return address may lie beyond the function that made the call.
+        let instruction = pc.wrapping_sub((!state.is_interrupted).into());
+        let Some(pdata) = pdata else {
+            return match module.eh_frame_entry(instruction) {
+                Some(entry) => entry.caller(state, instruction, stack),
+                None => by_code(),
+            };
+        };
+        match module.pe_part(instruction) {
+            None => by_code(),
+            Some((_, Part::Epilogue)) if state.is_interrupted => by_code(),
+            Some((_, part)) => pdata.borrow_mut().caller(state, pc, part, stack),
         }
     }
 
@@ -216,13 +206,14 @@ impl<L: FnMut(&Path) -> Option<Vec<u8>>> Unwinder<L> {
             return Place::Jit;
         };
         let address = sample.pc.wrapping_sub(mapped.bias);
-        match mapped.module.rule(address) {
+        let part = mapped.module.is_pe.then(|| mapped.module.pe_part(address));
+        match part.flatten() {
             _ if sample.in_kernel => Place::Kernel,
             _ if mapped.path.as_os_str() == "[vdso]" => Place::Vdso,
             _ if mapped.module.is_plt(address) => Place::Plt,
             // At a function's first instruction and at its last, there is no frame to get wrong.
-            Some((start, Rule::Prologue)) if start != address => Place::Prologue,
-            Some((_, Rule::Epilogue))
+            Some((start, Part::Prologue)) if start != address => Place::Prologue,
+            Some((_, Part::Epilogue))
                 if !mapped
                     .module
                     .code_at(address)
@@ -246,7 +237,7 @@ impl<L: FnMut(&Path) -> Option<Vec<u8>>> Unwinder<L> {
             Some(Rc::new(MappedModule {
                 path: path.as_path().into(),
                 bias: start.wrapping_sub(module.range.start),
-                tables: TableUnwinder::new(&module).into(),
+                pdata: module.is_pe.then(|| PdataUnwinder::new(&module).into()),
                 module,
             }))
         });
@@ -266,9 +257,7 @@ impl MappedModule {
             Some(symbol) => symbol.split('.').next().unwrap_or(symbol).to_owned(),
             None => format!(
                 "{:#x}",
-                self.module
-                    .rule(in_file)
-                    .map_or(in_file, |(start, _)| start)
+                self.module.start_in_table(in_file).unwrap_or(in_file)
             ),
         };
         NativeFrame {
