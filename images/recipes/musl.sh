@@ -69,7 +69,7 @@ EOF
 
 install_shell() {
   enter_source dash dash
-  ./configure --quiet "${machines[@]}" CC_FOR_BUILD=gcc CFLAGS='-Os -w' LDFLAGS=-s
+  ./configure --quiet "${machines[@]}" CC_FOR_BUILD="${CC_FOR_BUILD:-gcc}" CFLAGS='-Os -w' LDFLAGS=-s
   make
   install -m 755 src/dash "$TREE/bin/sh"
 }

@@ -18,6 +18,8 @@ mod compression;
 pub mod conda;
 mod debian;
 mod digest;
+mod docker_config;
+mod download;
 pub mod ending;
 pub mod engine;
 mod error;

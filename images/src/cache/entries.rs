@@ -30,7 +30,7 @@ pub struct Cache {
     pub(super) resolver: Resolver,
     /// The package lists that this process has fetched.
     pub(crate) fresh_lists: Arc<Mutex<HashSet<String>>>,
-    /// Why each registry that has never answered did not, so that a run waits for it only once.
+    /// Why each server that has never answered did not, so that a run waits for it only once.
     pub(crate) silent_hosts: Arc<Mutex<BTreeMap<String, String>>>,
 }
 

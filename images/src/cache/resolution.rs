@@ -47,6 +47,11 @@ impl Cache {
         self.resolver.policy
     }
 
+    /// Lists the requests that the lock pins.
+    pub(crate) fn locked_requests(&self) -> impl Iterator<Item = &str> {
+        self.resolver.lock.keys().map(String::as_str)
+    }
+
     /// Returns the request's packages, which `fetch` has accepted. `resolve` is called only if none
     /// are known.
     pub(crate) fn resolved<E: FetchError>(

@@ -58,6 +58,7 @@ impl Apt {
             APT::Architecture "{platform}";
             APT::Architectures "{platform}";
             APT::Install-Recommends "false";
+            APT::Get::Assume-Yes "true";
             APT::Cmd::Pattern-Only "true";
             Acquire::ForceHash "sha256";
             pkgCacheGen::ForceEssential ",";
@@ -115,6 +116,29 @@ impl Apt {
         Ok(packages)
     }
 
+    /// Tells of each package whether the lists have a file with its digest.
+    pub(super) fn offers(&self, selection: Selection, packages: &[&Package]) -> Vec<bool> {
+        let job = Job {
+            tool: "apt-cache",
+            task: format!("read the lists of Debian {}", self.archive),
+            advice: "install apt again",
+            deadline: Duration::from_mins(5),
+        };
+        let verb: &[&str] = if selection == Selection::Upstream {
+            &["showsrc", "--only-source"]
+        } else {
+            &["show"]
+        };
+        let names = packages.iter().map(|package| &package.name);
+        let names: Vec<_> = names
+            .map(|name| name.trim_start_matches(SOURCE_PREFIX))
+            .collect();
+        // This fails if the lists have none of the names.
+        let records = self.run(job, verb, &names).unwrap_or_default();
+        let is_listed = |package: &&Package| records.contains(&package.sha256);
+        packages.iter().map(is_listed).collect()
+    }
+
     /// Returns the folder that holds the files.
     pub(super) fn download(&self, selection: Selection, packages: &[&Package]) -> Result<PathBuf> {
         let job = Job {
@@ -144,7 +168,7 @@ impl Apt {
                 .env("APT_CONFIG", &self.config)
                 .current_dir(&self.downloads);
             command
-                .args(["--quiet", "--yes"])
+                .arg("--quiet")
                 .args(action)
                 .arg("--")
                 .args(names.iter().map(AsRef::as_ref))

@@ -6,7 +6,8 @@ use std::path::Path;
 use super::apt::Apt;
 use super::error::{DebianError, Result};
 use super::request::{Scope, Selection, Suite};
-use super::{deb, lists};
+use super::services::Service;
+use super::{deb, lists, snapshot};
 use crate::cache::{Cache, CacheError, FetchError, Policy};
 use crate::digest;
 use crate::mutex::held;
@@ -19,6 +20,8 @@ pub(crate) struct Archive<'a> {
     cache: &'a Cache,
     suite: &'a Suite,
     platform: Platform,
+    /// What the packages are for. It stands first in their request.
+    purpose: Option<String>,
 }
 
 impl<'a> Archive<'a> {
@@ -28,7 +31,15 @@ impl<'a> Archive<'a> {
             cache,
             suite,
             platform,
+            purpose: None,
         })
+    }
+
+    pub(crate) fn with_purpose(self, purpose: String) -> Self {
+        Self {
+            purpose: Some(purpose),
+            ..self
+        }
     }
 
     /// Resolves the names, and sees that each package is in the cache.
@@ -77,15 +88,47 @@ impl<'a> Archive<'a> {
                 return Ok(());
             }
             online()?;
-            let from = |scope| {
-                self.with_lists(selection, scope, |apt| {
-                    self.download(apt, selection, packages)
-                })
-            };
-            from(Scope::Main).or_else(|error| from(Scope::Updates).map_err(|_| error))
+            self.download_pinned(selection, packages)
         };
-        self.cache
-            .resolved(&self.request(selection, &names), resolve, fetch)
+        let request = match &self.purpose {
+            Some(purpose) => format!("{purpose}: {}", self.request(selection, &names)),
+            None => self.request(selection, &names),
+        };
+        self.cache.resolved(&request, resolve, fetch)
+    }
+
+    /// Takes each package from the first place that has it: the main archive, its updates and
+    /// security suites, or the snapshot service. The error is the main archive's.
+    fn download_pinned(&self, selection: Selection, packages: &[Package]) -> Result<()> {
+        let from = |scope| {
+            self.with_lists(selection, scope, |apt| {
+                // apt downloads nothing if it lacks one of the versions.
+                let missing = deb::missing(self.cache, packages);
+                let offers = apt.offers(selection, &missing);
+                let listed = missing
+                    .into_iter()
+                    .zip(offers)
+                    .filter(|(_, is_listed)| *is_listed);
+                let listed: Vec<_> = listed.map(|(package, _)| package.clone()).collect();
+                self.download(apt, selection, &listed)?;
+                self.download(apt, selection, packages)
+            })
+        };
+        let error = match from(Scope::Main) {
+            Err(error) if error.may_mean_gone() => error,
+            downloaded => return downloaded,
+        };
+        if from(Scope::Updates).is_err()
+            && let Some(url) = Service::Snapshot.url(self.suite)
+        {
+            let missing = deb::missing(self.cache, packages);
+            snapshot::fetch(self.cache, &url, &missing, self.platform)?;
+        }
+        if deb::missing(self.cache, packages).is_empty() {
+            Ok(())
+        } else {
+            Err(error)
+        }
     }
 
     /// Runs `work` with the suite's package lists. The archive drops a version when the next one
@@ -155,7 +198,7 @@ impl<'a> Archive<'a> {
         }
     }
 
-    pub(super) fn request(&self, selection: Selection, names: &[&str]) -> String {
+    pub(crate) fn request(&self, selection: Selection, names: &[&str]) -> String {
         let what = match selection {
             Selection::WithDependencies => "packages",
             Selection::Alone => "single packages",

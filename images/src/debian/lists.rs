@@ -11,20 +11,50 @@ use tempfile::TempDir;
 use super::apt;
 use super::error::Result;
 use super::request::{Scope, Selection, Suite};
-use crate::cache::remove_folder;
+use super::services::Service;
+use crate::cache::{FetchError, remove_folder};
 use crate::ending::Unfinished;
 use crate::io_error::IoContext;
 use crate::platform::Platform;
 use crate::tool::{Job, ToolError};
 
 const SOURCES: &str = "etc/apt/sources.list";
+const WORK: &str = "work";
 const LISTS: &str = "var/lib/apt/lists";
 /// This hook runs before mmdebstrap fetches the lists, so those of the sources get the same checks.
 const ADD_SOURCE_LISTS: &str =
     r#"--setup-hook=sed -i '/^deb /{p;s/^deb/deb-src/}' "$1/etc/apt/sources.list""#;
+/// This hook keeps the first line of the sources, which is the main archive's, so that the updates
+/// and security suites are not even fetched.
+const KEEP_MAIN_ARCHIVE: &str = r#"--setup-hook=sed -i '2,$d' "$1/etc/apt/sources.list""#;
 
-/// Makes `folder` into a root for apt, with lists and with nothing installed.
+/// Makes `folder` into a root for apt, with lists and with nothing installed. A suite that its
+/// mirror does not give may have moved to the archive of old suites.
 pub(super) fn fetch(
+    folder: &Path,
+    suite: &Suite,
+    platform: Platform,
+    selection: Selection,
+    scope: Scope,
+) -> Result<()> {
+    let from = |suite| fetch_from_mirror(folder, suite, platform, selection, scope);
+    let error = match from(suite) {
+        Err(error) if scope == Scope::Main && error.may_mean_gone() => error,
+        fetched => return fetched,
+    };
+    let Some(archive) = Service::OldSuites.url(suite) else {
+        return Err(error);
+    };
+    tracing::info!("looking for {} among Debian's old suites", suite.name);
+    remove_folder(&folder.join(WORK))?;
+    let archived = Suite {
+        mirror: Some(archive),
+        ..suite.clone()
+    };
+    from(&archived).map_err(|_| error)
+}
+
+fn fetch_from_mirror(
     folder: &Path,
     suite: &Suite,
     platform: Platform,
@@ -38,7 +68,7 @@ pub(super) fn fetch(
     } = suite;
     let of_sources = selection == Selection::Upstream;
     // The host's settings can hold a proxy's password, so they stay in the part that is removed.
-    let work = folder.join("work");
+    let work = folder.join(WORK);
     let settings = work.join("apt.conf");
     let bootstrap = work.join("root");
     apt::quoted(&bootstrap)?;
@@ -48,9 +78,14 @@ pub(super) fn fetch(
     let _unfinished = keys
         .as_ref()
         .map(|(folder, _)| Unfinished::at(folder.path()));
-    let source = mirror
-        .as_ref()
-        .map(|mirror| format!("deb {mirror} {suite} main"));
+    // mmdebstrap finds Debian's keyring for a bare URL, which a host that is not Debian needs.
+    let source = mirror.as_ref().map(|mirror| {
+        if keyring.is_none() && mirror.starts_with("http") {
+            mirror.clone()
+        } else {
+            format!("deb {mirror} {suite} main")
+        }
+    });
     let job = Job {
         tool: "mmdebstrap",
         task: format!("fetch the package lists of Debian {suite} for {platform}"),
@@ -72,6 +107,9 @@ pub(super) fn fetch(
             .arg(format!("--architectures={platform}"))
             .arg("--aptopt")
             .arg(&settings);
+        if scope == Scope::Main {
+            command.arg(KEEP_MAIN_ARCHIVE);
+        }
         if of_sources {
             command.arg(ADD_SOURCE_LISTS);
         }
@@ -94,12 +132,9 @@ pub(super) fn fetch(
     let sources =
         fs::read_to_string(bootstrap.join(SOURCES)).doing("read", &bootstrap.join(SOURCES))?;
     let kind = if of_sources { "deb-src " } else { "deb " };
-    let in_scope =
-        |line: &&str| scope == Scope::Updates || line.split_whitespace().any(|word| word == suite);
     let kept: String = sources
         .lines()
         .filter(|line| line.starts_with(kind))
-        .filter(in_scope)
         .flat_map(|line| [line, "\n"])
         .collect();
     if kept.is_empty() {

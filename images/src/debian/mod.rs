@@ -7,6 +7,8 @@ mod deb;
 mod error;
 mod lists;
 mod request;
+mod services;
+mod snapshot;
 #[cfg(test)]
 mod tests;
 

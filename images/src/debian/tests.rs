@@ -6,7 +6,8 @@ use std::path::Path;
 use tempfile::TempDir;
 
 use super::archive::check_name;
-use super::{Archive, DebianError, Selection, deb, unpack};
+use super::{Archive, DebianError, Selection, deb, snapshot, unpack};
+use crate::oci::tests::mock::{reply, serve};
 use crate::{
     Cache, CacheError, Debian, Error, KernelSource, Package, Platform, Source, digest, kernel,
     rootfs,
@@ -200,6 +201,40 @@ fn an_upstream_tarball_is_remembered_for_both_platforms_and_unpacked() {
         fs::read(folder.path().join("app-1/main.c")).unwrap(),
         b"code"
     );
+}
+
+#[test]
+fn the_snapshot_service_gives_the_tarball_of_an_upstream_version() {
+    let host = serve(|request| match request.path.as_str() {
+        "/mr/package/app/" => reply(
+            "200 OK",
+            r#"{"result": [{"version": "1.10-1"}, {"version": "2:1.1-3"}]}"#,
+        ),
+        "/mr/package/app/2:1.1-3/srcfiles?fileinfo=1" => reply(
+            "200 OK",
+            r#"{"fileinfo": {
+                "aa": [{"name": "app_1.1.orig.tar.xz.asc"}],
+                "bb": [{"name": "app_1.1.orig.tar.xz"}]
+            }}"#,
+        ),
+        "/file/bb" => reply("200 OK", "abc"),
+        _ => reply("403 Forbidden", ""),
+    });
+    let (_root, cache) = offline_cache();
+    let app = Package {
+        name: "src:app".into(),
+        version: "1.1".into(),
+        sha256: "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad".into(),
+    };
+    let other = Package {
+        name: "other".into(),
+        sha256: "0f".repeat(32),
+        ..app.clone()
+    };
+    let url = format!("http://{host}");
+    snapshot::fetch(&cache, &url, &[&app, &other], Platform::Amd64).unwrap();
+    assert_eq!(deb::missing(&cache, &[app, other.clone()]), [&other]);
+    assert!(cache.journal().notes[1].contains("cannot be used: the answer was 403"));
 }
 
 #[test]

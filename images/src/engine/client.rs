@@ -1,11 +1,10 @@
 //! Connects to the Docker engine.
 
-use std::env;
-
 use std::time::Duration;
 
-use bollard::Docker;
+use bollard::{API_DEFAULT_VERSION, Docker};
 
+use super::endpoint::Endpoint;
 use super::error::EngineError;
 use crate::platform::Platform;
 
@@ -22,11 +21,21 @@ pub struct Engine {
 
 impl Engine {
     pub async fn connect() -> Result<Self, EngineError> {
-        let host = env::var("DOCKER_HOST").ok().filter(|host| !host.is_empty());
-        let host = host.unwrap_or_else(|| "unix:///var/run/docker.sock".into());
+        let endpoint = Endpoint::find()?;
         crate::http::install_tls();
         let connect = async {
-            let docker = Docker::connect_with_host(&host)?
+            let docker = match &endpoint.certificates {
+                Some(folder) => Docker::connect_with_ssl(
+                    &endpoint.host,
+                    &folder.join("key.pem"),
+                    &folder.join("cert.pem"),
+                    &folder.join("ca.pem"),
+                    ANSWER_DEADLINE.as_secs(),
+                    API_DEFAULT_VERSION,
+                )?,
+                None => Docker::connect_with_host(&endpoint.host)?,
+            };
+            let docker = docker
                 .with_timeout(ANSWER_DEADLINE)
                 .negotiate_version()
                 .await?;
@@ -37,10 +46,7 @@ impl Engine {
             })
         };
         let connected: Result<_, bollard::errors::Error> = connect.await;
-        connected.map_err(|error| EngineError::Unreachable {
-            host,
-            cause: crate::http::causes(&error),
-        })
+        connected.map_err(|error| endpoint.failure(crate::http::causes(&error)))
     }
 
     /// Checks that the engine runs the platform natively. Emulation would not do: the sampler has

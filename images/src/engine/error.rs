@@ -11,6 +11,16 @@ pub(super) type Result<T, E = EngineError> = std::result::Result<T, E>;
 pub enum EngineError {
     #[error("no Docker engine answers at {host} ({cause})")]
     Unreachable { host: String, cause: String },
+    #[error(
+        "this user may not use the Docker engine at {host}; join the group that owns that socket, \
+         usually `docker`, and log in again"
+    )]
+    Forbidden { host: String },
+    #[error(
+        "Docker's context {name:?} cannot be read ({cause}); choose another with \
+         `docker context use`"
+    )]
+    Context { name: String, cause: String },
     #[error("the Docker engine runs {has} programs, not {wanted} ones")]
     OtherPlatform { has: String, wanted: Platform },
     #[error("the Docker engine could not {task}: {cause}")]

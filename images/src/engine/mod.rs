@@ -1,7 +1,8 @@
-//! The Docker engine that `DOCKER_HOST` names, and what stackproof puts in it.
+//! The Docker engine that the `docker` command would use, and what stackproof puts in it.
 
 mod claim;
 mod client;
+mod endpoint;
 mod error;
 pub(crate) mod sources;
 

@@ -29,6 +29,13 @@ pub enum OciError {
     },
 
     #[error(
+        "cannot pull {image}, because no authority that this machine trusts has signed the \
+         certificate of {host}; add that authority to the system's store, or name its file in \
+         SSL_CERT_FILE"
+    )]
+    Untrusted { image: String, host: String },
+
+    #[error(
         "{host} limits the rate of pulls, and refused {image}; wait, run `docker login`, \
          {ALTERNATIVES}"
     )]

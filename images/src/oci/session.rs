@@ -138,13 +138,22 @@ impl<'a> Session<'a> {
         limit: u64,
         sink: &mut impl Write,
     ) -> Result<HeaderMap, Failure> {
-        let mut response = self.follow(url.clone()).await?;
+        let is_first_request = !self.has_answered();
+        let mut response = self.follow(self.with_scheme_of_root(url)).await?;
+        // Loopback is tried without TLS, and this is how a server that wants it answers.
+        if is_first_request
+            && response.status() == StatusCode::BAD_REQUEST
+            && self.root.scheme() == "http"
+            && self.root.set_scheme("https").is_ok()
+        {
+            response = self.follow(self.with_scheme_of_root(url)).await?;
+        }
         // This also renews a token that has run out during a long pull.
         if response.status() == StatusCode::UNAUTHORIZED
             && response.url().origin() == self.root.origin()
         {
             self.auth = self.log_in(response.headers()).await?;
-            response = self.follow(url.clone()).await?;
+            response = self.follow(self.with_scheme_of_root(url)).await?;
         }
         self.check_status(&response, what)?;
         check_size(
@@ -164,6 +173,15 @@ impl<'a> Session<'a> {
                 .map_err(|error| self.unsaved(&error))?;
         }
         Ok(response.headers().clone())
+    }
+
+    /// A URL may have been made before the registry turned out to want TLS.
+    fn with_scheme_of_root(&self, url: &Url) -> Url {
+        let mut changed = url.clone();
+        match changed.set_scheme(self.root.scheme()) {
+            Ok(()) if changed.origin() == self.root.origin() => changed,
+            _ => url.clone(),
+        }
     }
 
     /// Only the registry's own origin is shown the login, however the redirects go.
@@ -216,8 +234,10 @@ impl<'a> Session<'a> {
             user_agent: AGENT,
             ..ClientConfig::default()
         };
-        if is_loopback(&self.root) {
+        if self.root.scheme() == "http" {
             config.protocol = ClientProtocol::Http;
+        }
+        if is_loopback(&self.root) {
             // Naming a proxy is the library's only way to set the environment's aside.
             config.http_proxy = Some(self.root.to_string());
             config.no_proxy = Some("localhost,127.0.0.0/8,::1".into());
@@ -302,11 +322,12 @@ impl<'a> Session<'a> {
 
     pub(super) fn unreachable(&self, cause: impl Into<String>) -> OciError {
         let (image, host) = self.names();
-        OciError::Unreachable {
-            image,
-            host,
-            cause: cause.into(),
+        let cause = cause.into();
+        // The HTTP client hides the TLS library's error, and leaves only its text.
+        if cause.contains("UnknownIssuer") {
+            return OciError::Untrusted { image, host };
         }
+        OciError::Unreachable { image, host, cause }
     }
 
     fn denied(&self, cause: String) -> OciError {

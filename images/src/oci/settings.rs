@@ -10,6 +10,7 @@ use reqwest::Url;
 
 use super::error::{OciError, Result};
 use super::manifest::Sha256Hex;
+use crate::docker_config;
 
 #[derive(Clone, Debug)]
 pub(super) struct Settings {
@@ -33,9 +34,7 @@ impl Settings {
         Self {
             mirror: variable("STACKPROOF_REGISTRY_MIRROR")
                 .map(|value| value.to_string_lossy().into_owned()),
-            docker_config: variable("DOCKER_CONFIG")
-                .map(PathBuf::from)
-                .or_else(|| env::home_dir().map(|home| home.join(".docker"))),
+            docker_config: docker_config::folder(),
             helper_path: None,
             first_answer: Duration::from_secs(12),
             stall: Duration::from_secs(30),

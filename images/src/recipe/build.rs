@@ -8,7 +8,7 @@ use std::time::Duration;
 use std::{env, fs, thread};
 
 use super::error::Result;
-use super::table::Recipe;
+use super::table::{Recipe, RecipeFile};
 use super::toolchain::{Toolchain, machine};
 use crate::cache::Cache;
 use crate::ending::Unfinished;
@@ -28,6 +28,8 @@ trap 'echo "${BASH_SOURCE[0]##*/}:$LINENO: this failed: $BASH_COMMAND"' ERR
 umask 022
 for script; do source "$WORK/$script"; done
 "#;
+/// This script makes a pinned toolchain run from where it is unpacked.
+const RELOCATION: RecipeFile = ("toolchain.sh", include_str!("../../recipes/toolchain.sh"));
 
 #[derive(Debug)]
 pub(super) struct Build<'a> {
@@ -41,12 +43,7 @@ pub(super) struct Build<'a> {
 impl Build<'_> {
     /// The key covers all that the result depends on, and nothing of any other recipe.
     pub(super) fn key(&self) -> String {
-        let files = digest::key(
-            self.recipe
-                .files
-                .iter()
-                .flat_map(|&(name, text)| [name, text]),
-        );
+        let files = digest::key(self.files().flat_map(|(name, text)| [name, text]));
         let packages = self
             .inputs()
             .map(|(_, packages)| debian::contents_key(packages));
@@ -81,12 +78,21 @@ impl Build<'_> {
         })
     }
 
+    fn files(&self) -> impl Iterator<Item = RecipeFile> {
+        let is_pinned = !self.toolchain.packages.is_empty();
+        let relocation = is_pinned.then_some(RELOCATION);
+        relocation
+            .into_iter()
+            .chain(self.recipe.files.iter().copied())
+    }
+
     /// Returns each set of packages with the folder that it is unpacked in.
-    fn inputs(&self) -> [(&'static str, &[Package]); 3] {
+    fn inputs(&self) -> [(&'static str, &[Package]); 4] {
         [
             ("src", &self.sources),
             ("target", &self.target),
             ("host", &self.host),
+            ("toolchain", &self.toolchain.packages),
         ]
     }
 
@@ -103,7 +109,7 @@ impl Build<'_> {
         for (name, program) in &self.toolchain.programs {
             symlink(program, bin.join(name)).doing("create a link in", &bin)?;
         }
-        Ok(self.recipe.files.iter().try_for_each(|(name, text)| {
+        Ok(self.files().try_for_each(|(name, text)| {
             fs::write(work.join(without_folder(name)), text).doing("write in", work)
         })?)
     }
@@ -119,10 +125,9 @@ impl Build<'_> {
             deadline: DEADLINE,
         };
         let cores = thread::available_parallelism().map_or(1, NonZero::get);
-        let scripts = recipe
-            .files
-            .iter()
-            .map(|&(name, _)| without_folder(name))
+        let scripts = self
+            .files()
+            .map(|(name, _)| without_folder(name))
             .filter(|name| name.ends_with(".sh"));
         job.run(|command| {
             command.env_clear().current_dir(work);

@@ -1,4 +1,5 @@
-//! The `recipe` source: interpreters that are compiled on the host from a Debian suite's packages.
+//! The `recipe` source: interpreters that are compiled on the host from a Debian suite's packages,
+//! with a pinned toolchain.
 
 mod build;
 mod error;
@@ -29,17 +30,21 @@ pub(crate) fn rootfs(
 ) -> Result<Rootfs> {
     let recipe = RECIPES.iter().find(|recipe| recipe.name == name);
     let recipe = recipe.ok_or_else(|| RecipeError::Unknown(name.to_owned()))?;
-    // A wrong suite is reported first, since no tool would mend it.
-    Archive::new(cache, suite, platform)?;
-    let toolchain = Toolchain::find(platform, recipe.tools)?;
     let fetch = |platform, selection, names: &[&str]| match names {
         [] => Ok(Vec::new()),
         _ => Archive::new(cache, suite, platform)?.fetch(selection, names.iter().copied()),
     };
+    let sources = fetch(platform, Selection::Upstream, recipe.sources)?;
+    let target = fetch(platform, Selection::Alone, recipe.target)?;
+    let toolchain = Toolchain::choose(cache, suite, platform, recipe.tools)?;
+    for host in toolchain.other_hosts_to_lock(cache) {
+        toolchain::fetch(cache, suite, host, platform, recipe.tools)?;
+        fetch(host, Selection::WithDependencies, recipe.host)?;
+    }
     let build = Build {
         recipe,
-        sources: fetch(platform, Selection::Upstream, recipe.sources)?,
-        target: fetch(platform, Selection::Alone, recipe.target)?,
+        sources,
+        target,
         host: fetch(toolchain.host, Selection::WithDependencies, recipe.host)?,
         toolchain,
     };

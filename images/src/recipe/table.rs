@@ -26,8 +26,15 @@ pub(super) struct Recipe {
     pub target: &'static [&'static str],
     /// Programs that the build runs, for the host's architecture and with their dependencies.
     pub host: &'static [&'static str],
-    /// The host's own compilers, beside GCC.
-    pub tools: &'static [&'static str],
+    /// The compilers that it needs beside GCC.
+    pub tools: &'static [Compiler],
+}
+
+#[derive(Debug)]
+pub(super) struct Compiler {
+    pub command: &'static str,
+    /// The package of the toolchain's suite that has it.
+    pub package: &'static str,
 }
 
 const MUSL_RUBY: Recipe = Recipe {
@@ -53,7 +60,7 @@ const NATIVE_GCC: Recipe = Recipe {
     tools: &[],
 };
 
-pub(super) static RECIPES: [Recipe; 8] = [
+pub(super) static RECIPES: [Recipe; 9] = [
     Recipe {
         name: "embed-python",
         files: files!["embed-python.sh", "embed.c", "embed-dlopen.c"],
@@ -85,7 +92,15 @@ pub(super) static RECIPES: [Recipe; 8] = [
     Recipe {
         name: "native-clang",
         files: files![; native: "native/clang.sh"],
-        tools: &["clang"],
+        tools: &[Compiler {
+            command: "clang",
+            package: "clang-14",
+        }],
+        ..NATIVE_GCC
+    },
+    Recipe {
+        name: "native-hardened",
+        files: files![; native: "native/hardened.sh"],
         ..NATIVE_GCC
     },
     Recipe {
@@ -101,7 +116,10 @@ pub(super) static RECIPES: [Recipe; 8] = [
         files: files![; native: "native/wine.sh"],
         base: &["libc6", "libunwind8"],
         target: &["libwine", "wine64"],
-        tools: &["x86_64-w64-mingw32-gcc"],
+        tools: &[Compiler {
+            command: "x86_64-w64-mingw32-gcc",
+            package: "gcc-mingw-w64-x86-64-win32",
+        }],
         ..NATIVE_GCC
     },
 ];

@@ -22,7 +22,7 @@ fn recipe(files: &'static [RecipeFile]) -> Recipe {
 }
 
 fn build(recipe: &Recipe) -> Build<'_> {
-    let toolchain = Toolchain::find(toolchain::host().unwrap(), &[]).unwrap();
+    let toolchain = Toolchain::of_host(toolchain::host().unwrap(), &[]).unwrap();
     Build {
         recipe,
         toolchain,
@@ -103,10 +103,11 @@ fn the_key_follows_scripts_packages_platform_and_compiler() {
         version: "1".into(),
         sha256: "0f".repeat(32),
     };
-    let changes: [&dyn Fn(&mut Build); 6] = [
+    let changes: [&dyn Fn(&mut Build); 7] = [
         &|build| build.toolchain.target = Platform::Amd64,
         &|build| build.toolchain.target = Platform::Arm64,
         &|build| build.toolchain.version.push('1'),
+        &|build| build.toolchain.packages.push(package.clone()),
         &|build| build.sources.push(package.clone()),
         &|build| build.target.push(package.clone()),
         &|build| build.host.push(package.clone()),

@@ -6,7 +6,7 @@ use std::thread;
 
 use super::app;
 
-pub(super) struct Request {
+pub(crate) struct Request {
     /// The server's own.
     pub host: String,
     pub path: String,
@@ -14,7 +14,7 @@ pub(super) struct Request {
 }
 
 /// Gives the server's `host:port`. Connections stay open, so a short answer is a stalled one.
-pub(super) fn serve(mut answer: impl FnMut(&Request) -> Vec<u8> + Send + 'static) -> String {
+pub(crate) fn serve(mut answer: impl FnMut(&Request) -> Vec<u8> + Send + 'static) -> String {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let host = listener.local_addr().unwrap().to_string();
     let own = host.clone();
@@ -42,7 +42,7 @@ pub(super) fn serve(mut answer: impl FnMut(&Request) -> Vec<u8> + Send + 'static
 }
 
 /// Further header lines may follow the status.
-pub(super) fn reply(status: &str, body: impl AsRef<[u8]>) -> Vec<u8> {
+pub(crate) fn reply(status: &str, body: impl AsRef<[u8]>) -> Vec<u8> {
     let body = body.as_ref();
     let head = format!(
         "HTTP/1.1 {status}\r\nConnection: close\r\nContent-Length: {}\r\n\r\n",

@@ -2,7 +2,7 @@
 
 mod layers;
 mod logins;
-mod mock;
+pub(crate) mod mock;
 mod pulls;
 #[path = "../../../tests/registry/mod.rs"]
 mod registry;
