@@ -26,6 +26,8 @@ profiles:
   # Every cell, on what the archives have today. Any change of code layout fails it.
   nightly:
     latest: true
+    # The official images come with no goldens. Until they are blessed, truth alone judges them.
+    may_be_new: [alpine/*, slim/*]
   # The qualification of a release: exactly the lock, and nothing that floats.
   release:
     distros: [debian-bullseye, debian-bookworm, debian-trixie, conda, musl, native]
@@ -211,7 +213,7 @@ distros:
       ruby3.3-stripped: { runtime: ruby, recipe: musl-ruby, command: ruby, strip: true }
       ruby3.3-static: { runtime: ruby, recipe: musl-ruby-static, command: ruby }
 
-  # C workloads with no frame pointers, unwound by their tables. `./dev setup --all` installs clang and MinGW.
+  # C workloads with no frame pointers, unwound by their tables.
   native:
     debian: trixie
     builds:
@@ -221,6 +223,9 @@ distros:
       clang-O0: { runtime: native, recipe: native-clang, command: clang-O0 }
       clang-O2: { runtime: native, recipe: native-clang, command: clang-O2 }
       clang-Os: { runtime: native, recipe: native-clang, command: clang-Os }
+      # With those distros' hardening flags.
+      ubuntu-O2: { runtime: native, recipe: native-hardened, command: ubuntu-O2 }
+      fedora-O2: { runtime: native, recipe: native-hardened, command: fedora-O2 }
       musl-gcc-O2: { runtime: native, recipe: native-musl, command: gcc-O2 }
       # In Docker, because an emulated processor is never interrupted inside a prologue.
       mingw-O2:

@@ -123,6 +123,12 @@ impl Toolchain {
             watch(&Path::new("/usr/bin").join(&name));
             return Err(format!("the linker {name}"));
         };
+        if !has_static_libc(&linker) {
+            // Cargo reruns the script on every build while a watched path does not exist.
+            // That is wanted here, since nothing tells where the library will be installed.
+            watch(Path::new("no-static-libc"));
+            return Err(format!("the static libc of {name}"));
+        }
         Ok(Self {
             target,
             rustc,
@@ -209,6 +215,14 @@ impl Toolchain {
         fs::read(folder.join(&self.target).join("release/stackproof-agent"))
             .expect("cargo built no agent")
     }
+}
+
+/// Without the library, the compiler prints the bare name.
+fn has_static_libc(compiler: &Path) -> bool {
+    let answer = Command::new(compiler)
+        .arg("-print-file-name=libc.a")
+        .output();
+    answer.is_ok_and(|answer| answer.stdout.starts_with(b"/"))
 }
 
 fn configures_the_outer_build(variable: &str) -> bool {

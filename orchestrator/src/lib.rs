@@ -9,6 +9,7 @@ mod formats;
 pub mod fuzz;
 mod golden;
 mod history;
+mod host_packages;
 mod interrupts;
 mod judge;
 mod languages;

@@ -2,13 +2,14 @@
 version: 1
 
 profiles:
-  # What a bare `stackproof` runs. Add `mine` to its profilers once that has a `binary`.
-  smoke: { distros: [debian], workloads: [chain, threads], profilers: [stackproof], fail_on: fact }
+  # What a bare `stackproof` runs.
+  smoke: { distros: [debian], workloads: [chain, threads], fail_on: fact }
 
 # These need no entry, as in --profiler py-spy or --profiler py-spy=PATH:
 # py-spy, austin, pystack, profiling.sampling, perf, pyinstrument, rbspy, stackprof
 profilers:
   mine:                                 # it attaches to a process that runs already
+    by_default: false                   # only --profiler selects it; remove this once it has a `binary`
     # binary: { x86_64: target/release/mine }
     runtimes: [cpython]                 # or ruby, or both
     command: "{profiler} --pid {pid} --seconds {seconds} --output {output}"

@@ -2,9 +2,9 @@
 
 mod sandbox;
 
-use std::{fs, process::Command};
+use std::{fs, os::unix::fs::PermissionsExt, path::PathBuf, process::Command};
 
-use sandbox::{Ended, Sandbox};
+use sandbox::{Ended, Sandbox, in_checkout};
 
 fn empty() -> Sandbox {
     let sandbox = Sandbox::new();
@@ -33,6 +33,84 @@ fn init_writes_a_matrix_that_loads_and_overwrites_nothing() {
     assert_eq!(sandbox.read(".github/workflows/stackproof.yml"), "mine");
     let cells = sandbox.run("list --profile smoke --backend static --profiler mine=/bin/sh");
     assert_eq!(cells.exits(0).text, "debian/python3.13/x86_64/static\n");
+}
+
+#[test]
+fn the_placeholder_that_init_writes_runs_only_when_it_is_named() {
+    let sandbox = empty();
+    sandbox.run("init").exits(0);
+    let selected = |flags: &str| {
+        let mut run = sandbox.command(&format!(
+            "--distro debian --backend static --offline {flags}"
+        ));
+        Ended::of(run.env("STACKPROOF_CACHE", sandbox.path("cache")));
+        sandbox.results()["profilers"]["selected"].clone()
+    };
+    assert_eq!(selected(""), serde_json::json!(["stackproof"]));
+    assert_eq!(
+        selected("--profiler mine=/bin/sh"),
+        serde_json::json!(["mine"])
+    );
+}
+
+/// Gives a `PATH` that has only these programs, each a shell script.
+fn path_with(sandbox: &Sandbox, programs: &[(&str, &str)]) -> PathBuf {
+    for (name, script) in programs {
+        let file = format!("bin/{name}");
+        sandbox.write(&file, &format!("#!/bin/sh\n{script}\n"));
+        fs::set_permissions(sandbox.path(&file), fs::Permissions::from_mode(0o755))
+            .expect("our own file");
+    }
+    sandbox.path("bin")
+}
+
+#[test]
+fn doctor_and_dev_name_the_packages_of_the_hosts_own_manager() {
+    let managers = [
+        ("dnf", "dnf install", "gnupg2", "glibc-static"),
+        ("pacman", "pacman -S", "gnupg", "glibc"),
+    ];
+    for (manager, command, gpg, libc) in managers {
+        let sandbox = Sandbox::new();
+        let programs = [
+            (manager, ""),
+            ("cargo", ""),
+            ("awk", "exec /usr/bin/awk \"$@\""),
+            ("dirname", "exec /usr/bin/dirname \"$@\""),
+            ("uname", "exec /bin/uname \"$@\""),
+        ];
+        let path = path_with(&sandbox, &programs);
+        Ended::of(sandbox.command("doctor").env("PATH", &path))
+            .exits(4)
+            .says(&format!("run `{command} {gpg}` as root"))
+            .says(" keyring ")
+            .says(" kvm ");
+        let mut dev = Command::new("/bin/bash");
+        Ended::of(dev.arg(in_checkout("dev")).arg("setup").env("PATH", &path))
+            .exits(4)
+            .says(&format!("./dev again: {command} qemu-system-x86"))
+            .says(&format!(" {gpg} gcc make {libc} "));
+    }
+}
+
+#[test]
+fn with_no_static_libc_the_build_goes_on_without_that_agent() {
+    let sandbox = Sandbox::new();
+    let script = sandbox.path("build-script");
+    let mut rustc = Command::new("rustc");
+    rustc.args(["--edition=2024", "-o"]).arg(&script);
+    Ended::of(rustc.arg(in_checkout("orchestrator/build.rs"))).exits(0);
+    let sysroot = Ended::of(Command::new("rustc").args(["--print", "sysroot"])).text;
+    let mut build = Command::new(script);
+    build
+        .env_clear()
+        .env("PATH", path_with(&sandbox, &[("cc", "echo libc.a")]))
+        .env("RUSTC", format!("{}/bin/rustc", sysroot.trim()))
+        .env("CARGO_MANIFEST_DIR", sandbox.path("."))
+        .env("OUT_DIR", sandbox.path("."));
+    Ended::of(&mut build)
+        .exits(0)
+        .says("the static libc of cc is missing");
 }
 
 #[test]

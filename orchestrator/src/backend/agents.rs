@@ -5,7 +5,8 @@ use stackproof_profiler::Arch;
 #[derive(Debug, thiserror::Error)]
 #[error(
     "this stackproof was built without its {0} agent, which needs Rust's \
-     {0}-unknown-linux-gnu target and a linker for it; run `./dev setup` and build again"
+     {0}-unknown-linux-gnu target, and a linker and a static libc for it; \
+     run `./dev setup` and build again"
 )]
 pub struct MissingAgent(Arch);
 

@@ -8,6 +8,7 @@ use stackproof_images::{
 use stackproof_profiler::Arch;
 
 use super::{agents, qemu};
+use crate::host_packages::how_to_install;
 
 /// What a VM needs beside QEMU: its disk, and Debian's kernel.
 const VM_TOOLS: [&str; 3] = ["mke2fs", "mmdebstrap", "apt-get"];
@@ -27,8 +28,12 @@ pub fn cannot_boot(arch: Arch) -> Option<String> {
             .err()
             .map(|missing| missing.to_string()),
         None => Some(format!(
-            "{emulator} is not installed; run `./dev setup`, \
-             or use `--backend docker` or `static`"
+            "{emulator} is not installed; run `./dev setup`, or {}, \
+             or use `--backend docker` or `static`",
+            how_to_install(match arch {
+                Arch::X86_64 => "qemu-system-x86",
+                Arch::Aarch64 => "qemu-system-arm",
+            })
         )),
     }
 }

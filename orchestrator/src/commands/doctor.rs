@@ -1,15 +1,22 @@
 //! `stackproof doctor`: whether this machine has all that the matrix needs.
 
-use std::{collections::BTreeSet, path::PathBuf};
+use std::{
+    collections::BTreeSet,
+    path::{Path, PathBuf},
+};
 
 use anyhow::{Context, Result, anyhow};
-use stackproof_images::{Cache, find_tool};
+use stackproof_images::{Cache, engine::block_on, find_tool};
 use stackproof_profiler::Arch;
 
 use super::Paths;
 use crate::{
-    backend::host::{cannot_boot, cannot_contain},
+    backend::{
+        host::{cannot_boot, cannot_contain},
+        qemu::{last_failure_of_kvm, why_kvm_is_closed},
+    },
     golden::{Golden, Store},
+    host_packages::how_to_install,
     matrix::{Backend, Cell, Matrix, Selectors},
     output::{count, printable, say},
     verdict::{Exit, Verdict},
@@ -22,6 +29,8 @@ const TOOLS: [(&str, &str); 4] = [
     ("mmdebstrap", "mmdebstrap"),
     ("mke2fs", "e2fsprogs"),
 ];
+/// mmdebstrap checks the archive's signatures with these keys.
+const KEYRING: &str = "/usr/share/keyrings/debian-archive-keyring.gpg";
 
 #[derive(Debug, clap::Args)]
 #[group(skip)]
@@ -31,95 +40,119 @@ pub struct Args {
     arch: Vec<Arch>,
 }
 
-pub fn run(args: Args, paths: &Paths) -> Result<Exit> {
-    let mut exit = Exit::Success;
-    let mut report = |subject: &str, state: Result<String>, exit_on_error: Exit| {
-        let (mark, detail) = match state {
-            Ok(detail) => (Verdict::Pass.style().apply_to("ok"), detail),
-            Err(error) if exit_on_error == Exit::Success => (
-                Verdict::New.style().apply_to("absent"),
-                format!("{error:#}"),
-            ),
+/// Prints one line for each subject, and keeps the worst exit code.
+struct Findings(Exit);
+
+impl Findings {
+    /// What is missing is only `absent` if `exit_on_error` is success.
+    fn add(&mut self, subject: &str, state: Result<String>, exit_on_error: Exit) {
+        let (verdict, mark, detail) = match state {
+            Ok(detail) => (Verdict::Pass, "ok", detail),
+            Err(error) if exit_on_error == Exit::Success => {
+                (Verdict::New, "absent", format!("{error:#}"))
+            }
             Err(error) => {
-                exit = exit.max(exit_on_error);
-                (
-                    Verdict::Fail.style().apply_to("problem"),
-                    format!("{error:#}"),
-                )
+                self.0 = self.0.max(exit_on_error);
+                (Verdict::Fail, "problem", format!("{error:#}"))
             }
         };
+        let mark = verdict.style().apply_to(mark);
         say(format!("{mark:7} {subject:14} {}", printable(&detail)));
-    };
-
-    let mut booted = BTreeSet::from(Arch::ALL);
-    let mut needs_docker = false;
-    let matrix = paths.matrix().and_then(|matrix| {
-        Ok((
-            Selectors::default()
-                .select(&matrix, &|_, _| Ok(Vec::new()))?
-                .cells,
-            matrix,
-        ))
-    });
-    match matrix {
-        Err(error) => report("matrix", Err(error), Exit::Usage),
-        Ok((cells, matrix)) => {
-            booted = cells
-                .iter()
-                .filter(|cell| cell.backend.kernel().is_some())
-                .map(|cell| cell.arch)
-                .collect();
-            needs_docker = cells
-                .iter()
-                .any(|cell| cell.backend == Backend::Docker && !cell.auto);
-            let summary = format!(
-                "{}, {}",
-                paths.matrix_path().display(),
-                count(cells.len(), "cell")
-            );
-            report("matrix", Ok(summary), Exit::Usage);
-            report(
-                "goldens",
-                goldens(&paths.goldens(&matrix), &matrix, &cells),
-                Exit::Untested,
-            );
-        }
     }
-    report("cache", cache(), Exit::Untested);
+}
+
+pub fn run(args: Args, paths: &Paths) -> Result<Exit> {
+    let mut findings = Findings(Exit::Success);
+    let cells = check_matrix(paths, &mut findings);
+    findings.add("cache", cache(), Exit::Untested);
     for (tool, package) in TOOLS {
-        let missing =
-            || format!("not installed; run `./dev setup`, or install the package {package}");
-        report(
+        let path = find_tool(tool).ok_or_else(|| not_installed(package));
+        findings.add(
             tool,
-            find_tool(tool)
-                .map(|path| path.display().to_string())
-                .with_context(missing),
+            path.map(|path| path.display().to_string()),
             Exit::Untested,
         );
     }
-    if !args.arch.is_empty() {
-        booted = args.arch.into_iter().collect();
-    }
+    findings.add("keyring", keyring(), Exit::Untested);
+
+    let booted: BTreeSet<_> = match &cells {
+        _ if !args.arch.is_empty() => args.arch.into_iter().collect(),
+        Some(cells) => {
+            let in_vms = cells.iter().filter(|cell| cell.backend.kernel().is_some());
+            in_vms.map(|cell| cell.arch).collect()
+        }
+        None => Arch::ALL.into(),
+    };
     for arch in booted {
-        let state = cannot_boot(arch).map_or(Ok("QEMU and the agent are here".to_owned()), |why| {
-            Err(anyhow!(why))
-        });
-        report(&format!("{arch} guests"), state, Exit::Untested);
+        let state = unless(cannot_boot(arch), "QEMU and the agent are here".into());
+        findings.add(&format!("{arch} guests"), state, Exit::Untested);
     }
-    let engine = cannot_contain(Arch::HOST)
-        .map_or(Ok(format!("the engine runs {}", Arch::HOST)), |why| {
-            Err(anyhow!(why))
-        });
-    report(
-        "docker",
-        engine,
-        if needs_docker {
-            Exit::Untested
-        } else {
-            Exit::Success
-        },
+    findings.add("kvm", kvm(), Exit::Success);
+
+    let is_a_container = |cell: &Cell| cell.backend == Backend::Docker && !cell.auto;
+    let without_engine = if cells.iter().flatten().any(is_a_container) {
+        Exit::Untested
+    } else {
+        Exit::Success
+    };
+    let engine = unless(
+        cannot_contain(Arch::HOST),
+        format!("the engine runs {}", Arch::HOST),
     );
-    Ok(exit)
+    findings.add("docker", engine, without_engine);
+    Ok(findings.0)
+}
+
+/// Gives the matrix's cells, if it can be read.
+fn check_matrix(paths: &Paths, findings: &mut Findings) -> Option<Vec<Cell>> {
+    let read = || {
+        let matrix = paths.matrix()?;
+        let selection = Selectors::default().select(&matrix, &|_, _| Ok(Vec::new()))?;
+        anyhow::Ok((matrix, selection.cells))
+    };
+    match read() {
+        Err(error) => {
+            findings.add("matrix", Err(error), Exit::Usage);
+            None
+        }
+        Ok((matrix, cells)) => {
+            let path = paths.matrix_path().display();
+            let summary = format!("{path}, {}", count(cells.len(), "cell"));
+            findings.add("matrix", Ok(summary), Exit::Usage);
+            let goldens = goldens(&paths.goldens(&matrix), &matrix, &cells);
+            findings.add("goldens", goldens, Exit::Untested);
+            Some(cells)
+        }
+    }
+}
+
+fn unless(obstacle: Option<String>, state: String) -> Result<String> {
+    obstacle.map_or(Ok(state), |why| Err(anyhow!(why)))
+}
+
+fn not_installed(package: &str) -> anyhow::Error {
+    anyhow!(
+        "not installed; run `./dev setup`, or {}",
+        how_to_install(package)
+    )
+}
+
+fn keyring() -> Result<String> {
+    if Path::new(KEYRING).exists() {
+        Ok(KEYRING.into())
+    } else {
+        Err(not_installed("debian-archive-keyring").context(KEYRING))
+    }
+}
+
+fn kvm() -> Result<String> {
+    let cache = Cache::default_root()?;
+    let obstacle = why_kvm_is_closed().or_else(|| block_on(last_failure_of_kvm(&cache)));
+    let obstacle = obstacle.map(|why| format!("guests are emulated, because {why}"));
+    unless(
+        obstacle,
+        format!("/dev/kvm opens, for {} guests", Arch::HOST),
+    )
 }
 
 fn goldens(store: &Store, matrix: &Matrix, cells: &[Cell]) -> Result<String> {

@@ -13,7 +13,9 @@ use crate::{output::say, verdict::Exit};
 
 const NEXT: &str = "
 Describe your profiler under `profilers:` in the matrix, then run:
-  stackproof --profiler mine=PATH";
+  stackproof --profiler mine=PATH
+The workflow's nightly run needs goldens. Make them with this, and commit them and the lock:
+  stackproof bless --cell '*'";
 
 pub fn run(paths: &Paths) -> Result<Exit> {
     let files = [

@@ -48,6 +48,25 @@ pub fn open_cache(offline: bool) -> Result<Cache, Untested> {
 
 impl RunInputs {
     pub fn new(selectors: &Selectors, versions: &Versions, paths: &Paths) -> Result<Self> {
+        Self::guided_by(Clone::clone, selectors, versions, paths)
+    }
+
+    /// Resolves all anew, as if there were no lock.
+    pub fn for_update(selectors: &Selectors, paths: &Paths) -> Result<Self> {
+        let latest = Versions {
+            latest: true,
+            ..Versions::default()
+        };
+        Self::guided_by(|_| Pins::new(), selectors, &latest, paths)
+    }
+
+    /// `pins_of` gives what the cache gets to see of the lock.
+    fn guided_by(
+        pins_of: fn(&Pins) -> Pins,
+        selectors: &Selectors,
+        versions: &Versions,
+        paths: &Paths,
+    ) -> Result<Self> {
         let matrix = paths.matrix()?;
         let policy = match versions {
             Versions { latest: true, .. } => Policy::Latest,
@@ -55,7 +74,7 @@ impl RunInputs {
             _ => selectors.policy(&matrix),
         };
         let lock = lock::read(&paths.lock_path())?;
-        let cache = open_cache(versions.offline)?.pinned(policy, lock.clone());
+        let cache = open_cache(versions.offline)?.pinned(policy, pins_of(&lock));
         let selection = select(selectors, &matrix, &cache)?;
         Ok(Self {
             matrix,
@@ -113,6 +132,7 @@ impl RunInputs {
             profilers: selection.profilers.clone(),
             unread: unread.map(|cell| (cell.id(), cell.not_judged())).collect(),
             known: selection.known_to_match(matrix),
+            may_be_new: selection.may_be_new.clone(),
         })
     }
 }

@@ -30,7 +30,11 @@ use stackproof_images::{Cache, Pins};
 use tokio::sync::Semaphore;
 
 use crate::{
-    backend::InjectedFault, golden::Store, matrix::Matrix, output::warn, pipeline::Pipeline,
+    backend::{InjectedFault, qemu::AcceleratorChoice},
+    golden::Store,
+    matrix::Matrix,
+    output::warn,
+    pipeline::Pipeline,
     text::quoted,
 };
 use protected::Protected;
@@ -118,6 +122,7 @@ impl Paths {
             memory: matrix.memory,
             guest_slots: Semaphore::new(1),
             cold_boot: false,
+            accelerator: AcceleratorChoice::Auto,
             fault: InjectedFault::from_env()?,
             known: matrix.known,
             always_capture: false,

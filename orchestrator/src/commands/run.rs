@@ -17,7 +17,7 @@ use super::{
     protected::{ANOTHER_OUT, Protected},
 };
 use crate::{
-    backend::host,
+    backend::{host, qemu::AcceleratorChoice},
     files, lock,
     matrix::{Backend, Cell, Selectors, Shard},
     output::{self, count, say},
@@ -46,6 +46,9 @@ pub struct Args {
     /// Boot each VM, and use no snapshot
     #[arg(long)]
     cold_boot: bool,
+    /// How VMs run
+    #[arg(long, value_enum, default_value_t, value_name = "HOW")]
+    accel: AcceleratorChoice,
     #[command(flatten)]
     pub(super) versions: Versions,
     #[command(flatten)]
@@ -136,6 +139,7 @@ pub(super) fn execute(args: &Args, paths: &Paths, inputs: RunInputs) -> Result<F
         always_capture: args.capture,
         dumps_cores: args.cores,
         cold_boot: args.cold_boot,
+        accelerator: args.accel,
         guest_slots: tokio::sync::Semaphore::new(jobs),
         ..paths.pipeline(matrix, cache)?
     };
@@ -215,6 +219,11 @@ impl Args {
         words.extend(self.selectors.flags_beside_cell(cell));
         if self.cores {
             words.push("--cores".into());
+        }
+        match self.accel {
+            AcceleratorChoice::Auto => {}
+            AcceleratorChoice::Kvm => words.push("--accel=kvm".into()),
+            AcceleratorChoice::Tcg => words.push("--accel=tcg".into()),
         }
         if self.versions.offline {
             words.push("--offline".into());

@@ -5,10 +5,7 @@ use std::{collections::BTreeSet, path::Path, sync::Arc};
 use anyhow::Result;
 use stackproof_images::{Cache, Pins};
 
-use super::{
-    Paths,
-    inputs::{RunInputs, Versions},
-};
+use super::{Paths, inputs::RunInputs};
 use crate::{
     additions::Build,
     backend::host::platform,
@@ -29,11 +26,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args, paths: &Paths) -> Result<Exit> {
-    let latest = Versions {
-        latest: true,
-        ..Versions::default()
-    };
-    let inputs = RunInputs::new(&args.selectors, &latest, paths)?;
+    let inputs = RunInputs::for_update(&args.selectors, paths)?;
     let (resolved, failures) = fetch(&inputs);
 
     // Another command may have changed the lock during the downloads. Only the differences from the

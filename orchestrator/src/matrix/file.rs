@@ -92,6 +92,9 @@ pub(super) struct Profile {
     pub(super) workloads: Option<Vec<Name>>,
     pub(super) profilers: Option<Vec<Name>>,
     pub(super) fail_on: Option<Keyword<FailOn>>,
+    /// Globs of the cells that are green without a golden, even with `--latest` or `--locked`.
+    #[serde(default)]
+    pub(super) may_be_new: Vec<String>,
     #[serde(default)]
     pub(super) latest: bool,
     /// A qualification is locked, and no cell may be missing from it.

@@ -27,6 +27,8 @@ pub struct Selection {
     pub unread: Vec<Cell>,
     pub profilers: SelectedProfilers,
     pub fail_on: FailOn,
+    /// The ids of the cells that the profile lets be green without a golden.
+    pub may_be_new: BTreeSet<String>,
     pub qualify: bool,
     /// The builds of the matrix that none of the cells is of.
     pub left_aside: Vec<String>,
@@ -102,7 +104,12 @@ impl Selectors {
             id: cell.id(),
         })?;
         self.keep_workloads(&mut cells)?;
+        let lenient = profile.may_be_new.iter().map(|glob| WildMatch::new(glob));
+        let lenient: Vec<_> = lenient.collect();
+        let ids = cells.iter().map(Cell::id);
+        let may_be_new = ids.filter(|id| lenient.iter().any(|glob| glob.matches(id)));
         Ok(Selection {
+            may_be_new: may_be_new.collect(),
             left_aside: builds_without_a_cell(matrix, &cells),
             profilers: self.selected_profilers(matrix, profile, &cells),
             cells,

@@ -162,6 +162,12 @@ impl<'a> Names<'a> {
                 "`qualify` is locked and strict; remove `latest` and `fail_on`",
             ));
         }
+        if profile.qualify && !profile.may_be_new.is_empty() {
+            return Err(Flaw::at(
+                at,
+                "`qualify` needs a golden for every cell; remove `may_be_new`",
+            ));
+        }
         not_empty(at, "cells", profile.cells.as_deref())?;
         all_valid(
             at,

@@ -29,6 +29,7 @@ pub fn closing(results: &Results, elapsed: Option<Duration>) -> String {
             "{cells}: no guest ran, and only facts and code layout were compared"
         ));
     }
+    lines.extend(results.reasons_for_emulation());
     lines.extend(results.judged_aspects());
     lines.extend(results.not_judged());
     for line in results.unmatched_known() {

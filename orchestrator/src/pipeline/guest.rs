@@ -12,7 +12,7 @@ use crate::{
         GuestJob, agents,
         docker::{self, Container},
         host::{self, platform},
-        qemu::{self, Machine},
+        qemu::{self, Accelerator, AcceleratorChoice, BootFiles, Machine},
     },
     matrix::{Backend, Cell},
     survey::{KernelSurvey, survey_kernel},
@@ -104,8 +104,23 @@ async fn prepare_vm(
         .blocking("making the disk", move |cache| tree.disk(cache))
         .await?;
     context.phase.enter("trying KVM");
-    let accelerator = qemu::accelerator(arch, &image, &initramfs, pipeline.cache.root()).await;
+    let files = BootFiles {
+        kernel: &image,
+        initramfs: &initramfs,
+    };
+    let choice = pipeline.accelerator;
+    let obstacle = choice
+        .obstacle_to_kvm(arch, files, pipeline.cache.root())
+        .await;
+    let accelerator = match &obstacle {
+        None => Accelerator::Kvm,
+        Some(why) if choice == AcceleratorChoice::Kvm => {
+            bail!("--accel kvm cannot be met: {why}. With `--accel auto` the guest is emulated")
+        }
+        Some(_) => Accelerator::Tcg,
+    };
     context.provenance.accelerator = Some(accelerator);
+    context.provenance.emulated_because = obstacle;
     context.provenance.qemu = qemu::version(arch).await;
 
     let needed_memory = cell.subjects.iter().map(|subject| subject.memory);

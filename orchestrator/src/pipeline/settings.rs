@@ -6,7 +6,7 @@ use stackproof_images::{Cache, Pins};
 use tokio::sync::Semaphore;
 
 use crate::{
-    backend::InjectedFault,
+    backend::{InjectedFault, qemu::AcceleratorChoice},
     golden::Store,
     judge::Waiver,
     matrix::{Known, Timeouts},
@@ -26,6 +26,7 @@ pub struct Pipeline {
     /// One permit for each guest that may run at a time.
     pub guest_slots: Semaphore,
     pub cold_boot: bool,
+    pub accelerator: AcceleratorChoice,
     pub fault: Option<InjectedFault>,
     pub known: Vec<Known>,
     /// Whether cells that are green leave a capture too.

@@ -18,7 +18,7 @@ const NAME: &str = "stackproof";
 pub(super) fn document(results: &Results) -> anyhow::Result<String> {
     let mut suites = IndexMap::new();
     for cell in &results.cells {
-        let mut status = match results.exit_of(cell.verdict) {
+        let mut status = match results.exit_of(cell) {
             _ if cell.verdict == Verdict::Known => TestCaseStatus::skipped(),
             Exit::Success => TestCaseStatus::success(),
             Exit::Untested => TestCaseStatus::non_success(NonSuccessKind::Error),

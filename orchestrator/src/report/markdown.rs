@@ -20,7 +20,7 @@ pub(super) fn summary(results: &Results, changes: Option<&[CellChange]>) -> Stri
     let green = results
         .cells
         .iter()
-        .filter(|cell| results.exit_of(cell.verdict) == Exit::Success)
+        .filter(|cell| results.exit_of(cell) == Exit::Success)
         .count();
     let mut parts = vec![format!(
         "## stackproof: {green} of {} green",
@@ -34,11 +34,18 @@ pub(super) fn summary(results: &Results, changes: Option<&[CellChange]>) -> Stri
     } else {
         parts.extend(section("Errors of the run", &results.errors()));
     }
-    for cell in &results.cells {
+    let (without_golden, others): (Vec<_>, Vec<_>) = results.cells.iter().partition(|cell| {
+        cell.verdict == Verdict::New && results.run.may_be_new.contains(&cell.id)
+    });
+    for cell in others {
         if cell.verdict > Verdict::Known {
             parts.push(not_green(cell));
         }
     }
+    parts.extend(section(
+        "Right, and without a golden",
+        &how_to_bless(&without_golden),
+    ));
     let mut known: Vec<_> = waivers(results)
         .into_iter()
         .map(|[id, check, reason]| format!("{id} {check}: {reason}"))
@@ -48,6 +55,7 @@ pub(super) fn summary(results: &Results, changes: Option<&[CellChange]>) -> Stri
     parts.extend(section("Judged", &results.judged_aspects()));
     parts.extend(section("Conventions", &results.conventions()));
     parts.extend(section("Not judged", &results.not_judged()));
+    parts.extend(section("Emulation", &results.reasons_for_emulation()));
     if let Some(changes) = changes {
         parts.push(since_the_baseline(changes));
     }
@@ -81,8 +89,26 @@ fn not_green(cell: &CellResult) -> String {
         .take(MAX_LINES_PER_CELL)
         .map(String::from)
         .collect();
+    if cell.verdict < Verdict::Error {
+        lines.push(format!("accept: {}", cell.accept));
+    }
     lines.push(format!("rerun: {}", cell.rerun));
     format!("### {}: `{}`\n{}", cell.verdict, cell.id, fenced(&lines))
+}
+
+/// One command takes all of these cells, from the results that proved them.
+fn how_to_bless(cells: &[&CellResult]) -> Vec<String> {
+    if cells.is_empty() {
+        return Vec::new();
+    }
+    let ids: Vec<_> = cells.iter().map(|cell| cell.id.as_str()).collect();
+    vec![
+        format!(
+            "Nothing but truth guards {}. To bless them, put this run's results in `results`:",
+            count(ids.len(), "cell")
+        ),
+        format!("stackproof bless --from results --cell {}", ids.join(",")),
+    ]
 }
 
 fn since_the_baseline(changes: &[CellChange]) -> String {

@@ -73,6 +73,9 @@ pub struct Provenance {
     pub version: Option<String>,
     pub kernel_release: Option<String>,
     pub accelerator: Option<Accelerator>,
+    /// Why the guest did not run under KVM.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub emulated_because: Option<String>,
     pub qemu: Option<String>,
     pub start: Option<Start>,
     /// The capabilities of the cell's container.

@@ -20,7 +20,7 @@ impl Results {
         if !self.errors().is_empty() {
             exit = Exit::Untested;
         }
-        let of_cells = self.cells.iter().map(|cell| self.exit_of(cell.verdict));
+        let of_cells = self.cells.iter().map(|cell| self.exit_of(cell));
         of_cells.fold(exit, Exit::max)
     }
 
@@ -70,6 +70,15 @@ impl Results {
             }
         }
         lines
+    }
+
+    /// One line for each architecture and each reason for which its guests were emulated.
+    pub fn reasons_for_emulation(&self) -> Vec<String> {
+        let reasons = self.cells.iter().filter_map(|cell| {
+            let reason = cell.provenance.emulated_because.as_ref()?;
+            Some(printable(&format!("{} was emulated: {reason}", cell.arch)))
+        });
+        reasons.collect::<BTreeSet<_>>().into_iter().collect()
     }
 
     fn workloads_not_judged(&self) -> Vec<String> {

@@ -64,6 +64,9 @@ pub struct RunInfo {
     /// The `known:` entries that are reported if they match no check.
     #[serde(default)]
     pub known: Vec<Known>,
+    /// The cells that the profile lets be green without a golden.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub may_be_new: BTreeSet<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -124,8 +127,10 @@ impl Results {
         })
     }
 
-    pub fn exit_of(&self, verdict: Verdict) -> Exit {
-        verdict.exit(self.run.fail_on, self.run.policy != Policy::Pinned)
+    pub fn exit_of(&self, cell: &CellResult) -> Exit {
+        let needs_golden =
+            self.run.policy != Policy::Pinned && !self.run.may_be_new.contains(&cell.id);
+        cell.verdict.exit(self.run.fail_on, needs_golden)
     }
 
     /// Whether these are all the cells of the run, and not one shard of several.

@@ -51,11 +51,14 @@ impl SubjectEntries {
         names.map(|name| &**name).chain([OWN_PROFILER])
     }
 
-    /// The profilers that run where none is named: stackproof's own, and all the entries.
+    /// The profilers that run where none is named: stackproof's own, and the entries that do not
+    /// say otherwise.
     pub fn default_names(&self) -> impl Iterator<Item = &str> {
+        let entries = self.0.iter();
+        let entries = entries.filter(|(_, entry)| entry.by_default != Some(false));
         [OWN_PROFILER]
             .into_iter()
-            .chain(self.0.keys().map(|name| &**name))
+            .chain(entries.map(|(name, _)| &**name))
     }
 
     /// Gives the first entry that cannot be used. `folder` is where the entries' paths start.
@@ -70,8 +73,7 @@ impl SubjectEntries {
         Ok(())
     }
 
-    /// Each of `asked` is `NAME` or `NAME=PATH`. With none, the choice is stackproof's own profiler
-    /// and all the entries.
+    /// Each of `asked` is `NAME` or `NAME=PATH`. With none, the choice is the default one.
     pub fn choose(&self, asked: &[String], folder: &Path) -> Result<Choice, String> {
         let mut asked: Vec<&str> = asked.iter().map(String::as_str).collect();
         if asked.is_empty() {

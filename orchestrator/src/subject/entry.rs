@@ -32,6 +32,8 @@ const FIRST_ADAPTERS: [&str; 3] = ["py-spy", "rbspy", "austin"];
 pub(super) struct SubjectEntry {
     /// An adapter, such as `py-spy`; by default the one with this profiler's name.
     pub adapter: Option<Name>,
+    /// With `false`, it runs only where `--profiler` or a profile names it.
+    pub by_default: Option<bool>,
     pub runtimes: Option<Vec<Keyword<NamedLanguage>>>,
     /// The releases of the interpreter that it claims, such as `>=3.9,<3.15`.
     pub releases: Option<String>,

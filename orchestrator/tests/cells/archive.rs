@@ -7,6 +7,7 @@ use std::{
     process::{Child, Command, Stdio},
 };
 
+use serde_json::json;
 use sha2::{Digest, Sha256};
 use stackproof_images::Platform::Amd64;
 use tempfile::TempDir;
@@ -19,7 +20,7 @@ use crate::{
 pub struct Archive {
     folder: TempDir,
     server: Child,
-    url: String,
+    pub url: String,
 }
 
 impl Archive {
@@ -69,7 +70,7 @@ impl Archive {
         fs::read(self.folder.path().join("keys.gpg")).expect("the keys")
     }
 
-    /// The release before it leaves the archive.
+    /// The release before it leaves the archive, and stays under `snapshot/`.
     pub fn publish(&self, patch: u32) {
         let _ = fs::remove_dir_all(self.folder.path().join("pool"));
         let libc = in_trixie(Amd64, "/lib/x86_64-linux-gnu/libc.so.6");
@@ -116,11 +117,33 @@ impl Archive {
             .env("SOURCE_DATE_EPOCH", "1");
         Ended::of(build.current_dir(&self.folder)).exits(0);
         let bytes = fs::read(self.folder.path().join(&deb)).expect("a package");
+        self.add_to_snapshot(name, version, &bytes);
         format!(
             "{control}Filename: {deb}\nSize: {}\nSHA256: {}\n",
             bytes.len(),
             hex::encode(Sha256::digest(&bytes))
         )
+    }
+
+    /// Serves a package as Debian's snapshot service does, beside one of another architecture.
+    pub fn add_to_snapshot(&self, name: &str, version: &str, bytes: &[u8]) {
+        let hash = hex::encode(Sha256::digest(bytes));
+        let files = json!({ "result": [
+            { "architecture": "arm64", "hash": "0".repeat(40) },
+            { "architecture": "amd64", "hash": hash[..40] },
+        ] });
+        let listing = format!("snapshot/mr/binary/{name}/{version}/binfiles");
+        self.write(&listing, files.to_string().as_bytes());
+        self.write(&format!("snapshot/file/{}", &hash[..40]), bytes);
+    }
+
+    /// The suite leaves the archive, and is served under `old/` from now on.
+    pub fn retire(&self) {
+        let root = self.folder.path();
+        fs::create_dir(root.join("old")).expect("a folder");
+        for folder in ["dists", "pool"] {
+            fs::rename(root.join(folder), root.join("old").join(folder)).expect("a folder");
+        }
     }
 
     fn write(&self, name: &str, bytes: &[u8]) {

@@ -45,6 +45,14 @@ pub fn docker(words: &str) -> Ended {
     Ended::of(Command::new("docker").args(shlex::split(words).expect("closed quotes")))
 }
 
+/// The address of the engine that the `docker` command uses.
+pub fn engine_address() -> String {
+    std::env::var("DOCKER_HOST").unwrap_or_else(|_| {
+        let context = docker("context inspect --format {{.Endpoints.docker.Host}}");
+        context.exits(0).text.trim().into()
+    })
+}
+
 /// An image in the engine, which is removed with this value.
 pub struct Imported(pub String);
 
@@ -246,9 +254,7 @@ fn an_engine_that_goes_away_is_an_error() {
     let (sandbox, folder) = (Sandbox::new(), tempfile::tempdir().expect("a folder"));
     let socket = folder.path().join("engine");
     let mut relay = Command::new("socat");
-    let engine =
-        std::env::var("DOCKER_HOST").unwrap_or_else(|_| "unix:///var/run/docker.sock".into());
-    let engine = engine
+    let engine = engine_address()
         .replace("unix://", "UNIX-CONNECT:")
         .replace("tcp://", "TCP:");
     relay

@@ -5,8 +5,6 @@ use std::{
     process::{Command, Stdio},
 };
 
-use rustix::process::geteuid;
-
 use crate::{
     builds::{libpython_3_11_folder, python_3_11},
     collapsed::Collapsed,
@@ -118,9 +116,6 @@ ctypes.CDLL(None).pthread_exit(None)"
 /// The program gives up root's capabilities, as a server does, so that a profiler without any may
 /// read it. Such a profiler cannot open the mapped files by their addresses.
 fn chroot() {
-    if !geteuid().is_root() {
-        return;
-    }
     let script = format!(
         "import ctypes, os
 {SPIN}

@@ -1,7 +1,5 @@
 //! `record -- COMMAND` from the command's first moment to its last.
 
-use rustix::process::geteuid;
-
 use crate::{collapsed::Collapsed, recording::with_script, sandbox::Sandbox};
 
 pub const TRIALS: &[(&str, fn())] = &[
@@ -54,11 +52,8 @@ closing()
     );
 }
 
+/// Only root holds a command's children.
 fn children() {
-    // Only root holds a command's children.
-    if !geteuid().is_root() {
-        return;
-    }
     let sandbox = with_script(
         "def worker(): burn(0.02)
 def launcher():

@@ -14,6 +14,7 @@ pub const TRIALS: &[(&str, fn())] = &[
         a_new_release,
     ),
     ("an_exported_cache_repeats_a_run_offline", export_and_import),
+    ("a_profile_may_let_some_cells_be_new", may_be_new),
     ("a_range_becomes_one_build_for_each_minor", each_minor),
 ];
 
@@ -78,6 +79,24 @@ fn a_new_release() {
     drop(archive);
     run("update").exits(4).says("kept   own/python/x86_64");
     assert_eq!(sandbox.read("matrix.lock"), lock);
+}
+
+fn may_be_new() {
+    let sandbox = Sandbox::with_matrix(
+        "version: 1\ndefaults: { arch: [x86_64], backends: [static] }\nprofiles:\n  \
+         nightly: { may_be_new: [images/*] }\ndistros:\n  images: &distro\n    debian: trixie\n    \
+         builds: { ruby: { runtime: ruby, packages: [ruby3.3], command: ruby3.3 } }\n  packages: *distro\n",
+    );
+    sandbox.run("--distro images --out first").exits(0);
+    let locked = |words| sandbox.run(&format!("--locked --lock first/matrix.lock {words}"));
+    locked("--distro images").exits(3);
+    locked("--profile nightly").exits(3);
+    locked("--profile nightly --distro images").exits(0);
+    sandbox.run("report results").exits(0);
+    assert!(!sandbox.read("results/junit.xml").contains("<failure"));
+    let summary = sandbox.read("results/summary.md");
+    assert!(summary.contains("1 of 1 cell green"), "{summary}");
+    assert!(summary.contains("stackproof bless --from results --cell images/ruby/x86_64/static"));
 }
 
 fn export_and_import() {

@@ -8,6 +8,10 @@ use crate::{
 };
 
 pub const TRIALS: &[(&str, fn())] = &[
+    (
+        "kvm_that_cannot_be_had_is_an_error_only_if_it_was_asked_for",
+        without_kvm,
+    ),
     ("ebpf_that_is_not_permitted_is_an_error", not_permitted),
     (
         "a_profiler_that_its_loader_cannot_start_is_an_error",
@@ -18,6 +22,22 @@ pub const TRIALS: &[(&str, fn())] = &[
         still_starting,
     ),
 ];
+
+fn without_kvm() {
+    let sandbox = Sandbox::new();
+    let cell = format!(
+        "--cell {} --workload chain",
+        PYTHON.replace("x86_64", "aarch64")
+    );
+    sandbox
+        .run(&format!("{cell} --accel kvm"))
+        .exits(4)
+        .says("--accel kvm cannot be met: this host is not aarch64");
+    sandbox
+        .run(&cell)
+        .exits(0)
+        .says("aarch64 was emulated: this host is not aarch64");
+}
 
 fn not_permitted() {
     let sandbox = Sandbox::new();

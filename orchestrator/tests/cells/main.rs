@@ -9,7 +9,9 @@ mod collapsed;
 mod cores;
 mod diff;
 mod docker;
+mod engines;
 mod facts;
+mod fallbacks;
 mod faults;
 mod finding;
 mod goldens;
@@ -27,6 +29,7 @@ mod naming;
 mod native;
 mod outcomes;
 mod overwriting;
+mod privileges;
 mod profilers;
 mod programs;
 mod record;
@@ -36,6 +39,7 @@ mod reports;
 mod sandbox;
 mod storage;
 mod threads;
+mod toolchains;
 mod workloads;
 
 use std::{env, process::Command};
@@ -64,7 +68,9 @@ const GROUPS: &[(&str, Trials)] = &[
     ("languages", languages::TRIALS),
     ("kernels", kernels::TRIALS),
     ("docker", docker::TRIALS),
+    ("docker", engines::TRIALS),
     ("images", images::TRIALS),
+    ("fallbacks", fallbacks::TRIALS),
     ("locks", locks::TRIALS),
     ("reports", reports::TRIALS),
     ("history", history::TRIALS),
@@ -88,6 +94,8 @@ const GROUPS: &[(&str, Trials)] = &[
 /// Ignored unless they are asked for, as `./dev test --all` does.
 const SLOW_GROUPS: &[(&str, Trials)] = &[
     ("storage", storage::SLOW),
+    ("fallbacks", fallbacks::SLOW),
+    ("toolchains", toolchains::SLOW),
     ("kernels", kernels::SLOW),
     ("images", images::SLOW),
     ("profilers", profilers::SLOW),
@@ -125,7 +133,11 @@ fn main() -> std::process::ExitCode {
 }
 
 /// A trial that is ignored on a machine without the tools, unless `STACKPROOF_REQUIRE_TOOLS` is set.
+/// One that lacks a privilege is always ignored.
 fn trial(name: String, arch: String, test: impl FnOnce() + Send + 'static) -> Trial {
+    if let Some(reason) = privileges::lacking_for(&name) {
+        return Trial::ignorable_test(name, move || Ok(Completion::ignored_with(reason)));
+    }
     // Beside those that `doctor` knows.
     let tools = [
         ("::the_page", "chromium"),

@@ -19,13 +19,14 @@ use crate::{
 };
 
 pub const TRIALS: &[(&str, fn())] = &[
+    ("a_full_disk_is_an_error_and_leaves_nothing", full_disk),
     ("a_signal_in_any_phase_leaves_nothing", signals),
     (
         "two_runs_of_another_user_share_a_cache_with_an_odd_path",
         odd_paths,
     ),
     ("each_damaged_entry_is_made_again", damage),
-    ("a_bad_download_or_a_full_disk_is_an_error", bad_downloads),
+    ("a_bad_download_is_an_error", bad_downloads),
 ];
 
 pub const SLOW: &[(&str, fn())] = &[(
@@ -220,16 +221,15 @@ fn damage() {
             .find(|file| file.is_file())
             .expect(name)
     };
-    if run()["accelerator"] == "tcg" {
-        assert_eq!(run()["start"]["restored"], true);
-        // Without its seal, only QEMU can tell that it is of no use.
-        for keeps_seal in [true, false] {
-            spoil(&file("snapshots", "state"));
-            (!keeps_seal).then(|| fs::remove_file(file("snapshots", ".seal")).expect("a seal"));
-            assert_eq!(run()["start"]["restored"], false);
-        }
-        assert_eq!(run()["start"]["restored"], true);
+    run();
+    assert_eq!(run()["start"]["restored"], true);
+    // Without its seal, only QEMU can tell that it is of no use.
+    for keeps_seal in [true, false] {
+        spoil(&file("snapshots", "state"));
+        (!keeps_seal).then(|| fs::remove_file(file("snapshots", ".seal")).expect("a seal"));
+        assert_eq!(run()["start"]["restored"], false);
     }
+    assert_eq!(run()["start"]["restored"], true);
     let entries = [
         ("trees", "libruby-3.3.so.3.3."),
         ("disks", "disk.ext4"),
@@ -291,6 +291,22 @@ fn bad_downloads() {
         assert_eq!(leftovers(&sandbox), Vec::<PathBuf>::new());
     }
     archive.misbehave("");
+    Ended::of(&mut command()).exits(0);
+
+    fs::remove_dir_all(sandbox.path("cache/trees")).expect("a folder");
+    spoil(&found(&sandbox.path("cache/debs"), 2, "package.deb")[0]);
+    Ended::of(&mut command())
+        .exits(0)
+        .says("retried once")
+        .says("has changed since its download");
+}
+
+fn full_disk() {
+    let archive = Archive::start();
+    let sandbox = Sandbox::with_matrix(&archive.matrix());
+    archive.publish(5);
+    fs::write(sandbox.path("keys.gpg"), archive.keyring()).expect("a file");
+    let command = || own_cache(&sandbox, "");
     let small = |folder| {
         format!(
             "mkdir -p {folder} && mount -t tmpfs -o size=2m none {folder} && \"$0\" \"$@\"; code=$?; ! find {folder} | grep -e partial$ -e draft && exit $code"
@@ -312,13 +328,6 @@ fn bad_downloads() {
     )
     .exits(4)
     .says("No space left");
-
-    fs::remove_dir_all(sandbox.path("cache/trees")).expect("a folder");
-    spoil(&found(&sandbox.path("cache/debs"), 2, "package.deb")[0]);
-    Ended::of(&mut command())
-        .exits(0)
-        .says("retried once")
-        .says("has changed since its download");
 }
 
 /// The kernel ends a process that writes past its limit, so the kill comes in the middle of the file.

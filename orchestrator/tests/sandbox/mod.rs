@@ -72,8 +72,10 @@ impl Sandbox {
             .env_remove("STACKPROOF_FAULT")
             .env_remove("CLICOLOR_FORCE")
             .env_remove("CI");
-        // No test may reach a public registry.
+        // No test may reach a public registry, or lean on Debian's slow services.
         command.env("STACKPROOF_REGISTRY_MIRROR", "127.0.0.1:1");
+        command.env("STACKPROOF_DEBIAN_ARCHIVE", "off");
+        command.env("STACKPROOF_DEBIAN_SNAPSHOT", "off");
         command
     }
 

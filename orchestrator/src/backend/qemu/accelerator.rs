@@ -2,9 +2,9 @@
 
 use std::{
     fs::{self, File},
-    io,
+    io::{self, ErrorKind},
     path::Path,
-    time::Duration,
+    time::{Duration, SystemTime},
 };
 
 use stackproof_profiler::Arch;
@@ -17,48 +17,94 @@ use tokio::{
 use super::{
     command::{self, Accelerator},
     process::supervise,
+    trials::Trials,
 };
 
-/// Emulation would boot about as fast as a KVM that needs longer.
-const DEADLINE: Duration = Duration::from_secs(4);
+const DEVICE: &str = "/dev/kvm";
+const VERSION_DEADLINE: Duration = Duration::from_secs(30);
 
-/// Gives KVM if an agent has answered under it, else TCG. A file in `cache` keeps the answer
-/// until the host reboots or QEMU changes.
-pub async fn accelerator(arch: Arch, kernel: &Path, initramfs: &Path, cache: &Path) -> Accelerator {
-    static ONE_TRIAL_AT_A_TIME: Mutex<()> = Mutex::const_new(());
-
-    if arch != Arch::HOST
-        || File::options()
-            .read(true)
-            .write(true)
-            .open("/dev/kvm")
-            .is_err()
-    {
-        return Accelerator::Tcg;
-    }
-    let _turn = ONE_TRIAL_AT_A_TIME.lock().await;
-    let Some(host) = describe_host(arch).await else {
-        return Accelerator::Tcg;
-    };
-    let note = |answer: Accelerator| format!("{host}{answer}\n");
-    let file = cache.join("accelerator");
-    let noted = fs::read_to_string(&file).unwrap_or_default();
-    if let Some(answer) = [Accelerator::Kvm, Accelerator::Tcg]
-        .into_iter()
-        .find(|&answer| note(answer) == noted)
-    {
-        return answer;
-    }
-    let answer = try_kvm(arch, kernel, initramfs).await;
-    if let Err(error) = crate::files::replace(&file, note(answer).as_bytes()) {
-        tracing::debug!("cannot write {}: {error}", file.display());
-    }
-    answer
+/// What `--accel` asks for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum AcceleratorChoice {
+    /// KVM where a guest answers under it, and else emulation
+    #[default]
+    Auto,
+    /// KVM, or an error
+    Kvm,
+    /// Emulation
+    Tcg,
 }
 
-async fn describe_host(arch: Arch) -> Option<String> {
-    let boot = fs::read_to_string("/proc/sys/kernel/random/boot_id").ok()?;
-    Some(format!("{boot}{}\n", version(arch).await?))
+/// The files with which a guest boots as far as its agent.
+#[derive(Clone, Copy, Debug)]
+pub struct BootFiles<'a> {
+    pub kernel: &'a Path,
+    pub initramfs: &'a Path,
+}
+
+impl AcceleratorChoice {
+    /// Tells why a guest is not to run under KVM, or gives `None` if it is. Only `auto` makes a
+    /// trial, whose outcome a file in `cache` keeps.
+    pub async fn obstacle_to_kvm(
+        self,
+        arch: Arch,
+        files: BootFiles<'_>,
+        cache: &Path,
+    ) -> Option<String> {
+        match self {
+            Self::Tcg => Some("--accel tcg asks for that".into()),
+            _ if arch != Arch::HOST => Some(format!("this host is not {arch}")),
+            Self::Kvm => why_kvm_is_closed(),
+            Self::Auto => match why_kvm_is_closed() {
+                None => failure_of_trial(files, cache).await,
+                closed => closed,
+            },
+        }
+    }
+}
+
+/// Tells why this user cannot open KVM's device, and what to do about it.
+pub fn why_kvm_is_closed() -> Option<String> {
+    let error = File::options().read(true).write(true).open(DEVICE).err()?;
+    Some(match error.kind() {
+        ErrorKind::NotFound => format!(
+            "there is no {DEVICE}; turn virtualisation on in the firmware, or in the VM that \
+             this runs in"
+        ),
+        ErrorKind::PermissionDenied => format!(
+            "this user may not open {DEVICE}; join the group that owns it, usually `kvm`, and \
+             log in again"
+        ),
+        _ => format!("{DEVICE} does not open: {error}"),
+    })
+}
+
+/// Tells why the last trial of KVM failed, if there was one since the host booted.
+pub async fn last_failure_of_kvm(cache: &Path) -> Option<String> {
+    Trials::read(cache, describe_host().await).failure()
+}
+
+/// A process makes one trial at most, so that all the cells of a run agree.
+async fn failure_of_trial(files: BootFiles<'_>, cache: &Path) -> Option<String> {
+    static OUTCOME: Mutex<Option<Option<String>>> = Mutex::const_new(None);
+
+    let mut outcome = OUTCOME.lock().await;
+    if let Some(failure) = &*outcome {
+        return failure.clone();
+    }
+    let mut trials = Trials::read(cache, describe_host().await);
+    if let Some(deadline) = trials.deadline_of_next(SystemTime::now()) {
+        trials.add(try_kvm(files, deadline).await, SystemTime::now());
+        trials.write(cache);
+    }
+    outcome.insert(trials.failure()).clone()
+}
+
+/// The text changes when the host reboots, or gets another QEMU.
+pub(super) async fn describe_host() -> String {
+    let boot = fs::read_to_string("/proc/sys/kernel/random/boot_id").unwrap_or_default();
+    let qemu = version(Arch::HOST).await.unwrap_or_default();
+    format!("{} {qemu}", boot.trim())
 }
 
 /// Gives the first line of QEMU's `--version`.
@@ -69,30 +115,26 @@ pub async fn version(arch: Arch) -> Option<String> {
             .arg("--version")
             .kill_on_drop(true)
             .output();
-        let answer = timeout(DEADLINE, asked).await.ok()?.ok()?.stdout;
+        let answer = timeout(VERSION_DEADLINE, asked).await.ok()?.ok()?.stdout;
         Some(String::from_utf8_lossy(&answer).lines().next()?.to_owned())
     };
     VERSIONS[arch as usize].get_or_init(ask).await.clone()
 }
 
-async fn try_kvm(arch: Arch, kernel: &Path, initramfs: &Path) -> Accelerator {
+async fn try_kvm(files: BootFiles<'_>, deadline: Duration) -> Result<(), String> {
     let mut qemu = command::boot(
-        arch,
+        Arch::HOST,
         Accelerator::Kvm,
-        kernel,
-        initramfs,
+        files.kernel,
+        files.initramfs,
         command::DEFAULT_MEMORY,
     );
     command::attach_port(&mut qemu, "stdio");
-    match supervise(qemu, io::sink(), async |session| {
-        session.ready(DEADLINE).await
+    let booted = supervise(qemu, io::sink(), async |session| {
+        session.ready(deadline).await
+    });
+    booted.await.map_err(|error| {
+        tracing::debug!("KVM does not work: {error}");
+        error.reason
     })
-    .await
-    {
-        Ok(()) => Accelerator::Kvm,
-        Err(error) => {
-            tracing::debug!("KVM does not work: {error}");
-            Accelerator::Tcg
-        }
-    }
 }

@@ -4,13 +4,16 @@ mod accelerator;
 mod command;
 mod process;
 mod snapshot;
+mod trials;
 
 use std::{path::PathBuf, process::Command, time::Instant};
 
 use stackproof_images::Cache;
 use stackproof_profiler::Arch;
 
-pub use accelerator::{accelerator, version};
+pub use accelerator::{
+    AcceleratorChoice, BootFiles, last_failure_of_kvm, version, why_kvm_is_closed,
+};
 pub use command::Accelerator;
 pub use command::DEFAULT_MEMORY;
 pub(super) use command::emulator;
@@ -106,18 +109,14 @@ impl Machine {
         Ok(())
     }
 
-    /// There is no snapshot under KVM, where a boot is quick and the state is tied to the
-    /// processor.
     async fn snapshot(&self) -> Option<Snapshot> {
-        if self.accelerator == Accelerator::Kvm {
-            return None;
-        }
         let cache = self.snapshots.clone()?;
-        Some(Snapshot::of(
-            cache,
-            &self.command(),
-            &version(self.arch).await?,
-        ))
+        let host = match self.accelerator {
+            Accelerator::Tcg => version(self.arch).await?,
+            // The state is that of this very processor, and a cache may move to another host.
+            Accelerator::Kvm => accelerator::describe_host().await,
+        };
+        Some(Snapshot::of(cache, &self.command(), &host))
     }
 
     /// Gives the part of QEMU's command line that a snapshot depends on.

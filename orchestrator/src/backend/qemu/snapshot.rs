@@ -37,10 +37,10 @@ pub(super) struct Snapshot {
 }
 
 impl Snapshot {
-    /// Names the snapshot of the machine that `qemu` starts.
-    pub(super) fn of(cache: Cache, qemu: &Command, qemu_version: &str) -> Self {
+    /// Names the snapshot of the machine that `qemu` starts. `host` is all else that it depends on.
+    pub(super) fn of(cache: Cache, qemu: &Command, host: &str) -> Self {
         // The paths hold the digests of the kernel and of the agent.
-        let identity = format!("{:?} {qemu_version}", qemu.get_args());
+        let identity = format!("{:?} {host}", qemu.get_args());
         let identity = identity.replace(&*cache.root().to_string_lossy(), "");
         Self {
             cache,
