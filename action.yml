@@ -7,23 +7,40 @@ inputs:
   artifact:
     description: The name that the results are uploaded under.
     default: stackproof
+  release:
+    description: The tag of the release whose archive is used. By default it is the action's own ref. With no archive, stackproof is compiled.
+    default: ""
+  repository:
+    description: The OWNER/NAME that has that release. By default it is the action's own.
+    default: ""
 runs:
   using: composite
   steps:
     - uses: actions/cache@v4
       with:
+        # An exclusion works only on what a pattern itself matched, so the cache's folders are
+        # matched one by one. Those left out are quicker to make than to fetch.
         path: |
-          ~/.cache/stackproof
+          ~/.cache/stackproof/*
+          !~/.cache/stackproof/accelerator
           !~/.cache/stackproof/disks
+          !~/.cache/stackproof/initramfs
+          !~/.cache/stackproof/snapshots
           ${{ runner.temp }}/stackproof-build
         key: stackproof-${{ inputs.artifact }}-${{ runner.arch }}-${{ hashFiles('**/*.lock') }}
         restore-keys: stackproof-${{ inputs.artifact }}-${{ runner.arch }}-
     - name: Install
       shell: bash
+      env:
+        GH_TOKEN: ${{ github.token }}
+        RELEASE: ${{ inputs.release || github.action_ref }}
+        REPOSITORY: ${{ inputs.repository || github.action_repository }}
       run: |
-        if [[ -e /dev/kvm ]]; then sudo chmod a+rw /dev/kvm; fi
-        "$GITHUB_ACTION_PATH/dev" setup
-        cargo install --locked --path "$GITHUB_ACTION_PATH/orchestrator" --target-dir "$RUNNER_TEMP/stackproof-build"
+        "$GITHUB_ACTION_PATH/tools/install_in_action.sh"
+        "$GITHUB_ACTION_PATH/tools/open_kvm.sh"
+    - name: Prune the cache, which starts as a copy of the last one and so would only grow
+      shell: bash
+      run: stackproof cache prune --older-than 14 --max-size 4
     - name: Run
       shell: bash
       env:

@@ -1,10 +1,7 @@
 # Gives the tests a Docker engine. `./dev` sources this, and lends it its helpers.
 # shellcheck shell=bash
 
-# stackproof reads DOCKER_HOST and no context, so the client is asked about the same engine.
-engine_answers() {
-  timeout 20 docker --host "${DOCKER_HOST:-unix:///var/run/docker.sock}" version >/dev/null 2>&1
-}
+engine_answers() { timeout 20 docker version >/dev/null 2>&1; }
 
 # A machine can have the client alone, so the client proves nothing.
 has_engine() { engine_answers || { has dockerd && has docker; }; }

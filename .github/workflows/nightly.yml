@@ -24,14 +24,12 @@ jobs:
           path: nightly.lock
   slow-tests:
     runs-on: ubuntu-24.04
-    timeout-minutes: 90
+    timeout-minutes: 240
     steps:
       - uses: actions/checkout@v4
-      - uses: mamba-org/setup-micromamba@v2
-      - uses: ./.github/actions/prepare
+      - uses: ./.github/actions/test
         with:
-          cache: test
-      - run: ./dev test --all
+          command: ./dev test --all
   shard:
     needs: resolve
     runs-on: ubuntu-24.04

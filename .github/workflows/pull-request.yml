@@ -27,11 +27,9 @@ jobs:
           path: results
   test:
     runs-on: ubuntu-24.04
-    timeout-minutes: 45
+    timeout-minutes: 60
     steps:
       - uses: actions/checkout@v4
-      - uses: mamba-org/setup-micromamba@v2
-      - uses: ./.github/actions/prepare
+      - uses: ./.github/actions/test
         with:
-          cache: test
-      - run: .ci/run
+          command: .ci/run

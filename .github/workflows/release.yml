@@ -5,6 +5,21 @@ on:
 permissions:
   contents: write
 jobs:
+  archive:
+    strategy:
+      fail-fast: false
+      matrix:
+        runner: [ubuntu-24.04, ubuntu-24.04-arm]
+    runs-on: ${{ matrix.runner }}
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v4
+      - uses: Swatinem/rust-cache@v2
+      - run: ./dev dist
+      - env:
+          GH_TOKEN: ${{ github.token }}
+          TAG: ${{ github.event.release.tag_name }}
+        run: gh release upload "$TAG" --clobber target/dist/*.tar.gz target/dist/*.tar.gz.sha256
   qualify:
     runs-on: ubuntu-24.04
     timeout-minutes: 180

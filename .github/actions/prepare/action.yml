@@ -7,21 +7,24 @@ inputs:
 runs:
   using: composite
   steps:
-    - name: Let this user open KVM, where the runner has it
-      shell: bash
-      run: if [[ -e /dev/kvm ]]; then sudo chmod a+rw /dev/kvm; fi
     - uses: Swatinem/rust-cache@v2
     - uses: actions/cache@v4
       with:
-        # Disks, and the archives that the agent is packed in, are quicker to make than to fetch.
+        # An exclusion works only on what a pattern itself matched, so the cache's folders are
+        # matched one by one. Those left out are quicker to make than to fetch.
         path: |
-          ~/.cache/stackproof
+          ~/.cache/stackproof/*
+          !~/.cache/stackproof/accelerator
           !~/.cache/stackproof/disks
           !~/.cache/stackproof/initramfs
+          !~/.cache/stackproof/snapshots
         key: stackproof-${{ inputs.cache }}-${{ hashFiles('*.lock', 'images/recipes/**') }}
         restore-keys: stackproof-${{ inputs.cache }}-
     - shell: bash
       run: |
         ./dev setup --all
+        tools/open_kvm.sh
         cargo build --locked
         echo "$PWD/target/debug" >>"$GITHUB_PATH"
+        # Each cache starts as a copy of the last one, and so would only grow.
+        target/debug/stackproof cache prune --older-than 14 --max-size 4
