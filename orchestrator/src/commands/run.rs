@@ -222,8 +222,8 @@ impl Args {
         }
         match self.accel {
             AcceleratorChoice::Auto => {}
-            AcceleratorChoice::Kvm => words.push("--accel=kvm".into()),
-            AcceleratorChoice::Tcg => words.push("--accel=tcg".into()),
+            AcceleratorChoice::Kvm => words.extend(["--accel", "kvm"].map(String::from)),
+            AcceleratorChoice::Tcg => words.extend(["--accel", "tcg"].map(String::from)),
         }
         if self.versions.offline {
             words.push("--offline".into());
