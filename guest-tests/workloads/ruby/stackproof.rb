@@ -146,7 +146,7 @@ module Stackproof
 
     def frames(locations)
       locations.reverse.map do |location|
-        name = "#{location.label.to_s.b[NESTING]}#{location.base_label}".force_encoding('UTF-8').scrub
+        name = "#{location.label.to_s.b[NESTING]}#{location.base_label}".dup.force_encoding('UTF-8').scrub
         { function: name, file: location.path&.dup&.force_encoding('UTF-8')&.scrub, line: location.lineno }
       end
     end

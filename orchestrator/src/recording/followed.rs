@@ -14,7 +14,7 @@ use stackproof_profiler::{
 
 use super::{
     interpreters::{Found, Interpreter, Interpreters},
-    process::{self, RUN_AS_OWNER, advised},
+    process::{self, advised, how_to_get_access},
     samplers::{SamplerId, Samplers},
     ways::WayTrial,
 };
@@ -161,7 +161,7 @@ impl Followed {
         }
         let last_resort = ways(&self.found.interpreters).find_map(by);
         last_resort.ok_or_else(|| match first_error {
-            Some(error) => advised(error.into(), RUN_AS_OWNER),
+            Some(error) => advised(error.into(), how_to_get_access()),
             None => anyhow!("the interpreter has no way to its thread state"),
         })
     }

@@ -2,10 +2,20 @@
 
 use std::{fs, io};
 
-use anyhow::{Context, Result};
-use stackproof_profiler::sampler::{Mapping, mappings, process_folder};
+use anyhow::{Context, Result, anyhow};
+use stackproof_profiler::sampler::{Mapping, SamplerError, mappings, process_folder};
 
-pub(super) const RUN_AS_OWNER: &str = "run as the process's owner, or as root";
+/// Tells a user how to be let into a process's memory.
+pub(super) fn how_to_get_access() -> &'static str {
+    let yama = fs::read_to_string("/proc/sys/kernel/yama/ptrace_scope").unwrap_or_default();
+    match yama.trim() {
+        "" | "0" => "run as the process's owner, or as root",
+        "1" => {
+            "run as root, or start the program with `record -- COMMAND`, since Yama lets a user read only its own children"
+        }
+        _ => "run as root, since Yama lets no other user read a process",
+    }
+}
 
 /// The files whose code the process has mapped. One that has ended has none.
 pub(super) fn code_files(pid: u32) -> Result<Vec<Mapping>> {
@@ -13,7 +23,7 @@ pub(super) fn code_files(pid: u32) -> Result<Vec<Mapping>> {
         Err(_) if !is_alive(pid) => Vec::new(),
         mapped => mapped
             .with_context(|| format!("cannot read process {pid}"))
-            .map_err(|error| advised(error, RUN_AS_OWNER))?,
+            .map_err(|error| advised(error, how_to_get_access()))?,
     };
     mapped.retain(|mapping| mapping.executable && mapping.path.is_absolute());
     mapped.dedup_by(|next, first| next.path == first.path);
@@ -38,6 +48,11 @@ pub(super) fn advised(error: anyhow::Error, advice: &'static str) -> anyhow::Err
         .chain()
         .filter_map(|cause| cause.downcast_ref::<io::Error>());
     let is_denied = causes.any(|cause| cause.kind() == io::ErrorKind::PermissionDenied);
+    // This error's own message already has its cause.
+    let error = match error.downcast::<SamplerError>() {
+        Ok(error) => anyhow!("{error}"),
+        Err(other) => other,
+    };
     if is_denied && !is_root() {
         error.context(advice)
     } else {

@@ -38,7 +38,7 @@ class Debian13(unittest.TestCase):
         )
 
     def setUp(self):
-        self.host.as_root("chgrp kvm /dev/kvm && chmod 660 /dev/kvm")
+        self.host.as_root("chown root:kvm /dev/kvm && chmod 660 /dev/kvm")
 
     def test_a_cell_runs_under_kvm_and_the_next_one_from_its_snapshot(self):
         for is_restored in [False, True]:
@@ -49,13 +49,20 @@ class Debian13(unittest.TestCase):
             self.assertEqual(cell["start"]["restored"], is_restored)
 
     def test_kvm_is_tried_again_after_a_trial_that_was_too_slow(self):
-        """Under emulation the first trial is too slow. That run is cut short, as its guest would be emulated twice."""
+        # Under emulation the first trial is too slow, and on a busy machine the second one is too.
+        # Each run is cut short after its trial, as its guest would be emulated twice over.
         trials = ".cache/stackproof/accelerator"
-        run_until_tried = f"stackproof --offline {IN_A_VM} & until [ -e {trials} ]; do sleep 1; done; kill $!; wait"
-        self.host.as_user(run_until_tried, groups="kvm")
-        self.assertIn("a trial of KVM failed", self.host.as_user("stackproof doctor", code=4, groups="kvm"))
-        self.host.as_user(f"stackproof --offline {IN_A_VM}", groups="kvm")
-        self.assertEqual(self.host.only_cell()["accelerator"], "kvm")
+        run_until_tried = (
+            f"touch before; stackproof --offline {IN_A_VM} & "
+            f"timeout 300 sh -c 'until [ {trials} -nt before ]; do sleep 1; done'; kill $!; wait"
+        )
+
+        def verdict_on_kvm():
+            self.host.as_user(run_until_tried, groups="kvm")
+            return self.host.as_user("stackproof doctor | grep ' kvm '", groups="kvm")
+
+        self.assertIn("deadline of 4s", verdict_on_kvm())
+        self.assertRegex(verdict_on_kvm(), "/dev/kvm opens|deadline of 20s")
 
     def test_a_user_who_may_not_open_kvm_is_told_so(self):
         refusal = "this user may not open /dev/kvm"
@@ -66,8 +73,10 @@ class Debian13(unittest.TestCase):
         event = "udevadm trigger --settle --action=add --name-match=kvm; stat -c %a /dev/kvm"
         self.host.as_root("/usr/lib/systemd/systemd-udevd --daemon >/dev/null 2>&1; udevadm control --ping")
         self.assertEqual(self.host.as_root(f"chmod 666 /dev/kvm; {event}"), "660\n")
+        # This root may not open the device, as a runner's user may not, and may do all that sudo would.
+        runner = "chown plain /dev/kvm; setpriv --bounding-set=-dac_override"
         sudo = 'sudo() { [[ $1 == --non-interactive ]] || "$@"; }'
-        self.host.as_root(f"bash -c '{sudo}; source /open_kvm.sh'")
+        self.host.as_root(f"{runner} bash -c '{sudo}; source /open_kvm.sh'")
         self.assertEqual(self.host.as_root(event), "666\n")
 
     def test_a_container_needs_only_four_capabilities_and_its_user_the_group(self):
@@ -97,7 +106,7 @@ class Debian13(unittest.TestCase):
         self.host.as_user("stackproof record -d 20 -o out -- python3 spin.py")
         self.assertIn(";inner (", self.host.as_user("cat out"))
         attach = "python3 spin.py & sleep 5; stackproof record -d 5 -o other --pid $!; code=$?; kill $!; exit $code"
-        self.assertIn("run as root", self.host.as_user(attach, code=2))
+        self.assertIn("Yama lets a user read only its own children", self.host.as_user(attach, code=2))
         self.assertNotIn("walker in Rust", self.host.as_root(f"cd /{HOME}; {attach}"))
         self.assertIn(";inner (", self.host.as_user("cat other"))
 
