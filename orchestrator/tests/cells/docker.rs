@@ -17,6 +17,7 @@ use crate::{
 };
 
 pub const TRIALS: &[(&str, fn())] = &[
+    ("the_oldest_ruby_runs_its_workloads", oldest_ruby),
     (
         "proves_the_goldens_that_vms_made",
         proves_the_goldens_that_vms_made,
@@ -293,4 +294,12 @@ fn an_engine_that_goes_away_is_an_error() {
         sandbox.run("cache").exits(0);
         owned_by(pid).is_empty().then_some(())
     });
+}
+
+/// Ruby 2.7 freezes more strings than its successors, which the workloads' library has to allow for.
+fn oldest_ruby() {
+    Sandbox::new()
+        .run("--cell debian-bullseye/ruby2.7/x86_64/* --backend docker --workload chain")
+        .exits(0)
+        .says("1 new in");
 }

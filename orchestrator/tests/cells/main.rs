@@ -189,10 +189,9 @@ fn trial(name: String, arch: String, test: impl FnOnce() + Send + 'static) -> Tr
         if (doctor.code == Some(4) || lacks_docker)
             && env::var_os("STACKPROOF_REQUIRE_TOOLS").is_none()
         {
-            let problem = doctor.text.lines().find_map(|line| {
-                line.strip_prefix("problem ")
-                    .or(line.strip_prefix("absent  "))
-            });
+            let mut lines = doctor.text.lines();
+            let problem = lines
+                .find(|line| line.starts_with("problem ") || line.starts_with("absent  docker"));
             return Ok(Completion::ignored_with(problem.ok_or(&doctor.text)?));
         }
         doctor.exits(0);
