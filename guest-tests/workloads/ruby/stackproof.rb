@@ -118,10 +118,16 @@ module Stackproof
       own = ([first, 1].max..last).to_a
       # The instructions that end a clause have no line, and from 3.4 a clause bears its method's name.
       clauses = [described[9], *described[12].map(&:first)] & %i[rescue ensure]
-      own << 0 unless clauses.empty?
+      own << 0 if clauses.any? || padded?(described)
       found = [{ function: iseq.label, file: file, lines: own }]
       iseq.each_child { |child| found.concat(lines(child, file)) }
       found
+    end
+
+    # Ruby puts a `nop` with no line where a range of its catch table ends. 2.7 does so in every block.
+    def padded?(described)
+      ends = described[12].map { |entry| entry[3] }
+      described[13].each_cons(2).any? { |label, instruction| ends.include?(label) && instruction == [:nop] }
     end
 
     def jit?

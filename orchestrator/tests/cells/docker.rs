@@ -296,10 +296,10 @@ fn an_engine_that_goes_away_is_an_error() {
     });
 }
 
-/// Ruby 2.7 freezes more strings than its successors, which the workloads' library has to allow for.
+/// Ruby 2.7 freezes more strings than its successors, and has instructions with no line in a block.
 fn oldest_ruby() {
     Sandbox::new()
-        .run("--cell debian-bullseye/ruby2.7/x86_64/* --backend docker --workload chain")
+        .run("--cell debian-bullseye/ruby2.7/x86_64/* --backend docker --workload chain,calls")
         .exits(0)
         .says("1 new in");
 }
