@@ -89,6 +89,8 @@ kernels:
   "6.1": { debian: bookworm }
   "6.12": { debian: trixie }
   "6.12-16k": { debian: trixie, flavour: 16k, arch: [aarch64] }
+  "6.12-rt": { debian: trixie, flavour: rt }
+  backports: { debian: trixie-backports }
   sid: { debian: sid }
 
 defaults:
@@ -124,7 +126,7 @@ distros:
           PyFloat_FromDouble, PyList_Append, PyNumber_Long, PyNumber_TrueDivide, PyObject_GetIter,
           PyObject_Hash, PyObject_Repr, PyObject_Str, PyNumber_Absolute,
         ]
-        kernels: &every-kernel ["5.10", "6.1", "6.12", "6.12-16k", sid]
+        kernels: &every-kernel ["5.10", "6.1", "6.12", "6.12-16k", "6.12-rt", backports, sid]
       ruby3.3: { runtime: ruby, packages: [ruby3.3], command: ruby3.3, kernels: *every-kernel }
       python3.13-debug: { runtime: cpython, packages: [python3.13-dbg], command: python3.13d }
       # libpython3.13 under a small program that links it, and under one that opens it.

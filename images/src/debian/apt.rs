@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::error::{DebianError, Result};
-use super::request::{SOURCE_PREFIX, Selection};
+use super::request::{SOURCE_PREFIX, Selection, Suite};
 use crate::io_error::IoContext;
 use crate::package::Package;
 use crate::platform::Platform;
@@ -42,12 +42,19 @@ impl Apt {
         lists: &Path,
         scratch: &Path,
         archive: String,
+        suite: &Suite,
         platform: Platform,
     ) -> Result<Self> {
         let config = scratch.join("apt.conf");
         let downloads = scratch.join("downloads");
         let host = host_settings()?;
         let lists = quoted(lists)?;
+        // apt takes a backport only if it is told to.
+        let preferred = if suite.is_of_backports() {
+            &suite.name
+        } else {
+            ""
+        };
         // apt adds Essential packages to every install unless the list is forced to be empty.
         let settings = format!(
             r#"{host}
@@ -57,6 +64,7 @@ impl Apt {
             Dir::Cache::srcpkgcache "";
             APT::Architecture "{platform}";
             APT::Architectures "{platform}";
+            APT::Default-Release "{preferred}";
             APT::Install-Recommends "false";
             APT::Get::Assume-Yes "true";
             APT::Cmd::Pattern-Only "true";

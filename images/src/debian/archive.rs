@@ -160,6 +160,7 @@ impl<'a> Archive<'a> {
                     lists.path(),
                     scratch,
                     self.id(selection),
+                    self.suite,
                     self.platform,
                 )?)
             })

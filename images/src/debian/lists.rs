@@ -27,6 +27,9 @@ const ADD_SOURCE_LISTS: &str =
 /// This hook keeps the first line of the sources, which is the main archive's, so that the updates
 /// and security suites are not even fetched.
 const KEEP_MAIN_ARCHIVE: &str = r#"--setup-hook=sed -i '2,$d' "$1/etc/apt/sources.list""#;
+/// This hook adds the suite that a suite of backports builds on.
+const ADD_SUITE_BELOW: &str =
+    r#"--setup-hook=sed -i '1{p;s/-backports / /}' "$1/etc/apt/sources.list""#;
 
 /// Makes `folder` into a root for apt, with lists and with nothing installed. A suite that its
 /// mirror does not give may have moved to the archive of old suites.
@@ -61,6 +64,7 @@ fn fetch_from_mirror(
     selection: Selection,
     scope: Scope,
 ) -> Result<()> {
+    let is_of_backports = suite.is_of_backports();
     let Suite {
         name: suite,
         mirror,
@@ -109,6 +113,9 @@ fn fetch_from_mirror(
             .arg(&settings);
         if scope == Scope::Main {
             command.arg(KEEP_MAIN_ARCHIVE);
+        }
+        if is_of_backports {
+            command.arg(ADD_SUITE_BELOW);
         }
         if of_sources {
             command.arg(ADD_SOURCE_LISTS);

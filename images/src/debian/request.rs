@@ -11,6 +11,13 @@ pub struct Suite {
     pub keyring: Option<PathBuf>,
 }
 
+impl Suite {
+    /// A suite of backports holds only some packages, which depend on those of the suite below it.
+    pub(super) fn is_of_backports(&self) -> bool {
+        self.name.ends_with("-backports")
+    }
+}
+
 impl From<&str> for Suite {
     fn from(name: &str) -> Self {
         Self {
