@@ -18,7 +18,8 @@ const LOCK: &str = "matrix.lock";
 const MAX_LOCK_BYTES: u64 = 64 << 20;
 /// These cache entries are named by their one file's SHA-256. Each pair is the kind of entry and
 /// that file's name.
-const DOWNLOADS: [(&str, &str); 5] = [
+const DOWNLOADS: [(&str, &str); 6] = [
+    ("archives", "archive.tar"),
     ("debs", "package.deb"),
     ("debs", "upstream.tar"),
     ("conda", "package"),

@@ -14,6 +14,7 @@ use crate::io_error::{IoError, io_message};
 use crate::kernel::KernelError;
 use crate::oci::OciError;
 use crate::recipe::RecipeError;
+use crate::tarball::TarballError;
 use crate::tool::{ToolError, failure_message};
 use crate::tree::TreeError;
 
@@ -93,6 +94,9 @@ pub enum Error {
 
     #[error(transparent)]
     Recipe(RecipeError),
+
+    #[error(transparent)]
+    Tarball(TarballError),
 }
 
 impl Error {
@@ -231,6 +235,17 @@ impl From<RecipeError> for Error {
             RecipeError::Io(error) => error.into(),
             RecipeError::Tool(error) => error.into(),
             own => Self::Recipe(own),
+        }
+    }
+}
+
+impl From<TarballError> for Error {
+    fn from(error: TarballError) -> Self {
+        match error {
+            TarballError::Cache(error) => error.into(),
+            TarballError::Io(error) => error.into(),
+            TarballError::Tree(error) => error.into(),
+            own => Self::Tarball(own),
         }
     }
 }

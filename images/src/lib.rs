@@ -7,8 +7,8 @@
 //!
 //! 1. `source` dispatches to the sources, and `error` gathers their errors. `minors` and `bundle`
 //!    also work across sources.
-//! 2. Each source has a folder: `conda`, `debian`, `engine`, `kernel`, `oci`, `path`, `pip`
-//!    and `recipe`.
+//! 2. Each source has a folder: `conda`, `debian`, `engine`, `kernel`, `oci`, `path`, `pip`,
+//!    `recipe` and `tarball`. `debuginfod` adds DWARF to any of them.
 //! 3. `rootfs` and `tree` hold a guest's files, and `cache` keeps them.
 //! 4. The remaining modules know nothing of the cache.
 
@@ -17,6 +17,7 @@ mod cache;
 mod compression;
 pub mod conda;
 mod debian;
+pub mod debuginfod;
 mod digest;
 mod docker_config;
 mod download;
@@ -36,6 +37,7 @@ mod platform;
 pub mod recipe;
 mod rootfs;
 mod source;
+pub mod tarball;
 mod tool;
 mod tree;
 mod version;

@@ -1,7 +1,10 @@
 //! The root filesystem that every source makes.
 
+use std::path::Path;
+
+use crate::cache::Cache;
 use crate::package::Package;
-use crate::tree::Tree;
+use crate::tree::{Tree, TreeError};
 
 /// Debian and Docker both give root this `PATH`.
 pub(crate) const DEFAULT_PATH: &str =
@@ -31,5 +34,30 @@ impl Rootfs {
             env: env.map(|(name, value)| (name.into(), value.into())).into(),
             working_folder: "/".into(),
         }
+    }
+
+    /// Adds files at the guest path `at`. Anywhere but at the root they are an install prefix, whose
+    /// programs and libraries come before all others.
+    pub(crate) fn with_installed(
+        mut self,
+        cache: &Cache,
+        files: &Tree,
+        at: &Path,
+    ) -> Result<Self, TreeError> {
+        self.tree = self.tree.overlaid(cache, files, at)?;
+        if at != Path::new("/") {
+            self.prepend("PATH", &at.join("bin"));
+            self.prepend("LD_LIBRARY_PATH", &at.join("lib"));
+        }
+        Ok(self)
+    }
+
+    /// Puts `folder` first in the search path that `variable` holds.
+    fn prepend(&mut self, variable: &str, folder: &Path) {
+        let value = match self.env.iter().rfind(|(name, _)| name == variable) {
+            Some((_, others)) => format!("{}:{others}", folder.display()),
+            None => folder.display().to_string(),
+        };
+        self.env.push((variable.into(), value));
     }
 }

@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::kernel::{self, Kernel};
 use crate::platform::Platform;
 use crate::rootfs::Rootfs;
-use crate::{conda, engine, oci, path, recipe};
+use crate::{conda, engine, oci, path, recipe, tarball};
 
 /// Where a root filesystem comes from.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -34,6 +34,12 @@ pub enum Source {
     Run {
         base: Box<Self>,
         steps: Vec<String>,
+    },
+    /// Another source, with what a tarball has installed at the guest path `at`.
+    Archive {
+        base: Box<Self>,
+        location: tarball::Location,
+        at: Option<PathBuf>,
     },
     /// A folder of the host, at the guest path `at`. Without `at`, a folder that has `usr` is a
     /// whole tree, and any other is an install prefix that keeps its own path.
@@ -77,6 +83,10 @@ pub fn rootfs(cache: &Cache, source: &Source, platform: Platform) -> Result<Root
         Source::ImageFile(path) => oci::from_path(cache, path, platform)?,
         Source::Run { base, steps } => {
             engine::sources::after_steps(cache, rootfs(cache, base, platform)?, steps, platform)?
+        }
+        Source::Archive { base, location, at } => {
+            let base = rootfs(cache, base, platform)?;
+            tarball::add(cache, base, location, at.as_deref(), platform)?
         }
         Source::Path { base, folder, at } => {
             let base = match base {

@@ -31,8 +31,10 @@ pub(super) struct BuildEntry {
     pub recipe: Option<Name>,
     pub image: Option<String>,
     pub run: Option<Vec<String>>,
+    /// The URL or the path of a tarball that holds an installed interpreter.
+    pub archive: Option<ByArch<String>>,
     pub path: Option<ByArch<PathBuf>>,
-    pub at: Option<PathBuf>,
+    pub at: Option<ByArch<PathBuf>>,
     #[serde(default)]
     pub strip: bool,
     pub each: Option<Keyword<Each>>,

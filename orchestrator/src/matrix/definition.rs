@@ -62,7 +62,7 @@ impl Matrix {
             .collect()
     }
 
-    /// The workloads, requirements, keyrings, saved images and kernels that the matrix names by a path.
+    /// The workloads, requirements, keyrings, saved images, tarballs and kernels that the matrix names by a path.
     pub fn files(&self) -> Vec<PathBuf> {
         let mut files = self.workload_files.clone();
         let programs = self.programs.values();
@@ -80,6 +80,17 @@ impl Matrix {
                 .filter(|image| image.starts_with(['.', '/']))
                 .map(PathBuf::from),
         );
+        for archives in self
+            .builds()
+            .filter_map(|listed| listed.build.archive.as_ref())
+        {
+            let written = Arch::ALL.into_iter().filter_map(|arch| archives.get(arch));
+            files.extend(
+                written
+                    .filter(|text| !text.contains("://"))
+                    .map(PathBuf::from),
+            );
+        }
         for kernel in self.kernels.values() {
             for arch in Arch::ALL {
                 if let Some(KernelSource::Path { image, .. }) = kernel.source(Path::new(""), arch) {

@@ -58,6 +58,12 @@ fn source_text(source: &Source) -> String {
                 list(steps)
             )
         }
+        Source::Archive { base, location, at } => format!(
+            "Archive {{ base: {}, name: {}, at: {} }}",
+            source_text(base),
+            quoted(location.name()),
+            optional(at.as_deref().map(path))
+        ),
         Source::Path { base, folder, at } => format!(
             "Path {{ base: {}, folder: {}, at: {} }}",
             optional(base.as_deref().map(source_text)),

@@ -1,6 +1,6 @@
 //! The source that a build's keys come to.
 
-use stackproof_images::{Debian, Source, Suite, oci};
+use stackproof_images::{Debian, Source, Suite, oci, tarball::Location};
 use stackproof_profiler::Arch;
 
 use super::{build::BuildEntry, file::DistroEntry, listed::Listed};
@@ -45,8 +45,7 @@ impl Listed<'_> {
         if let Some(source) = &self.build.source {
             return Ok(source.clone());
         }
-        let BuildEntry { run, path, at, .. } = self.build;
-        let base = match (self.base(arch)?, run) {
+        let base = match (self.base(arch)?, &self.build.run) {
             (Some(base), Some(steps)) => Some(Source::Run {
                 base: base.into(),
                 steps: filled("run", steps)?,
@@ -56,24 +55,43 @@ impl Listed<'_> {
             }
             (base, None) => base,
         };
-        if at.as_ref().is_some_and(|at| {
-            path.is_none() || !at.is_absolute() || at.iter().any(|part| part == "..")
-        }) {
+        self.with_own_files(base, arch)?.ok_or(Refusal::of_entry(
+            "a build needs `packages`, `conda`, `recipe`, `image`, `archive` or `path`",
+        ))
+    }
+
+    /// Puts the build's `archive` or its `path` on `base`.
+    fn with_own_files(&self, base: Option<Source>, arch: Arch) -> Result<Option<Source>, Refusal> {
+        let archive = for_arch("archive", &self.build.archive, arch)?;
+        let path = for_arch("path", &self.build.path, arch)?;
+        let at = for_arch("at", &self.build.at, arch)?.cloned();
+        let has_files = archive.is_some() || path.is_some();
+        if at
+            .as_ref()
+            .is_some_and(|at| !has_files || !at.is_absolute() || at.iter().any(|part| part == ".."))
+        {
             return Err(Refusal::of_key(
                 "at",
-                "`at` is the absolute path in the guest where `path` goes",
+                "`at` is the absolute path in the guest where `path` or `archive` goes",
             ));
         }
-        match for_arch("path", path, arch)? {
-            Some(path) => Ok(Source::Path {
+        let refusal = |why: &str| Refusal::of_key("archive", why);
+        Ok(match (archive, path) {
+            (Some(_), Some(_)) => return Err(refusal("a build has `archive` or `path`, not both")),
+            (Some(archive), None) => Some(Source::Archive {
+                location: Location::parse(archive.trim(), self.folder).map_err(|why| refusal(&why))?,
+                base: base.map(Box::new).ok_or_else(|| {
+                    refusal("it needs a libc: give the distro `debian: trixie`, or the build an `image`")
+                })?,
+                at,
+            }),
+            (None, Some(path)) => Some(Source::Path {
                 base: base.map(Box::new),
                 folder: self.folder.join(path),
-                at: at.clone(),
+                at,
             }),
-            None => base.ok_or(Refusal::of_entry(
-                "a build needs `packages`, `conda`, `recipe`, `image` or `path`",
-            )),
-        }
+            (None, None) => base,
+        })
     }
 
     fn base(&self, arch: Arch) -> Result<Option<Source>, Refusal> {
@@ -83,6 +101,7 @@ impl Listed<'_> {
             conda,
             recipe,
             image,
+            archive,
             path,
             ..
         } = self.build;
@@ -125,7 +144,7 @@ impl Listed<'_> {
             packages: listed.unwrap_or_default(),
             debug_packages: names(debug_packages.as_deref().unwrap_or_default()),
         };
-        if conda.is_some() || path.is_some() {
+        if conda.is_some() || archive.is_some() || path.is_some() {
             base.packages.extend(LIBC.map(String::from));
         }
         Ok(match for_arch("conda", conda, arch)? {

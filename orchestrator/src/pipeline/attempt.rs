@@ -19,7 +19,7 @@ use crate::{
     judge::{Findings, true_offsets},
     nearest::advice,
     results::ProfilerResult,
-    survey::{Survey, SurveyError, SurveyedBuild, survey_build},
+    survey::{Survey, SurveyError, SurveyedBuild, survey_build, with_fetched_dwarf},
 };
 
 /// What an attempt has found. It counts even after an error, because the files alone may already
@@ -157,6 +157,9 @@ async fn prepare(
         .await?;
     rootfs.env.extend(cell.setup.env.clone());
     context.note_packages(&rootfs.packages);
+    let setup = cell.setup.clone();
+    let fetch = move |cache: &Cache| with_fetched_dwarf(cache, rootfs, &setup);
+    let rootfs = context.blocking("looking for DWARF", fetch).await?;
 
     let language = cell.language;
     let setup = cell.setup.clone();

@@ -146,7 +146,7 @@ impl Archive {
         }
     }
 
-    fn write(&self, name: &str, bytes: &[u8]) {
+    pub fn write(&self, name: &str, bytes: &[u8]) {
         let path = self.folder.path().join(name);
         fs::create_dir_all(path.parent().expect("a folder"))
             .and_then(|()| fs::write(path, bytes))

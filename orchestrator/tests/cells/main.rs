@@ -7,6 +7,7 @@ mod breakdowns;
 mod builds;
 mod collapsed;
 mod cores;
+mod debuginfod;
 mod diff;
 mod docker;
 mod engines;
@@ -38,6 +39,7 @@ mod reports;
 #[path = "../sandbox/mod.rs"]
 mod sandbox;
 mod storage;
+mod tarballs;
 mod threads;
 mod toolchains;
 mod workloads;
@@ -71,6 +73,7 @@ const GROUPS: &[(&str, Trials)] = &[
     ("docker", engines::TRIALS),
     ("images", images::TRIALS),
     ("fallbacks", fallbacks::TRIALS),
+    ("tarballs", tarballs::TRIALS),
     ("locks", locks::TRIALS),
     ("reports", reports::TRIALS),
     ("history", history::TRIALS),
@@ -96,6 +99,8 @@ const SLOW_GROUPS: &[(&str, Trials)] = &[
     ("storage", storage::SLOW),
     ("fallbacks", fallbacks::SLOW),
     ("toolchains", toolchains::SLOW),
+    ("tarballs", tarballs::SLOW),
+    ("debuginfod", debuginfod::SLOW),
     ("kernels", kernels::SLOW),
     ("images", images::SLOW),
     ("profilers", profilers::SLOW),

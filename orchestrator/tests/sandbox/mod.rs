@@ -70,6 +70,7 @@ impl Sandbox {
             .current_dir(self.0.path());
         command
             .env_remove("STACKPROOF_FAULT")
+            .env_remove("DEBUGINFOD_URLS")
             .env_remove("CLICOLOR_FORCE")
             .env_remove("CI");
         // No test may reach a public registry, or lean on Debian's slow services.

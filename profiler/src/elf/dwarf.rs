@@ -6,8 +6,7 @@ use std::{
 };
 
 use gimli::{
-    AttributeValue, DebugInfoOffset, DwarfSections, EndianSlice, LittleEndian, Unit,
-    constants as dw,
+    AttributeValue, DebugInfoOffset, DwarfSections, EndianSlice, LittleEndian, constants as dw,
 };
 use object::{Object, ObjectSection};
 
@@ -20,42 +19,55 @@ const MAX_DEPTH: usize = 12;
 /// The most entries that one query may visit.
 const MAX_VISITS: usize = 100_000;
 
+type Sections<'a> = DwarfSections<Cow<'a, [u8]>>;
+
 pub(crate) struct Dwarf<'a> {
-    sections: DwarfSections<Cow<'a, [u8]>>,
+    sections: Sections<'a>,
+    supplement: Option<Sections<'a>>,
+}
+
+fn sections_of(bytes: &[u8]) -> Option<Sections<'_>> {
+    let file = object::File::parse(bytes).ok()?;
+    file.section_by_name(".debug_info")
+        .or_else(|| file.section_by_name(".debug_str"))?;
+    let load = |id: gimli::SectionId| {
+        use gimli::SectionId::{DebugAbbrev, DebugInfo, DebugLineStr, DebugStr, DebugStrOffsets};
+        // The others are large, often compressed, and say nothing of types.
+        let is_needed = matches!(
+            id,
+            DebugInfo | DebugAbbrev | DebugStr | DebugStrOffsets | DebugLineStr
+        );
+        match file.section_by_name(id.name()) {
+            Some(section) if is_needed => section.uncompressed_data(),
+            _ => Ok(Cow::Borrowed(&[][..])),
+        }
+    };
+    DwarfSections::load(load).ok()
 }
 
 impl<'a> Dwarf<'a> {
-    pub fn of(bytes: &'a [u8]) -> Option<Self> {
-        let file = object::File::parse(bytes).ok()?;
-        file.section_by_name(".debug_info")?;
-        let load = |id: gimli::SectionId| {
-            use gimli::SectionId::{
-                DebugAbbrev, DebugInfo, DebugLineStr, DebugStr, DebugStrOffsets,
-            };
-            // The others are large, often compressed, and say nothing of types.
-            let is_needed = matches!(
-                id,
-                DebugInfo | DebugAbbrev | DebugStr | DebugStrOffsets | DebugLineStr
-            );
-            match file.section_by_name(id.name()) {
-                Some(section) if is_needed => section.uncompressed_data(),
-                _ => Ok(Cow::Borrowed(&[][..])),
-            }
-        };
-        DwarfSections::load(load)
-            .ok()
-            .map(|sections| Self { sections })
+    /// `supplement` is the file that holds the types and the names which this one shares with others.
+    pub fn of(bytes: &'a [u8], supplement: Option<&'a [u8]>) -> Option<Self> {
+        Some(Self {
+            sections: sections_of(bytes)?,
+            supplement: supplement.and_then(sections_of),
+        })
+    }
+
+    fn borrowed(&self) -> gimli::Dwarf<Slice<'_>> {
+        self.sections
+            .borrow_with_sup(self.supplement.as_ref(), |section| {
+                EndianSlice::new(section, LittleEndian)
+            })
     }
 
     /// The names of all types and of all their fields, each once.
     pub fn names(&self) -> Vec<String> {
-        let dwarf = self
-            .sections
-            .borrow(|section| EndianSlice::new(section, LittleEndian));
+        let dwarf = self.borrowed();
         let types = Types::of(&dwarf);
         let mut names = HashSet::new();
         for unit in &types.units {
-            let mut entries = unit.entries();
+            let mut entries = unit.entries.entries();
             while let Ok(Some(entry)) = entries.next_dfs() {
                 if is_type(entry) || entry.tag() == dw::DW_TAG_member {
                     names.extend(types.name(unit, entry));
@@ -68,9 +80,7 @@ impl<'a> Dwarf<'a> {
 
     /// Answers each query that it can: `TYPE.FIELD.FIELD…` with the offset, `TYPE` with the size.
     pub fn answer<'q>(&self, queries: &[&'q str]) -> HashMap<&'q str, i64> {
-        let dwarf = self
-            .sections
-            .borrow(|section| EndianSlice::new(section, LittleEndian));
+        let dwarf = self.borrowed();
         let types = Types::of(&dwarf);
         let mut answers = HashMap::new();
         let mut open: Vec<(&str, Vec<&str>)> = queries
@@ -109,14 +119,14 @@ impl<'a> Dwarf<'a> {
 fn unit<'a>(
     dwarf: &gimli::Dwarf<Slice<'a>>,
     header: gimli::UnitHeader<Slice<'a>>,
-) -> Option<Unit<Slice<'a>>> {
+) -> Option<gimli::Unit<Slice<'a>>> {
     let abbreviations = dwarf.abbreviations(&header).ok()?;
     let root = header.entry(&abbreviations, header.root_offset()).ok()?;
     let str_offsets_base = match root.attr_value(dw::DW_AT_str_offsets_base) {
         Some(AttributeValue::DebugStrOffsetsBase(base)) => base,
         _ => gimli::DebugStrOffsetsBase(0),
     };
-    Some(Unit {
+    Some(gimli::Unit {
         header,
         abbreviations,
         name: None,
@@ -131,28 +141,40 @@ fn unit<'a>(
     })
 }
 
+/// A unit of the file, or of its supplement.
+struct Unit<'a> {
+    is_of_supplement: bool,
+    entries: gimli::Unit<Slice<'a>>,
+}
+
 struct Types<'d, 'a> {
     dwarf: &'d gimli::Dwarf<Slice<'a>>,
-    units: Vec<Unit<Slice<'a>>>,
+    /// The file's own units come first, and each file's are in the order of their offsets.
+    units: Vec<Unit<'a>>,
 }
 
 impl<'d, 'a> Types<'d, 'a> {
     fn of(dwarf: &'d gimli::Dwarf<Slice<'a>>) -> Self {
-        let mut headers = dwarf.units();
-        let units =
-            std::iter::from_fn(|| headers.next().ok()?).filter_map(|header| unit(dwarf, header));
-        Self {
-            units: units.collect(),
-            dwarf,
+        let mut units = Vec::new();
+        let supplement = dwarf.sup().map(|file| (file, true));
+        for (file, is_of_supplement) in [(dwarf, false)].into_iter().chain(supplement) {
+            let mut headers = file.units();
+            while let Ok(Some(header)) = headers.next() {
+                units.extend(unit(file, header).map(|entries| Unit {
+                    is_of_supplement,
+                    entries,
+                }));
+            }
         }
+        Self { dwarf, units }
     }
 
     fn each_named_type(
         &self,
-        unit: &Unit<Slice<'a>>,
+        unit: &Unit<'a>,
         mut visit: impl FnMut(&[u8], &Die<'a>),
     ) -> Option<()> {
-        let mut tree = unit.entries_tree(None).ok()?;
+        let mut tree = unit.entries.entries_tree(None).ok()?;
         let mut children = tree.root().ok()?.children();
         while let Some(child) = children.next().ok()? {
             let entry = child.entry();
@@ -165,21 +187,22 @@ impl<'d, 'a> Types<'d, 'a> {
         Some(())
     }
 
-    fn name(&self, unit: &Unit<Slice<'a>>, entry: &Die<'a>) -> Option<&'a [u8]> {
-        Some(
+    fn name(&self, unit: &Unit<'a>, entry: &Die<'a>) -> Option<&'a [u8]> {
+        let file = if unit.is_of_supplement {
+            self.dwarf.sup()?
+        } else {
             self.dwarf
-                .attr_string(unit, entry.attr_value(dw::DW_AT_name)?)
-                .ok()?
-                .slice(),
-        )
+        };
+        let name = file.attr_string(&unit.entries, entry.attr_value(dw::DW_AT_name)?);
+        Some(name.ok()?.slice())
     }
 
     /// The struct or union behind typedefs and qualifiers, unless it is only declared.
     fn definition<'u>(
         &'u self,
-        mut unit: &'u Unit<Slice<'a>>,
+        mut unit: &'u Unit<'a>,
         mut entry: Die<'a>,
-    ) -> Option<(&'u Unit<Slice<'a>>, Die<'a>)> {
+    ) -> Option<(&'u Unit<'a>, Die<'a>)> {
         for _ in 0..MAX_DEPTH {
             match entry.tag() {
                 dw::DW_TAG_structure_type | dw::DW_TAG_union_type => {
@@ -194,33 +217,42 @@ impl<'d, 'a> Types<'d, 'a> {
             let offset = match entry.attr_value(dw::DW_AT_type)? {
                 AttributeValue::UnitRef(offset) => offset,
                 AttributeValue::DebugInfoRef(offset) => {
-                    unit = self.unit_at(offset)?;
-                    offset.to_unit_offset(&unit.header)?
+                    unit = self.unit_at(unit.is_of_supplement, offset)?;
+                    offset.to_unit_offset(&unit.entries.header)?
+                }
+                AttributeValue::DebugInfoRefSup(offset) => {
+                    unit = self.unit_at(true, offset)?;
+                    offset.to_unit_offset(&unit.entries.header)?
                 }
                 _ => return None,
             };
-            entry = unit.entry(offset).ok()?;
+            entry = unit.entries.entry(offset).ok()?;
         }
         None
     }
 
-    fn unit_at(&self, offset: DebugInfoOffset) -> Option<&Unit<Slice<'a>>> {
-        let later = self
-            .units
-            .partition_point(|unit| unit.header.debug_info_offset() <= Some(offset));
-        self.units.get(later.checked_sub(1)?)
+    fn unit_at(&self, is_of_supplement: bool, offset: DebugInfoOffset) -> Option<&Unit<'a>> {
+        let later = self.units.partition_point(|unit| {
+            let place = (
+                unit.is_of_supplement,
+                unit.entries.header.debug_info_offset(),
+            );
+            place <= (is_of_supplement, Some(offset))
+        });
+        let unit = self.units.get(later.checked_sub(1)?)?;
+        (unit.is_of_supplement == is_of_supplement).then_some(unit)
     }
 
     fn offset(
         &self,
-        unit: &Unit<Slice<'a>>,
+        unit: &Unit<'a>,
         outer: &Die<'a>,
         path: &[&str],
         depth: usize,
         visits: &mut usize,
     ) -> Option<i64> {
         let depth = depth.checked_sub(1)?;
-        let mut tree = unit.entries_tree(Some(outer.offset())).ok()?;
+        let mut tree = unit.entries.entries_tree(Some(outer.offset())).ok()?;
         let mut members = tree.root().ok()?.children();
         while let Some(member) = members.next().ok()? {
             *visits = visits.checked_sub(1)?;

@@ -1,4 +1,4 @@
-//! Finds the libraries that a program loads, and the file that holds its debug information.
+//! Finds the libraries that a program loads.
 
 use std::{
     ffi::OsStr,
@@ -8,7 +8,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use object::{Object, elf, read::elf::ProgramHeader};
+use object::{elf, read::elf::ProgramHeader};
 
 use super::binary::{Binary, LE};
 
@@ -113,40 +113,6 @@ pub(crate) fn libraries(
 }
 
 impl<'a> Binary<'a> {
-    /// The separate file with this one's symbols and DWARF, by build id or by debug link.
-    pub fn debug_file(&self, root: &dyn Root, path: &Path) -> Option<Loaded> {
-        let id = self.file.build_id().ok().flatten();
-        let link = self.file.gnu_debuglink().ok().flatten();
-        let folder = path.parent()?;
-        let debug = Path::new("/usr/lib/debug");
-        let by_id = id.and_then(<[u8]>::split_first).map(|(first, rest)| {
-            let rest: String = rest.iter().map(|byte| format!("{byte:02x}")).collect();
-            debug.join(format!(".build-id/{first:02x}/{rest}.debug"))
-        });
-        let folders = [
-            folder.into(),
-            folder.join(".debug"),
-            debug.join(folder.strip_prefix("/").unwrap_or(folder)),
-        ];
-        let by_link = link
-            .iter()
-            .flat_map(|(name, _)| folders.iter().map(|folder| folder.join(as_path(name))));
-        // Another build's debug file would give wrong offsets.
-        let belongs = |file: &Loaded| match (id, link) {
-            _ if file.path == path => false,
-            (Some(_), _) => object::File::parse(&*file.bytes)
-                .is_ok_and(|debug| debug.build_id().ok().flatten() == id),
-            (None, link) => {
-                link.is_some_and(|(_, checksum)| crc32fast::hash(&file.bytes) == checksum)
-            }
-        };
-        by_id
-            .into_iter()
-            .chain(by_link)
-            .filter_map(|candidate| root.load(&candidate))
-            .find(belongs)
-    }
-
     fn dynamic_strings(&self, tags: &[elf::DynamicTag]) -> Vec<&'a Path> {
         let Ok(table) = self.file.elf_dynamic_table() else {
             return Vec::new();
@@ -158,6 +124,6 @@ impl<'a> Binary<'a> {
     }
 }
 
-fn as_path(bytes: &[u8]) -> &Path {
+pub(super) fn as_path(bytes: &[u8]) -> &Path {
     Path::new(OsStr::from_bytes(bytes))
 }

@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::program::Program;
 use crate::{
     Fact, Facts, Source,
-    elf::{Binary, Dwarf, Loaded, Root},
+    elf::{Binary, DebugFiles, Dwarf, Loaded, Root},
     extract::{Description, EvalLoop, TrueValue},
     runtime::READERS,
 };
@@ -33,11 +33,11 @@ impl FileTruth {
             return Self::default();
         };
         let description = &reader.description;
-        let debug = binary.debug_file(root, &module.path);
-        let fullest = debug.as_ref().map_or(&module.bytes, |debug| &debug.bytes);
-        let symbols = crate::elf::symbols(fullest);
+        let debug = DebugFiles::of(module, root);
+        let symbols = crate::elf::symbols(debug.fullest());
 
-        let mut true_values = Dwarf::of(fullest)
+        let mut true_values = debug
+            .dwarf()
             .map(|dwarf| from_dwarf(description, &dwarf))
             .unwrap_or_default();
         true_values.extend((description.stated_facts)(&binary));
@@ -81,9 +81,10 @@ pub fn watch(names: &[String], module: &Loaded, root: &dyn Root) -> Facts {
     let Ok(binary) = Binary::parse(&module.bytes) else {
         return Facts::new();
     };
-    let debug = binary.debug_file(root, &module.path);
+    let debug = DebugFiles::of(module, root);
     let queries: Vec<_> = names.iter().map(String::as_str).collect();
-    let dwarf = Dwarf::of(&debug.as_ref().unwrap_or(module).bytes)
+    let dwarf = debug
+        .dwarf()
         .map(|dwarf| dwarf.answer(&queries))
         .unwrap_or_default();
     let fact = |name: &str| {
@@ -97,6 +98,11 @@ pub fn watch(names: &[String], module: &Loaded, root: &dyn Root) -> Facts {
         Some((name.to_owned(), Fact::number(value, source, name)))
     };
     queries.into_iter().filter_map(fact).collect()
+}
+
+/// The build id of the next file that the module's DWARF needs, and that `root` lacks.
+pub fn missing_build_id(module: &Loaded, root: &dyn Root) -> Option<Vec<u8>> {
+    DebugFiles::of(module, root).missing_build_id()
 }
 
 fn from_dwarf(description: &Description, dwarf: &Dwarf<'_>) -> Vec<TrueValue> {

@@ -14,7 +14,7 @@ pub use crate::eval::{Decoding, decode};
 pub use crate::extract::{CodeLayout, ExtractError, TrueValue};
 pub use dependencies::{Dependencies, dependencies, loaded_files};
 pub use error::InspectError;
-pub use file_truth::{FileTruth, watch};
+pub use file_truth::{FileTruth, missing_build_id, watch};
 pub use inspection::{Inspection, inspect};
 pub use mutants::Mutant;
 pub use names::{fact_names, field_names, names_near};

@@ -1,7 +1,7 @@
 //! The names that facts and fields can have, so that a misspelt one can be told.
 
 use crate::{
-    elf::{Binary, Dwarf, Loaded, Root},
+    elf::{Binary, DebugFiles, Dwarf, Loaded, Root},
     extract::libc,
     kernel::TPBASE,
     runtime::READERS,
@@ -45,8 +45,8 @@ pub fn names_near(
     let Ok(binary) = Binary::parse(&module.bytes) else {
         return Vec::new();
     };
-    let debug = binary.debug_file(root, &module.path);
-    let dwarf = Dwarf::of(&debug.as_ref().unwrap_or(module).bytes);
+    let debug = DebugFiles::of(module, root);
+    let dwarf = debug.dwarf();
     let mut stated = Vec::new();
     for reader in &READERS {
         let mut all = (reader.description.stated_names)();
