@@ -1,5 +1,7 @@
 //! How to get from a thread to its frames, in any process that runs one build.
 
+use std::ops::Range;
+
 use serde::{Deserialize, Serialize};
 
 use crate::{lock::Lock, route::Route, runtime::Layout, way::Way};
@@ -25,7 +27,10 @@ pub struct Blueprint {
     /// The address of the file's first byte, were it loaded where it was linked.
     pub(crate) link_base: u64,
     /// The file addresses of all the parts of the eval loop.
-    pub(crate) eval_loop: Vec<std::ops::Range<u64>>,
+    pub(crate) eval_loop: Vec<Range<u64>>,
+    /// Those of them that are the handlers of a tail-calling interpreter.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) handlers: Vec<Range<u64>>,
 }
 
 impl Blueprint {

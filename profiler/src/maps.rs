@@ -19,6 +19,12 @@ pub struct Mapping {
 }
 
 impl Mapping {
+    /// Whether it has no file. CPython and Ruby may give such a mapping a name.
+    pub(crate) fn is_anonymous(&self) -> bool {
+        let name = self.path.as_os_str().as_bytes();
+        name.is_empty() || name.starts_with(b"[anon:")
+    }
+
     /// Opens the file that is mapped, wherever the process has its root.
     pub fn open(&self, pid: u32) -> Option<File> {
         let folder = process_folder(pid);

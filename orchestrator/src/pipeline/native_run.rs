@@ -12,7 +12,7 @@ use stackproof_images::Tree;
 use stackproof_profiler::{
     Blob, Frame,
     inspect::{read_file, strip},
-    native::{Mixed, Module, NativeFrame, Recording, Unwinder, splice},
+    native::{Mixed, Module, NativeFrame, Recording, Unwinder},
 };
 
 use crate::judge::{Sample, Unwound};
@@ -159,7 +159,7 @@ impl NativeRun {
             let unwound = unwinder.unwind(recording, sample, is_outermost);
             let place = unwound.place;
             let last = unwound.frames.last().map(|frame| frame.function.clone());
-            let mixed = splice(unwound, &sample.interpreted, &recording.eval_loop);
+            let mixed = recording.splice(unwound, sample);
             let mut frames: Vec<_> = mixed.into_iter().filter_map(judged_frame).collect();
             // With no frame at all, the sample would count as lost and not as wrong.
             if let (true, Some(last)) = (frames.is_empty(), last) {

@@ -10,7 +10,7 @@ use anyhow::Result;
 use stackproof_profiler::{
     Frame, Stack,
     inspect::read_file,
-    native::{Mixed, Recording, Unwinder, splice},
+    native::{Mixed, Recording, Unwinder},
     sampler::{EbpfSampler, Target, process_folder},
 };
 
@@ -65,7 +65,7 @@ impl MixedStacks {
             let mut stack = Stack::default();
             if !sample.interpreted.frames.is_empty() {
                 let unwound = self.unwinder.unwind(&recording, sample, |_| false);
-                let mixed = splice(unwound, &sample.interpreted, &recording.eval_loop);
+                let mixed = recording.splice(unwound, sample);
                 stack.frames = mixed.into_iter().map(shown).collect();
             }
             stack

@@ -1,20 +1,17 @@
 //! Finds all the code of an eval loop without symbols: its hot part, `.cold` parts and handlers.
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    ops::Range,
-};
+use std::{collections::BTreeMap, ops::Range};
 
-use super::extractor::Extractor;
-use crate::{
-    elf::{Binary, UnwindTable},
-    eval::{Atom, Expr, Image, Op, Slot, sweep},
+use super::{
+    extractor::Extractor,
+    handlers,
+    references::{Sweeper, code_pointer, dispatch_table},
 };
+use crate::elf::{Binary, UnwindTable};
 
 /// A bytecode interpreter dispatches through a table of about this many addresses.
 const DISPATCH_ENTRIES: Range<usize> = 150..300;
 const MAX_PARTS: usize = 1024;
-const MAX_SWEPT_BYTES: u64 = 4 << 20;
 
 /// How a runtime's eval loop is named.
 pub(crate) struct EvalLoop {
@@ -25,78 +22,39 @@ pub(crate) struct EvalLoop {
     pub handlers: Option<&'static str>,
 }
 
+/// Where an eval loop is in its file.
+#[derive(Debug, Default)]
+pub(crate) struct EvalLoopCode {
+    /// All of it, with the handlers.
+    pub parts: Vec<Range<u64>>,
+    pub handlers: Vec<Range<u64>>,
+}
+
 impl EvalLoop {
     /// Gives no ranges if the loop is not found, which leaves samples unlabelled but no stack
     /// wrong.
-    pub fn find(&self, extractor: &mut Extractor<'_>) -> Vec<Range<u64>> {
+    pub fn find(&self, extractor: &mut Extractor<'_>) -> EvalLoopCode {
         let binary = extractor.binary;
         let unwind = UnwindTable::of(binary);
         let by_table = || most_dispatched_to(binary, unwind.as_ref()?);
         let Some(hot) = binary.export(self.function).or_else(by_table) else {
-            return Vec::new();
+            return EvalLoopCode::default();
         };
-        let mut parts = vec![(hot, "hot")];
-        if let Some(unwind) = unwind {
-            self.add_detached(binary, &unwind, &mut parts);
-        }
-        let has = |kind: &&str| parts.iter().any(|(_, found)| found == kind);
-        let kinds = ["hot", "cold", "handlers"]
-            .into_iter()
-            .filter(has)
-            .map(String::from);
-        extractor.code.insert("eval loop".into(), kinds.collect());
-        parts.into_iter().map(|(range, _)| range).collect()
-    }
-
-    fn add_detached(
-        &self,
-        binary: &Binary<'_>,
-        unwind: &UnwindTable<'_>,
-        parts: &mut Vec<(Range<u64>, &str)>,
-    ) {
-        let mut next = 0;
-        let mut swept = 0_u64;
-        while next < parts.len() && parts.len() < MAX_PARTS {
-            let part = parts[next].0.clone();
-            swept = swept.saturating_add(part.end.saturating_sub(part.start));
-            if swept > MAX_SWEPT_BYTES {
-                return;
-            }
-            let (jumps, data) = references(binary, part);
-            // Only the hot part, which comes first, is searched for dispatch tables.
-            let mut tables = Vec::new();
-            if next == 0 {
-                tables.extend(data.iter().map(|&address| dispatch_table(binary, address)));
-            }
-            let mut detached = Vec::new();
+        let mut code = EvalLoopCode {
+            parts: vec![hot],
+            handlers: Vec::new(),
+        };
+        if let Some(unwind) = &unwind {
+            add_cold_parts(binary, unwind, &mut code.parts);
             if self.handlers.is_some() {
-                let handlers = tables.iter().flat_map(|table| handlers(unwind, table));
-                detached.extend(handlers.map(|range| (range, "handlers")));
+                code.handlers = handlers::find(binary, unwind, &code.parts);
             }
-            let mut targets: BTreeSet<_> = jumps
-                .iter()
-                .chain(tables.iter().flatten())
-                .copied()
-                .collect();
-            targets.retain(|target| parts.iter().all(|(known, _)| !known.contains(target)));
-            let mut last = 0..0;
-            for target in targets {
-                // A jump to where no frame is set up yet is a tail call of some other function.
-                if !last.contains(&target)
-                    && unwind.has_frame(target)
-                    && let Some(cold) = unwind.part(target)
-                {
-                    last = cold.clone();
-                    detached.push((cold, "cold"));
-                }
-            }
-            for found in detached {
-                if parts.iter().all(|(known, _)| *known != found.0) && parts.len() < MAX_PARTS {
-                    parts.push(found);
-                }
-            }
-            next += 1;
         }
+        let kinds = ["hot", "cold"].into_iter().take(code.parts.len());
+        let kinds = kinds.map(String::from).collect();
+        extractor.code.insert("eval loop".into(), kinds);
+        code.parts.extend(code.handlers.iter().cloned());
+        code
     }
 
     /// Whether a symbol names the loop's function or a part that the compiler split from it.
@@ -110,75 +68,27 @@ impl EvalLoop {
     }
 }
 
-/// The targets of the direct jumps out of `part`, and the addresses of data that it mentions.
-fn references(binary: &Binary<'_>, part: Range<u64>) -> (BTreeSet<u64>, BTreeSet<u64>) {
-    let mut jumps = BTreeSet::new();
-    let mut data = BTreeSet::new();
-    // aarch64 builds an address in two instructions, so constants are carried along.
-    let mut constants = [0_i64; 32];
-    let resolve = |value: &Expr, constants: &[i64; 32]| match value.base() {
-        Some(&Atom::Register(register)) => {
-            constants[usize::from(register)].wrapping_add(value.constant)
+/// `parts` starts with the hot part alone.
+fn add_cold_parts(binary: &Binary<'_>, unwind: &UnwindTable<'_>, parts: &mut Vec<Range<u64>>) {
+    let mut sweeper = Sweeper::new(binary);
+    let mut next = 0;
+    while let Some(found) = parts.get(next).and_then(|part| sweeper.references(part)) {
+        let mut targets = found.jumps;
+        // Only the hot part is searched for dispatch tables.
+        if next == 0 {
+            targets.extend(found.data.iter().flat_map(|&at| dispatch_table(binary, at)));
         }
-        _ => value.constant,
-    };
-    let instructions = sweep(
-        binary.arch(),
-        binary.code(part.start).unwrap_or_default(),
-        part.start,
-    );
-    for op in instructions
-        .take_while(|(address, _)| *address < part.end)
-        .flat_map(|(_, found)| found.ops)
-    {
-        match op {
-            Op::Branch(target) => jumps.extend([target]),
-            Op::Jump(target) => match target.as_load() {
-                Some(table) => data.extend([table.constant.cast_unsigned()]),
-                None => jumps.extend(target.as_constant()),
-            },
-            Op::Set {
-                register, value, ..
-            } => {
-                let address = resolve(value.as_load().unwrap_or(&value), &constants);
-                constants[usize::from(register)] = if value.as_load().is_none() {
-                    address
-                } else {
-                    0
-                };
-                data.insert(address.cast_unsigned());
+        for target in targets {
+            // A jump to where no frame is set up yet is a tail call of some other function.
+            if parts.len() < MAX_PARTS
+                && parts.iter().all(|known| !known.contains(&target))
+                && unwind.has_frame(target)
+            {
+                parts.extend(unwind.part(target));
             }
-            _ => {}
         }
+        next += 1;
     }
-    jumps.retain(|target| !part.contains(target));
-    (jumps, data)
-}
-
-fn code_pointer(binary: &Binary<'_>, address: u64) -> Option<u64> {
-    let Slot::Word(target) = binary.slot(address)? else {
-        return None;
-    };
-    binary.is_text(target).then_some(target)
-}
-
-fn dispatch_table(binary: &Binary<'_>, address: u64) -> Vec<u64> {
-    const OPCODES: u64 = 256;
-    let table: Option<Vec<_>> = (0..OPCODES)
-        .map(|opcode| code_pointer(binary, address.wrapping_add(8 * opcode)))
-        .collect();
-    match table {
-        Some(table) if !binary.is_in_got(address) => table,
-        _ => Vec::new(),
-    }
-}
-
-/// The functions in a tail-calling interpreter's table. A `switch` points into a function instead.
-fn handlers(unwind: &UnwindTable<'_>, table: &[u64]) -> Vec<Range<u64>> {
-    let functions = table
-        .iter()
-        .map(|&target| unwind.part(target).filter(|part| part.start == target));
-    functions.collect::<Option<_>>().unwrap_or_default()
 }
 
 fn most_dispatched_to(binary: &Binary<'_>, unwind: &UnwindTable<'_>) -> Option<Range<u64>> {

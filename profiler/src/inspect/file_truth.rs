@@ -34,7 +34,7 @@ impl FileTruth {
         };
         let description = &reader.description;
         let debug = DebugFiles::of(module, root);
-        let symbols = crate::elf::symbols(debug.fullest());
+        let mut symbols = crate::elf::symbols(debug.fullest());
 
         let mut true_values = debug
             .dwarf()
@@ -59,6 +59,8 @@ impl FileTruth {
                 .is_some_and(|fact| fact.source != true_value.source)
         });
 
+        // clang names a function's static variable as `FUNCTION.VARIABLE`, like a part of its code.
+        symbols.retain(|(_, range)| binary.is_text(range.start));
         let eval_loop = compare_eval_loop(
             &description.eval_loop,
             &symbols,

@@ -58,7 +58,8 @@ impl Program {
                 lock: Some(routes.lock),
                 layout: planned.layout,
                 link_base: binary.link_base(),
-                eval_loop: eval_loop.clone(),
+                eval_loop: eval_loop.parts.clone(),
+                handlers: eval_loop.handlers.clone(),
             })
         };
         let blueprint = plan(Values::of(&extractor.facts))?;

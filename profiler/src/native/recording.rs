@@ -19,6 +19,12 @@ pub struct Recording {
     pub mappings: Vec<Mapping>,
     /// The parts of the eval loop, at the process's addresses.
     pub eval_loop: Vec<Range<u64>>,
+    /// Those of them that are the handlers of a tail-calling interpreter.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) handlers: Vec<Range<u64>>,
+    /// The code that the process has made itself, such as a JIT's, by its address.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) generated: Vec<(u64, Blob)>,
     /// The files that cannot be had elsewhere, such as the vDSO, by their name in the mappings.
     pub files: BTreeMap<PathBuf, Blob>,
     pub samples: Vec<Sample>,
@@ -83,6 +89,8 @@ impl Recording {
             arch: Arch::HOST,
             mappings,
             eval_loop,
+            handlers: Vec::new(),
+            generated: Vec::new(),
             files,
             samples: Vec::new(),
             pieces: Vec::new(),
@@ -114,6 +122,15 @@ impl Recording {
             });
             sample.stack.push(number);
         }
+    }
+
+    /// The generated code from `address` on.
+    #[cfg(feature = "inspect")]
+    pub(crate) fn generated_at(&self, address: u64) -> Option<&[u8]> {
+        self.generated.iter().find_map(|(start, code)| {
+            let rest = code.0.get(address.checked_sub(*start)? as usize..)?;
+            (!rest.is_empty()).then_some(rest)
+        })
     }
 
     /// An aligned word of a sample's stack.

@@ -10,6 +10,7 @@ mod error;
 mod kept;
 mod module_file;
 mod native;
+mod places;
 mod plan;
 mod ptrace;
 mod record;

@@ -1,6 +1,6 @@
 //! Reads the samples that come with registers and stack memory, which `bpf/native.h` writes.
 
-use std::collections::HashMap;
+use std::{collections::HashMap, ops::Range};
 
 use super::{
     ebpf::EbpfSampler,
@@ -13,7 +13,7 @@ use super::{
 use crate::{
     Blob, Memory, ProcessMemory, Stack,
     frame::{Ending, RawFrame, Walked},
-    maps::mappings,
+    maps::{Mapping, mappings},
     native::{Interpreted, Recording, Sample},
     runtime::Symbolizer,
 };
@@ -25,6 +25,7 @@ const END_OF_CALL: RawFrame = RawFrame {
     position: 0,
 };
 const VDSO: &str = "[vdso]";
+const MAX_GENERATED_BYTES: usize = 4 << 20;
 
 impl Recording {
     /// Starts an empty recording of the process as it is mapped now. `target` is its interpreter.
@@ -38,22 +39,32 @@ impl Recording {
         let vdso = vdso.and_then(|vdso| {
             memory.bytes(vdso.range.start, vdso.range.end - vdso.range.start, 1 << 20)
         });
-        let eval_loop = target.into_iter().flat_map(|target| {
+        let files = vdso.map(|bytes| (VDSO.into(), Blob(bytes)));
+        let mut recording = Self::new(mappings, Vec::new(), files.into_iter().collect());
+        if let Some(target) = target {
             let moved = |address: u64| address.wrapping_add(target.binding.bias);
-            target
-                .blueprint
-                .eval_loop
-                .iter()
-                .map(move |part| moved(part.start)..moved(part.end))
-        });
-        Ok(Self::new(
-            mappings,
-            eval_loop.collect(),
-            vdso.map(|bytes| (VDSO.into(), Blob(bytes)))
-                .into_iter()
-                .collect(),
-        ))
+            let in_process = |part: &Range<u64>| moved(part.start)..moved(part.end);
+            let blueprint = &target.blueprint;
+            recording.eval_loop = blueprint.eval_loop.iter().map(in_process).collect();
+            recording.handlers = blueprint.handlers.iter().map(in_process).collect();
+            recording.generated = generated_code(&recording.mappings, &memory);
+        }
+        Ok(recording)
     }
+}
+
+/// Copies the executable mappings that have no file, for as long as they fit.
+fn generated_code(mappings: &[Mapping], memory: &ProcessMemory) -> Vec<(u64, Blob)> {
+    let mut room = MAX_GENERATED_BYTES;
+    let copy = |Mapping { range, .. }: &Mapping| {
+        let code = memory.bytes(range.start, range.end - range.start, room)?;
+        room -= code.len();
+        Some((range.start, Blob(code)))
+    };
+    let generated = mappings
+        .iter()
+        .filter(|it| it.executable && it.is_anonymous());
+    generated.filter_map(copy).collect()
 }
 
 impl EbpfSampler {

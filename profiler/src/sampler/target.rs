@@ -4,13 +4,9 @@ use std::{collections::BTreeMap, fs, io, path::Path};
 
 use super::{
     bind::bind, binding::Binding, copied::Copied, error::SamplerError, module_file::ModuleFile,
-    plan::BpfPlan,
+    places::Places, plan::BpfPlan,
 };
-use crate::{
-    Blueprint, Memory, ProcessMemory, Way,
-    maps::{Mapping, mappings},
-    place::Place,
-};
+use crate::{Blueprint, Memory, ProcessMemory, Way, maps::mappings, place::Place};
 
 #[derive(Debug)]
 pub struct Target<'a> {
@@ -23,7 +19,7 @@ pub struct Target<'a> {
     way: &'static str,
     /// Which of the blueprint's ways is in use.
     pub(super) way_index: usize,
-    mappings: Vec<Mapping>,
+    places: Places,
 }
 
 impl<'a> Target<'a> {
@@ -66,7 +62,7 @@ impl<'a> Target<'a> {
             file: ModuleFile::open(pid, module, &mappings),
             way,
             way_index: way_index.unwrap_or_default(),
-            mappings,
+            places: Places::new(pid, mappings),
         })
     }
 
@@ -119,15 +115,7 @@ impl<'a> Target<'a> {
         {
             return Place::EvalLoop;
         }
-        let mapping = self
-            .mappings
-            .iter()
-            .find(|mapping| mapping.range.contains(&user_ip));
-        match mapping.map(|mapping| mapping.path.as_os_str().as_encoded_bytes()) {
-            Some(b"[vdso]") => Place::Vdso,
-            Some(name) if name.is_empty() || name.starts_with(b"[anon:") => Place::Jit,
-            _ => Place::Native,
-        }
+        self.places.of(user_ip)
     }
 }
 

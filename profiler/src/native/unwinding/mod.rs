@@ -8,6 +8,8 @@ mod signal;
 mod splice;
 mod state;
 mod table;
+#[cfg(test)]
+mod tests;
 mod unwinder;
 
 pub use module::Module;

@@ -1,9 +1,12 @@
 //! Puts an interpreter's frames where its eval loop ran them.
 
-use std::ops::Range;
+use std::{mem, ops::Range};
 
 use super::unwinder::{NativeFrame, Unwound};
-use crate::{Frame, native::recording::Interpreted};
+use crate::{
+    Frame,
+    native::recording::{Interpreted, Recording, Sample},
+};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Mixed {
@@ -13,6 +16,24 @@ pub enum Mixed {
 
 /// This mark follows the interpreter's frames whose call of the eval loop was not unwound.
 const LOST: &str = "[native frames lost]";
+
+impl Recording {
+    /// Like [`splice`], and right for a tail-calling interpreter too.
+    pub fn splice(&self, mut unwound: Unwound, sample: &Sample) -> Vec<Mixed> {
+        let is_in = |parts: &[Range<u64>], frame: &NativeFrame| {
+            parts.iter().any(|part| part.contains(&frame.address))
+        };
+        // A handler and the loop's function that called it are one entry to the loop.
+        unwound.frames.dedup_by(|caller, callee| {
+            let is_one_entry = is_in(&self.handlers, callee) && is_in(&self.eval_loop, caller);
+            if is_one_entry {
+                mem::swap(caller, callee);
+            }
+            is_one_entry
+        });
+        splice(unwound, &sample.interpreted, &self.eval_loop)
+    }
+}
 
 /// Merges the two stacks, outermost first. Each native frame of the eval loop is replaced by the
 /// interpreter's frames that it runs.

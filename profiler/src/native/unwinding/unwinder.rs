@@ -16,7 +16,7 @@ use super::{
     state::{FrameState, ReadStack},
 };
 use crate::{
-    MAX_FRAMES,
+    Arch, MAX_FRAMES,
     eval::{Op, lower},
     maps::Mapping,
     native::recording::{Recording, Sample},
@@ -120,11 +120,12 @@ impl<L: FnMut(&Path) -> Option<Vec<u8>>> Unwinder<L> {
             if !goes_on {
                 break;
             }
-            let Some(mapped) = mapped else {
-                break;
+            let caller = match mapped {
+                Some(mapped) => self.caller(recording, &mapped, &state, &stack),
+                None => self.caller_of_generated(recording, &state, &stack),
             };
             let depth = |state: &FrameState| state.registers[arch.stack_pointer()];
-            match self.caller(recording, &mapped, &state, &stack) {
+            match caller {
                 Ok(Some(caller)) if caller.is_interrupted || depth(&caller) >= depth(&state) => {
                     state = caller.without_signature(arch)
                 }
@@ -184,21 +185,27 @@ impl<L: FnMut(&Path) -> Option<Vec<u8>>> Unwinder<L> {
         }
     }
 
+    /// A JIT's code and a perf trampoline have no table.
+    fn caller_of_generated(
+        &mut self,
+        recording: &Recording,
+        state: &FrameState,
+        stack: ReadStack<'_>,
+    ) -> Result<Option<FrameState>, ()> {
+        let code = |address| recording.generated_at(address);
+        let is_return_address = |address| self.is_return_address(recording, address);
+        let caller = by_code::caller(recording.arch, state, stack, code, is_return_address);
+        caller.map(Some).ok_or(())
+    }
+
     fn is_return_address(&mut self, recording: &Recording, address: u64) -> bool {
         let Some(mapped) = self.module_at(recording, address) else {
-            return false;
+            return follows_a_call(recording.arch, address, |at| recording.generated_at(at));
         };
         let module = &mapped.module;
-        let end = address.wrapping_sub(mapped.bias);
-        let is_call = |length: usize| {
-            let start = end.wrapping_sub(length as u64);
-            let instruction = module
-                .code_at(start)
-                .and_then(|code| lower(module.arch, code, start));
-            instruction
-                .is_some_and(|call| call.length == length && matches!(call.ops[..], [Op::Call(_)]))
-        };
-        (2..=8).any(is_call) || signal::is_trampoline(module, end)
+        let in_file = address.wrapping_sub(mapped.bias);
+        follows_a_call(module.arch, in_file, |at| module.code_at(at))
+            || signal::is_trampoline(module, in_file)
     }
 
     fn place(&mut self, recording: &Recording, sample: &Sample) -> Place {
@@ -248,6 +255,15 @@ impl<L: FnMut(&Path) -> Option<Vec<u8>>> Unwinder<L> {
                 .contains(&address.wrapping_sub(mapped.bias))
         })
     }
+}
+
+fn follows_a_call<'c>(arch: Arch, end: u64, code: impl Fn(u64) -> Option<&'c [u8]>) -> bool {
+    (2..=8).any(|length: usize| {
+        let start = end.wrapping_sub(length as u64);
+        let instruction = code(start).and_then(|code| lower(arch, code, start));
+        instruction
+            .is_some_and(|call| call.length == length && matches!(call.ops[..], [Op::Call(_)]))
+    })
 }
 
 impl MappedModule {
