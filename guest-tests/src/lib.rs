@@ -7,6 +7,7 @@ mod job;
 mod language;
 mod program;
 mod snapshots;
+pub mod steps;
 mod subject;
 mod truth;
 mod turn;

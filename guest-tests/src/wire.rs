@@ -4,6 +4,10 @@
 //! says [`Message::Ready`] and is sent [`Request::Job`]. It answers with
 //! [`Message::Guest`] and one [`Message::Run`] for each workload. If the job has a whole-system
 //! profiler, [`Message::Recordings`] follows. Then the agent waits to be hung up on.
+//!
+//! A VM may be sent [`Request::Steps`] instead. The agent then says [`Message::StepDone`] after each
+//! step, and sends the root filesystem as a tar file in pieces. A piece has a header like a
+//! message's, and an empty one is the last.
 
 use std::{
     io::{self, Read, Write},
@@ -16,6 +20,7 @@ use stackproof_profiler::Blob;
 use crate::{
     evidence::{GuestIdentity, WorkloadRun},
     job::Job,
+    steps::StepsJob,
     subject::SubjectOutput,
 };
 
@@ -36,6 +41,7 @@ pub enum Request {
     /// A guest that was restored sets its clock to this time since 1970, and says `Ready` again.
     Wake(Duration),
     Job(Box<Job>),
+    Steps(StepsJob),
 }
 
 /// What the agent says.
@@ -52,6 +58,12 @@ pub enum Message {
     /// What a terminal shows, or nothing once its shell has ended. The keys travel the other way,
     /// unframed.
     Screen(Option<Blob>),
+    StepDone,
+    /// A step has ended badly, with this at the end of its output. No other step runs.
+    StepFailed {
+        status: i32,
+        output: String,
+    },
     /// The agent cannot go on, for a reason that says nothing of the profiler.
     Failed(String),
 }
@@ -64,6 +76,31 @@ pub enum WireError {
     Malformed(#[from] serde_json::Error),
     #[error(transparent)]
     Io(#[from] io::Error),
+}
+
+/// Sends all that is written to it as pieces.
+#[derive(Debug)]
+pub struct Pieces<W>(pub W);
+
+impl<W: Write> Pieces<W> {
+    pub fn finish(mut self) -> io::Result<()> {
+        self.0.write_all(&Header::default())
+    }
+}
+
+impl<W: Write> Write for Pieces<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let piece = &bytes[..bytes.len().min(MAX_BYTES)];
+        if !piece.is_empty() {
+            self.0.write_all(&(piece.len() as u32).to_le_bytes())?;
+            self.0.write_all(piece)?;
+        }
+        Ok(piece.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
 }
 
 /// A message with its header.

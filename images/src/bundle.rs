@@ -11,7 +11,7 @@ use crate::cache::{Cache, Pins};
 use crate::ending::Unfinished;
 use crate::error::{Error, Result};
 use crate::io_error::IoContext;
-use crate::{digest, oci};
+use crate::{digest, oci, steps};
 
 /// The lock is the tar file's first member. It holds the format's version too.
 const LOCK: &str = "matrix.lock";
@@ -66,12 +66,17 @@ pub fn export(cache: &Cache, pins: &Pins, lock: &str, path: &Path) -> Result<usi
         tar.append_path_with_name(cache.root().join(&name), name)
             .doing("write", path)?;
     }
+    let results = Vec::from_iter(pins.keys().filter_map(|it| cache.result_of_steps(it)));
+    for file in &results {
+        let name = file.strip_prefix(cache.root()).unwrap_or(file);
+        tar.append_path_with_name(file, name).doing("write", path)?;
+    }
     let draft = tar
         .into_inner()
         .and_then(|writer| Ok(writer.into_inner()?))
         .doing("write", path)?;
     draft.persist(path).doing("write", path)?;
-    Ok(digests.len())
+    Ok(digests.len() + results.len())
 }
 
 /// Copies a bundle's files into the cache, and checks each against the digest in its name. Returns
@@ -94,16 +99,17 @@ pub fn import(cache: &Cache, path: &Path) -> Result<(String, usize)> {
             );
             continue;
         }
-        let (kind, sha256, file) = match name.split('/').collect::<Vec<_>>()[..] {
-            [kind, sha256, file] if DOWNLOADS.contains(&(kind, file)) => (kind, sha256, file),
+        let (kind, key, file, sha256) = match name.split('/').collect::<Vec<_>>()[..] {
+            [kind, key, file] if DOWNLOADS.contains(&(kind, file)) => (kind, key, file, Some(key)),
+            [steps::KIND, key, file] => (steps::KIND, key, file, steps::digest_in_name(file)),
             _ => return Err(bad(format!("it holds {name:?}"))),
         };
-        cache.entry(kind, sha256, |folder| {
+        cache.entry(kind, key, |folder| {
             let file = folder.join(file);
             File::create(&file)
                 .and_then(|mut to| io::copy(&mut member, &mut to))
                 .doing("write", &file)?;
-            if digest::of_file(&file)? == sha256 {
+            if Some(digest::of_file(&file)?.as_str()) == sha256 {
                 Ok(())
             } else {
                 Err(bad(format!("{name} is damaged")))

@@ -14,6 +14,7 @@ use crate::io_error::{IoError, io_message};
 use crate::kernel::KernelError;
 use crate::oci::OciError;
 use crate::recipe::RecipeError;
+use crate::steps::StepsError;
 use crate::tarball::TarballError;
 use crate::tool::{ToolError, failure_message};
 use crate::tree::TreeError;
@@ -94,6 +95,9 @@ pub enum Error {
 
     #[error(transparent)]
     Recipe(RecipeError),
+
+    #[error(transparent)]
+    Steps(StepsError),
 
     #[error(transparent)]
     Tarball(TarballError),
@@ -246,6 +250,17 @@ impl From<TarballError> for Error {
             TarballError::Io(error) => error.into(),
             TarballError::Tree(error) => error.into(),
             own => Self::Tarball(own),
+        }
+    }
+}
+
+impl From<StepsError> for Error {
+    fn from(error: StepsError) -> Self {
+        match error {
+            StepsError::Cache(error) => error.into(),
+            StepsError::Engine(error) => error.into(),
+            StepsError::Io(error) => error.into(),
+            own => Self::Steps(own),
         }
     }
 }

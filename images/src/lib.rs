@@ -8,7 +8,7 @@
 //! 1. `source` dispatches to the sources, and `error` gathers their errors. `minors` and `bundle`
 //!    also work across sources.
 //! 2. Each source has a folder: `conda`, `debian`, `engine`, `kernel`, `oci`, `path`, `pip`,
-//!    `recipe` and `tarball`. `debuginfod` adds DWARF to any of them.
+//!    `recipe`, `steps` and `tarball`. `debuginfod` adds DWARF to any of them.
 //! 3. `rootfs` and `tree` hold a guest's files, and `cache` keeps them.
 //! 4. The remaining modules know nothing of the cache.
 
@@ -37,6 +37,7 @@ mod platform;
 pub mod recipe;
 mod rootfs;
 mod source;
+pub mod steps;
 pub mod tarball;
 mod tool;
 mod tree;
@@ -51,6 +52,6 @@ pub use minors::minors;
 pub use package::Package;
 pub use platform::Platform;
 pub use rootfs::Rootfs;
-pub use source::{KernelSource, Source, fetch, kernel, rootfs};
+pub use source::{KernelSource, Source, Supplier, fetch, kernel, kernel_for_steps, rootfs};
 pub use tool::{ToolError, find_tool};
 pub use tree::{Tree, TreeError};

@@ -1,14 +1,16 @@
 //! Every kind of source, and the dispatch to the module that handles it.
 
-use std::path::PathBuf;
+use std::fmt;
+use std::path::{Path, PathBuf};
 
 use crate::cache::Cache;
 use crate::debian::{self, Debian, Suite};
 use crate::error::Result;
-use crate::kernel::{self, Kernel};
+use crate::kernel::{self, Drivers, Kernel};
 use crate::platform::Platform;
 use crate::rootfs::Rootfs;
-use crate::{conda, engine, oci, path, recipe, tarball};
+use crate::steps::{Order, StepRunner};
+use crate::{conda, digest, engine, oci, path, recipe, tarball};
 
 /// Where a root filesystem comes from.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -17,6 +19,12 @@ pub enum Source {
     /// The packages of conda-forge that the match specs select, on top of Debian's.
     Conda {
         base: Debian,
+        specs: Vec<String>,
+    },
+    /// The same on an older glibc, from conda-forge's sysroot. Only the shell is the suite's.
+    CondaOnGlibc {
+        suite: Suite,
+        glibc: String,
         specs: Vec<String>,
     },
     /// One of the built-in recipes, built from that Debian suite's packages.
@@ -65,55 +73,162 @@ pub enum KernelSource {
         image: PathBuf,
         modules: Option<PathBuf>,
     },
+    /// The one kernel that is installed in a root filesystem, such as an image after its steps.
+    Installed(Source),
+    /// A tarball with `boot` and `lib/modules`, as Linux's `make tar-pkg` writes it.
+    Archive(tarball::Location),
 }
 
-/// Fetches and builds what the cache lacks of a source's root filesystem.
+/// Makes root filesystems and kernels. The functions beside it are for callers with no `runner`.
+#[derive(Clone, Copy)]
+pub struct Supplier<'a> {
+    pub cache: &'a Cache,
+    /// What runs the steps of [`Source::Run`], in place of the Docker engine.
+    pub runner: Option<&'a dyn StepRunner>,
+}
+
+impl<'a> Supplier<'a> {
+    fn with_engine(cache: &'a Cache) -> Self {
+        let runner = None;
+        Self { cache, runner }
+    }
+
+    /// Fetches and builds what the cache lacks of a source's root filesystem.
+    pub fn rootfs(self, source: &Source, platform: Platform) -> Result<Rootfs> {
+        let cache = self.cache;
+        Ok(match source {
+            Source::Debian(source) => debian::rootfs(cache, source, platform)?,
+            Source::Conda { base, specs } => {
+                let base = debian::rootfs(cache, base, platform)?;
+                conda::add(cache, base, specs, platform)?
+            }
+            Source::CondaOnGlibc {
+                suite,
+                glibc,
+                specs,
+            } => {
+                let shell = debian::static_shell(cache, suite, platform)?;
+                conda::add_with_glibc(cache, shell, glibc, specs, platform)?
+            }
+            Source::Recipe { suite, name } => recipe::rootfs(cache, suite, name, platform)?,
+            Source::Image(reference) => oci::pull(cache, reference, platform)?,
+            Source::EngineImage(name) => engine::sources::image(cache, name, platform)?,
+            Source::ImageFile(path) => oci::from_path(cache, path, platform)?,
+            Source::Run { base, steps } => self.after_steps(base, steps, platform)?,
+            Source::Archive { base, location, at } => {
+                let base = self.rootfs(base, platform)?;
+                tarball::add(cache, base, location, at.as_deref(), platform)?
+            }
+            Source::Path { base, folder, at } => {
+                let base = match base {
+                    Some(base) => Some(self.rootfs(base, platform)?),
+                    None => None,
+                };
+                path::rootfs(cache, base, folder, at.as_deref())?
+            }
+        })
+    }
+
+    /// Resolves a source and sees that its packages are in the cache. It builds nothing, but has to
+    /// run steps to learn what they install.
+    pub fn fetch(self, source: &Source, platform: Platform) -> Result<()> {
+        let mut cache = self.cache.clone();
+        cache.fetch_only = true;
+        let cache = &cache;
+        Supplier { cache, ..self }
+            .rootfs(source, platform)
+            .map(drop)
+    }
+
+    /// Fetches and unpacks what the cache lacks of a kernel.
+    pub fn kernel(self, source: &KernelSource, platform: Platform) -> Result<Kernel> {
+        let cache = self.cache;
+        Ok(match source {
+            KernelSource::Debian { suite, flavour } => {
+                let flavour = flavour.as_deref().unwrap_or("cloud");
+                kernel::of_debian(cache, suite, flavour, platform, Drivers::ForTests)?
+            }
+            KernelSource::Path { image, modules } => {
+                kernel::of_path(cache, image, modules.as_deref())?
+            }
+            KernelSource::Installed(source) => {
+                let rootfs = self.rootfs(source, platform)?;
+                kernel::in_tree(cache, &rootfs.tree, rootfs.packages)?
+            }
+            KernelSource::Archive(location) => {
+                let (tree, package) = tarball::alone(cache, location, platform)?;
+                kernel::in_tree(cache, &tree, vec![package])?
+            }
+        })
+    }
+
+    fn after_steps(self, base: &Source, commands: &[String], platform: Platform) -> Result<Rootfs> {
+        let mut cache = self.cache.clone();
+        cache.fetch_only = false;
+        let cache = &cache;
+        let order = Order {
+            base: Supplier { cache, ..self }.rootfs(base, platform)?,
+            base_name: base.name_in_lock(),
+            commands,
+            platform,
+            runner: self.runner,
+        };
+        Ok(order.fulfil(cache)?)
+    }
+}
+
+impl fmt::Debug for Supplier<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Supplier").finish_non_exhaustive()
+    }
+}
+
+impl Source {
+    /// A name that is the same on every host, and stays as the source's packages move on.
+    fn name_in_lock(&self) -> String {
+        let file_name = |path: &Path| path.file_name().unwrap_or_default().display().to_string();
+        match self {
+            Self::Debian(base) => format!("{} {}", base.suite.name, base.packages.join(" ")),
+            Self::Conda { base, specs } => format!("{} {}", base.suite.name, specs.join("; ")),
+            Self::CondaOnGlibc { glibc, specs, .. } => {
+                format!("glibc {glibc} {}", specs.join("; "))
+            }
+            Self::Recipe { name, .. } | Self::Image(name) => name.clone(),
+            Self::EngineImage(name) => format!("docker-daemon:{name}"),
+            Self::ImageFile(path) | Self::Path { folder: path, .. } => file_name(path),
+            Self::Run { base, steps } => {
+                format!("{} after {:.12}", base.name_in_lock(), digest::key(steps))
+            }
+            Self::Archive { location, .. } => location.name().into(),
+        }
+    }
+}
+
+/// See [`Supplier::rootfs`].
 pub fn rootfs(cache: &Cache, source: &Source, platform: Platform) -> Result<Rootfs> {
-    Ok(match source {
-        Source::Debian(source) => debian::rootfs(cache, source, platform)?,
-        Source::Conda { base, specs } => conda::add(
-            cache,
-            debian::rootfs(cache, base, platform)?,
-            specs,
-            platform,
-        )?,
-        Source::Recipe { suite, name } => recipe::rootfs(cache, suite, name, platform)?,
-        Source::Image(reference) => oci::pull(cache, reference, platform)?,
-        Source::EngineImage(name) => engine::sources::image(cache, name, platform)?,
-        Source::ImageFile(path) => oci::from_path(cache, path, platform)?,
-        Source::Run { base, steps } => {
-            engine::sources::after_steps(cache, rootfs(cache, base, platform)?, steps, platform)?
-        }
-        Source::Archive { base, location, at } => {
-            let base = rootfs(cache, base, platform)?;
-            tarball::add(cache, base, location, at.as_deref(), platform)?
-        }
-        Source::Path { base, folder, at } => {
-            let base = match base {
-                Some(base) => Some(rootfs(cache, base, platform)?),
-                None => None,
-            };
-            path::rootfs(cache, base, folder, at.as_deref())?
-        }
-    })
+    Supplier::with_engine(cache).rootfs(source, platform)
 }
 
-/// Resolves a source and sees that its packages are in the cache, and builds nothing.
+/// See [`Supplier::fetch`].
 pub fn fetch(cache: &Cache, source: &Source, platform: Platform) -> Result<()> {
-    let mut cache = cache.clone();
-    cache.fetch_only = true;
-    rootfs(&cache, source, platform).map(drop)
+    Supplier::with_engine(cache).fetch(source, platform)
 }
 
-/// Fetches and unpacks what the cache lacks of a kernel.
+/// See [`Supplier::kernel`].
 pub fn kernel(cache: &Cache, source: &KernelSource, platform: Platform) -> Result<Kernel> {
-    Ok(match source {
-        KernelSource::Debian { suite, flavour } => kernel::of_debian(
-            cache,
-            suite,
-            flavour.as_deref().unwrap_or("cloud"),
-            platform,
-        )?,
-        KernelSource::Path { image, modules } => kernel::of_path(cache, image, modules.as_deref())?,
-    })
+    Supplier::with_engine(cache).kernel(source, platform)
+}
+
+/// A kernel with a network driver, for a VM that runs steps. It is not under test, so no lock has
+/// to pin it.
+pub fn kernel_for_steps(cache: &Cache, platform: Platform) -> Result<Kernel> {
+    let cache = cache.for_tools();
+    let suite = "trixie".into();
+    Ok(kernel::of_debian(
+        &cache,
+        &suite,
+        "cloud",
+        platform,
+        Drivers::WithNetwork,
+    )?)
 }

@@ -60,6 +60,53 @@ fn other_spellings_give_the_same_cells() {
 }
 
 #[test]
+fn glibc_is_for_conda_alone() {
+    let packages = "packages: [ruby2.7]";
+    let with = |key: &str| format!("glibc: 2.17\n        {key}");
+    assert_eq!(
+        list(&edited(packages, &with("conda: ruby"))).exits(0).text,
+        CELLS
+    );
+    refused(
+        packages,
+        &with(packages),
+        26,
+        "it cannot go with `packages`",
+    );
+    refused(
+        packages,
+        &with("image: ruby"),
+        26,
+        "it is for a build with `conda`",
+    );
+}
+
+#[test]
+fn a_kernel_has_one_source() {
+    let debian = "{ debian: bullseye }";
+    for kernel in [
+        "{ image: fedora, run: dnf install kernel }",
+        "{ archive: linux.tar }",
+    ] {
+        assert_eq!(list(&edited(debian, kernel)).exits(0).text, CELLS);
+    }
+    refused(
+        debian,
+        "{ debian: sid, image: fedora }",
+        7,
+        "a kernel has `debian`",
+    );
+    refused(
+        debian,
+        "{ debian: sid, run: [ls] }",
+        7,
+        "a kernel has `debian`",
+    );
+    refused(debian, "{ image: fedora, run: [] }", 7, "`run` is empty");
+    refused(debian, "{ archive: 'ftp://a/b.tar' }", 7, "`https://`");
+}
+
+#[test]
 fn a_misspelt_key_gets_the_nearest_one() {
     refused(
         "packages: [ruby",

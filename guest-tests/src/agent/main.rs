@@ -9,10 +9,12 @@ mod gzip;
 mod hooks;
 mod invocation;
 mod machine_fault;
+mod network;
 mod own_profiler;
 mod process;
 mod procfs;
 mod program;
+mod steps;
 mod stopwatch;
 mod subject;
 mod terminal;
@@ -69,9 +71,7 @@ fn run() -> Result<()> {
 }
 
 fn converse(kind: GuestKind, mut input: File, mut output: File) -> Result<()> {
-    let served = wait_for_job(kind, &mut input, &mut output)
-        .and_then(|job| serve(kind, &job, &input, &mut output));
-    if let Err(error) = served {
+    if let Err(error) = take_a_job(kind, &mut input, &mut output) {
         wire::send(&mut output, &Message::Failed(format!("{error:#}")))?;
     }
     // The guest ends with this process, and would take what is not yet delivered with it.
@@ -79,7 +79,7 @@ fn converse(kind: GuestKind, mut input: File, mut output: File) -> Result<()> {
     Ok(())
 }
 
-fn wait_for_job(kind: GuestKind, input: &mut File, output: &mut File) -> Result<Box<Job>> {
+fn take_a_job(kind: GuestKind, input: &mut File, output: &mut File) -> Result<()> {
     let hello = if kind == GuestKind::Container && sampler::perf_needs_admin() {
         Message::NeedsAdmin
     } else {
@@ -90,7 +90,8 @@ fn wait_for_job(kind: GuestKind, input: &mut File, output: &mut File) -> Result<
         wire::send(output, &hello)?;
         match wire::receive(input).context("cannot read the job")? {
             Request::Wake(now) => vm::set_clock(now)?,
-            Request::Job(job) => return Ok(job),
+            Request::Job(job) => return serve(kind, &job, input, output),
+            Request::Steps(job) => return steps::run(&job, output),
         }
     }
 }

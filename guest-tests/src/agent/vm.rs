@@ -18,7 +18,7 @@ use rustix::{
 };
 use stackproof_guest::{Job, wire};
 
-use crate::deadline::Deadline;
+use crate::{deadline::Deadline, network};
 
 const DISK: &str = "/dev/vda";
 const DISK_DRIVER: &str = "/sys/bus/virtio/drivers/virtio_blk";
@@ -78,8 +78,7 @@ pub fn killed_for_memory() -> Option<u64> {
         .find_map(|line| line.strip_prefix("oom_kill ")?.parse().ok())
 }
 
-/// Makes the disk the root, under an overlay that takes the writes.
-pub fn enter_root(job: &Job) -> Result<()> {
+fn attach_disk() -> Result<()> {
     for device in fs::read_dir("/sys/bus/virtio/devices")?.flatten() {
         // The driver refuses all but the disk.
         let _ = fs::write(
@@ -87,24 +86,48 @@ pub fn enter_root(job: &Job) -> Result<()> {
             device.file_name().as_encoded_bytes(),
         );
     }
-    await_device(|| fs::metadata(DISK)).context(DISK)?;
+    await_device(|| fs::metadata(DISK).map(drop)).context(DISK)
+}
+
+fn change_root(to: &str) -> Result<()> {
+    env::set_current_dir(to)?;
+    mount::mount_move(".", "/").context("cannot move the root")?;
+    rustix::process::chroot(".")?;
+    mount_kernel_filesystems()?;
+    fs::create_dir_all("/tmp")?;
+    Ok(symlink("/proc/self/fd", "/dev/fd")?)
+}
+
+/// Makes the disk itself the root, with all that a package manager expects under `/dev`.
+pub fn enter_writable_root() -> Result<()> {
+    attach_disk()?;
+    mount(DISK, "/disk", "ext4", MountFlags::empty(), c"noinit_itable")?;
+    change_root("/disk")?;
+    mount("tmpfs", "/dev/shm", "tmpfs", MountFlags::empty(), c"")?;
+    mount("devpts", "/dev/pts", "devpts", MountFlags::empty(), c"")?;
+    for (number, name) in ["stdin", "stdout", "stderr"].into_iter().enumerate() {
+        symlink(format!("/proc/self/fd/{number}"), format!("/dev/{name}"))?;
+    }
+    Ok(())
+}
+
+/// Makes the disk the root, under an overlay that takes the writes.
+pub fn enter_root(job: &Job) -> Result<()> {
+    attach_disk()?;
     mount(DISK, "/lower", "ext4", MountFlags::RDONLY, c"")?;
     mount("tmpfs", "/scratch", "tmpfs", MountFlags::empty(), c"")?;
     fs::create_dir("/scratch/upper")?;
     fs::create_dir("/scratch/work")?;
     let layers = c"lowerdir=/lower,upperdir=/scratch/upper,workdir=/scratch/work";
     mount("overlay", "/merged", "overlay", MountFlags::empty(), layers)?;
-    env::set_current_dir("/merged")?;
-    mount::mount_move(".", "/").context("cannot move the root")?;
-    rustix::process::chroot(".")?;
-    mount_kernel_filesystems()?;
+    change_root("/merged")?;
     if job.subjects.is_empty() {
         hide_btf()?;
     } else {
         mount_for_daemons();
     }
     if !job.subjects.is_empty() || !job.programs.is_empty() {
-        raise_loopback()?;
+        network::raise_loopback()?;
     }
     if !job.programs.is_empty() {
         // Shared memory and semaphores are files here.
@@ -113,8 +136,7 @@ pub fn enter_root(job: &Job) -> Result<()> {
     if job.terminal.is_some() {
         mount("devpts", "/dev/pts", "devpts", MountFlags::empty(), c"")?;
     }
-    fs::create_dir_all("/tmp")?;
-    Ok(symlink("/proc/self/fd", "/dev/fd")?)
+    Ok(())
 }
 
 /// aya parses all of the kernel's BTF if it can find it. The sampler needs none, and under
@@ -137,31 +159,6 @@ fn mount_for_daemons() {
     ] {
         // A kernel of the user's may have none of them.
         let _ = mount(kind, at, kind, MountFlags::empty(), c"");
-    }
-}
-
-#[expect(unsafe_code, reason = "no safe wrapper sets an interface's flags")]
-fn raise_loopback() -> Result<()> {
-    let socket = std::os::unix::net::UnixDatagram::unbound()?;
-    let mut request = libc::ifreq {
-        ifr_name: [0; 16],
-        ifr_ifru: libc::__c_anonymous_ifr_ifru {
-            ifru_flags: libc::IFF_UP as _,
-        },
-    };
-    request.ifr_name[..2].copy_from_slice(&[b'l' as _, b'o' as _]);
-    // SAFETY: this request reads one `ifreq`.
-    let failed = unsafe {
-        libc::ioctl(
-            std::os::fd::AsRawFd::as_raw_fd(&socket),
-            libc::SIOCSIFFLAGS,
-            &raw const request,
-        )
-    } < 0;
-    if failed {
-        Err(io::Error::last_os_error()).context("cannot bring up the loopback interface")
-    } else {
-        Ok(())
     }
 }
 

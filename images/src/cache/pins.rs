@@ -1,6 +1,7 @@
 //! The packages that requests are pinned to, and how two sets of them differ.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
 use crate::package::Package;
@@ -37,6 +38,8 @@ pub(super) struct Resolver {
     /// What this process has resolved, so that all cells of a run agree.
     pub fresh: Arc<Mutex<Pins>>,
     pub journal: Arc<Mutex<Journal>>,
+    /// The file that each request for steps has led to in this process.
+    pub results_of_steps: Arc<Mutex<BTreeMap<String, PathBuf>>>,
 }
 
 /// Returns one line for each package that came, went or changed.

@@ -2,6 +2,7 @@
 //! newest.
 
 use std::fs;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::entries::Cache;
@@ -36,6 +37,15 @@ impl Cache {
     pub fn with_new_journal(&self) -> Self {
         let mut cache = self.clone();
         cache.resolver.journal = Arc::default();
+        cache
+    }
+
+    /// Returns the cache for what is used but not tested. That needs no pin, and gets none.
+    pub(crate) fn for_tools(&self) -> Self {
+        let mut cache = self.with_new_journal();
+        if cache.resolver.policy == Policy::Locked {
+            cache.resolver.policy = Policy::Pinned;
+        }
         cache
     }
 
@@ -87,6 +97,26 @@ impl Cache {
             .pins
             .insert(request.into(), packages.clone());
         Ok(packages)
+    }
+
+    /// Calls `resolve` unless this process has resolved the request already.
+    pub(crate) fn once_in_a_run<E>(
+        &self,
+        request: &str,
+        resolve: impl FnOnce() -> Result<Vec<Package>, E>,
+    ) -> Result<Vec<Package>, E> {
+        let earlier = held(&self.resolver.fresh).get(request).cloned();
+        let packages = earlier.map_or_else(resolve, Ok)?;
+        held(&self.resolver.fresh).insert(request.into(), packages.clone());
+        Ok(packages)
+    }
+
+    pub(crate) fn note_result_of_steps(&self, request: String, file: PathBuf) {
+        held(&self.resolver.results_of_steps).insert(request, file);
+    }
+
+    pub(crate) fn result_of_steps(&self, request: &str) -> Option<PathBuf> {
+        held(&self.resolver.results_of_steps).get(request).cloned()
     }
 
     fn known(&self, request: &str) -> Result<Option<Vec<Package>>> {

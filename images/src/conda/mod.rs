@@ -11,10 +11,12 @@ mod placeholder;
 mod repodata;
 mod solve;
 mod spec;
+mod sysroot;
 #[cfg(test)]
 mod tests;
 
 use std::collections::BTreeSet;
+use std::path::Path;
 use std::slice;
 
 use rattler_conda_types::{Component, RepoDataRecord, Version};
@@ -51,6 +53,34 @@ pub(crate) fn add(
     platform: Platform,
 ) -> Result<Rootfs> {
     add_from(&Channel::conda_forge(platform), cache, base, specs)
+}
+
+/// `shell` is a tree with no libc. It gets the sysroot of that release of glibc, and then `specs`.
+pub(crate) fn add_with_glibc(
+    cache: &Cache,
+    mut shell: Rootfs,
+    glibc: &str,
+    specs: &[String],
+    platform: Platform,
+) -> Result<Rootfs> {
+    let channel = Channel::conda_forge(platform);
+    let name = format!("sysroot_{}", channel.subdir);
+    let spec = format!("{name}={glibc}");
+    let version = glibc
+        .parse::<Version>()
+        .map_err(|cause| CondaError::BadSpec {
+            spec: spec.clone(),
+            cause: cause.to_string(),
+        })?;
+    let mut packages = resolve(&channel, cache, &version, &[spec])?;
+    packages.retain(|package| package.name == name);
+    for package in &packages {
+        let key = digest::key(["sysroot", &package.sha256]);
+        let install = |root: &Path| sysroot::install(cache, package, glibc, platform, root);
+        shell.tree = shell.tree.extended(cache, &key, install)?;
+    }
+    shell.packages.extend(packages);
+    add_for(&channel, cache, shell, &version, specs)
 }
 
 /// Returns one build of each version that matches `spec`, oldest first: the latest build of the
@@ -105,13 +135,19 @@ pub fn alone(cache: &Cache, package: &Package, platform: Platform) -> Result<Tre
     Tree::cached(cache, key, |root| install::one(cache, package, root))
 }
 
-fn add_from(
+fn add_from(channel: &Channel, cache: &Cache, base: Rootfs, specs: &[String]) -> Result<Rootfs> {
+    let glibc = glibc(&base.packages)?;
+    add_for(channel, cache, base, &glibc, specs)
+}
+
+fn add_for(
     channel: &Channel,
     cache: &Cache,
     mut base: Rootfs,
+    glibc: &Version,
     specs: &[String],
 ) -> Result<Rootfs> {
-    let packages = resolve(channel, cache, &glibc(&base.packages)?, specs)?;
+    let packages = resolve(channel, cache, glibc, specs)?;
     let digests = packages.iter().map(|package| package.sha256.as_str());
     let key = digest::key(["conda", PREFIX].into_iter().chain(digests));
     base.tree = base

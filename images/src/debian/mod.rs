@@ -48,3 +48,14 @@ pub(crate) fn rootfs(cache: &Cache, source: &Debian, platform: Platform) -> Resu
         ..Rootfs::of(tree)
     })
 }
+
+/// A tree with only `/usr/bin/busybox`, which needs no libc.
+pub(crate) fn static_shell(cache: &Cache, suite: &Suite, platform: Platform) -> Result<Rootfs> {
+    let archive = Archive::new(cache, suite, platform)?;
+    let packages = archive.fetch(Selection::Alone, ["busybox-static"])?;
+    let tree = deb::tree(cache, &packages)?;
+    Ok(Rootfs {
+        packages,
+        ..Rootfs::of(tree)
+    })
+}

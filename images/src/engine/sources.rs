@@ -1,8 +1,8 @@
-//! Root filesystems that take an engine to make: its own images, and the result of `run:` steps.
+//! Root filesystems that take an engine to make: its own images, and what steps leave in a container.
 
 use std::env;
-use std::fs::{self, File};
-use std::io::{BufReader, Write};
+use std::fs::File;
+use std::io::Write;
 use std::path::Path;
 use std::time::Duration;
 
@@ -13,13 +13,13 @@ use futures_util::{Stream, StreamExt, TryStreamExt};
 use super::claim::Claim;
 use super::client::{Engine, block_on};
 use super::error::{EngineError, Result, refused};
-use crate::cache::{Cache, CacheError};
+use crate::cache::Cache;
 use crate::io_error::IoContext;
+use crate::oci;
 use crate::package::Package;
 use crate::platform::Platform;
 use crate::rootfs::Rootfs;
-use crate::tree::{Tree, unpack_tar};
-use crate::{digest, oci};
+use crate::tree::Tree;
 
 const STEPS_DEADLINE: Duration = Duration::from_mins(30);
 /// Each step has a shell of its own, as in a Dockerfile.
@@ -46,7 +46,9 @@ pub(crate) fn image(cache: &Cache, name: &str, platform: Platform) -> Result<Roo
         .map_err(refused(format!("find the image {name}")))?;
     let id = found.id.unwrap_or_default();
     let folder = cache.entry("saved", &id, |folder| {
-        block_on(save(engine.docker.export_image(&id), &folder.join(FILE)))
+        let path = folder.join(FILE);
+        let mut file = File::create(&path).doing("create", &path)?;
+        block_on(save(engine.docker.export_image(&id), &mut file, &path))
     })?;
     let sha256 = id.trim_start_matches("sha256:").to_owned();
     let package = Package {
@@ -60,58 +62,33 @@ pub(crate) fn image(cache: &Cache, name: &str, platform: Platform) -> Result<Roo
     })
 }
 
-pub(crate) fn after_steps(
+/// Writes the files that the steps leave to `tar`.
+pub(crate) fn run_steps(
     cache: &Cache,
-    base: Rootfs,
+    tree: &Tree,
+    env: &[(String, String)],
     steps: &[String],
     platform: Platform,
-) -> Result<Rootfs> {
-    let env: Vec<_> = base
-        .env
-        .iter()
-        .map(|(name, value)| format!("{name}={value}"))
-        .collect();
-    let key = digest::key([
-        "run",
-        base.tree.key(),
-        &digest::key(&env),
-        &digest::key(steps),
-    ]);
-    let tree = Tree::cached(cache, key, |root| -> Result<()> {
-        if cache.is_offline() {
-            return Err(CacheError::Offline {
-                what: "the result of the `run:` steps".into(),
-            }
-            .into());
-        }
-        let engine = block_on(Engine::connect()).and_then(|engine| {
-            engine.runs(platform)?;
-            Ok(engine)
-        });
-        let engine = engine.map_err(|cause| EngineError::Needed {
-            what: "`run:`".into(),
-            platform,
-            cause: Box::new(cause),
-        })?;
-        let claim = Claim::new(&engine);
-        let tar = base.tree.tar(cache, &[])?;
-        let exported = root.with_extension("tar");
-        block_on(async {
-            engine.import(&claim, tar).await?;
-            run(&engine, &claim, steps, env).await?;
-            save(engine.docker.export_container(&claim.name()), &exported).await
-        })?;
-        let unpacked =
-            File::open(&exported).and_then(|file| unpack_tar(BufReader::new(file), root));
-        unpacked
-            .and_then(|()| fs::remove_file(&exported))
-            .map_err(|cause| CacheError::Unpack {
-                path: exported,
-                cause,
-            })?;
-        Ok(())
+    tar: &mut (dyn Write + Send),
+) -> Result<()> {
+    let engine = block_on(Engine::connect()).and_then(|engine| {
+        engine.runs(platform)?;
+        Ok(engine)
+    });
+    let engine = engine.map_err(|cause| EngineError::Needed {
+        what: "without QEMU, `run:`".into(),
+        platform,
+        cause: Box::new(cause),
     })?;
-    Ok(Rootfs { tree, ..base })
+    let env = env.iter().map(|(name, value)| format!("{name}={value}"));
+    let claim = Claim::new(&engine);
+    let base = tree.tar(cache, &[])?;
+    block_on(async {
+        engine.import(&claim, base).await?;
+        run(&engine, &claim, steps, env.collect()).await?;
+        let files = engine.docker.export_container(&claim.name());
+        save(files, tar, cache.root()).await
+    })
 }
 
 async fn run(
@@ -175,11 +152,12 @@ async fn run(
     }
 }
 
+/// `path` is for a message.
 async fn save(
     chunks: impl Stream<Item = Result<impl AsRef<[u8]>, bollard::errors::Error>>,
+    file: &mut (dyn Write + Send),
     path: &Path,
 ) -> Result<()> {
-    let mut file = File::create(path).doing("create", path)?;
     let mut chunks = std::pin::pin!(chunks);
     while let Some(chunk) = chunks
         .try_next()

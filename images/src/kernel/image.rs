@@ -2,16 +2,22 @@
 
 use std::borrow::Cow;
 
+use object::read::elf::{ElfFile64, ProgramHeader};
+use object::read::pe::PeFile64;
+use object::{Architecture, LittleEndian, Object, ObjectSection};
+
 use super::error::{KernelError, Result};
 use crate::compression::{self, Compression};
 
 /// A gzip file that holds a boot image that holds a compressed kernel is the deepest in use.
 const MAX_WRAPPERS: usize = 3;
+/// The type of the note that holds the PVH entry point, from Xen's `elfnote.h`.
+const XEN_ELFNOTE_PHYS32_ENTRY: u32 = 18;
 
 /// Returns the ELF file or arm64 `Image` inside a bzImage, an EFI zboot image or a compressed file.
-/// A kernel that is already plain comes back as it is.
+/// Each may lie in a unified kernel image. A kernel that is already plain comes back as it is.
 pub fn unpack_kernel(bytes: &[u8]) -> Result<Vec<u8>> {
-    let mut bytes = Cow::Borrowed(bytes);
+    let mut bytes = Cow::Borrowed(without_stub(bytes));
     for _ in 0..=MAX_WRAPPERS {
         if has(&bytes, 0, b"\x7fELF") || has(&bytes, 0x38, b"ARM\x64") {
             return Ok(bytes.into_owned());
@@ -28,10 +34,44 @@ pub fn unpack_kernel(bytes: &[u8]) -> Result<Vec<u8>> {
     ))
 }
 
+/// Tells whether an unpacked kernel is for x86_64, and has no entry point for QEMU.
+pub(super) fn lacks_pvh(image: &[u8]) -> bool {
+    let Ok(elf) = ElfFile64::<LittleEndian>::parse(image) else {
+        return false;
+    };
+    let segments = elf.elf_program_headers().iter();
+    let notes = segments.filter_map(|segment| segment.notes(LittleEndian, image).ok()?);
+    let mut notes = notes.flat_map(|notes| notes.map_while(std::result::Result::ok));
+    elf.architecture() == Architecture::X86_64
+        && !notes.any(|note| {
+            note.name() == b"Xen" && note.n_type(LittleEndian).0 == XEN_ELFNOTE_PHYS32_ENTRY
+        })
+}
+
+pub(super) fn bzimage_in(bytes: &[u8]) -> Option<&[u8]> {
+    Some(without_stub(bytes)).filter(|bytes| is_bzimage(bytes))
+}
+
+/// A unified kernel image is an EFI program with the kernel in its section `.linux`.
+fn without_stub(bytes: &[u8]) -> &[u8] {
+    let inner = || {
+        PeFile64::parse(bytes)
+            .ok()?
+            .section_by_name(".linux")?
+            .data()
+            .ok()
+    };
+    inner().unwrap_or(bytes)
+}
+
+fn is_bzimage(bytes: &[u8]) -> bool {
+    has(bytes, 0x202, b"HdrS")
+}
+
 fn payload(bytes: &[u8]) -> Result<&[u8], &'static str> {
     let payload = if Compression::of(bytes).is_some() {
         Some(bytes)
-    } else if has(bytes, 0x202, b"HdrS") {
+    } else if is_bzimage(bytes) {
         bzimage_payload(bytes)
     } else if has(bytes, 0, b"MZ") && has(bytes, 4, b"zimg") {
         zboot_payload(bytes)

@@ -3,6 +3,7 @@
 mod error;
 mod image;
 mod initramfs;
+mod installed;
 mod modules;
 
 use std::fs;
@@ -11,6 +12,7 @@ use std::path::{Path, PathBuf};
 pub use self::error::KernelError;
 use self::error::Result;
 pub use self::image::unpack_kernel;
+pub(crate) use self::modules::Drivers;
 use crate::cache::{Cache, remove_folder};
 use crate::debian::{self, Archive, Selection, Suite};
 use crate::digest;
@@ -20,6 +22,8 @@ use crate::platform::Platform;
 use crate::tree::Tree;
 
 const IMAGE: &str = "image";
+/// This file is kept only for a kernel that cannot be started from `IMAGE`.
+const BZIMAGE: &str = "bzimage";
 const MODULES: &str = "modules";
 const RELEASE: &str = "release";
 
@@ -27,7 +31,7 @@ const RELEASE: &str = "release";
 pub struct Kernel {
     /// What `uname -r` prints, where packages say so.
     pub release: Option<String>,
-    /// The uncompressed kernel: an ELF file for PVH on x86_64, an `Image` on aarch64.
+    /// The uncompressed kernel: an ELF file on x86_64, an `Image` on aarch64.
     pub image: PathBuf,
     pub packages: Vec<Package>,
 }
@@ -42,8 +46,13 @@ pub(crate) fn of_path(cache: &Cache, image: &Path, modules: Option<&Path>) -> Re
     let drivers = modules
         .map(|modules| Tree::at(modules).key().to_owned())
         .unwrap_or_default();
-    let key = digest::key([digest::of_file(image)?, drivers, modules::NEEDED.join(" ")]);
-    let folder = cache.entry("kernels", &key, |folder| keep(image, modules, folder))?;
+    let key = key(
+        &[BZIMAGE, &digest::of_file(image)?, &drivers],
+        Drivers::ForTests,
+    );
+    let folder = cache.entry("kernels", &key, |folder| {
+        keep(image, modules, Drivers::ForTests, folder)
+    })?;
     Ok(Kernel {
         release: None,
         image: folder.join(IMAGE),
@@ -56,27 +65,55 @@ pub(crate) fn of_debian(
     suite: &Suite,
     flavour: &str,
     platform: Platform,
+    drivers: Drivers,
 ) -> Result<Kernel> {
     let name = metapackage(flavour, platform);
     let packages =
         Archive::new(cache, suite, platform)?.fetch(Selection::KernelFiles, [name.as_str()])?;
-    let key = digest::key([debian::contents_key(&packages), modules::NEEDED.join(" ")]);
+    let key = key(&[&debian::contents_key(&packages)], drivers);
     let folder = cache.entry("kernels", &key, |folder| -> Result<()> {
         tracing::info!("unpacking {name} from Debian {}", suite.name);
         let unpacked = folder.join("packages");
         debian::unpack(cache, &packages, &unpacked)?;
-        keep_boot_files(&Tree::at(&unpacked), folder)?;
+        keep_installed(&Tree::at(&unpacked), drivers, folder)?;
         Ok(remove_folder(&unpacked)?)
     })?;
-    let release = fs::read_to_string(folder.join(RELEASE)).doing("read the release in", &folder)?;
-    Ok(Kernel {
-        release: Some(release),
-        image: folder.join(IMAGE),
-        packages,
-    })
+    Kernel::kept_in(&folder, packages)
+}
+
+/// `packages` are all those of the tree, of which the tools that install a kernel are left out.
+pub(crate) fn in_tree(cache: &Cache, tree: &Tree, mut packages: Vec<Package>) -> Result<Kernel> {
+    let key = key(&[tree.key()], Drivers::ForTests);
+    let folder = cache.entry("kernels", &key, |folder| {
+        keep_installed(tree, Drivers::ForTests, folder)
+    })?;
+    packages.retain(|package| {
+        let is_of_the_kernel = ["linux", "kernel"].map(|it| package.name.starts_with(it));
+        package.sha256 != digest::NONE || is_of_the_kernel.contains(&true)
+    });
+    Kernel::kept_in(&folder, packages)
 }
 
 impl Kernel {
+    fn kept_in(folder: &Path, packages: Vec<Package>) -> Result<Self> {
+        let release = fs::read_to_string(folder.join(RELEASE));
+        Ok(Self {
+            release: Some(release.doing("read the release in", folder)?),
+            image: folder.join(IMAGE),
+            packages,
+        })
+    }
+
+    /// The file for QEMU: `image`, or the bzImage of a kernel that has no PVH entry point.
+    pub fn file_to_boot(&self) -> PathBuf {
+        let bzimage = self.image.with_file_name(BZIMAGE);
+        if bzimage.exists() {
+            bzimage
+        } else {
+            self.image.clone()
+        }
+    }
+
     /// Makes an archive with `/init`, `/dev/console` and `/modules/NN-name.ko`. The modules have to
     /// be loaded in the order of their numbers.
     pub fn initramfs(&self, cache: &Cache, init: &[u8]) -> Result<PathBuf> {
@@ -104,51 +141,29 @@ fn metapackage(flavour: &str, platform: Platform) -> String {
     }
 }
 
-fn keep_boot_files(tree: &Tree, folder: &Path) -> Result<()> {
-    let find = |places: [String; 2]| {
-        let found = places
-            .iter()
-            .find_map(|place| tree.host_path(Path::new(place)).ok());
-        found.ok_or_else(|| {
-            KernelError::Unusable(format!(
-                "its packages have neither {}",
-                places.join(" nor ")
-            ))
-        })
-    };
-    let releases = find(["/usr/lib/modules".into(), "/lib/modules".into()])?;
-    let release = only_name_in(&releases)?;
-    let modules = find([
-        format!("/usr/lib/modules/{release}"),
-        format!("/lib/modules/{release}"),
-    ])?;
-    let packed = find([
-        format!("/boot/vmlinuz-{release}"),
-        format!("/usr/lib/modules/{release}/vmlinuz"),
-    ])?;
-    fs::write(folder.join(RELEASE), release).doing("write the release in", folder)?;
-    keep(&packed, Some(&modules), folder)
+fn key(files: &[&str], drivers: Drivers) -> String {
+    digest::key([files, &[&drivers.names().join(" ")]].concat())
 }
 
-fn keep(packed: &Path, modules: Option<&Path>, folder: &Path) -> Result<()> {
-    let image = unpack_kernel(&fs::read(packed).doing("read", packed)?)?;
+fn keep_installed(tree: &Tree, drivers: Drivers, folder: &Path) -> Result<()> {
+    let kernel = installed::find(tree)?;
+    fs::write(folder.join(RELEASE), kernel.release).doing("write the release in", folder)?;
+    keep(&kernel.image, Some(&kernel.modules), drivers, folder)
+}
+
+fn keep(packed: &Path, modules: Option<&Path>, drivers: Drivers, folder: &Path) -> Result<()> {
+    let packed = fs::read(packed).doing("read", packed)?;
+    let image = unpack_kernel(&packed)?;
+    if image::lacks_pvh(&image) {
+        let bzimage = image::bzimage_in(&packed).ok_or_else(|| {
+            KernelError::Unusable("without CONFIG_PVH, it boots only as a bzImage".into())
+        })?;
+        fs::write(folder.join(BZIMAGE), bzimage).doing("write the kernel in", folder)?;
+    }
     fs::write(folder.join(IMAGE), image).doing("write the kernel in", folder)?;
     let modules = match modules {
-        Some(modules) => modules::needed(modules)?,
+        Some(modules) => modules::needed(modules, drivers)?,
         None => Vec::new(),
     };
     modules::write(&modules, &folder.join(MODULES))
-}
-
-fn only_name_in(folder: &Path) -> Result<String> {
-    let entries = fs::read_dir(folder).doing("list", folder)?.flatten();
-    let names: Vec<_> = entries
-        .map(|entry| entry.file_name().to_string_lossy().into_owned())
-        .collect();
-    match <[String; 1]>::try_from(names) {
-        Ok([name]) => Ok(name),
-        Err(names) => Err(KernelError::Unusable(format!(
-            "its packages hold the releases {names:?}, not just one"
-        ))),
-    }
 }

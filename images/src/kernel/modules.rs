@@ -12,7 +12,7 @@ use super::error::{KernelError, Result};
 use crate::compression;
 use crate::io_error::IoContext;
 
-pub(super) const NEEDED: [&str; 5] = [
+const NEEDED: [&str; 5] = [
     "virtio_pci",
     "virtio_console",
     "virtio_blk",
@@ -21,6 +21,22 @@ pub(super) const NEEDED: [&str; 5] = [
 ];
 /// Some kernels' ext4 asks the crypto API for this as it mounts, so `depends` does not name it.
 const EXT4_CHECKSUM: &str = "crc32c_generic";
+
+/// Which drivers a guest gets.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Drivers {
+    ForTests,
+    WithNetwork,
+}
+
+impl Drivers {
+    pub(super) fn names(self) -> Vec<&'static str> {
+        match self {
+            Self::ForTests => NEEDED.into(),
+            Self::WithNetwork => [&NEEDED[..], &["virtio_net"]].concat(),
+        }
+    }
+}
 
 #[derive(Debug)]
 pub(super) struct Module {
@@ -31,7 +47,7 @@ pub(super) struct Module {
 
 /// `folder` is a kernel's `lib/modules/RELEASE`. It has no `modules.dep` until the package is
 /// installed.
-pub(super) fn needed(folder: &Path) -> Result<Vec<Module>> {
+pub(super) fn needed(folder: &Path, drivers: Drivers) -> Result<Vec<Module>> {
     let list = folder.join("modules.builtin");
     let built_in = fs::read_to_string(&list).doing("read", &list)?;
     let seen = built_in
@@ -51,7 +67,7 @@ pub(super) fn needed(folder: &Path) -> Result<Vec<Module>> {
             picker.files.insert(name, entry.into_path());
         }
     }
-    for name in NEEDED {
+    for name in drivers.names() {
         if name == "ext4" && picker.files.contains_key(EXT4_CHECKSUM) {
             picker.pick(EXT4_CHECKSUM)?;
         }
@@ -176,7 +192,7 @@ mod tests {
             )
             .unwrap();
         }
-        Ok(needed(folder.path())?
+        Ok(needed(folder.path(), Drivers::ForTests)?
             .into_iter()
             .map(|module| module.file_name)
             .collect())

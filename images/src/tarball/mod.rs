@@ -35,11 +35,8 @@ pub(crate) fn add(
     at: Option<&Path>,
     platform: Platform,
 ) -> Result<Rootfs> {
-    let request = format!("archive {platform}: {}", location.name());
-    let resolve = || store(cache, location).map(|sha256| vec![package(location, sha256)]);
-    let fetch = |pinned: &[Package]| pinned.iter().try_for_each(|it| fetch(cache, location, it));
     let mut rootfs = base;
-    for package in cache.resolved(&request, resolve, fetch)? {
+    for package in resolve(cache, location, platform)? {
         if !cache.fetch_only {
             let folder = installed_in(&unpacked(cache, location, &package)?)
                 .ok_or_else(|| TarballError::NothingInstalled(location.name().into()))?;
@@ -50,6 +47,24 @@ pub(crate) fn add(
         rootfs.packages.push(package);
     }
     Ok(rootfs)
+}
+
+/// Unpacks a tarball as it is, on top of nothing.
+pub(crate) fn alone(
+    cache: &Cache,
+    location: &Location,
+    platform: Platform,
+) -> Result<(Tree, Package)> {
+    let pinned = resolve(cache, location, platform)?.pop();
+    let package = pinned.ok_or_else(|| CacheError::NotLocked(location.name().into()))?;
+    Ok((unpacked(cache, location, &package)?, package))
+}
+
+fn resolve(cache: &Cache, location: &Location, platform: Platform) -> Result<Vec<Package>> {
+    let request = format!("archive {platform}: {}", location.name());
+    let resolve = || store(cache, location).map(|sha256| vec![package(location, sha256)]);
+    let fetch = |pinned: &[Package]| pinned.iter().try_for_each(|it| fetch(cache, location, it));
+    cache.resolved(&request, resolve, fetch)
 }
 
 /// A tarball has no version but its file's name.

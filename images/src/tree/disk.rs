@@ -12,12 +12,25 @@ use crate::tool::Job;
 
 const BLOCK: u64 = 4096;
 const INODE: u64 = 256;
-const SPARE_INODES: u64 = 256;
-/// The image is sparse, so room to spare costs nothing.
-const SPARE_BYTES: u64 = 16 << 20;
 
-pub(super) fn make(root: &Path, image: &Path) -> Result<()> {
-    let mut inodes = SPARE_INODES;
+/// The room that a disk has beyond its files. The image is sparse, so room costs nothing.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Room {
+    inodes: u64,
+    bytes: u64,
+}
+
+pub(super) const TO_READ: Room = Room {
+    inodes: 256,
+    bytes: 16 << 20,
+};
+pub(super) const TO_INSTALL: Room = Room {
+    inodes: 500_000,
+    bytes: 16 << 30,
+};
+
+pub(super) fn make(root: &Path, image: &Path, room: Room) -> Result<()> {
+    let mut inodes = room.inodes;
     let mut bytes = 0;
     for entry in WalkDir::new(root) {
         let length = entry
@@ -28,7 +41,7 @@ pub(super) fn make(root: &Path, image: &Path) -> Result<()> {
         bytes += length.next_multiple_of(BLOCK) + 2 * INODE;
     }
     tracing::info!("making a disk of {} MiB", bytes >> 20);
-    let size = (bytes + bytes / 8 + SPARE_BYTES).next_multiple_of(1 << 20);
+    let size = (bytes + bytes / 8 + room.bytes).next_multiple_of(1 << 20);
     File::create_new(image)
         .and_then(|file| file.set_len(size))
         .doing("create", image)?;

@@ -9,11 +9,11 @@ mod resolve;
 mod unpack;
 
 use std::fs::{self, File, Permissions};
-use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
+use std::{io, process, thread};
 
 use walkdir::WalkDir;
 
@@ -110,9 +110,20 @@ impl Tree {
         const FILE: &str = "disk.ext4";
         Ok(cache
             .entry("disks", self.key(), |folder| {
-                disk::make(&self.root, &folder.join(FILE))
+                disk::make(&self.root, &folder.join(FILE), disk::TO_READ)
             })?
             .join(FILE))
+    }
+
+    /// Lends `work` an ext4 image of the tree that it may write to, and then removes the image.
+    pub fn with_writable_disk<T>(&self, cache: &Cache, work: impl FnOnce(&Path) -> T) -> Result<T> {
+        // Several guests may start from one tree at a time.
+        let owner = format!("{:?} {}", thread::current().id(), process::id());
+        cache.lock("builds", &owner)?.with_scratch(|folder| {
+            let image = folder.join("disk.ext4");
+            disk::make(&self.root, &image, disk::TO_INSTALL)?;
+            Ok(work(&image))
+        })
     }
 
     /// Writes the tree to an unnamed tar file, and adds `programs` at its top.

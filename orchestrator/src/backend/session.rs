@@ -1,12 +1,13 @@
 //! The orchestrator's side of the conversation with an agent, over any pair of streams.
 
 use std::{
-    io::ErrorKind,
+    io::{self, ErrorKind, Write},
     time::{Duration, SystemTime},
 };
 
 use stackproof_guest::{
     Evidence,
+    steps::StepsJob,
     wire::{self, Header, Message, Request, WireError},
 };
 use tokio::{
@@ -15,6 +16,9 @@ use tokio::{
 };
 
 use super::job::GuestJob;
+
+/// No root filesystem may unpack to more than this.
+const MAX_TAR_BYTES: u64 = 32 << 30;
 
 #[derive(Debug, thiserror::Error)]
 #[error("the guest {failure} while {phase}")]
@@ -39,6 +43,8 @@ pub(super) enum GuestFailure {
     OutOfTurn,
     #[error("could not be understood ({0})")]
     Garbled(WireError),
+    #[error("sent files that cannot be kept ({0}; check the cache's free space)")]
+    Unsaved(io::Error),
 }
 
 impl From<WireError> for GuestFailure {
@@ -55,6 +61,12 @@ impl From<WireError> for GuestFailure {
             error => Self::Garbled(error),
         }
     }
+}
+
+pub(super) struct FailedStep {
+    pub command: String,
+    pub status: i32,
+    pub output: String,
 }
 
 pub(super) struct Session<R, W> {
@@ -138,6 +150,49 @@ impl<R: AsyncRead + Unpin, W: AsyncWrite + Unpin> Session<R, W> {
         Ok(())
     }
 
+    /// Has a guest that is ready run steps. If none fails, the files that they leave go to `tar`.
+    pub(super) async fn run_steps(
+        &mut self,
+        job: &StepsJob,
+        deadline: Duration,
+        tar: &mut (dyn Write + Send),
+    ) -> Result<Option<FailedStep>, SessionError> {
+        const DOING: &str = "running the `run:` steps";
+        phase(DOING, deadline, self.send(&Request::Steps(job.clone()))).await?;
+        for command in &job.commands {
+            let failure = phase(DOING, deadline, async {
+                match self.receive().await? {
+                    Message::StepDone => Ok(None),
+                    Message::StepFailed { status, output } => Ok(Some(FailedStep {
+                        command: command.clone(),
+                        status,
+                        output,
+                    })),
+                    _ => Err(GuestFailure::OutOfTurn),
+                }
+            });
+            if let Some(failure) = failure.await? {
+                return Ok(Some(failure));
+            }
+        }
+        let files = self.receive_pieces(tar);
+        phase("sending what the `run:` steps left", deadline, files).await?;
+        Ok(None)
+    }
+
+    async fn receive_pieces(&mut self, into: &mut (dyn Write + Send)) -> Result<(), GuestFailure> {
+        let mut total = 0;
+        while total < MAX_TAR_BYTES {
+            let piece = Self::read_body(&mut self.from_agent).await?;
+            if piece.is_empty() {
+                return Ok(());
+            }
+            into.write_all(&piece).map_err(GuestFailure::Unsaved)?;
+            total += piece.len() as u64;
+        }
+        Err(GuestFailure::Unsaved(ErrorKind::FileTooLarge.into()))
+    }
+
     async fn send(&mut self, request: &Request) -> Result<(), GuestFailure> {
         self.to_agent
             .write_all(&wire::encode(request)?)
@@ -173,7 +228,7 @@ impl<R: AsyncRead + Unpin, W: AsyncWrite + Unpin> Session<R, W> {
         };
         tokio::select! {
             ended = screen => ended,
-            ended = keys => std::io::Result::map_err(ended, |error| WireError::Io(error).into()),
+            ended = keys => io::Result::map_err(ended, |error| WireError::Io(error).into()),
         }
     }
 
@@ -182,6 +237,13 @@ impl<R: AsyncRead + Unpin, W: AsyncWrite + Unpin> Session<R, W> {
     }
 
     async fn receive_from(from_agent: &mut R) -> Result<Message, GuestFailure> {
+        match wire::decode(&Self::read_body(from_agent).await?)? {
+            Message::Failed(why) => Err(GuestFailure::Failed(why)),
+            message => Ok(message),
+        }
+    }
+
+    async fn read_body(from_agent: &mut R) -> Result<Vec<u8>, GuestFailure> {
         let mut header = Header::default();
         from_agent
             .read_exact(&mut header)
@@ -192,10 +254,7 @@ impl<R: AsyncRead + Unpin, W: AsyncWrite + Unpin> Session<R, W> {
             .read_exact(&mut body)
             .await
             .map_err(|_| GuestFailure::Torn)?;
-        match wire::decode(&body)? {
-            Message::Failed(why) => Err(GuestFailure::Failed(why)),
-            message => Ok(message),
-        }
+        Ok(body)
     }
 }
 

@@ -8,10 +8,11 @@ use stackproof_images::{Cache, Pins};
 use super::{Paths, inputs::RunInputs};
 use crate::{
     additions::Build,
-    backend::host::platform,
+    backend::{host::platform, qemu::AcceleratorChoice},
     lock,
     matrix::{Backend, Cell, Selectors},
     output::{count, printable, say},
+    pipeline::Supply,
     program::{self, ProgramSetup},
     subject::{self, Subject},
     survey::survey_build,
@@ -110,12 +111,15 @@ pub(super) fn fetch_cell(cache: &Cache, cell: &Cell) -> Result<(), String> {
     if let Some(reason) = &cell.unresolved {
         return Err(reason.clone());
     }
-    stackproof_images::fetch(cache, &cell.setup.source, platform(cell.arch))
+    let supply = Supply::of(cell, AcceleratorChoice::Auto);
+    supply
+        .fetch(cache, &cell.setup.source)
         .map_err(|error| error.to_string())?;
     let Backend::Qemu { kernel, .. } = &cell.backend else {
         return Ok(());
     };
-    stackproof_images::kernel(cache, kernel, platform(cell.arch))
+    supply
+        .kernel(cache, kernel)
         .map(drop)
         .map_err(|error| error.to_string())
 }
@@ -161,7 +165,7 @@ fn fetch_subjects(cache: &Cache, cell: &Cell, subjects: &[Arc<Subject>]) -> Resu
 fn build_of(cache: &Cache, cell: &Cell) -> Result<Build> {
     let platform = platform(cell.arch);
     Ok(Build {
-        rootfs: stackproof_images::rootfs(cache, &cell.setup.source, platform)?,
+        rootfs: Supply::of(cell, AcceleratorChoice::Auto).rootfs(cache, &cell.setup.source)?,
         setup: cell.setup.clone(),
         platform,
     })

@@ -28,6 +28,8 @@ pub(super) struct BuildEntry {
     pub packages: Option<Vec<Name>>,
     pub debug_packages: Option<Vec<Name>>,
     pub conda: Option<ByArch<Vec<String>>>,
+    /// The release of glibc that `conda`'s packages run on, in place of the suite's.
+    pub glibc: Option<Name>,
     pub recipe: Option<Name>,
     pub image: Option<String>,
     pub run: Option<Vec<String>>,

@@ -1,13 +1,13 @@
 //! What a matrix says of a cell, as a digest, and the files of the user's that it names.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde_json::json;
 use sha2::{Digest, Sha256};
 use stackproof_images::KernelSource;
 use stackproof_profiler::Arch;
 
-use super::{cell::Cell, file::Matrix};
+use super::{cell::Cell, file::Matrix, kernel::KernelEntry, shard::source_key};
 
 impl Matrix {
     /// The SHA-256 of the keys that make a cell what it is, wherever the matrix lies. Stored results
@@ -22,6 +22,8 @@ impl Matrix {
         let kernel = match entry.and_then(|entry| entry.source("".as_ref(), cell.arch)) {
             Some(KernelSource::Debian { suite, flavour }) => json!([suite.name, flavour]),
             Some(KernelSource::Path { image, modules }) => json!([image, modules]),
+            Some(KernelSource::Installed(source)) => json!(source_key(cell.arch, Some(&source))),
+            Some(KernelSource::Archive(location)) => json!(location.name()),
             None => json!(null),
         };
         let setup = &cell.setup;
@@ -91,13 +93,7 @@ impl Matrix {
                     .map(PathBuf::from),
             );
         }
-        for kernel in self.kernels.values() {
-            for arch in Arch::ALL {
-                if let Some(KernelSource::Path { image, .. }) = kernel.source(Path::new(""), arch) {
-                    files.push(image);
-                }
-            }
-        }
+        files.extend(self.kernels.values().flat_map(KernelEntry::files));
         files.iter().map(|file| self.folder.join(file)).collect()
     }
 }

@@ -10,6 +10,7 @@ mod definition;
 mod expand;
 mod file;
 mod flaw;
+mod image;
 mod kernel;
 mod known;
 mod listed;

@@ -41,6 +41,16 @@ fn source_text(source: &Source) -> String {
                 list(specs)
             )
         }
+        Source::CondaOnGlibc {
+            suite,
+            glibc,
+            specs,
+        } => format!(
+            "CondaOnGlibc {{ suite: {}, glibc: {}, specs: {} }}",
+            suite_text(suite),
+            quoted(glibc),
+            list(specs)
+        ),
         Source::Recipe { suite, name } => {
             format!(
                 "Recipe {{ suite: {}, name: {} }}",

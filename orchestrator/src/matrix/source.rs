@@ -1,9 +1,9 @@
 //! The source that a build's keys come to.
 
-use stackproof_images::{Debian, Source, Suite, oci, tarball::Location};
+use stackproof_images::{Debian, Source, Suite, tarball::Location};
 use stackproof_profiler::Arch;
 
-use super::{build::BuildEntry, file::DistroEntry, listed::Listed};
+use super::{build::BuildEntry, file::DistroEntry, image::image_source, listed::Listed};
 use crate::{
     nearest,
     values::{ByArch, Name, Refusal},
@@ -11,6 +11,7 @@ use crate::{
 
 /// A program from outside Debian expects these: glibc, and what was once a part of it.
 pub const LIBC: [&str; 2] = ["libc6", "libcrypt1"];
+const NO_SUITE: &str = "its distro needs a suite, such as `debian: trixie`";
 
 impl Listed<'_> {
     pub(super) fn suite(&self) -> Result<Option<Suite>, Refusal> {
@@ -94,6 +95,23 @@ impl Listed<'_> {
         })
     }
 
+    fn on_older_glibc(&self, arch: Arch) -> Result<Source, Refusal> {
+        let build = self.build;
+        let refusal = |why: &str| Refusal::of_key("glibc", why);
+        if build.packages.is_some() || build.debug_packages.is_some() || build.each.is_some() {
+            return Err(refusal(
+                "it cannot go with `packages`, `debug_packages` or `each`",
+            ));
+        }
+        let specs = for_arch("conda", &build.conda, arch)?;
+        let specs = specs.ok_or_else(|| refusal("it is for a build with `conda`"))?;
+        Ok(Source::CondaOnGlibc {
+            suite: self.suite()?.ok_or(Refusal::of_entry(NO_SUITE))?,
+            glibc: build.glibc.as_deref().unwrap_or_default().into(),
+            specs: filled("conda", specs)?,
+        })
+    }
+
     fn base(&self, arch: Arch) -> Result<Option<Source>, Refusal> {
         let BuildEntry {
             packages,
@@ -118,15 +136,19 @@ impl Listed<'_> {
                 "it brings its own packages; remove the other source",
             ));
         }
+        if self.build.glibc.is_some() {
+            return self.on_older_glibc(arch).map(Some);
+        }
         if let Some(image) = image {
-            return self.image(image).map(Some);
+            let source = image_source(image, self.folder, self.build.each.is_some());
+            return source
+                .map(Some)
+                .map_err(|why| Refusal::of_key("image", why));
         }
         let Some(suite) = self.suite()? else {
             let needs_suite = has_packages || recipe.is_some();
             return if needs_suite {
-                Err(Refusal::of_entry(
-                    "its distro needs a suite, such as `debian: trixie`",
-                ))
+                Err(Refusal::of_entry(NO_SUITE))
             } else {
                 Ok(None)
             };
@@ -154,23 +176,6 @@ impl Listed<'_> {
             }),
             None => (!base.packages.is_empty()).then_some(Source::Debian(base)),
         })
-    }
-
-    fn image(&self, image: &str) -> Result<Source, Refusal> {
-        if image.starts_with(['.', '/']) {
-            return Ok(Source::ImageFile(self.folder.join(image)));
-        }
-        let in_engine = image.strip_prefix("docker-daemon:");
-        oci::check_reference(
-            &in_engine
-                .unwrap_or(image)
-                .replace("*", if self.build.each.is_some() { "0" } else { "*" }),
-        )
-        .map_err(|error| Refusal::of_key("image", error.to_string()))?;
-        Ok(in_engine.map_or_else(
-            || Source::Image(image.into()),
-            |name| Source::EngineImage(name.into()),
-        ))
     }
 }
 

@@ -43,6 +43,10 @@ pub fn explain(cell: &CellResult, out: &Path) -> String {
         }));
     }
     lines.extend(changes(&cell.changes));
+    let moved = &cell.provenance.moved_packages;
+    if !moved.is_empty() {
+        lines.push(item("since the lock", &moved.join("\n")));
+    }
 
     if (Verdict::New..Verdict::Error).contains(&cell.verdict) && truth.iter().all(|check| check.ok)
     {

@@ -14,7 +14,6 @@ use super::{
     visit::{Visit, visit},
 };
 use crate::{
-    backend::host::platform,
     golden::{Golden, Store},
     judge::{Findings, true_offsets},
     nearest::advice,
@@ -151,7 +150,8 @@ async fn prepare(
 
     let arch = cell.arch;
     let source = cell.setup.source.clone();
-    let fetch = move |cache: &Cache| stackproof_images::rootfs(cache, &source, platform(arch));
+    let supply = context.supply();
+    let fetch = move |cache: &Cache| supply.rootfs(cache, &source);
     let mut rootfs = context
         .blocking("fetching the root filesystem", fetch)
         .await?;

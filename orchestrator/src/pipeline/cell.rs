@@ -1,6 +1,10 @@
 //! Runs one cell, gives it its verdict and writes its folder.
 
-use std::{collections::BTreeMap, path::PathBuf, time::Instant};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    path::PathBuf,
+    time::Instant,
+};
 
 use anyhow::{Context, Result, anyhow};
 use stackproof_images::{Journal, Pins};
@@ -65,6 +69,7 @@ impl Pipeline {
             note_profilers_without_a_workload(cell, result);
         }
         let Journal { mut pins, notes } = context.cache.journal();
+        context.provenance.moved_packages = self.moved_packages(&pins);
         // Without the ranges that selection expanded, this cell could not be selected again.
         pins.extend(self.cache.journal().pins);
         result.notes.extend(notes);
@@ -133,6 +138,16 @@ impl Pipeline {
             return Ok(());
         }
         lock::write(&folder.lock(), pins)
+    }
+
+    fn moved_packages(&self, resolved: &Pins) -> Vec<String> {
+        let moved = resolved.iter().filter_map(|(request, packages)| {
+            Some(stackproof_images::changes(
+                self.lock.get(request)?,
+                packages,
+            ))
+        });
+        Vec::from_iter(BTreeSet::from_iter(moved.flatten()))
     }
 
     /// The digest of each pin of the run's lock that `resolved` has other packages for.

@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use stackproof_images::{Cache, Package};
 use tokio::sync::Semaphore;
 
-use super::settings::Pipeline;
+use super::{settings::Pipeline, supply::Supply};
 use crate::{
     matrix::Cell,
     output::Phase,
@@ -41,6 +41,10 @@ impl<'a> CellContext<'a> {
             provenance: Provenance::default(),
             waited: Duration::ZERO,
         }
+    }
+
+    pub fn supply(&self) -> Supply {
+        Supply::of(self.cell, self.pipeline.accelerator)
     }
 
     /// Runs `work` on another thread, so that the other cells' guests are still heard.

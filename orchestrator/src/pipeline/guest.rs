@@ -11,8 +11,8 @@ use crate::{
     backend::{
         GuestJob, agents,
         docker::{self, Container},
-        host::{self, platform},
-        qemu::{self, Accelerator, AcceleratorChoice, BootFiles, Machine},
+        host,
+        qemu::{self, BootFiles, Machine},
     },
     matrix::{Backend, Cell},
     survey::{KernelSurvey, survey_kernel},
@@ -87,7 +87,8 @@ async fn prepare_vm(
 ) -> Result<ReadyGuest> {
     let CellContext { cell, pipeline, .. } = *context;
     let arch = cell.arch;
-    let fetch = move |cache: &Cache| stackproof_images::kernel(cache, &source, platform(arch));
+    let supply = context.supply();
+    let fetch = move |cache: &Cache| supply.kernel(cache, &source);
     let kernel = context.blocking("fetching the kernel", fetch).await?;
     context.note_packages(&kernel.packages);
 
@@ -96,7 +97,7 @@ async fn prepare_vm(
     let surveyed = context.surveying("inspecting the kernel", survey).await?;
     context.provenance.kernel_release = Some(surveyed.release.clone());
 
-    let image = kernel.image.clone();
+    let image = kernel.file_to_boot();
     let agent = agents::binary(arch)?;
     let pack = move |cache: &Cache| kernel.initramfs(cache, agent);
     let initramfs = context.blocking("packing the agent", pack).await?;
@@ -109,16 +110,7 @@ async fn prepare_vm(
         initramfs: &initramfs,
     };
     let choice = pipeline.accelerator;
-    let obstacle = choice
-        .obstacle_to_kvm(arch, files, pipeline.cache.root())
-        .await;
-    let accelerator = match &obstacle {
-        None => Accelerator::Kvm,
-        Some(why) if choice == AcceleratorChoice::Kvm => {
-            bail!("--accel kvm cannot be met: {why}. With `--accel auto` the guest is emulated")
-        }
-        Some(_) => Accelerator::Tcg,
-    };
+    let (accelerator, obstacle) = choice.settle(arch, files, pipeline.cache.root()).await?;
     context.provenance.accelerator = Some(accelerator);
     context.provenance.emulated_because = obstacle;
     context.provenance.qemu = qemu::version(arch).await;

@@ -16,8 +16,10 @@ mod native_run;
 mod programs;
 mod settings;
 mod subjects;
+mod supply;
 mod sysroot;
 mod visit;
 
 pub use capture::Capture;
 pub use settings::Pipeline;
+pub use supply::Supply;

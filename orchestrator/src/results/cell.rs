@@ -81,6 +81,9 @@ pub struct Provenance {
     /// The capabilities of the cell's container.
     pub capabilities: Vec<String>,
     pub packages: BTreeMap<String, String>,
+    /// Each package that is not the lock's, as `NAME OLD → NEW`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub moved_packages: Vec<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

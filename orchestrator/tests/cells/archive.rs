@@ -2,9 +2,8 @@
 
 use std::{
     fs,
-    io::{BufRead, BufReader},
-    path::Path,
-    process::{Child, Command, Stdio},
+    path::{Path, PathBuf},
+    process::Command,
 };
 
 use serde_json::json;
@@ -15,35 +14,23 @@ use tempfile::TempDir;
 use crate::{
     builds::{in_trixie, python_3_14},
     sandbox::Ended,
+    server::Server,
 };
 
 pub struct Archive {
     folder: TempDir,
-    server: Child,
+    _server: Server,
     pub url: String,
 }
 
 impl Archive {
     pub fn start() -> Self {
         let folder = tempfile::tempdir().expect("a folder");
-        let mut server = Command::new("python3");
-        server
-            .args(["-c", include_str!("archive.py")])
-            .current_dir(&folder);
-        let mut server = server
-            .stdout(Stdio::piped())
-            .stderr(Stdio::null())
-            .spawn()
-            .expect("python3");
-        let mut line = String::new();
-        BufReader::new(server.stdout.as_mut().expect("a pipe"))
-            .read_line(&mut line)
-            .expect("its address");
-        let url = line.trim().to_owned();
+        let server = Server::start(include_str!("archive.py"), folder.path());
         let archive = Self {
             folder,
-            server,
-            url,
+            url: server.url.clone(),
+            _server: server,
         };
         archive.gpg("--passphrase= --quick-generate-key archive ed25519 sign never");
         archive.misbehave("");
@@ -146,8 +133,12 @@ impl Archive {
         }
     }
 
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
     pub fn write(&self, name: &str, bytes: &[u8]) {
-        let path = self.folder.path().join(name);
+        let path = self.path(name);
         fs::create_dir_all(path.parent().expect("a folder"))
             .and_then(|()| fs::write(path, bytes))
             .expect("a file");
@@ -167,7 +158,5 @@ impl Drop for Archive {
             .args(["--homedir", ".", "--kill", "all"])
             .current_dir(&self.folder)
             .status();
-        let _ = self.server.kill();
-        let _ = self.server.wait();
     }
 }

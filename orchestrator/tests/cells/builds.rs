@@ -27,8 +27,12 @@ pub fn in_trixie(platform: Platform, path: &str) -> PathBuf {
 
 /// `spec` names one build for x86_64.
 pub fn in_conda(spec: &str, path: &str) -> PathBuf {
-    let releases = conda::releases(&cache(), spec, Platform::Amd64).expect("a release");
-    let tree = conda::alone(&cache(), &releases[0].package, Platform::Amd64).expect("its package");
+    in_conda_for(Platform::Amd64, spec, path)
+}
+
+pub fn in_conda_for(platform: Platform, spec: &str, path: &str) -> PathBuf {
+    let releases = conda::releases(&cache(), spec, platform).expect("a release");
+    let tree = conda::alone(&cache(), &releases[0].package, platform).expect("its package");
     tree.host_path(path.as_ref())
         .expect("a file of the package")
 }

@@ -1,7 +1,7 @@
 //! Builds that come as images, from a real registry on loopback and from the real engine.
 
 #[path = "../../../images/tests/registry/mod.rs"]
-mod registry;
+pub mod registry;
 
 use std::{
     fs::{self, File},
@@ -264,7 +264,7 @@ fn engine_image() {
 
     let without_engine = |build| {
         let mut command = sandbox.command(&format!("--backend static --build {build}"));
-        Ended::of(command.env("DOCKER_HOST", "unix:///nowhere"))
+        Ended::of(command.envs([("DOCKER_HOST", "unix:///nowhere"), ("PATH", "/nowhere")]))
     };
     sandbox.write(
         "matrix.yaml",

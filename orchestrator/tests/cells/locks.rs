@@ -2,11 +2,7 @@
 
 use std::fs;
 
-use crate::{
-    RUBY,
-    archive::Archive,
-    sandbox::{Ended, Sandbox},
-};
+use crate::{RUBY, archive::Archive, sandbox::Sandbox};
 
 pub const TRIALS: &[(&str, fn())] = &[
     (
@@ -18,18 +14,10 @@ pub const TRIALS: &[(&str, fn())] = &[
     ("a_range_becomes_one_build_for_each_minor", each_minor),
 ];
 
-fn with_cache(sandbox: &Sandbox, cache: &str, words: &str) -> Ended {
-    Ended::of(
-        sandbox
-            .command(words)
-            .env("STACKPROOF_CACHE", sandbox.path(cache)),
-    )
-}
-
 fn a_new_release() {
     let archive = Archive::start();
     let sandbox = Sandbox::with_matrix(&archive.matrix());
-    let run = |words: &str| with_cache(&sandbox, "cache", words);
+    let run = |words: &str| sandbox.run_with_cache("cache", words);
     let version = |verdict| {
         sandbox.only_cell(verdict)["version"]
             .as_str()
@@ -63,10 +51,12 @@ fn a_new_release() {
         .trim_start_matches("stackproof ");
     run(&format!("{rerun} --offline")).exits(3).says("3.14.5");
 
-    with_cache(&sandbox, "empty", "--locked")
+    sandbox
+        .run_with_cache("empty", "--locked")
         .exits(4)
         .says("3.14.4");
-    with_cache(&sandbox, "empty", "")
+    sandbox
+        .run_with_cache("empty", "")
         .exits(0)
         .says("no longer has what was pinned: python 3.14.4 → 3.14.5");
     assert_eq!(version("new"), "3.14.5");
@@ -105,7 +95,7 @@ fn export_and_import() {
     sandbox
         .run(&format!("cache export all.tar {cells}"))
         .exits(0);
-    let imported = with_cache(&sandbox, "empty", "cache import all.tar");
+    let imported = sandbox.run_with_cache("empty", "cache import all.tar");
     let flags = imported
         .exits(0)
         .text
@@ -114,19 +104,17 @@ fn export_and_import() {
         .and_then(|line| line.trim().strip_prefix("stackproof "))
         .expect("a command");
     // There are no goldens here, and with --locked that is exit 3.
-    with_cache(
-        &sandbox,
-        "empty",
-        &format!("{flags} {cells} --workload chain"),
-    )
-    .exits(3)
-    .says("2 new in");
+    sandbox
+        .run_with_cache("empty", &format!("{flags} {cells} --workload chain"))
+        .exits(3)
+        .says("2 new in");
 
     let mut bytes = fs::read(sandbox.path("all.tar")).expect("a file");
     let middle = bytes.len() / 2;
     bytes[middle..middle + 4096].fill(0x55);
     fs::write(sandbox.path("all.tar"), bytes).expect("a file");
-    with_cache(&sandbox, "other", "cache import all.tar")
+    sandbox
+        .run_with_cache("other", "cache import all.tar")
         .exits(2)
         .says("is damaged");
 }

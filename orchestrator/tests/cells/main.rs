@@ -19,6 +19,7 @@ mod goldens;
 mod history;
 mod images;
 mod inspect;
+mod kernel_sources;
 mod kernels;
 mod languages;
 mod launching;
@@ -36,8 +37,11 @@ mod programs;
 mod record;
 mod recording;
 mod reports;
+mod repository;
 #[path = "../sandbox/mod.rs"]
 mod sandbox;
+mod server;
+mod steps;
 mod storage;
 mod tarballs;
 mod threads;
@@ -69,6 +73,8 @@ const GROUPS: &[(&str, Trials)] = &[
     ("workloads", workloads::TRIALS),
     ("languages", languages::TRIALS),
     ("kernels", kernels::TRIALS),
+    ("kernels", kernel_sources::TRIALS),
+    ("steps", steps::TRIALS),
     ("docker", docker::TRIALS),
     ("docker", engines::TRIALS),
     ("images", images::TRIALS),
@@ -102,6 +108,8 @@ const SLOW_GROUPS: &[(&str, Trials)] = &[
     ("tarballs", tarballs::SLOW),
     ("debuginfod", debuginfod::SLOW),
     ("kernels", kernels::SLOW),
+    ("kernels", kernel_sources::SLOW),
+    ("steps", steps::SLOW),
     ("images", images::SLOW),
     ("profilers", profilers::SLOW),
     ("adapters", adapters::SLOW),
@@ -154,6 +162,7 @@ fn trial(name: String, arch: String, test: impl FnOnce() + Send + 'static) -> Tr
         ("images::", "docker-registry"),
         ("docker::", "docker"),
         ("::an_engine", "socat"),
+        ("dnf_", "createrepo_c"),
     ];
     let lacks = |&(part, tool): &(&str, &'static str)| {
         (name.contains(part) && find_tool(tool).is_none()).then_some(tool)

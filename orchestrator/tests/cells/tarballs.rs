@@ -74,10 +74,7 @@ fn locked() {
     sandbox.run("--latest").exits(3);
     assert_eq!(sandbox.only_cell("new")["version"], "3.14.5");
 
-    let elsewhere = |words| {
-        let mut command = sandbox.command(words);
-        Ended::of(command.env("STACKPROOF_CACHE", sandbox.path("cache")))
-    };
+    let elsewhere = |words| sandbox.run_with_cache("cache", words);
     elsewhere("cache import all.tar").exits(0);
     elsewhere("--locked --offline").exits(3);
     assert_eq!(sandbox.only_cell("new")["version"], "3.14.4");

@@ -92,6 +92,21 @@ impl Sandbox {
             .expect("stackproof starts")
     }
 
+    /// Runs a command with `keys` as its input.
+    pub fn type_into(&self, words: &str, keys: &str) -> Ended {
+        self.write("keys", keys);
+        let keys = fs::File::open(self.path("keys")).expect("a file");
+        Ended::of(self.command(words).stdin(keys))
+    }
+
+    /// Runs a command with the folder `cache` of the sandbox as its cache.
+    pub fn run_with_cache(&self, cache: &str, words: &str) -> Ended {
+        Ended::of(
+            self.command(words)
+                .env("STACKPROOF_CACHE", self.path(cache)),
+        )
+    }
+
     pub fn results(&self) -> Value {
         serde_json::from_str(&self.read("results/results.json")).expect("results.json is JSON")
     }

@@ -43,9 +43,25 @@ pub struct BootFiles<'a> {
 }
 
 impl AcceleratorChoice {
+    /// Gives a guest's accelerator, with the reason if that is not KVM.
+    pub async fn settle(
+        self,
+        arch: Arch,
+        files: BootFiles<'_>,
+        cache: &Path,
+    ) -> anyhow::Result<(Accelerator, Option<String>)> {
+        match self.obstacle_to_kvm(arch, files, cache).await {
+            None => Ok((Accelerator::Kvm, None)),
+            Some(why) if self == Self::Kvm => anyhow::bail!(
+                "--accel kvm cannot be met: {why}. With `--accel auto` the guest is emulated"
+            ),
+            obstacle => Ok((Accelerator::Tcg, obstacle)),
+        }
+    }
+
     /// Tells why a guest is not to run under KVM, or gives `None` if it is. Only `auto` makes a
     /// trial, whose outcome a file in `cache` keeps.
-    pub async fn obstacle_to_kvm(
+    async fn obstacle_to_kvm(
         self,
         arch: Arch,
         files: BootFiles<'_>,

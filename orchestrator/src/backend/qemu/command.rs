@@ -123,8 +123,24 @@ pub(super) fn boot(
 }
 
 pub(super) fn attach_disk(qemu: &mut Command, disk: &Path) {
-    let mut drive =
-        OsString::from("id=root,if=none,format=raw,readonly=on,file.driver=file,file.filename=");
+    attach_drive(qemu, disk, "readonly=on");
+}
+
+/// The disk is thrown away afterwards, so no write has to reach it.
+pub(super) fn attach_writable_disk(qemu: &mut Command, disk: &Path) {
+    attach_drive(qemu, disk, "cache=unsafe");
+}
+
+/// QEMU's user network needs no privilege, and takes no connection from outside.
+pub(super) fn attach_network(qemu: &mut Command) {
+    qemu.args(["-netdev", "user,id=network,ipv6=off"])
+        .args(["-device", "virtio-net-pci,netdev=network,romfile="]);
+}
+
+fn attach_drive(qemu: &mut Command, disk: &Path, option: &str) {
+    let mut drive = OsString::from(format!(
+        "id=root,if=none,format=raw,{option},file.driver=file,file.filename="
+    ));
     drive.push(escaped(disk));
     qemu.arg("-drive")
         .arg(drive)

@@ -2,8 +2,10 @@
 
 mod accelerator;
 mod command;
+mod lent_settings;
 mod process;
 mod snapshot;
+mod steps;
 mod trials;
 
 use std::{path::PathBuf, process::Command, time::Instant};
@@ -17,6 +19,7 @@ pub use accelerator::{
 pub use command::Accelerator;
 pub use command::DEFAULT_MEMORY;
 pub(super) use command::emulator;
+pub use steps::StepsVm;
 
 use self::{process::supervise, snapshot::Snapshot};
 use super::{console::create_log, error::GuestError, fault::InjectedFault, job::GuestJob};

@@ -57,7 +57,7 @@ pub(super) async fn supervise<T>(
         }) => timeout(GRACE, child.wait()).await.ok().and_then(Result::ok),
         _ => None,
     };
-    // The disk is read-only, so nothing is lost by killing QEMU.
+    // Nothing on the disk is needed any more, so nothing is lost by killing QEMU.
     if !matches!(timeout(GRACE, child.kill()).await, Ok(Ok(()))) && status.is_none() {
         tracing::warn!("{program} has not died of SIGKILL yet");
     }
