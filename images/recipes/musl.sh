@@ -9,24 +9,6 @@ libc=libc.musl-$ARCH.so.1
 # Every build is a cross build, so that a host of either architecture makes the same choices.
 machines=(--build="$HOST_ARCH-linux-gnu" --host="$host")
 
-# Moves into the one source folder that matches, under a name without a version.
-enter_source() {
-  mv "$WORK"/src/"$2"-* "$WORK/src/$1"
-  cd "$WORK/src/$1" || exit
-}
-
-# host_program NAME VARIABLE=VALUE...: puts a program of the suite in PATH. It may need a newer
-# glibc than the host has, so it runs under the suite's loader.
-host_program() {
-  local lib=$WORK/host/usr/lib/$HOST_ARCH-linux-gnu
-  local loaders=("$lib"/ld-linux-*)
-  cat >"$WORK/bin/$1" <<EOF
-#!/bin/sh
-exec env ${*:2} ${loaders[0]} --library-path $lib $WORK/host/usr/bin/$1 "\$@"
-EOF
-  chmod +x "$WORK/bin/$1"
-}
-
 install_libc() {
   install -D -m 755 "$sysroot/lib/$host/libc.so" "$TREE/lib/$loader"
   ln -s "$loader" "$TREE/lib/$libc"

@@ -1,10 +1,9 @@
 # shellcheck shell=bash disable=SC2154 # musl.sh sets `host` and `machines`.
 # What the Ruby recipes share.
 
-# build_ruby CONFIGURE_OPTION: installs the interpreter, and stays in the source folder.
-build_ruby() {
+# configure_ruby OPTION...: moves into the source folder, and configures it.
+configure_ruby() {
   local lib=$WORK/host/usr/lib
-  local archdir=$TREE/usr/local/lib/ruby/3.3.0/$host
   host_program ruby3.3 RUBYLIB="$lib/ruby/3.3.0:$lib/$HOST_ARCH-linux-gnu/ruby/3.3.0"
   enter_source ruby ruby
 
@@ -15,8 +14,14 @@ build_ruby() {
 
   # Debian's musl has crypt_r but not its header. For the other two, configure would have to run a program.
   ./configure --quiet "${machines[@]}" --with-baseruby=ruby3.3 --without-git --disable-install-doc \
-    --disable-yjit "$1" CXX=false PKG_CONFIG=false \
+    "$@" CXX=false PKG_CONFIG=false \
     ac_cv_func_crypt_r=no ac_cv_func_memcmp_working=yes rb_cv_getcwd_malloc=yes
+}
+
+# build_ruby CONFIGURE_OPTION: installs the interpreter alone, and stays in the source folder.
+build_ruby() {
+  local archdir=$TREE/usr/local/lib/ruby/3.3.0/$host
+  configure_ruby --disable-yjit "$1"
   make ruby rbconfig.rb encdb.h
 
   install -m 755 ruby "$TREE/usr/local/bin/ruby"

@@ -32,14 +32,22 @@ pub(super) struct Recipe {
 
 #[derive(Debug)]
 pub(super) struct Compiler {
-    pub command: &'static str,
+    /// The host's own, for a lock of release 0.1.0. A later recipe has none, and is always pinned.
+    pub command: Option<&'static str>,
     /// The package of the toolchain's suite that has it.
     pub package: &'static str,
 }
 
+const fn pinned(package: &'static str) -> Compiler {
+    Compiler {
+        command: None,
+        package,
+    }
+}
+
 const MUSL_RUBY: Recipe = Recipe {
     name: "musl-ruby",
-    files: files!["musl.sh", "ruby.sh", "musl-ruby.sh"],
+    files: files!["sources.sh", "musl.sh", "ruby.sh", "musl-ruby.sh"],
     base: &[],
     debug: &[],
     sources: &["dash", "ruby3.3"],
@@ -60,7 +68,31 @@ const NATIVE_GCC: Recipe = Recipe {
     tools: &[],
 };
 
-pub(super) static RECIPES: [Recipe; 9] = [
+const STANDALONE_PYTHON: Recipe = Recipe {
+    name: "standalone-python",
+    files: files![
+        "sources.sh",
+        "cpython.sh",
+        "standalone.sh",
+        "standalone-python.sh"
+    ],
+    base: &["libc6"],
+    debug: &[],
+    sources: &["python3.13"],
+    target: &[
+        "libc6",
+        "libc6-dev",
+        "libffi-dev",
+        "libgcc-14-dev",
+        "libgcc-s1",
+        "linux-libc-dev",
+        "zlib1g-dev",
+    ],
+    host: &["python3.13-minimal"],
+    tools: &[pinned("clang-19"), pinned("lld-19"), pinned("llvm-19")],
+};
+
+pub(super) static RECIPES: [Recipe; 12] = [
     Recipe {
         name: "embed-python",
         files: files!["embed-python.sh", "embed.c", "embed-dlopen.c"],
@@ -74,7 +106,13 @@ pub(super) static RECIPES: [Recipe; 9] = [
     },
     Recipe {
         name: "musl-python",
-        files: files!["musl.sh", "libffi.sh", "musl-python.sh"],
+        files: files![
+            "sources.sh",
+            "musl.sh",
+            "libffi.sh",
+            "cpython.sh",
+            "musl-python.sh"
+        ],
         base: &[],
         debug: &[],
         sources: &["dash", "libffi", "python3.13"],
@@ -85,7 +123,20 @@ pub(super) static RECIPES: [Recipe; 9] = [
     MUSL_RUBY,
     Recipe {
         name: "musl-ruby-static",
-        files: files!["musl.sh", "ruby.sh", "musl-ruby-static.sh"],
+        files: files!["sources.sh", "musl.sh", "ruby.sh", "musl-ruby-static.sh"],
+        ..MUSL_RUBY
+    },
+    Recipe {
+        name: "musl-ruby-yjit",
+        files: files![
+            "sources.sh",
+            "musl.sh",
+            "ruby.sh",
+            "glibc-names.c",
+            "musl-ruby-yjit.sh"
+        ],
+        target: &["libstd-rust-dev", "linux-libc-dev", "musl", "musl-dev"],
+        host: &["ruby3.3", "rustc"],
         ..MUSL_RUBY
     },
     NATIVE_GCC,
@@ -93,7 +144,7 @@ pub(super) static RECIPES: [Recipe; 9] = [
         name: "native-clang",
         files: files![; native: "native/clang.sh"],
         tools: &[Compiler {
-            command: "clang",
+            command: Some("clang"),
             package: "clang-14",
         }],
         ..NATIVE_GCC
@@ -105,7 +156,7 @@ pub(super) static RECIPES: [Recipe; 9] = [
     },
     Recipe {
         name: "native-musl",
-        files: files!["musl.sh"; native: "native/musl-gcc.sh"],
+        files: files!["sources.sh", "musl.sh"; native: "native/musl-gcc.sh"],
         base: &[],
         sources: &["dash"],
         target: MUSL,
@@ -117,10 +168,30 @@ pub(super) static RECIPES: [Recipe; 9] = [
         base: &["libc6", "libunwind8"],
         target: &["libwine", "wine64"],
         tools: &[Compiler {
-            command: "x86_64-w64-mingw32-gcc",
+            command: Some("x86_64-w64-mingw32-gcc"),
             package: "gcc-mingw-w64-x86-64-win32",
         }],
         ..NATIVE_GCC
+    },
+    STANDALONE_PYTHON,
+    Recipe {
+        name: "standalone-python-bolt",
+        files: files![
+            "sources.sh",
+            "cpython.sh",
+            "standalone.sh",
+            "training.py",
+            "standalone-python-bolt.sh"
+        ],
+        tools: &[
+            pinned("bolt-19"),
+            pinned("clang-19"),
+            pinned("libbolt-19-dev"),
+            pinned("libclang-rt-19-dev"),
+            pinned("lld-19"),
+            pinned("llvm-19"),
+        ],
+        ..STANDALONE_PYTHON
     },
 ];
 

@@ -39,7 +39,8 @@ impl Toolchain {
         target: Platform,
         others: &[Compiler],
     ) -> Result<Self> {
-        if is_locked_without_toolchain(cache, suite, target)? {
+        let host_may_serve = others.iter().all(|other| other.command.is_some());
+        if host_may_serve && is_locked_without_toolchain(cache, suite, target)? {
             return Self::of_host(target, others);
         }
         let host = host()?;
@@ -60,7 +61,7 @@ impl Toolchain {
             Platform::Arm64 => ["aarch64-linux-gnu-gcc", "aarch64-linux-gnu-ld"],
         };
         let mut decisive = vec![compiler, linker];
-        decisive.extend(others.iter().map(|other| other.command));
+        decisive.extend(others.iter().filter_map(|other| other.command));
         let mut programs = Vec::new();
         for &name in decisive.iter().chain(&["gcc", "make"]) {
             programs.push((name, find_tool(name).ok_or(ToolError::Missing(name))?));
