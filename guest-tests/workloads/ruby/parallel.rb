@@ -39,12 +39,12 @@ def idle
 end
 
 threads = nil
-churn(leaves: %w[busy steady idle], shares: 'threads') do
+churn(leaves: %w[busy steady idle], shares: ('threads' unless Stackproof::MN_THREADS)) do
   threads ||= [Thread.new { busy }, Thread.new { steady }, Thread.new { idle }]
   before = clock
   # The tracer has to see each thread go round.
   sleep(0.01) while CLOCKS.size < threads.size
   sleep(0.05)
-  CLOCKS.publish
+  CLOCKS.publish unless Stackproof::MN_THREADS
   CLOCKS.add(Stackproof::REST, clock - before)
 end

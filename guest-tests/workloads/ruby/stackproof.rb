@@ -9,6 +9,8 @@ module Stackproof
   TRACED_ROUNDS = 2
   # Under this name a workload clocks the time that belongs to none of its named methods.
   REST = '[rest]'
+  # M:N threads share native threads, so none has a clock of its own.
+  MN_THREADS = RUBY_DESCRIPTION.include?('+MN')
 
   # Adds up the processor time of methods, each of which does the same work at every call.
   class Clocks
@@ -134,6 +136,11 @@ module Stackproof
       %i[YJIT ZJIT MJIT RJIT].any? { |name| RubyVM.const_defined?(name) && RubyVM.const_get(name).enabled? }
     end
 
+    # An M:N thread, like a Ractor's, can move from one native thread to another.
+    def moves?(thread)
+      MN_THREADS && thread != Thread.main
+    end
+
     def thread(locations)
       thread = Thread.current
       pid, _, tid = File.readlink('/proc/thread-self').split('/').map(&:to_i)
@@ -141,8 +148,7 @@ module Stackproof
       {
         name: thread.name || ractor || (thread == Thread.main ? 'main' : 'unnamed'),
         pid: pid,
-        # A Ractor's thread can move from one native thread to another.
-        tid: (tid unless ractor),
+        tid: (tid unless ractor || moves?(thread)),
         identity: thread.to_s[/:0x(\h+)/, 1].hex,
         frames: frames(locations),
         under_jit: jit?,
@@ -198,6 +204,11 @@ end
 def unsupported(reason)
   Stackproof.report(unsupported: reason)
   exit
+end
+
+# A process has one JIT at most, so a build that turns ZJIT on cannot have YJIT.
+def zjit?
+  defined?(RubyVM::ZJIT) && RubyVM::ZJIT.enabled?
 end
 
 # Runs the same command again in this process, with more flags and more arguments.

@@ -5,6 +5,7 @@
 require_relative 'stackproof'
 
 unsupported('this build has no YJIT') unless defined?(RubyVM::YJIT)
+unsupported('this build runs ZJIT') if zjit?
 
 # Before 3.3, YJIT can be turned on only at the start.
 restart(['--yjit']) unless RubyVM::YJIT.enabled?
