@@ -143,11 +143,12 @@ fn unified() {
     fs::write(sandbox.path("vmlinux"), &elf).expect("a file");
     fs::write(sandbox.path("bzImage"), with_payload(bzimage, &elf)).expect("a file");
     let pack = format!(
-        "x86_64-linux-gnu-objcopy -I binary -O pei-x86-64 --rename-section .data=.linux \
-         bzImage mine/usr/lib/modules/{release}/vmlinuz-virt.efi && tar -cf kernel.tar -C mine usr"
+        "x86_64-linux-gnu-objcopy -I binary -O elf64-x86-64 --rename-section .data=.linux bzImage linux.o
+         x86_64-linux-gnu-ld -m i386pep -e 0 -o mine/usr/lib/modules/{release}/vmlinuz-virt.efi linux.o
+         tar -cf kernel.tar -C mine usr"
     );
     let mut shell = Command::new("sh");
-    Ended::of(shell.args(["-c", &pack]).current_dir(sandbox.path("."))).exits(0);
+    Ended::of(shell.args(["-ec", &pack]).current_dir(sandbox.path("."))).exits(0);
 
     add_kernel(&sandbox, "mine: { archive: kernel.tar }");
     sandbox.run(&format!("{CELL} --kernel mine")).exits(0);

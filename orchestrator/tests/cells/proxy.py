@@ -13,6 +13,7 @@ class Handler(http.server.BaseHTTPRequestHandler):
         with context.wrap_socket(self.connection, server_side=True) as client:
             client.recv(65536)
             client.sendall(b"HTTP/1.1 200 OK\r\nContent-Length: 8\r\n\r\nproxied\n")
+            client.unwrap()
 
 
 server = http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler)
