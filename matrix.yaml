@@ -26,8 +26,8 @@ profiles:
   # Every cell, on what the archives have today. Any change of code layout fails it.
   nightly:
     latest: true
-    # The official images come with no goldens. Until they are blessed, truth alone judges them.
-    may_be_new: [alpine/*, slim/*]
+    # Builds from images come with no goldens. Until they are blessed, truth alone judges them.
+    may_be_new: [alpine/*, slim/*, alpine-packages/*, ubuntu/*, fedora/*, amazon-linux/*]
   # The qualification of a release: exactly the lock, and nothing that floats.
   release:
     distros: [debian-bullseye, debian-bookworm, debian-trixie, conda, musl, native]
@@ -92,6 +92,16 @@ kernels:
   "6.12-rt": { debian: trixie, flavour: rt }
   backports: { debian: trixie-backports }
   sid: { debian: sid }
+  # Each is the distro's kernel for VMs. None of these three has been run here.
+  ubuntu:
+    image: ubuntu:24.04
+    run: [apt-get update, DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends linux-image-virtual]
+  fedora:
+    image: fedora:latest
+    run: [dnf install -y --setopt=install_weak_deps=False --setopt=tsflags=noscripts kernel-core kernel-modules-core]
+  amazon-linux:
+    image: amazonlinux:2023
+    run: [dnf install -y --setopt=install_weak_deps=False --setopt=tsflags=noscripts kernel]
 
 defaults:
   arch: [x86_64, aarch64]
@@ -162,7 +172,7 @@ distros:
         command: python3.10
       python3.11:
         runtime: cpython
-        conda: { x86_64: [python=3.11.17=h5f976f7_2_cpython], aarch64: [python=3.11.15=h91f4b29_0_cpython] }
+        conda: &conda-3-11 { x86_64: [python=3.11.17=h5f976f7_2_cpython], aarch64: [python=3.11.15=h91f4b29_0_cpython] }
         command: python3.11
       python3.12:
         runtime: cpython
@@ -178,7 +188,7 @@ distros:
         command: python3.13t
       python3.14:
         runtime: cpython
-        conda: { x86_64: [python=3.14.5=habeac84_100_cp314], aarch64: [python=3.14.4=hfd9ac0a_100_cp314] }
+        conda: &conda-3-14 { x86_64: [python=3.14.5=habeac84_100_cp314], aarch64: [python=3.14.4=hfd9ac0a_100_cp314] }
         command: python3.14
       python3.14-stripped:
         runtime: cpython
@@ -193,10 +203,28 @@ distros:
       ruby2.7: { runtime: ruby, conda: [ruby=2.7.2=h86e321c_8], command: ruby, arch: [x86_64] }
       ruby3.1: { runtime: ruby, conda: [ruby=3.1.2=hff50039_1], command: ruby, arch: [x86_64] }
       ruby3.2: { runtime: ruby, conda: [ruby=3.2.2=h40894ad_2], command: ruby, arch: [x86_64] }
-      ruby3.3: { runtime: ruby, conda: [ruby=3.3.6=he7af4c9_0], command: ruby, arch: [x86_64] }
+      ruby3.3: { runtime: ruby, conda: &conda-3-3 [ruby=3.3.6=he7af4c9_0], command: ruby, arch: [x86_64] }
       ruby3.4: { runtime: ruby, conda: [ruby=3.4.8=h498564d_0], command: ruby, arch: [x86_64] }
-      ruby4.0: { runtime: ruby, conda: [ruby=4.0.6=h95e6935_0], command: ruby, arch: [x86_64] }
+      ruby4.0: { runtime: ruby, conda: &conda-4-0 [ruby=4.0.6=h95e6935_0], command: ruby, arch: [x86_64] }
       ruby4.0-stripped: { runtime: ruby, conda: [ruby=4.0.6=h95e6935_0], command: ruby, arch: [x86_64], strip: true }
+
+  # The same interpreters, started in ways that change their threads or their native stacks.
+  conda-modes:
+    debian: trixie
+    builds:
+      python3.14-jit: { runtime: cpython, conda: *conda-3-14, command: python3.14, env: { PYTHON_JIT: "1" }, arch: [x86_64] }
+      python3.14-perf: { runtime: cpython, conda: *conda-3-14, command: python3.14, flags: [-X, perf] }
+      ruby4.0-mn: { runtime: ruby, conda: *conda-4-0, command: ruby, env: { RUBY_MN_THREADS: "1" }, arch: [x86_64] }
+      ruby4.0-zjit: { runtime: ruby, conda: *conda-4-0, command: ruby, flags: [--zjit], arch: [x86_64] }
+
+  # On the glibc of RHEL 7 and of RHEL 8. That of Amazon Linux 2 lies between them.
+  old-glibc:
+    debian: trixie
+    builds:
+      python3.11-2.17: { runtime: cpython, conda: *conda-3-11, glibc: "2.17", command: python3.11 }
+      python3.14-2.28: { runtime: cpython, conda: *conda-3-14, glibc: "2.28", command: python3.14 }
+      ruby3.3-2.17: { runtime: ruby, conda: *conda-3-3, glibc: "2.17", command: ruby, arch: [x86_64] }
+      ruby4.0-2.28: { runtime: ruby, conda: *conda-4-0, glibc: "2.28", command: ruby, arch: [x86_64] }
 
   # The newest build of each minor version, those to come included.
   conda-latest:
@@ -214,6 +242,14 @@ distros:
       ruby3.3: { runtime: ruby, recipe: musl-ruby, command: ruby }
       ruby3.3-stripped: { runtime: ruby, recipe: musl-ruby, command: ruby, strip: true }
       ruby3.3-static: { runtime: ruby, recipe: musl-ruby-static, command: ruby }
+      ruby3.3-yjit: { runtime: ruby, recipe: musl-ruby-yjit, command: ruby }
+
+  # Built as python-build-standalone builds the CPython that uv installs.
+  standalone:
+    debian: trixie
+    builds:
+      python3.13: { runtime: cpython, recipe: standalone-python, command: python3.13 }
+      python3.13-bolt: { runtime: cpython, recipe: standalone-python-bolt, command: python3.13, arch: [x86_64] }
 
   # C workloads with no frame pointers, unwound by their tables.
   native:
@@ -255,3 +291,40 @@ distros:
       python3.14: { runtime: cpython, image: "python:3.14-slim", command: python3 }
       ruby3.3: { runtime: ruby, image: "ruby:3.3-slim", command: ruby }
       ruby3.4: { runtime: ruby, image: "ruby:3.4-slim", command: ruby }
+
+  # Other distros' own packages, which their package managers install. None has been run here.
+  alpine-packages:
+    builds:
+      python: { runtime: cpython, image: "alpine:3", run: [apk add python3], command: python3 }
+      ruby: { runtime: ruby, image: "alpine:3", run: [apk add ruby], command: ruby }
+
+  ubuntu:
+    kernels: [ubuntu]
+    builds:
+      python:
+        runtime: cpython
+        image: ubuntu:24.04
+        run: [apt-get update, DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends python3]
+        command: python3
+      ruby:
+        runtime: ruby
+        image: ubuntu:24.04
+        run: [apt-get update, DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends ruby]
+        command: ruby
+
+  fedora:
+    kernels: [fedora]
+    builds:
+      python: { runtime: cpython, image: "fedora:latest", run: [dnf install -y python3], command: python3 }
+      ruby:
+        runtime: ruby
+        image: fedora:latest
+        # Where rubypick is installed, `ruby` is a script that starts `ruby-mri`.
+        run: [dnf install -y ruby, "test ! -e /usr/bin/ruby-mri || ln -sf ruby-mri /usr/bin/ruby"]
+        command: ruby
+
+  amazon-linux:
+    kernels: [amazon-linux]
+    builds:
+      python: { runtime: cpython, image: "amazonlinux:2023", run: [dnf install -y python3.12], command: python3.12 }
+      ruby: { runtime: ruby, image: "amazonlinux:2023", run: [dnf install -y ruby], command: ruby }
