@@ -26,7 +26,7 @@ pub(crate) fn rootfs(
         Some(base) => base,
         None => empty(cache)?,
     };
-    rootfs.with_installed(cache, &Tree::at(&folder), at)
+    rootfs.with_installed(cache, &Tree::by_content(cache, &folder)?, at)
 }
 
 fn empty(cache: &Cache) -> Result<Rootfs, TreeError> {

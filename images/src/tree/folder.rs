@@ -9,10 +9,11 @@ use std::path::{Path, PathBuf};
 use walkdir::{DirEntry, WalkDir};
 
 use super::error::Result;
+use super::key::content_of;
 use super::{Tree, Unpacker, place};
 use crate::cache::Cache;
 use crate::digest;
-use crate::io_error::{IoContext, IoError};
+use crate::io_error::IoContext;
 
 /// These hold a folder's history, or what an interpreter of the host has compiled.
 const SKIPPED_NAMES: [&str; 2] = [".git", "__pycache__"];
@@ -58,19 +59,6 @@ impl Tree {
             Ok(())
         })
     }
-}
-
-/// A file's digest, or a link's target.
-fn content_of(entry: &DirEntry) -> Result<Vec<u8>, IoError> {
-    let path = entry.path();
-    Ok(if entry.file_type().is_file() {
-        digest::of_file(path)?.into()
-    } else if entry.file_type().is_symlink() {
-        let target = path.read_link().doing("read", path)?;
-        target.as_os_str().as_bytes().to_vec()
-    } else {
-        Vec::new()
-    })
 }
 
 fn copy(entry: &DirEntry, root: &Path, guest_path: &Path) -> io::Result<()> {

@@ -6,6 +6,7 @@ mod folder;
 mod key;
 mod pack;
 mod resolve;
+mod sparse;
 mod unpack;
 
 use std::fs::{self, File, Permissions};
@@ -38,6 +39,20 @@ impl Tree {
             root: path.as_ref().to_owned(),
             key: OnceLock::new(),
         }
+    }
+
+    /// A folder of the user's, whose key is made of its contents. They are read again only after
+    /// some file has been touched.
+    pub(crate) fn by_content(cache: &Cache, folder: &Path) -> Result<Self, IoError> {
+        const FILE: &str = "key";
+        let entry = cache.entry("folders", &key::of_folder(folder), |entry| {
+            fs::write(entry.join(FILE), key::of_contents(folder)?).doing("write in", entry)
+        })?;
+        let key = fs::read_to_string(entry.join(FILE)).doing("read in", &entry)?;
+        Ok(Self {
+            root: folder.to_owned(),
+            key: key.into(),
+        })
     }
 
     pub(crate) fn cached<E: From<IoError>>(

@@ -5,7 +5,7 @@
 
 use std::cell::Cell;
 use std::fs::{self, File, Permissions};
-use std::io::{self, BufWriter, ErrorKind, Read};
+use std::io::{self, ErrorKind, Read};
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Component, Path, PathBuf};
 use std::time::{Duration, SystemTime};
@@ -13,6 +13,7 @@ use std::time::{Duration, SystemTime};
 use tar::{Archive, Entry, EntryType};
 
 use super::resolve::{Missing, on_host, resolve};
+use super::sparse;
 
 const MAX_BYTES: u64 = 32 << 30;
 const MAX_ENTRIES: u64 = 2_000_000;
@@ -81,11 +82,11 @@ impl<'a> Unpacker<'a> {
         &mut self,
         name: &Path,
         size: u64,
-        mut content: impl Read,
+        content: impl Read,
     ) -> io::Result<()> {
         self.check(name, size)?;
         let mut file = File::create_new(vacate(&place(self.root, name)?)?)?;
-        io::copy(&mut content, &mut file)?;
+        sparse::copy(content, &mut file)?;
         file.set_permissions(Permissions::from_mode(0o755))
     }
 
@@ -189,11 +190,10 @@ fn vacate(path: &Path) -> io::Result<&Path> {
 }
 
 fn write_file(entry: &mut Entry<'_, impl Read>, path: &Path) -> io::Result<()> {
-    let mut writer = BufWriter::with_capacity(1 << 16, File::create_new(path)?);
-    if io::copy(entry, &mut writer)? != entry.size() {
+    let mut file = File::create_new(path)?;
+    if sparse::copy(&mut *entry, &mut file)? != entry.size() {
         return Err(ErrorKind::UnexpectedEof.into());
     }
-    let file = writer.into_inner()?;
     // mke2fs runs without root, and has to read the file.
     file.set_permissions(Permissions::from_mode(
         entry.header().mode()? & 0o755 | 0o400,
