@@ -113,13 +113,13 @@ distros:
     debian: bullseye
     builds:
       python3.9: { runtime: cpython, packages: [python3.9], debug_packages: [python3.9-dbg], command: python3.9 }
-      ruby2.7: { runtime: ruby, packages: [ruby2.7], command: ruby2.7 }
+      ruby2.7: { runtime: ruby, packages: [ruby2.7], command: ruby2.7, headers: true }
 
   debian-bookworm:
     debian: bookworm
     builds:
       python3.11: { runtime: cpython, packages: [python3.11], debug_packages: [python3.11-dbg], command: python3.11 }
-      ruby3.1: { runtime: ruby, packages: [ruby3.1], command: ruby3.1 }
+      ruby3.1: { runtime: ruby, packages: [ruby3.1], command: ruby3.1, headers: true }
 
   debian-trixie:
     debian: trixie
@@ -137,7 +137,7 @@ distros:
           PyObject_Hash, PyObject_Repr, PyObject_Str, PyNumber_Absolute,
         ]
         kernels: &every-kernel ["5.10", "6.1", "6.12", "6.12-16k", "6.12-rt", backports, sid]
-      ruby3.3: { runtime: ruby, packages: [ruby3.3], command: ruby3.3, kernels: *every-kernel }
+      ruby3.3: { runtime: ruby, packages: [ruby3.3], command: ruby3.3, headers: true, kernels: *every-kernel }
       python3.13-debug: { runtime: cpython, packages: [python3.13-dbg], command: python3.13d }
       # libpython3.13 under a small program that links it, and under one that opens it.
       python3.13-embedded: { runtime: cpython, recipe: embed-python, command: embed }
@@ -155,7 +155,7 @@ distros:
       python3.13: { runtime: cpython, packages: [python3.13], command: python3.13 }
       python3.14: { runtime: cpython, packages: [python3.14], debug_packages: [python3.14-dbg], command: python3.14 }
       python3.15: { runtime: cpython, packages: [python3.15], debug_packages: [python3.15-dbg], command: python3.15 }
-      ruby3.3: { runtime: ruby, packages: [ruby3.3], command: ruby3.3 }
+      ruby3.3: { runtime: ruby, packages: [ruby3.3], command: ruby3.3, headers: true }
 
   # PGO/LTO builds with their symbols. A build string differs between architectures.
   conda:

@@ -93,6 +93,9 @@ pub enum Error {
     #[error(transparent)]
     Oci(OciError),
 
+    #[error("none of the build's packages is a CPython or a Ruby whose headers can be found")]
+    NoHeaders,
+
     #[error(transparent)]
     Recipe(RecipeError),
 

@@ -5,8 +5,8 @@
 //!
 //! Imports point one way, from the top of this list to its bottom:
 //!
-//! 1. `source` dispatches to the sources, and `error` gathers their errors. `minors` and `bundle`
-//!    also work across sources.
+//! 1. `source` dispatches to the sources, and `error` gathers their errors. `minors`, `bundle`
+//!    and `headers` also work across sources.
 //! 2. Each source has a folder: `conda`, `debian`, `engine`, `kernel`, `oci`, `path`, `pip`,
 //!    `recipe`, `steps` and `tarball`. `debuginfod` adds DWARF to any of them.
 //! 3. `rootfs` and `tree` hold a guest's files, and `cache` keeps them.
@@ -24,6 +24,7 @@ mod download;
 pub mod ending;
 pub mod engine;
 mod error;
+pub mod headers;
 mod http;
 mod io_error;
 mod kernel;

@@ -1,6 +1,6 @@
 //! The root filesystem that every source makes.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::cache::Cache;
 use crate::package::Package;
@@ -15,6 +15,8 @@ pub struct Rootfs {
     pub tree: Tree,
     /// The debug packages' own files. They are evidence for the host, and never reach the guest.
     pub debug: Option<Tree>,
+    /// An ELF file with the types of the interpreter's headers, if those were asked for.
+    pub headers: Option<PathBuf>,
     /// The packages that `tree` was made of.
     pub packages: Vec<Package>,
     /// The environment that programs in `tree` expect. Of two values for one name, the later holds.
@@ -30,6 +32,7 @@ impl Rootfs {
         Self {
             tree,
             debug: None,
+            headers: None,
             packages: Vec::new(),
             env: env.map(|(name, value)| (name.into(), value.into())).into(),
             working_folder: "/".into(),

@@ -10,7 +10,7 @@ use crate::kernel::{self, Drivers, Kernel};
 use crate::platform::Platform;
 use crate::rootfs::Rootfs;
 use crate::steps::{Order, StepRunner};
-use crate::{conda, digest, engine, oci, path, recipe, tarball};
+use crate::{conda, digest, engine, headers, oci, path, recipe, tarball};
 
 /// Where a root filesystem comes from.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -85,16 +85,42 @@ pub struct Supplier<'a> {
     pub cache: &'a Cache,
     /// What runs the steps of [`Source::Run`], in place of the Docker engine.
     pub runner: Option<&'a dyn StepRunner>,
+    pub headers: headers::Wanted,
 }
 
 impl<'a> Supplier<'a> {
-    fn with_engine(cache: &'a Cache) -> Self {
-        let runner = None;
-        Self { cache, runner }
+    /// A supplier that compiles no headers, and has the Docker engine run steps.
+    pub fn plain(cache: &'a Cache) -> Self {
+        Self {
+            cache,
+            runner: None,
+            headers: headers::Wanted::No,
+        }
     }
 
     /// Fetches and builds what the cache lacks of a source's root filesystem.
     pub fn rootfs(self, source: &Source, platform: Platform) -> Result<Rootfs> {
+        let cache = self.cache;
+        let mut rootfs = self.files_of(source, platform)?;
+        let installed = &rootfs.packages;
+        let compile = || match source {
+            Source::Debian(Debian { suite, .. }) => {
+                headers::of_debian(cache, suite, installed, platform)
+            }
+            Source::Conda {
+                base: Debian { suite, .. },
+                ..
+            }
+            | Source::CondaOnGlibc { suite, .. } => {
+                headers::of_conda(cache, suite, installed, platform)
+            }
+            _ => Ok(None),
+        };
+        rootfs.headers = self.headers.obtain(cache, &rootfs, compile)?;
+        Ok(rootfs)
+    }
+
+    fn files_of(self, source: &Source, platform: Platform) -> Result<Rootfs> {
         let cache = self.cache;
         Ok(match source {
             Source::Debian(source) => debian::rootfs(cache, source, platform)?,
@@ -116,12 +142,12 @@ impl<'a> Supplier<'a> {
             Source::ImageFile(path) => oci::from_path(cache, path, platform)?,
             Source::Run { base, steps } => self.after_steps(base, steps, platform)?,
             Source::Archive { base, location, at } => {
-                let base = self.rootfs(base, platform)?;
+                let base = self.files_of(base, platform)?;
                 tarball::add(cache, base, location, at.as_deref(), platform)?
             }
             Source::Path { base, folder, at } => {
                 let base = match base {
-                    Some(base) => Some(self.rootfs(base, platform)?),
+                    Some(base) => Some(self.files_of(base, platform)?),
                     None => None,
                 };
                 path::rootfs(cache, base, folder, at.as_deref())?
@@ -152,7 +178,7 @@ impl<'a> Supplier<'a> {
                 kernel::of_path(cache, image, modules.as_deref())?
             }
             KernelSource::Installed(source) => {
-                let rootfs = self.rootfs(source, platform)?;
+                let rootfs = self.files_of(source, platform)?;
                 kernel::in_tree(cache, &rootfs.tree, rootfs.packages)?
             }
             KernelSource::Archive(location) => {
@@ -167,7 +193,7 @@ impl<'a> Supplier<'a> {
         cache.fetch_only = false;
         let cache = &cache;
         let order = Order {
-            base: Supplier { cache, ..self }.rootfs(base, platform)?,
+            base: Supplier { cache, ..self }.files_of(base, platform)?,
             base_name: base.name_in_lock(),
             commands,
             platform,
@@ -206,17 +232,17 @@ impl Source {
 
 /// See [`Supplier::rootfs`].
 pub fn rootfs(cache: &Cache, source: &Source, platform: Platform) -> Result<Rootfs> {
-    Supplier::with_engine(cache).rootfs(source, platform)
+    Supplier::plain(cache).rootfs(source, platform)
 }
 
 /// See [`Supplier::fetch`].
 pub fn fetch(cache: &Cache, source: &Source, platform: Platform) -> Result<()> {
-    Supplier::with_engine(cache).fetch(source, platform)
+    Supplier::plain(cache).fetch(source, platform)
 }
 
 /// See [`Supplier::kernel`].
 pub fn kernel(cache: &Cache, source: &KernelSource, platform: Platform) -> Result<Kernel> {
-    Supplier::with_engine(cache).kernel(source, platform)
+    Supplier::plain(cache).kernel(source, platform)
 }
 
 /// A kernel with a network driver, for a VM that runs steps. It is not under test, so no lock has

@@ -8,7 +8,6 @@ mod formats;
 #[cfg(any(fuzzing, test))]
 pub mod fuzz;
 mod golden;
-mod history;
 mod host_packages;
 mod interrupts;
 mod judge;
@@ -20,6 +19,7 @@ mod output;
 mod pipeline;
 mod program;
 mod recording;
+mod releases;
 mod report;
 mod results;
 mod scheduler;
@@ -34,8 +34,8 @@ use std::io::{self, Write};
 
 use clap::{CommandFactory, Parser, Subcommand, error::ErrorKind};
 use commands::{
-    Paths, bisect, bless, cache, decode, diff, doctor, hooks, init, inspect, list, record, replay,
-    run, shell, sweep, update,
+    Paths, bisect, bless, cache, check, decode, diff, doctor, hooks, init, inspect, list, record,
+    replay, run, shell, sweep, update,
 };
 use survey::file::Uninspectable;
 use verdict::{Exit, Untested};
@@ -82,6 +82,8 @@ enum Command {
     Sweep(sweep::Args),
     /// Find the first release that moved a fact, or that a profiler fails on
     Bisect(bisect::Args),
+    /// Hold a table of offsets against real releases, with no guest
+    Check(check::Args),
     /// Open a terminal in one cell's guest, with the workloads and the profilers in place
     Shell(shell::Args),
     /// Write a matrix and a CI workflow for your own repository
@@ -137,7 +139,8 @@ fn dispatch(command: Command, paths: &Paths) -> anyhow::Result<Exit> {
         Command::Update(args) => update::run(args, paths),
         Command::Report(args) => commands::report::run(&args, paths),
         Command::Replay(args) => replay::run(&args),
-        Command::Sweep(args) => sweep::run(&args),
+        Command::Sweep(args) => sweep::run(&args, paths),
+        Command::Check(args) => check::run(&args),
         Command::Bisect(args) => bisect::run(&args, paths),
         Command::Shell(args) => shell::run(&args, paths),
         Command::Init => init::run(paths),
@@ -149,8 +152,8 @@ fn dispatch(command: Command, paths: &Paths) -> anyhow::Result<Exit> {
             clap_complete::generate(shell, &mut Cli::command(), "stackproof", &mut script);
             print(&script)
         }
-        Command::Inspect(args) => inspect::run(&args),
-        Command::Diff(args) => diff::run(&args),
+        Command::Inspect(args) => inspect::run(&args, paths),
+        Command::Diff(args) => diff::run(&args, paths),
         Command::Hooks(args) => hooks::run(&args),
         Command::Record(args) => record::run(&args),
         Command::Decode(args) => decode::run(&args),

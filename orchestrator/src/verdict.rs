@@ -6,7 +6,7 @@ use console::Style;
 use serde::{Deserialize, Serialize};
 
 /// Verdicts are ordered from best to worst, so the verdict of many is their maximum.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Verdict {
     /// The cell agrees with truth and with its golden.
@@ -118,6 +118,7 @@ pub enum Confirmation {
     Dwarf,
     DebugOffsets,
     Symbol,
+    Headers,
     Probe,
     Stacks,
     None,
@@ -129,6 +130,7 @@ impl fmt::Display for Confirmation {
             Self::Dwarf => "confirmed by dwarf",
             Self::DebugOffsets => "confirmed by debug-offsets",
             Self::Symbol => "confirmed by symbol",
+            Self::Headers => "confirmed by headers",
             Self::Probe => "confirmed by probe",
             Self::Stacks => "confirmed by stacks",
             Self::None => "unconfirmed",

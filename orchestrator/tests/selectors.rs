@@ -171,9 +171,14 @@ fn the_rerun_command_gives_the_same_cell_again() {
         .as_str()
         .unwrap()
         .to_owned();
-    std::fs::remove_dir_all(sandbox.path("results")).unwrap();
+    let red = sandbox.read("results/results.json");
 
     without_qemu(&sandbox, rerun.strip_prefix("stackproof ").unwrap()).exits(4);
+    assert_eq!(sandbox.read("results/results.json"), red);
+    sandbox.write(
+        "results/results.json",
+        &sandbox.read("results/rerun/results.json"),
+    );
     let cell = sandbox.only_cell("error");
     assert_eq!(cell["id"], "stable/python3.13/x86_64/qemu-5.10");
     assert_eq!(cell["workloads"], serde_json::json!(["threads"]));

@@ -29,6 +29,8 @@ pub enum Source {
     Symbol,
     DebugOffsets,
     Dwarf,
+    /// The release's own headers, compiled with the build's configuration.
+    Headers,
     Btf,
     Table,
 }
@@ -60,6 +62,7 @@ impl fmt::Display for Source {
             Self::Symbol => "symbol",
             Self::DebugOffsets => "debug-offsets",
             Self::Dwarf => "dwarf",
+            Self::Headers => "headers",
             Self::Btf => "btf",
             Self::Table => "table",
         })

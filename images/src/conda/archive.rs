@@ -1,7 +1,7 @@
 //! Keeps package archives by their digest, and unpacks them.
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader};
+use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 use std::{panic, thread};
 
@@ -9,7 +9,7 @@ use super::channel::Channel;
 use super::error::{CondaError, Result};
 use crate::cache::{Cache, CacheError};
 use crate::package::Package;
-use crate::tree::unpack_tar;
+use crate::tree::Unpacker;
 use crate::{compression, digest};
 
 const KIND: &str = "conda";
@@ -28,15 +28,10 @@ pub(super) fn fetch(channel: &Channel, cache: &Cache, packages: &[Package]) -> R
             .iter()
             .filter(|package| !path(cache, package).exists()),
     );
-    let Some(Package { name, version, .. }) = missing.first() else {
+    let Some(first) = missing.first() else {
         return Ok(());
     };
-    if cache.is_offline() {
-        return Err(CacheError::Offline {
-            what: format!("{name}={version} from conda-forge {}", channel.subdir),
-        }
-        .into());
-    }
+    refuse_offline(channel, cache, first)?;
     tracing::info!(
         "downloading {} packages from conda-forge {}",
         missing.len(),
@@ -120,14 +115,47 @@ fn download(channel: &Channel, package: &Package, stem: &str, path: &Path) -> Re
 /// Unpacks the package's files and its `info` folder. Links are followed with `prefix` as `/`.
 pub(super) fn unpack(cache: &Cache, package: &Package, prefix: &Path) -> Result<()> {
     let path = cache.checked(KIND, &package.sha256, FILE)?;
-    unpack_file(&path, prefix).map_err(|cause| CacheError::Unpack { path, cause })?;
+    unpack_file(&path, prefix, &|_| true).map_err(|cause| CacheError::Unpack { path, cause })?;
     Ok(())
 }
 
-fn unpack_file(path: &Path, prefix: &Path) -> io::Result<()> {
+/// Unpacks only the files that are `wanted`. An archive that the cache lacks does not stay in it.
+pub(super) fn unpack_some(
+    channel: &Channel,
+    cache: &Cache,
+    package: &Package,
+    prefix: &Path,
+    wanted: &dyn Fn(&Path) -> bool,
+) -> Result<()> {
+    let unpack = |path: PathBuf| {
+        unpack_file(&path, prefix, wanted)
+            .map_err(|cause| CacheError::Unpack { path, cause }.into())
+    };
+    if path(cache, package).exists() {
+        return unpack(cache.checked(KIND, &package.sha256, FILE)?);
+    }
+    refuse_offline(channel, cache, package)?;
+    cache.lock(KIND, &package.sha256)?.with_scratch(|folder| {
+        download(channel, package, &stem(package)?, &folder.join(FILE))?;
+        unpack(folder.join(FILE))
+    })
+}
+
+fn refuse_offline(channel: &Channel, cache: &Cache, package: &Package) -> Result<(), CacheError> {
+    if cache.is_offline() {
+        let Package { name, version, .. } = package;
+        let what = format!("{name}={version} from conda-forge {}", channel.subdir);
+        return Err(CacheError::Offline { what });
+    }
+    Ok(())
+}
+
+fn unpack_file(path: &Path, prefix: &Path, wanted: &dyn Fn(&Path) -> bool) -> io::Result<()> {
+    let unpack_tar =
+        |stream: &mut dyn Read| Unpacker::new(prefix).unpack(stream, |name, _| Ok(wanted(name)));
     let mut file = BufReader::with_capacity(1 << 16, File::open(path)?);
     if file.fill_buf()?.starts_with(b"BZh") {
-        return unpack_tar(bzip2::bufread::MultiBzDecoder::new(file), prefix);
+        return unpack_tar(&mut bzip2::bufread::MultiBzDecoder::new(file));
     }
     let mut zip = zip::ZipArchive::new(file)?;
     for part in ["pkg-", "info-"] {
@@ -137,10 +165,8 @@ fn unpack_file(path: &Path, prefix: &Path) -> io::Result<()> {
         let name = name
             .ok_or_else(|| io::Error::other(format!("it has no {part}*.tar.zst")))?
             .to_owned();
-        unpack_tar(
-            compression::reader(BufReader::with_capacity(1 << 16, zip.by_name(&name)?))?,
-            prefix,
-        )?;
+        let part = BufReader::with_capacity(1 << 16, zip.by_name(&name)?);
+        unpack_tar(&mut compression::reader(part)?)?;
     }
     Ok(())
 }

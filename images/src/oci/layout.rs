@@ -91,6 +91,7 @@ pub(super) fn image(cache: &Cache, path: &Path, platform: Platform) -> Result<Ro
     Ok(Rootfs {
         tree,
         debug: None,
+        headers: None,
         packages,
         env: image.config.env(),
         working_folder: image.config.working_folder(),

@@ -167,6 +167,7 @@ impl<'a> Remote<'a> {
         Ok(Rootfs {
             tree,
             debug: None,
+            headers: None,
             packages: packages.into(),
             env: config.env(),
             working_folder: config.working_folder(),

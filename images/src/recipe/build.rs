@@ -15,6 +15,7 @@ use crate::ending::Unfinished;
 use crate::io_error::IoContext;
 use crate::package::Package;
 use crate::tool::Job;
+use crate::tree::Tree;
 use crate::{debian, digest};
 
 /// A build takes minutes, but all of them may share two cores with the guests.
@@ -38,6 +39,8 @@ pub(super) struct Build<'a> {
     pub sources: Vec<Package>,
     pub target: Vec<Package>,
     pub host: Vec<Package>,
+    /// Files that come from no Debian package. The scripts find them in `installed`.
+    pub installed: Option<Tree>,
 }
 
 impl Build<'_> {
@@ -53,7 +56,9 @@ impl Build<'_> {
             machine(self.toolchain.target),
             &self.toolchain.version,
         ];
-        digest::key(own.into_iter().chain(packages.iter().map(String::as_str)))
+        let inputs = packages.iter().map(String::as_str);
+        let inputs = inputs.chain(self.installed.as_ref().map(Tree::key));
+        digest::key(own.into_iter().chain(inputs))
     }
 
     pub(super) fn run(&self, cache: &Cache, tree: &Path) -> Result<()> {
@@ -103,6 +108,9 @@ impl Build<'_> {
         };
         for (name, packages) in self.inputs() {
             debian::unpack(cache, packages, &folder(name)?)?;
+        }
+        if let Some(tree) = &self.installed {
+            symlink(tree.root(), work.join("installed")).doing("create a link in", work)?;
         }
         folder("tmp")?;
         let bin = folder("bin")?;

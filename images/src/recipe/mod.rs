@@ -8,16 +8,17 @@ mod table;
 mod tests;
 mod toolchain;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use self::build::Build;
 pub use self::error::RecipeError;
 use self::error::Result;
-use self::table::RECIPES;
 pub use self::table::names;
+use self::table::{HEADERS, RECIPES};
 use self::toolchain::Toolchain;
 use crate::cache::Cache;
 use crate::debian::{self, Archive, Debian, Selection, Suite};
+use crate::package::Package;
 use crate::platform::Platform;
 use crate::rootfs::Rootfs;
 use crate::tree::Tree;
@@ -46,6 +47,7 @@ pub(crate) fn rootfs(
         sources,
         target,
         host: fetch(toolchain.host, Selection::WithDependencies, recipe.host)?,
+        installed: None,
         toolchain,
     };
 
@@ -78,4 +80,33 @@ pub(crate) fn rootfs(
     rootfs.packages.sort();
     rootfs.packages.dedup();
     Ok(rootfs)
+}
+
+/// Where an interpreter's headers are, with those of its libc.
+pub(crate) struct Headers {
+    pub target: Vec<Package>,
+    pub sources: Vec<Package>,
+    pub installed: Option<Tree>,
+}
+
+pub(crate) fn compile_headers(
+    cache: &Cache,
+    suite: &Suite,
+    headers: Headers,
+    platform: Platform,
+) -> Result<PathBuf> {
+    let toolchain = Toolchain::choose(cache, suite, platform, &[])?;
+    for host in toolchain.other_hosts_to_lock(cache) {
+        toolchain::fetch(cache, suite, host, platform, &[])?;
+    }
+    let build = Build {
+        recipe: &HEADERS,
+        sources: headers.sources,
+        target: headers.target,
+        host: Vec::new(),
+        installed: headers.installed,
+        toolchain,
+    };
+    let compiled = Tree::cached(cache, build.key(), |tree| build.run(cache, tree))?;
+    Ok(compiled.root().join("headers"))
 }

@@ -92,6 +92,14 @@ const STANDALONE_PYTHON: Recipe = Recipe {
     tools: &[pinned("clang-19"), pinned("lld-19"), pinned("llvm-19")],
 };
 
+/// This makes no guest, so it is not among the recipes that a matrix can name.
+pub(super) static HEADERS: Recipe = Recipe {
+    name: "headers",
+    files: files!["headers-cpython.c", "headers-ruby.c", "headers.sh"],
+    base: &[],
+    ..NATIVE_GCC
+};
+
 pub(super) static RECIPES: [Recipe; 12] = [
     Recipe {
         name: "embed-python",

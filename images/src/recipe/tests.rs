@@ -29,6 +29,7 @@ fn build(recipe: &Recipe) -> Build<'_> {
         sources: vec![],
         target: vec![],
         host: vec![],
+        installed: None,
     }
 }
 

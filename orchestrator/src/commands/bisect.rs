@@ -1,20 +1,24 @@
 //! `stackproof bisect`: the first release in which a fact has another value, or a profiler fails.
 
-use std::{collections::BTreeSet, slice};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    slice,
+};
 
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::json;
 use stackproof_images::Cache;
 use stackproof_profiler::Value;
+use wildmatch::WildMatch;
 
-use super::{Paths, inputs::open_cache, protected::ANOTHER_OUT, sweep};
+use super::{Paths, inputs::open_cache, protected::ANOTHER_OUT, sweep, watching};
 use crate::{
-    history::{self, Release},
     interrupts::Interrupts,
-    judge::shown,
+    judge::{differing, shown},
     matrix::{BackendChoice, Selectors},
     nearest,
-    output::{self, Phase, printable, say, warn},
+    output::{self, Phase, count, printable, say, warn},
+    releases::{self, Reading, Release, Wish},
     results::{CellFolder, CellResult},
     verdict::{Exit, Untested, Verdict},
 };
@@ -22,8 +26,8 @@ use crate::{
 #[derive(Debug, clap::Args)]
 #[group(skip)]
 pub struct Args {
-    /// The fact, as `inspect` names it
-    #[arg(long, value_name = "NAME", required_unless_present = "profiler", conflicts_with_all = ["profiler", "workload", "backend"])]
+    /// The fact, as `inspect` names it, or `watch.FIELD` [default: any that is watched]
+    #[arg(long, value_name = "NAME", required_unless_present_any = ["profiler", "watch"], conflicts_with_all = ["profiler", "workload", "backend"])]
     fact: Option<String>,
     /// Find the first release on which this profiler fails, by running it
     #[arg(long, value_name = "NAME[=PATH]")]
@@ -39,20 +43,23 @@ pub struct Args {
     #[arg(long, default_value = "auto")]
     backend: BackendChoice,
     #[command(flatten)]
-    range: sweep::Args,
+    range: sweep::RangeArgs,
+    #[command(flatten)]
+    watch: watching::Args,
 }
 
 pub fn run(args: &Args, paths: &Paths) -> Result<Exit> {
     let cache = open_cache(args.range.offline)?;
-    let releases = history::releases(&cache, &args.range.specs, args.range.arch)?;
-    let (what, ends) = match &args.fact {
-        Some(fact) => (fact.clone(), by_fact(&releases, fact, args, &cache)?),
-        None => {
-            let word = args.profiler.as_deref().unwrap_or_default();
+    let releases = releases::of_specs(&cache, &args.range.specs, args.range.arch)?;
+    let (what, ends) = match &args.profiler {
+        None => by_fact(&releases, args, paths, &cache)?,
+        Some(word) => {
             let name = word.split('=').next().unwrap_or_default();
-            let ends = bisect(&releases, |release| {
-                verdict_on(release, args, paths, &cache)
-            })?;
+            let ends = bisect(
+                &releases,
+                |release| verdict_on(release, args, paths, &cache),
+                |verdict| shown(verdict.as_ref()),
+            )?;
             (format!("the verdict of {name}"), ends)
         }
     };
@@ -67,7 +74,7 @@ pub fn run(args: &Args, paths: &Paths) -> Result<Exit> {
     }
     if args.range.json {
         let answer = json!({
-            "schema": 1, "last_good": good.label, "first_bad": bad.label, "old": old, "new": new,
+            "schema": 1, "what": what, "last_good": good.label, "first_bad": bad.label, "old": old, "new": new,
         });
         say(format!("{answer:#}"));
     } else {
@@ -83,28 +90,59 @@ pub fn run(args: &Args, paths: &Paths) -> Result<Exit> {
 }
 
 /// Two releases, the earlier one first, each with what was found in it.
-type Ends<'a> = [(&'a Release, Option<Value>); 2];
+type Ends<'a, T = Option<Value>> = [(&'a Release, T); 2];
 
+/// With no `--fact`, it finds the first release that moved any watched field, and names one.
 fn by_fact<'a>(
     releases: &'a [Release],
-    fact: &str,
     args: &Args,
+    paths: &Paths,
     cache: &Cache,
-) -> Result<Ends<'a>> {
+) -> Result<(String, Ends<'a>)> {
+    let mut watch = args.watch.watch.clone();
+    watch.extend(args.fact.clone().filter(|it| it.starts_with("watch.")));
+    let mut watching = watching::Args { watch }.with_those_of_the_matrix(paths)?;
+    let wish = Wish {
+        arch: args.range.arch,
+        watch: watching.names.clone(),
+        headers: false,
+    };
+    let is_sought = |name: &str| match &args.fact {
+        Some(fact) => WildMatch::new(fact).matches(name),
+        None => name.starts_with("watch."),
+    };
     let mut names = BTreeSet::new();
-    let ends = bisect(releases, |release| {
-        let (_, mut facts) = release
-            .inspect(cache, args.range.arch)
-            .with_context(|| release.label.clone())?;
-        names.extend(facts.keys().cloned());
-        Ok(facts.remove(fact).map(|fact| fact.value))
-    })?;
+    let look = |release: &Release| {
+        let reading = Reading::of_release(release, cache, &wish);
+        let reading = reading.with_context(|| release.label.clone())?;
+        watching.note(&reading);
+        let facts = reading.facts().into_iter();
+        let mut values: BTreeMap<_, _> = facts.map(|(name, fact)| (name, fact.value)).collect();
+        names.extend(values.keys().cloned());
+        values.retain(|name, _| is_sought(name));
+        Ok(values)
+    };
+    let show = |values: &BTreeMap<String, Value>| match values.len() {
+        0 | 1 => shown(values.values().next()),
+        many => count(many, "field"),
+    };
+    let [(good, old), (bad, new)] = bisect(releases, look, show)?;
     ensure!(
-        names.contains(fact),
-        "no release has the fact `{fact}`; {}",
-        nearest::advice(fact, names.iter().map(String::as_str))
+        watching.finish() == Exit::Success,
+        Untested("no release has all that is watched".into())
     );
-    Ok(ends)
+    let fact = args.fact.as_deref().unwrap_or_default();
+    let Some(sought) = names.iter().find(|name| is_sought(name)) else {
+        let advice = nearest::advice(fact, names.iter().map(String::as_str));
+        bail!("no release has the fact `{fact}`; {advice}");
+    };
+    let moved = differing(&old, &new).map(|(name, ..)| name).next();
+    let name = moved.unwrap_or(sought).clone();
+    let ends = [
+        (good, old.get(&name).cloned()),
+        (bad, new.get(&name).cloned()),
+    ];
+    Ok((name, ends))
 }
 
 /// Runs the profiler on one release, which leaves its cell's folder in the results.
@@ -167,17 +205,14 @@ fn verdict_on(
 
 /// Finds the last release that is like the first, and the one after it. If the first and the last
 /// are alike, it gives those.
-fn bisect(
+fn bisect<T: PartialEq>(
     releases: &[Release],
-    mut look: impl FnMut(&Release) -> Result<Option<Value>>,
-) -> Result<Ends<'_>> {
+    mut look: impl FnMut(&Release) -> Result<T>,
+    show: impl Fn(&T) -> String,
+) -> Result<Ends<'_, T>> {
     let mut value_at = |index: usize| {
         let value = look(&releases[index])?;
-        warn(format!(
-            "{:12} {}",
-            releases[index].label,
-            shown(value.as_ref())
-        ));
+        warn(format!("{:12} {}", releases[index].label, show(&value)));
         anyhow::Ok(value)
     };
     let mut low = 0;

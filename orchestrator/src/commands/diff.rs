@@ -10,27 +10,38 @@ use anyhow::ensure;
 use serde_json::json;
 use stackproof_profiler::inspect::Inspection;
 
+use super::{Paths, one_build, watching};
 use crate::{
     judge::{differing, shown, values},
     output::{count, printable, side_by_side},
-    survey::file,
     verdict::Exit,
 };
 
 #[derive(Debug, clap::Args)]
 #[group(skip)]
 pub struct Args {
-    /// Any file that `inspect` takes
+    /// Any file or spec that `inspect` takes
     old: PathBuf,
     new: PathBuf,
     /// Print JSON
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    watch: watching::Args,
+    #[command(flatten)]
+    spec: one_build::Args,
 }
 
-pub fn run(args: &Args) -> anyhow::Result<Exit> {
-    let old = file::inspect(&args.old)?;
-    let new = file::inspect(&args.new)?;
+pub fn run(args: &Args, paths: &Paths) -> anyhow::Result<Exit> {
+    let mut watching = args.watch.with_those_of_the_matrix(paths)?;
+    let mut read = |word| {
+        let reading = args.spec.read(word, &mut watching)?;
+        let facts = reading.facts();
+        let mut inspected = reading.ours;
+        inspected.inspection.facts = facts;
+        anyhow::Ok(inspected)
+    };
+    let (old, new) = (read(&args.old)?, read(&args.new)?);
     let (before, after) = (&old.inspection, &new.inspection);
     let is_libc = |found: &Inspection| matches!(found.kind, "glibc" | "musl");
     ensure!(
@@ -56,7 +67,7 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
             "{:#}",
             json!({ "schema": 1, "changed": changed, "code": code })
         )?;
-        return Ok(Exit::Success);
+        return Ok(watching.finish());
     }
     writeln!(out, "{}", printable(&format!("- {old}\n+ {new}")))?;
     writeln!(
@@ -87,5 +98,5 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
         );
         writeln!(out, "\n{function}\n{}", printable(&table))?;
     }
-    Ok(Exit::Success)
+    Ok(watching.finish())
 }

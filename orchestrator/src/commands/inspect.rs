@@ -5,16 +5,14 @@ use std::{
     path::PathBuf,
 };
 
-use crate::{
-    output::printable,
-    survey::file::{self, Inspected},
-    verdict::Exit,
-};
+use super::{Paths, one_build, watching};
+use crate::{output::printable, survey::file::Inspected, verdict::Exit};
 
 #[derive(Debug, clap::Args)]
 #[group(skip)]
 pub struct Args {
-    /// An interpreter, libpython, libruby, a libc or a kernel, of either architecture
+    /// An interpreter, libpython, libruby, a libc or a kernel, of either architecture; or a spec
+    /// of one release, as `sweep` takes them
     file: PathBuf,
     /// Print JSON
     #[arg(long)]
@@ -22,10 +20,17 @@ pub struct Args {
     /// Also print the code layout: the masked instructions that the facts came from
     #[arg(long)]
     code: bool,
+    #[command(flatten)]
+    watch: watching::Args,
+    #[command(flatten)]
+    spec: one_build::Args,
 }
 
-pub fn run(args: &Args) -> anyhow::Result<Exit> {
-    let inspected = file::inspect(&args.file)?;
+pub fn run(args: &Args, paths: &Paths) -> anyhow::Result<Exit> {
+    let mut watching = args.watch.with_those_of_the_matrix(paths)?;
+    let reading = args.spec.read(&args.file, &mut watching)?;
+    let mut inspected = reading.ours;
+    inspected.inspection.facts.extend(reading.watched);
     let Inspected {
         path,
         inspection: found,
@@ -42,7 +47,7 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
             "code": found.code,
         });
         writeln!(out, "{document:#}")?;
-        return Ok(Exit::Success);
+        return Ok(watching.finish());
     }
     writeln!(out, "{}", printable(&inspected.to_string()))?;
     let width = found.facts.keys().map(String::len).max().unwrap_or(0);
@@ -67,5 +72,5 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
             }
         }
     }
-    Ok(Exit::Success)
+    Ok(watching.finish())
 }

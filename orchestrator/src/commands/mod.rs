@@ -3,6 +3,7 @@
 pub mod bisect;
 pub mod bless;
 pub mod cache;
+pub mod check;
 pub mod decode;
 pub mod diff;
 pub mod doctor;
@@ -11,6 +12,7 @@ pub mod init;
 mod inputs;
 pub mod inspect;
 pub mod list;
+mod one_build;
 mod protected;
 pub mod record;
 pub mod replay;
@@ -19,6 +21,7 @@ pub mod run;
 pub mod shell;
 pub mod sweep;
 pub mod update;
+mod watching;
 
 use std::{
     path::{Path, PathBuf},
@@ -121,6 +124,8 @@ impl Paths {
             timeouts: matrix.timeouts,
             memory: matrix.memory,
             guest_slots: Semaphore::new(1),
+            repeats: 1,
+            reuses: false,
             cold_boot: false,
             accelerator: AcceleratorChoice::Auto,
             fault: InjectedFault::from_env()?,

@@ -43,6 +43,12 @@ pub struct Args {
     /// Save a core file of each parked workload in a VM, with its libraries and its true stacks
     #[arg(long)]
     cores: bool,
+    /// Run each cell this many times, and count the failures of each check
+    #[arg(long, value_name = "N", conflicts_with_all = ["reuse", "cores"])]
+    repeat: Option<NonZeroUsize>,
+    /// Judge a VM's saved evidence again, if all that made it is unchanged
+    #[arg(long, conflicts_with = "cores")]
+    reuse: bool,
     /// Boot each VM, and use no snapshot
     #[arg(long)]
     cold_boot: bool,
@@ -120,7 +126,7 @@ pub(super) fn execute(args: &Args, paths: &Paths, inputs: RunInputs) -> Result<F
     check_outputs(&results, &protected, paths)?;
     let save = |results: &Results| {
         write_json(&Results::path(paths.out()), results)
-            .and_then(|()| report::write(results, None, paths.out()))
+            .and_then(|()| report::write(results, &report::Past::default(), paths.out()))
     };
     // Written first, so that a killed run does not leave the last run's green behind.
     save(&results).map_err(untested)?;
@@ -134,8 +140,14 @@ pub(super) fn execute(args: &Args, paths: &Paths, inputs: RunInputs) -> Result<F
         .map_or(1, NonZeroUsize::get)
         .min(cells.len());
 
+    let qualifies = results.run.required.is_some();
+    if args.reuse && qualifies {
+        say("a qualification reuses nothing, so every guest runs");
+    }
     let pipeline = Pipeline {
         lock,
+        repeats: args.repeat.map_or(1, NonZeroUsize::get),
+        reuses: args.reuse && !qualifies,
         always_capture: args.capture,
         dumps_cores: args.cores,
         cold_boot: args.cold_boot,
@@ -220,6 +232,9 @@ impl Args {
         if self.cores {
             words.push("--cores".into());
         }
+        if let Some(times) = self.repeat {
+            words.extend(["--repeat".into(), times.to_string()]);
+        }
         match self.accel {
             AcceleratorChoice::Auto => {}
             AcceleratorChoice::Kvm => words.extend(["--accel", "kvm"].map(String::from)),
@@ -236,6 +251,8 @@ impl Args {
         if policy == Policy::Latest {
             paths.lock = Some(CellFolder::at(paths.out(), &cell.id()).lock());
         }
+        // The results that it is run to explain have to stay.
+        paths.out = Some(paths.out().join("rerun"));
         paths.command_line(words)
     }
 }

@@ -5,7 +5,7 @@ use stackproof_profiler::{Frame, Stack};
 
 use super::{
     fault::Fault,
-    graded::{Grade, Graded, count, judged, most_frequent_wrong},
+    graded::{Grade, Graded, Nearest, count, judged, most_frequent_wrong},
     rules::{Rules, check_enough, exceeds},
     sample::Sample,
 };
@@ -49,7 +49,11 @@ impl<'a> Churning<'a> {
             } else {
                 Grade::Wrong
             };
+            let is_wrong = grade == Grade::Wrong;
             Graded {
+                nearest: is_wrong
+                    .then(|| Nearest::among(paths.iter(), &frames))
+                    .flatten(),
                 sample,
                 frames,
                 thread: None,

@@ -1,5 +1,5 @@
-//! Checks facts against the truth that the files hold: DWARF, symbols, the offsets that an
-//! interpreter states of itself, and a stripped copy.
+//! Checks facts against the truth that the files hold: DWARF, symbols, headers, the offsets
+//! that an interpreter states of itself, and a stripped copy.
 
 use std::collections::BTreeSet;
 
@@ -15,10 +15,11 @@ use super::{
 use crate::{survey::Survey, verdict::Confirmation};
 
 /// The sources of true values, strongest first.
-const TRUTHS: [(Source, Confirmation); 3] = [
+const TRUTHS: [(Source, Confirmation); 4] = [
     (Source::Dwarf, Confirmation::Dwarf),
     (Source::DebugOffsets, Confirmation::DebugOffsets),
     (Source::Symbol, Confirmation::Symbol),
+    (Source::Headers, Confirmation::Headers),
 ];
 
 pub(super) fn judge(survey: &Survey) -> Proof {
@@ -58,10 +59,7 @@ fn compare_with_truth(facts: &Facts, true_values: &[TrueValue]) -> Proof {
             if fact.value == Value::Number(truth.value) {
                 agreed.push(truth.fact);
             } else {
-                disputes.push(format!(
-                    "{} is {} by {}, and {} by {source} ({})",
-                    truth.fact, fact.value, fact.source, truth.value, truth.from
-                ));
+                disputes.push(truth.dispute_with(fact));
             }
         }
         if !agreed.is_empty() || !disputes.is_empty() {

@@ -122,10 +122,7 @@ fn lost_truths<'a>(
     new: &'a Golden,
 ) -> impl Iterator<Item = (&'a String, &'a Confirmation)> {
     old.confirmed.iter().filter(|&(name, before)| {
-        let was_in_files = matches!(
-            before,
-            Confirmation::Dwarf | Confirmation::DebugOffsets | Confirmation::Symbol
-        );
+        let was_in_files = *before <= Confirmation::Headers;
         was_in_files && new.confirmed.get(name).is_some_and(|now| now > before)
     })
 }

@@ -1,5 +1,7 @@
 //! Samples together with what the judge made of them.
 
+use std::cmp::Reverse;
+
 use stackproof_guest::Truth;
 use stackproof_profiler::{Frame, sampler::Place};
 
@@ -13,6 +15,41 @@ pub(super) struct Graded<'a> {
     /// The index of the parked thread that gave the sample, or that it is most like.
     pub thread: Option<usize>,
     pub grade: Grade,
+    /// For a wrong sample, the right stack that it is most like.
+    pub nearest: Option<Nearest>,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Nearest {
+    pub frames: Vec<Frame>,
+    /// The index of the first frame in which the sample differs from it.
+    pub differs_at: usize,
+}
+
+impl Nearest {
+    /// Takes the stack that shares the most outer functions with `seen`, and of those the one with
+    /// the most equal frames and the closest length.
+    pub fn among<'a>(right: impl Iterator<Item = &'a Vec<Frame>>, seen: &[Frame]) -> Option<Self> {
+        let shared = |stack: &[Frame], is_alike: fn(&Frame, &Frame) -> bool| {
+            stack
+                .iter()
+                .zip(seen)
+                .take_while(|(a, b)| is_alike(a, b))
+                .count()
+        };
+        let frames = right.max_by_key(|stack| {
+            let functions = shared(stack, |a, b| a.function == b.function);
+            (
+                functions,
+                shared(stack, Frame::eq),
+                Reverse(stack.len().abs_diff(seen.len())),
+            )
+        })?;
+        Some(Self {
+            differs_at: shared(frames, Frame::eq),
+            frames: frames.clone(),
+        })
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,6 +81,16 @@ pub(super) fn most_frequent_wrong<'a>(
         .into_iter()
         .filter(|graded| graded.grade == Grade::Wrong);
     wrong.max_by_key(|graded| graded.sample.count)
+}
+
+/// Where truth lists no stacks, the right samples stand for them.
+pub(super) fn add_nearest_right_samples(graded: &mut [Graded<'_>]) {
+    let (right, mut others): (Vec<_>, Vec<_>) =
+        graded.iter_mut().partition(|it| it.grade == Grade::Right);
+    others.retain(|it| it.grade == Grade::Wrong);
+    for wrong in others {
+        wrong.nearest = Nearest::among(right.iter().map(|it| &it.frames), &wrong.frames);
+    }
 }
 
 /// The samples that are judged: all but those without frames of a thread that the workload has

@@ -1,8 +1,10 @@
 //! Gives our own profiler's verdict in a cell: first by truth, and then by the goldens.
 
+use stackproof_profiler::Source;
+
 use super::{
     check::{Check, CheckName},
-    findings::Findings,
+    findings::{Findings, ProvenFact},
     golden::{Change, Reach, compare},
     known::{Waiver, apply_waivers},
 };
@@ -50,7 +52,8 @@ impl Judgement {
         let reach = findings.reach;
         let mut lacks_golden = goldens.build.is_none();
         if let Some(golden) = &goldens.build {
-            let expected = self.without_waived(golden.clone(), &findings.build);
+            let mut expected = self.without_waived(golden.clone(), &findings.build);
+            add_what_only_headers_give(&mut expected, findings);
             self.changes = compare(&expected, &findings.build, reach);
             for &part in reach.parts() {
                 let changes = self.changes.iter().filter(|change| change.part == part);
@@ -88,6 +91,7 @@ impl Judgement {
             ("dwarf", Confirmation::Dwarf),
             ("debug-offsets", Confirmation::DebugOffsets),
             ("symbol", Confirmation::Symbol),
+            ("headers", Confirmation::Headers),
         ] {
             if find(CheckName::Facts(truth)).is_some_and(|check| !check.ok) {
                 golden.confirmed.retain(|_, by| *by != confirmation);
@@ -112,6 +116,25 @@ impl Judgement {
             None => !lacks_a_run,
         });
         golden
+    }
+}
+
+/// A golden that was proven without headers cannot have the watched fields that only they give.
+fn add_what_only_headers_give(golden: &mut Golden, findings: &Findings) {
+    if golden
+        .confirmed
+        .values()
+        .any(|by| *by == Confirmation::Headers)
+    {
+        return;
+    }
+    for (name, ProvenFact { fact, .. }) in &findings.facts {
+        if fact.source == Source::Headers {
+            golden
+                .facts
+                .entry(name.clone())
+                .or_insert(fact.value.clone());
+        }
     }
 }
 
@@ -179,6 +202,7 @@ mod tests {
             let waiver = Waiver {
                 check: "stacks.gc",
                 reason: "why",
+                flaky: false,
             };
             judge(
                 &findings,

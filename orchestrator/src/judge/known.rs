@@ -11,6 +11,7 @@ pub struct Waiver<'a> {
     /// A glob of the names of checks.
     pub check: &'a str,
     pub reason: &'a str,
+    pub flaky: bool,
 }
 
 impl Waiver<'_> {
@@ -30,13 +31,16 @@ pub fn apply_waivers(checks: &mut Vec<Check>, waivers: &[Waiver<'_>]) -> Verdict
         let Waiver {
             check: pattern,
             reason,
+            flaky,
         } = *waiver;
         let covered: Vec<_> = checks
             .iter_mut()
             .filter(|check| waiver.covers(check))
             .collect();
-        if !covered.is_empty() && covered.iter().all(|check| check.ok) {
-            let advice = format!("{pattern} passes now; remove it from `known:` ({reason})");
+        if !flaky && !covered.is_empty() && covered.iter().all(|check| check.ok) {
+            let advice = format!(
+                "{pattern} passes now; remove it from `known:` ({reason}), or mark it `flaky: true`"
+            );
             stale.push(Check::failed(CheckName::Known, advice));
         }
         for failed in covered.into_iter().filter(|check| !check.ok) {
@@ -89,6 +93,7 @@ mod tests {
             &[Waiver {
                 check: pattern,
                 reason: "why",
+                flaky: false,
             }],
         )
     }
@@ -100,6 +105,7 @@ mod tests {
             let waiver = Waiver {
                 check,
                 reason: "why",
+                flaky: false,
             };
             assert_eq!(apply_waivers(&mut checks, &[waiver]), Verdict::Fail);
         }
@@ -118,6 +124,26 @@ mod tests {
         assert!(!allows_a_golden([&known(&wrong)]));
         let wrong_fact = Check::failed(CheckName::Facts("dwarf"), "");
         assert!(!allows_a_golden([&right, &known(&wrong_fact)]));
+    }
+
+    #[test]
+    fn a_flaky_check_may_pass_or_fail_and_hides_no_other() {
+        let verdict = |chain, threads| {
+            let check = |workload, ok| Check {
+                ok,
+                ..Check::passed(CheckName::Stacks(workload), "")
+            };
+            let waiver = Waiver {
+                check: "stacks.chain",
+                reason: "why",
+                flaky: true,
+            };
+            let mut checks = vec![check("chain", chain), check("threads", threads)];
+            apply_waivers(&mut checks, &[waiver])
+        };
+        assert_eq!(verdict(true, true), Verdict::Pass);
+        assert_eq!(verdict(false, true), Verdict::Known);
+        assert_eq!(verdict(true, false), Verdict::Fail);
     }
 
     #[test]

@@ -43,5 +43,5 @@ pub use program::ProgramSamples;
 pub use proof::Proof;
 pub use rules::{Clock, Precision, Rules, Thresholds};
 pub use sample::{NativeFrame, Sample};
-pub use view::{Aspect, View};
+pub use view::{Aspect, View, WrongFlame};
 pub use workload::SampleSet;

@@ -5,7 +5,7 @@ use stackproof_profiler::{Frame, Stack};
 
 use super::{
     fault::Fault,
-    graded::{Grade, Graded, count, judged, most_frequent_wrong},
+    graded::{Grade, Graded, Nearest, count, judged, most_frequent_wrong},
     rules::{InnermostLine, Rules, check_enough},
     sample::Sample,
 };
@@ -71,7 +71,14 @@ impl<'a> Parked<'a> {
         } else {
             Grade::Wrong
         };
+        let nearest = |thread| {
+            Some(Nearest {
+                differs_at: self.difference(thread, &frames)?.0,
+                frames: self.backtraces[thread].clone(),
+            })
+        };
         Some(Graded {
+            nearest: thread.filter(|_| grade == Grade::Wrong).and_then(nearest),
             sample,
             frames,
             thread,

@@ -40,6 +40,9 @@ pub(super) struct BuildEntry {
     #[serde(default)]
     pub strip: bool,
     pub each: Option<Keyword<Each>>,
+    /// Whether to compile the interpreter's own headers, as truth for a build without DWARF. By
+    /// default they are compiled where a field is watched.
+    pub headers: Option<bool>,
     #[serde(default)]
     pub watch: Vec<String>,
     /// Functions whose prologue has to stay patchable.

@@ -43,6 +43,9 @@ impl Matrix {
         if !setup.flags.is_empty() {
             keys = json!([keys, setup.flags]);
         }
+        if let Some(headers) = build.and_then(|build| build.headers) {
+            keys = json!([keys, headers]);
+        }
         hex::encode(Sha256::digest(keys.to_string()))
     }
 

@@ -48,7 +48,7 @@ pub struct Matrix {
     #[serde(default)]
     pub(super) profilers: SubjectEntries,
     #[serde(default)]
-    pub(super) watch: Vec<String>,
+    pub watch: Vec<String>,
     #[serde(default)]
     pub known: Vec<Known>,
     /// The user's own workloads. Their paths start at the matrix's folder.

@@ -23,6 +23,9 @@ pub struct Known {
     pub reason: String,
     /// The profiler that fails. By default it is stackproof's own.
     pub profiler: Option<Name>,
+    /// Whether the check fails only sometimes, so that the entry may stay when it passes.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub flaky: bool,
 }
 
 impl Known {
@@ -42,6 +45,7 @@ impl Known {
         Waiver {
             check: &self.check,
             reason: &self.reason,
+            flaky: self.flaky,
         }
     }
 

@@ -1,6 +1,7 @@
 //! Checks a build's keys, and resolves them to what its guest holds.
 
 use stackproof_guest::{Reader, Sampling};
+use stackproof_images::{Source, headers::Wanted};
 use stackproof_profiler::Arch;
 
 use super::listed::Listed;
@@ -15,16 +16,35 @@ impl Listed<'_> {
     pub(super) fn setup(&self, arch: Arch) -> Result<Setup, Refusal> {
         self.check_start()?;
         self.check_against_language()?;
+        let source = self.source(arch)?;
+        let watch = [&self.matrix.watch[..], &self.build.watch].concat();
         Ok(Setup {
-            source: self.source(arch)?,
+            headers: self.headers(&source, &watch)?,
+            source,
             command: self.build.command.clone(),
             flags: self.build.flags.clone(),
             strip: self.build.strip,
             library: self.build.library.clone(),
             env: self.build.env.clone(),
             hooks: self.build.hooks.clone(),
-            watch: [&self.matrix.watch[..], &self.build.watch].concat(),
+            watch,
         })
+    }
+
+    fn headers(&self, source: &Source, watch: &[String]) -> Result<Wanted, Refusal> {
+        let is_packaged = matches!(
+            source,
+            Source::Debian(_) | Source::Conda { .. } | Source::CondaOnGlibc { .. }
+        );
+        match self.build.headers {
+            Some(true) if is_packaged => Ok(Wanted::Yes),
+            Some(true) => Err(Refusal::of_key(
+                "headers",
+                "it is for a build that is made of `packages` or `conda` alone",
+            )),
+            None if !watch.is_empty() => Ok(Wanted::IfUseful),
+            _ => Ok(Wanted::No),
+        }
     }
 
     fn check_start(&self) -> Result<(), Refusal> {

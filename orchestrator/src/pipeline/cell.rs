@@ -22,18 +22,22 @@ use crate::{
     lock,
     matrix::Cell,
     output::Phase,
-    results::{CellFolder, CellResult, write_json},
+    results::{CellFolder, CellResult, shown_time, write_json},
     subject::OWN_PROFILER,
     verdict::Verdict,
 };
 
 impl Pipeline {
-    /// Fills in `result`, and gives what the cell resolved to. Whatever goes wrong becomes this
-    /// cell's verdict, and stops no other cell.
-    pub async fn run(&self, cell: &Cell, result: &mut CellResult, phase: &Phase) -> Pins {
+    /// Whatever goes wrong becomes this cell's verdict, and stops no other cell.
+    pub(super) async fn run_once(
+        &self,
+        cell: &Cell,
+        result: &mut CellResult,
+        folder: CellFolder,
+        phase: &Phase,
+    ) -> Pins {
         let started = Instant::now();
-        let mut context =
-            CellContext::new(self, cell, CellFolder::at(&self.out, &result.id), phase);
+        let mut context = CellContext::new(self, cell, folder, phase);
         let mut attempt = Attempt::default();
         let mut error = match context.folder.prepare(Some(&self.lock_path)) {
             Ok(()) => attempt.make(&mut context).await.err(),
@@ -73,6 +77,16 @@ impl Pipeline {
         // Without the ranges that selection expanded, this cell could not be selected again.
         pins.extend(self.cache.journal().pins);
         result.notes.extend(notes);
+        if let Some(time) = context.provenance.reused_from {
+            let time = shown_time(time);
+            result.notes.push(format!(
+                "no guest ran: this is the evidence of {time}, judged again"
+            ));
+        }
+        // What could not be judged now could not be judged later.
+        if let Some(saved) = context.saved_evidence.filter(|_| error.is_some()) {
+            saved.discard(&self.cache);
+        }
         result.provenance = context.provenance;
         let duration = started.elapsed().saturating_sub(context.waited);
         result.duration_seconds = duration.as_millis() as f64 / 1000.0;

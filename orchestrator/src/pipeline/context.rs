@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use stackproof_images::{Cache, Package};
 use tokio::sync::Semaphore;
 
-use super::{settings::Pipeline, supply::Supply};
+use super::{saved_evidence::SavedEvidence, settings::Pipeline, supply::Supply};
 use crate::{
     matrix::Cell,
     output::Phase,
@@ -21,6 +21,8 @@ pub(super) struct CellContext<'a> {
     pub folder: CellFolder,
     pub phase: &'a Phase,
     pub provenance: Provenance,
+    /// Where the evidence of its guest is kept.
+    pub saved_evidence: Option<SavedEvidence>,
     /// How long the cell waited for a free guest.
     pub waited: Duration,
 }
@@ -39,6 +41,7 @@ impl<'a> CellContext<'a> {
             folder,
             phase,
             provenance: Provenance::default(),
+            saved_evidence: None,
             waited: Duration::ZERO,
         }
     }

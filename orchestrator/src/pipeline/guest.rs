@@ -6,7 +6,7 @@ use anyhow::{Result, anyhow, bail};
 use stackproof_guest::{Evidence, Job};
 use stackproof_images::{Cache, KernelSource, Tree, engine::Engine};
 
-use super::{context::CellContext, job::deadlines};
+use super::{context::CellContext, job::deadlines, saved_evidence::SavedEvidence};
 use crate::{
     backend::{
         GuestJob, agents,
@@ -141,7 +141,41 @@ impl ReadyGuest {
         }
     }
 
+    /// Starts the guest, unless its evidence is saved and may be reused.
     pub async fn run(self, context: &mut CellContext<'_>, job: &Job) -> GuestOutcome {
+        let saved = match &self {
+            Self::Vm { machine, .. } => {
+                SavedEvidence::of(machine, context.provenance.qemu.as_deref(), job)
+            }
+            // Nothing tells whether the engine's kernel and its settings are as they were.
+            Self::Container { .. } => None,
+        };
+        context.saved_evidence.clone_from(&saved);
+        let Some(saved) = saved else {
+            return self.start(context, job).await;
+        };
+        let console = context.folder.console();
+        if context.pipeline.reuses
+            && let Some((time, evidence)) = saved.load(&context.cache, &console)
+        {
+            context.provenance.reused_from = Some(time);
+            return GuestOutcome {
+                evidence: Some(evidence),
+                ended: Ok(()),
+            };
+        }
+        let outcome = self.start(context, job).await;
+        if let (Some(evidence), Ok(())) = (outcome.evidence.clone(), &outcome.ended) {
+            let save = move |cache: &Cache| saved.replace(cache, &evidence, &console);
+            // A cache that is full or read-only costs only the next run's time.
+            if let Err(error) = context.blocking("saving the evidence", save).await {
+                tracing::info!("{error:#}");
+            }
+        }
+        outcome
+    }
+
+    async fn start(self, context: &mut CellContext<'_>, job: &Job) -> GuestOutcome {
         let CellContext {
             pipeline, phase, ..
         } = *context;

@@ -14,6 +14,8 @@ mod job;
 mod mutants;
 mod native_run;
 mod programs;
+mod repeats;
+mod saved_evidence;
 mod settings;
 mod subjects;
 mod supply;

@@ -25,6 +25,10 @@ pub struct Pipeline {
     pub memory: u32,
     /// One permit for each guest that may run at a time.
     pub guest_slots: Semaphore,
+    /// How many times each cell runs.
+    pub repeats: usize,
+    /// Whether a VM's saved evidence is judged again, if all that made it is unchanged.
+    pub reuses: bool,
     pub cold_boot: bool,
     pub accelerator: AcceleratorChoice,
     pub fault: Option<InjectedFault>,

@@ -1,7 +1,8 @@
 //! Makes a cell's root filesystem and kernel, and chooses what runs the steps in them.
 
 use stackproof_images::{
-    Cache, Kernel, KernelSource, Platform, Result, Rootfs, Source, Supplier, steps::StepRunner,
+    Cache, Kernel, KernelSource, Platform, Result, Rootfs, Source, Supplier, headers::Wanted,
+    steps::StepRunner,
 };
 
 use crate::{
@@ -17,6 +18,7 @@ pub struct Supply {
     platform: Platform,
     /// Without this, the Docker engine runs steps.
     vm: Option<StepsVm>,
+    headers: Wanted,
 }
 
 impl Supply {
@@ -27,6 +29,7 @@ impl Supply {
         Self {
             platform: host::platform(arch),
             vm: takes_a_vm.then_some(StepsVm { arch, accelerator }),
+            headers: cell.setup.headers,
         }
     }
 
@@ -44,6 +47,10 @@ impl Supply {
 
     fn supplier<'a>(&'a self, cache: &'a Cache) -> Supplier<'a> {
         let runner = self.vm.as_ref().map(|vm| -> &dyn StepRunner { vm });
-        Supplier { cache, runner }
+        Supplier {
+            cache,
+            runner,
+            headers: self.headers,
+        }
     }
 }

@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
+use crate::judge::WrongFlame;
+
 /// Narrower boxes are left out.
 const MIN_PERCENT: f64 = 0.4;
 
@@ -15,10 +17,15 @@ pub(super) struct Flame {
     /// The box's place and width are in percent of the whole.
     left: f64,
     width: f64,
+    /// The samples that are wrong from this frame on.
+    wrong: Option<WrongFlame>,
 }
 
 /// `stacks` are function names with `;` between them.
-pub(super) fn layout(stacks: &BTreeMap<String, u64>) -> Vec<Flame> {
+pub(super) fn layout(
+    stacks: &BTreeMap<String, u64>,
+    wrong: &BTreeMap<String, WrongFlame>,
+) -> Vec<Flame> {
     let mut paths: Vec<(Vec<_>, u64)> = stacks
         .iter()
         .map(|(stack, &count)| (stack.split(';').collect(), count))
@@ -41,6 +48,7 @@ pub(super) fn layout(stacks: &BTreeMap<String, u64>) -> Vec<Flame> {
                     samples,
                     left: percent(start),
                     width: percent(samples),
+                    wrong: wrong.get(&functions[..=depth].join(";")).cloned(),
                 });
                 pending.push((callee, depth + 1, start));
             }
@@ -62,7 +70,7 @@ mod tests {
     fn a_callee_lies_within_its_caller_after_the_callers_own_time() {
         let stacks = [("a", 10), ("a;b", 30), ("a;c", 10), ("d", 50)]
             .map(|(stack, count)| (stack.into(), count));
-        let boxes = super::layout(&stacks.into());
+        let boxes = super::layout(&stacks.into(), &[].into());
         let places: Vec<_> = boxes
             .iter()
             .map(|flame| (flame.name.as_str(), flame.depth, flame.left, flame.width))

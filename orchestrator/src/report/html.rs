@@ -3,36 +3,46 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
-use minijinja::{Environment, Value, context};
+use minijinja::{Environment, HtmlEscape, Value, context};
 
-use super::{baseline::CellChange, flame, grid::Grid, scoreboard::Scoreboard, troubles::waivers};
+use super::{
+    flame,
+    grid::Grid,
+    headline,
+    past::Past,
+    scoreboard::Scoreboard,
+    troubles::{waivers, worst_first},
+};
 use crate::{
     results::{CellResult, Results},
-    verdict::{Confirmation, Exit},
+    verdict::Confirmation,
 };
 
-const TEMPLATES: [(&str, &str); 3] = [
+const TEMPLATES: [(&str, &str); 5] = [
     // A name that ends in `.html` has every value escaped.
     ("page.html", include_str!("page.html")),
     ("cell.html", include_str!("cell.html")),
+    ("history.html", include_str!("history.html")),
+    ("profiler.html", include_str!("profiler.html")),
     ("style.css", include_str!("style.css")),
 ];
 
-pub(super) fn page(results: &Results, changes: Option<&[CellChange]>) -> Result<String> {
+pub(super) fn page(results: &Results, past: &Past) -> Result<String> {
     let mut templates = Environment::new();
     templates.set_trim_blocks(true);
     templates.set_lstrip_blocks(true);
+    templates.add_filter("with_code", with_code);
     for (name, source) in TEMPLATES {
         templates.add_template(name, source)?;
     }
     let distinct = |of: fn(&CellResult) -> Option<String>| {
         results.cells.iter().filter_map(of).collect::<BTreeSet<_>>()
     };
-    let cells = results.cells.iter().map(|cell| {
+    let cells = worst_first(results).into_iter().map(|cell| {
         let flames: Vec<_> = cell
             .profilers
             .iter()
-            .map(|profiler| flame::layout(&profiler.view.flames))
+            .map(|profiler| flame::layout(&profiler.view.flames, &profiler.view.wrong_flames))
             .collect();
         templates
             .get_template("cell.html")?
@@ -49,7 +59,10 @@ pub(super) fn page(results: &Results, changes: Option<&[CellChange]>) -> Result<
         run => results.run,
         shard => results.shard.map(|shard| shard.to_string()),
         objections => results.objections(),
-        merely_green => results.run.required.is_none() && results.exit() == Exit::Success,
+        headline => headline::of(results),
+        time => results.occasion.time(),
+        link => results.occasion.link(),
+        failures => failures(results),
         compared_with_goldens => compared.count(),
         judged_aspects => results.judged_aspects(),
         conventions => results.conventions(),
@@ -59,7 +72,8 @@ pub(super) fn page(results: &Results, changes: Option<&[CellChange]>) -> Result<
         tally => Vec::from_iter(results.tally()),
         grid => Grid::of(&results.cells),
         scoreboard => Scoreboard::of(&results.cells),
-        changes,
+        changes => past.changes,
+        history => past.history,
         kernels => distinct(|cell| cell.provenance.kernel_release.clone()),
         qemus => distinct(|cell| cell.provenance.qemu.clone()),
         accelerators => distinct(accelerator),
@@ -67,6 +81,37 @@ pub(super) fn page(results: &Results, changes: Option<&[CellChange]>) -> Result<
         untested => untested(&results.cells),
     };
     Ok(templates.get_template("page.html")?.render(page)?)
+}
+
+/// Escapes a message, and shows what stands between two backticks as code.
+fn with_code(text: &str) -> Value {
+    let mut html = String::new();
+    let mut rest = text;
+    while let Some((before, after)) = rest.split_once('`')
+        && let Some((code, after)) = after.split_once('`')
+    {
+        html += &format!("{}<code>{}</code>", HtmlEscape(before), HtmlEscape(code));
+        rest = after;
+    }
+    Value::from_safe_string(format!("{html}{}", HtmlEscape(rest)))
+}
+
+/// The cell, the profiler, the check and the cause of each failure that was not expected.
+fn failures(results: &Results) -> Vec<[&str; 4]> {
+    let mut rows = Vec::new();
+    for cell in worst_first(results) {
+        for (profiler, check) in cell.failed_checks().filter(|(_, it)| it.known.is_none()) {
+            rows.push([
+                &*cell.id,
+                profiler,
+                &check.name,
+                headline::start_of(&check.detail),
+            ]);
+        }
+        let error = cell.error.as_deref().map(headline::start_of);
+        rows.extend(error.map(|cause| [&*cell.id, "", "error", cause]));
+    }
+    rows
 }
 
 /// Each gap within the cells that ran, with how many cells have it.
@@ -97,4 +142,15 @@ fn untested(cells: &[CellResult]) -> Vec<(String, usize)> {
         }
     }
     gaps.into_iter().collect()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn backticks_become_code_and_all_else_stays_text() {
+        assert_eq!(
+            super::with_code("<b>`a<i>` and ` alone").to_string(),
+            "&lt;b&gt;<code>a&lt;i&gt;</code> and ` alone"
+        );
+    }
 }

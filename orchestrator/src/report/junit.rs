@@ -38,6 +38,14 @@ pub(super) fn document(results: &Results) -> anyhow::Result<String> {
             .add_test_case(case);
     }
     let mut report = Report::new(NAME);
+    if let Some(time) = results.occasion.started {
+        report.set_timestamp(time);
+    }
+    if let Some(link) = results.occasion.link() {
+        for suite in suites.values_mut() {
+            suite.add_property(("ci_run", link.as_str()));
+        }
+    }
     report.add_test_suites(suites.into_values());
     let errors = results.errors();
     if !errors.is_empty() {

@@ -3,8 +3,11 @@
 use super::{
     baseline::CellChange,
     grid::Grid,
+    headline,
+    history::History,
+    past::Past,
     scoreboard::{Score, Scoreboard},
-    troubles::{troubles, waivers},
+    troubles::{troubles, waivers, worst_first},
 };
 use crate::{
     output::{count, printable},
@@ -16,7 +19,7 @@ use crate::{
 const MAX_BYTES: usize = 60_000;
 const MAX_LINES_PER_CELL: usize = 25;
 
-pub(super) fn summary(results: &Results, changes: Option<&[CellChange]>) -> String {
+pub(super) fn summary(results: &Results, past: &Past) -> String {
     let green = results
         .cells
         .iter()
@@ -26,6 +29,13 @@ pub(super) fn summary(results: &Results, changes: Option<&[CellChange]>) -> Stri
         "## stackproof: {green} of {} green",
         count(results.cells.len(), "cell")
     )];
+    parts.extend(headline::of(results).map(|headline| fenced(&[headline])));
+    let link = results.occasion.link().map(|link| format!(", by <{link}>"));
+    parts.push(format!(
+        "Run at {}{}",
+        results.occasion.time(),
+        link.unwrap_or_default()
+    ));
     if results.run.required.is_some() {
         parts.push(match results.objections().as_slice() {
             [] => "**Qualified.**".into(),
@@ -34,12 +44,13 @@ pub(super) fn summary(results: &Results, changes: Option<&[CellChange]>) -> Stri
     } else {
         parts.extend(section("Errors of the run", &results.errors()));
     }
-    let (without_golden, others): (Vec<_>, Vec<_>) = results.cells.iter().partition(|cell| {
-        cell.verdict == Verdict::New && results.run.may_be_new.contains(&cell.id)
-    });
+    let (without_golden, others): (Vec<_>, Vec<_>) =
+        worst_first(results).into_iter().partition(|cell| {
+            cell.verdict == Verdict::New && results.run.may_be_new.contains(&cell.id)
+        });
     for cell in others {
         if cell.verdict > Verdict::Known {
-            parts.push(not_green(cell));
+            parts.push(not_green(cell, past.history.as_ref()));
         }
     }
     parts.extend(section(
@@ -56,13 +67,15 @@ pub(super) fn summary(results: &Results, changes: Option<&[CellChange]>) -> Stri
     parts.extend(section("Conventions", &results.conventions()));
     parts.extend(section("Not judged", &results.not_judged()));
     parts.extend(section("Emulation", &results.reasons_for_emulation()));
-    if let Some(changes) = changes {
-        parts.push(since_the_baseline(changes));
-    }
+    parts.extend(past.changes.as_deref().map(since_the_baseline));
     if let Some(scores) = Scoreboard::of(&results.cells) {
         parts.push(scoreboard(scores));
     }
     parts.push(grid(&Grid::of(&results.cells)));
+    if let Some(history) = &past.history {
+        let title = format!("History of {}", count(history.runs.len(), "run"));
+        parts.extend(section(&title, &history.lines()));
+    }
 
     let mut text = String::new();
     for part in parts {
@@ -82,13 +95,14 @@ fn section(title: &str, lines: &[String]) -> Option<String> {
     Some(format!("### {title}\n{}", fenced(lines)))
 }
 
-fn not_green(cell: &CellResult) -> String {
+fn not_green(cell: &CellResult, history: Option<&History>) -> String {
     let text = troubles(cell).join("\n");
     let mut lines: Vec<_> = text
         .lines()
         .take(MAX_LINES_PER_CELL)
         .map(String::from)
         .collect();
+    lines.extend(history.iter().flat_map(|it| it.red_since(&cell.id)));
     if cell.verdict < Verdict::Error {
         lines.push(format!("accept: {}", cell.accept));
     }

@@ -3,9 +3,12 @@
 mod baseline;
 mod flame;
 mod grid;
+mod headline;
+mod history;
 mod html;
 mod junit;
 mod markdown;
+mod past;
 mod scoreboard;
 mod troubles;
 
@@ -16,6 +19,8 @@ use std::{
 
 use anyhow::Result;
 pub use baseline::{CellChange, since};
+pub use history::History;
+pub use past::Past;
 
 use crate::results::{self, Results};
 
@@ -27,13 +32,12 @@ pub fn files(out: &Path) -> [PathBuf; 3] {
     [HTML, JUNIT, MARKDOWN].map(|name| out.join(name))
 }
 
-/// `changes` are those since a baseline, if one was given.
-pub fn write(results: &Results, changes: Option<&[CellChange]>, out: &Path) -> Result<()> {
-    results::write(&out.join(HTML), html::page(results, changes)?.as_bytes())?;
+pub fn write(results: &Results, past: &Past, out: &Path) -> Result<()> {
+    results::write(&out.join(HTML), html::page(results, past)?.as_bytes())?;
     results::write(&out.join(JUNIT), junit::document(results)?.as_bytes())?;
     results::write(
         &out.join(MARKDOWN),
-        markdown::summary(results, changes).as_bytes(),
+        markdown::summary(results, past).as_bytes(),
     )
 }
 

@@ -1,9 +1,18 @@
 //! What went wrong in a run, as every report lists it.
 
+use std::cmp::Reverse;
+
 use crate::{
     results::{CellResult, Results},
     text::printable,
 };
+
+/// Cells with one verdict stay in the order of the matrix.
+pub(super) fn worst_first(results: &Results) -> Vec<&CellResult> {
+    let mut cells = Vec::from_iter(&results.cells);
+    cells.sort_by_key(|cell| Reverse(cell.verdict));
+    cells
+}
 
 /// Each failure that was expected: the cell, the check and the reason.
 pub(super) fn waivers(results: &Results) -> Vec<[&str; 3]> {

@@ -2,6 +2,7 @@
 
 use std::{collections::BTreeMap, path::PathBuf};
 
+use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 use stackproof_profiler::Arch;
 
@@ -44,6 +45,9 @@ pub struct CellResult {
     /// The selected profilers that were not judged in this cell, each with the reason.
     #[serde(default)]
     pub not_judged: BTreeMap<String, String>,
+    /// With `--repeat`, how all the runs went. The rest of the result is the worst one's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub repeats: Option<Repeats>,
     #[serde(flatten)]
     pub for_bless: ForBless,
     pub duration_seconds: f64,
@@ -52,6 +56,13 @@ pub struct CellResult {
     pub rerun: String,
     /// The command that would bless the cell.
     pub accept: String,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Repeats {
+    pub verdicts: Vec<Verdict>,
+    /// For each profiler, the checks that failed, each with the number of runs in which it did.
+    pub failures: BTreeMap<String, BTreeMap<String, usize>>,
 }
 
 /// What lets `bless` tell that a cell's files are as the run left them, and fit a matrix and a
@@ -78,6 +89,9 @@ pub struct Provenance {
     pub emulated_because: Option<String>,
     pub qemu: Option<String>,
     pub start: Option<Start>,
+    /// With `--reuse`, when the guest ran whose evidence was judged again.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reused_from: Option<DateTime<Utc>>,
     /// The capabilities of the cell's container.
     pub capabilities: Vec<String>,
     pub packages: BTreeMap<String, String>,
@@ -140,6 +154,7 @@ impl CellResult {
             changes: Vec::new(),
             profilers: Vec::new(),
             not_judged: cell.not_judged(),
+            repeats: None,
             for_bless: ForBless::default(),
             duration_seconds: 0.0,
             folder: CellFolder::relative(&cell.id()),
@@ -227,6 +242,14 @@ impl CellResult {
             .iter()
             .filter(|profiler| profiler.name == OWN_PROFILER)
             .flat_map(|profiler| &profiler.checks)
+    }
+
+    /// Each check that failed, with its profiler.
+    pub fn failed_checks(&self) -> impl Iterator<Item = (&str, &Check)> {
+        self.profilers.iter().flat_map(|profiler| {
+            let failed = profiler.checks.iter().filter(|check| !check.ok);
+            failed.map(|check| (profiler.name.as_str(), check))
+        })
     }
 
     pub fn checks(&self) -> impl Iterator<Item = &Check> {

@@ -57,6 +57,9 @@ impl Shards {
     pub fn joined(&self) -> Results {
         let run = self.parts[0].results.run.clone();
         let mut whole = Results::new(run, None, Vec::new(), Vec::new());
+        let occasions = self.parts.iter().map(|part| &part.results.occasion);
+        let first = occasions.min_by_key(|occasion| occasion.started);
+        whole.occasion = first.cloned().unwrap_or_default();
         for Part { results, .. } in &self.parts {
             whole.cells.extend_from_slice(&results.cells);
             whole.left_out.extend_from_slice(&results.left_out);

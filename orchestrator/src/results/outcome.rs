@@ -41,9 +41,12 @@ impl Results {
         errors
     }
 
-    /// A run qualifies if there is no objection.
+    /// A run of a qualifying profile qualifies if there is no objection.
     pub fn objections(&self) -> Vec<String> {
-        let mut objections = self.gaps();
+        let mut objections = Vec::new();
+        if self.run.required.is_some() {
+            objections = self.gaps();
+        }
         objections.extend(self.profilers_never_judged());
         for verdict in self.tally().into_keys().rev() {
             if verdict > Verdict::Known {
@@ -146,11 +149,7 @@ impl Results {
 
     /// What a qualification needs and the run did not attempt.
     fn gaps(&self) -> Vec<String> {
-        let Some(required) = &self.run.required else {
-            return vec![
-                "this run was no qualification, which takes a profile with `qualify: true`".into(),
-            ];
-        };
+        let required = self.run.required.as_deref().unwrap_or_default();
         let mut gaps = Vec::new();
         if self.run.policy != Policy::Locked {
             gaps.push("the run was not locked".into());

@@ -12,6 +12,7 @@ use stackproof_images::Policy;
 use super::{
     cell::CellResult,
     folder::{self, CellFolder},
+    occasion::Occasion,
 };
 use crate::{
     matrix::{Known, SelectedProfilers, Shard},
@@ -27,6 +28,8 @@ pub struct Results {
     schema: u32,
     #[serde(flatten)]
     pub run: RunInfo,
+    #[serde(flatten)]
+    pub occasion: Occasion,
     pub shard: Option<Shard>,
     pub cells: Vec<CellResult>,
     /// The cells of the `auto` backend that this machine cannot run.
@@ -85,6 +88,7 @@ impl Results {
         Self {
             schema: SCHEMA,
             run,
+            occasion: Occasion::now(),
             shard,
             cells,
             left_out,

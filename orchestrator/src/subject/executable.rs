@@ -115,8 +115,15 @@ fn find_libraries(
         Libraries::Debians => Vec::new(),
     };
     let look = |roots: Vec<Tree>| {
-        inspect::dependencies(&Surroundings(roots), program.clone(), None)
-            .map_err(|error| anyhow!("{path} {error}"))
+        inspect::dependencies(
+            &Surroundings {
+                trees: roots,
+                headers: None,
+            },
+            program.clone(),
+            None,
+        )
+        .map_err(|error| anyhow!("{path} {error}"))
     };
     let mut found = look(nearby.clone())?;
     ensure!(

@@ -52,11 +52,7 @@ pub(super) fn survey(
         stripped = Some(stripped_copy(files, index));
     }
     let watched = inspect::watch(&setup.watch, &unstripped, root);
-    let not_watched = setup
-        .watch
-        .iter()
-        .filter(|name| !watched.contains_key(*name));
-    let not_watched: Vec<_> = not_watched.cloned().collect();
+    let not_watched = inspect::not_watched(&setup.watch, &watched);
     let survey = Survey {
         version: program.inspection.version.unwrap_or_default(),
         facts: program.inspection.facts,

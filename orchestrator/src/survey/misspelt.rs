@@ -1,6 +1,6 @@
 //! Tells a misspelt field under `watch:` from one that only other builds have.
 
-use stackproof_profiler::inspect::{self, Loaded, Root};
+use stackproof_profiler::inspect::{self, Loaded, Root, WHOLE_STRUCT};
 
 use crate::nearest::is_slip_for;
 
@@ -12,10 +12,13 @@ pub struct Misspelt {
 }
 
 /// `absent` are the watched names that `module` has no field of.
-pub(super) fn among(absent: &[String], module: &Loaded, root: &dyn Root) -> Vec<Misspelt> {
+pub fn among(absent: &[String], module: &Loaded, root: &dyn Root) -> Vec<Misspelt> {
     let of_some_release = inspect::field_names();
-    let unknown = absent.iter().filter(|name| !of_some_release.contains(name));
-    let unknown: Vec<_> = unknown.map(String::as_str).collect();
+    let without_star = absent
+        .iter()
+        .map(|name| name.trim_end_matches(WHOLE_STRUCT));
+    let is_unknown = |name: &&str| of_some_release.iter().all(|known| known != name);
+    let unknown: Vec<_> = without_star.filter(is_unknown).collect();
     if unknown.is_empty() {
         return Vec::new();
     }

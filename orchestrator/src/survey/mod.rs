@@ -6,7 +6,7 @@ pub mod file;
 pub mod hooks;
 mod interpreter;
 mod kernel;
-mod misspelt;
+pub mod misspelt;
 mod native;
 mod outcome;
 mod root;

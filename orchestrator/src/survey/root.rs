@@ -51,6 +51,10 @@ impl Root for GuestRoot<'_> {
             .find_map(|tree| load(tree, path))
     }
 
+    fn headers(&self) -> Option<Vec<u8>> {
+        read_file(self.0.headers.as_ref()?).ok()
+    }
+
     fn library_path(&self) -> Vec<PathBuf> {
         self.folders("LD_LIBRARY_PATH")
     }

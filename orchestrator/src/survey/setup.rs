@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, path::PathBuf};
 
-use stackproof_images::Source;
+use stackproof_images::{Source, headers::Wanted};
 
 /// What a guest of the build holds, and how its interpreter starts.
 #[derive(Clone, Debug)]
@@ -16,6 +16,8 @@ pub struct Setup {
     /// The interpreter's library, where the command loads it only once it runs.
     pub library: Option<PathBuf>,
     pub env: BTreeMap<String, String>,
+    /// Whether the interpreter's headers are compiled, as truth.
+    pub headers: Wanted,
     pub watch: Vec<String>,
     pub hooks: Vec<String>,
 }

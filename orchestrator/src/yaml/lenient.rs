@@ -110,6 +110,16 @@ impl<'de> Deserializer<'de> for &Node {
         visitor.visit_u32(number)
     }
 
+    /// An offset may be in hexadecimal.
+    fn deserialize_i64<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Mismatch> {
+        let number = match self.word().to_lowercase().strip_prefix("0x") {
+            Some(digits) => i64::from_str_radix(digits, 16),
+            None => self.word().parse(),
+        };
+        let expected = "expected a whole number, such as 24 or \"0x18\"";
+        visitor.visit_i64(number.map_err(|_| de::Error::custom(expected))?)
+    }
+
     fn deserialize_u32<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Mismatch> {
         self.deserialize_u64(visitor)
     }
@@ -119,7 +129,7 @@ impl<'de> Deserializer<'de> for &Node {
     }
 
     forward_to_deserialize_any! {
-        i8 i16 i32 i64 u16 f32 f64 char str string bytes byte_buf unit unit_struct
+        i8 i16 i32 u16 f32 f64 char str string bytes byte_buf unit unit_struct
         newtype_struct tuple tuple_struct enum identifier ignored_any
     }
 }

@@ -78,7 +78,7 @@ fn wrong_kernel_offset() {
 }
 
 /// Writes the golden of the facts that a static run has just found.
-fn keep_facts(sandbox: &Sandbox, golden: &str) {
+pub fn keep_facts(sandbox: &Sandbox, golden: &str) {
     let cell = sandbox.results()["cells"][0].clone();
     let column = |key: &str| {
         let facts = cell["facts"].as_object().expect("facts").iter();

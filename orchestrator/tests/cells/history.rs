@@ -1,27 +1,28 @@
 //! `sweep` and `bisect` on conda-forge's real releases.
 
-use std::fs;
+use std::{
+    fs,
+    io::{BufRead, BufReader},
+};
 
+use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
 
-use crate::sandbox::{Ended, Sandbox};
+use crate::sandbox::{self, Ended, Sandbox};
 
 pub const TRIALS: &[(&str, fn())] = &[
     ("bisect_names_cpython_3_14_5_and_ruby_4_0_6", bisect),
     ("sweep_has_a_row_only_where_something_moved", sweep),
+    (
+        "an_interrupted_sweep_keeps_what_it_has_and_little_else",
+        interrupted,
+    ),
 ];
 
 const MODULES: &str = "cpython.interpreter.imports_modules";
 
 fn json_of(sandbox: &Sandbox, words: &str) -> Value {
-    let output = sandbox
-        .command(words)
-        .env("STACKPROOF_CACHE", sandbox.path("cache"))
-        .output()
-        .expect("stackproof starts");
-    let printed = output.stdout.clone();
-    Ended::from(output).exits(0);
-    serde_json::from_slice(&printed).expect("JSON")
+    sandbox.run_with_cache("cache", words).json()
 }
 
 fn bisect() {
@@ -32,9 +33,9 @@ fn bisect() {
     );
     assert_eq!(
         found,
-        json!({ "schema": 1, "last_good": "3.14.4", "first_bad": "3.14.5", "old": 7664, "new": 7688 })
+        json!({ "schema": 1, "what": MODULES, "last_good": "3.14.4", "first_bad": "3.14.5", "old": 7664, "new": 7688 })
     );
-    let fetched = fs::read_dir(sandbox.path("cache/conda"))
+    let fetched = fs::read_dir(sandbox.path("cache/interpreters"))
         .expect("a folder")
         .flatten()
         .filter(|entry| entry.path().is_dir());
@@ -66,7 +67,8 @@ fn sweep() {
     let text = sandbox.run("sweep 'conda:python>=3.14.3,<=3.14.5'");
     text.exits(0)
         .says(&format!("3.14.5\n  {MODULES}   7664 → 7688\n3 releases"));
-    assert!(!text.text.contains("3.14.4"), "{}", text.text);
+    assert!(!text.text.contains("\n3.14.4\n"), "{}", text.text);
+    text.says("[2/3] reading 3.14.4");
 
     let first =
         |spec: &str| sandbox.run(&format!("sweep --json '{spec}'")).json()["releases"][0].clone();
@@ -85,4 +87,28 @@ fn sweep() {
         .run("sweep pypi:python")
         .exits(2)
         .says("neither a file nor a spec");
+}
+
+fn interrupted() {
+    let sandbox = Sandbox::new();
+    let mut command = sandbox.command("sweep 'conda:python>=3.13' --json --table table.json");
+    command.env("STACKPROOF_CACHE", sandbox.path("cache"));
+    let mut child = sandbox::spawn(&mut command);
+    let mut progress = BufReader::new(child.stderr.take().expect("a pipe")).lines();
+    assert!(progress.any(|line| line.expect("text").starts_with("[3/")));
+    kill_process(Pid::from_child(&child), Signal::INT).expect("a process");
+    let printed = Ended::after(child).exits(130).printed_json();
+    assert_eq!(printed["interrupted"], true);
+    assert_eq!(printed["releases"][1]["release"], "3.13.1");
+    assert!(sandbox.read("table.json").contains(">=3.13.0, <="));
+
+    let again = json_of(
+        &sandbox,
+        "sweep 'conda:python=3.13.1' --json --offline --watch _ts",
+    );
+    assert_eq!(
+        again["releases"][0]["facts"]["watch._ts"]["source"],
+        "dwarf"
+    );
+    assert!(!sandbox.path("cache/trees").exists());
 }

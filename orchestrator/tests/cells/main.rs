@@ -29,6 +29,7 @@ mod modes;
 mod mutations;
 mod naming;
 mod native;
+mod nights;
 mod outcomes;
 mod overwriting;
 mod privileges;
@@ -43,9 +44,11 @@ mod sandbox;
 mod server;
 mod steps;
 mod storage;
+mod tables;
 mod tarballs;
 mod threads;
 mod toolchains;
+mod watching;
 mod workloads;
 
 use std::{env, process::Command};
@@ -83,6 +86,9 @@ const GROUPS: &[(&str, Trials)] = &[
     ("locks", locks::TRIALS),
     ("reports", reports::TRIALS),
     ("history", history::TRIALS),
+    ("watching", watching::TRIALS),
+    ("tables", tables::TRIALS),
+    ("nights", nights::TRIALS),
     ("inspect", inspect::TRIALS),
     ("diff", diff::TRIALS),
     ("mutations", mutations::TRIALS),
@@ -110,6 +116,8 @@ const SLOW_GROUPS: &[(&str, Trials)] = &[
     ("kernels", kernels::SLOW),
     ("kernels", kernel_sources::SLOW),
     ("steps", steps::SLOW),
+    ("watching", watching::SLOW),
+    ("nights", nights::SLOW),
     ("images", images::SLOW),
     ("profilers", profilers::SLOW),
     ("adapters", adapters::SLOW),

@@ -224,7 +224,7 @@ fn browser() {
     const REASON: &str = "<script>document.title='run'</script> & ``` </td>";
     const PROBE: &str = r##"<script>
         const type = (text) => { filter.value = text; filter.dispatchEvent(new Event("input")); return all(".grid tbody tr, .cell").filter((item) => item.checkVisibility()).length; };
-        const seen = [document.title, document.querySelector("#waivers td:last-child").textContent, type("ruby"), type("KNOWN x86"),
+        const seen = [document.title.split(",")[0], document.querySelector("#waivers td:last-child").textContent, type("ruby"), type("KNOWN x86"),
             all(".flames i").some((box) => box.offsetWidth > 100), performance.getEntriesByType("resource").length];
         document.body.textContent = [...JSON.stringify(seen)].map((letter) => letter.charCodeAt().toString(16)).join("");
     </script>"##;
@@ -242,7 +242,7 @@ fn browser() {
         "--dump-dom",
         "probed.html",
     ]);
-    let expected = json!(["stackproof: not qualified", REASON, 0, 2, true, 0]).to_string();
+    let expected = json!(["stackproof: green", REASON, 0, 2, true, 0]).to_string();
     Ended::of(chromium.current_dir(sandbox.path(".")))
         .exits(0)
         .says(&hex::encode(expected));

@@ -27,23 +27,32 @@ def rust_cache(job):
     (job.workspace / "target").symlink_to(BUILD_FOLDER)
 
 
-def cache(job, path, key, restore_keys=""):
-    """As in the real one, a pattern with `!` takes away only what an earlier pattern has matched."""
+def archives_of(job):
     archives = job.github.folder / "caches" / job.repository
     archives.mkdir(parents=True, exist_ok=True)
+    return archives
+
+
+def restore_cache(job, path, key, restore_keys=""):
+    archives = archives_of(job)
     older = [file for prefix in restore_keys.split() for file in archives.glob(f"{prefix}*")]
     if found := list(archives.glob(key)) or sorted(older, key=os.path.getmtime):
         run("tar", "-xPf", found[-1])
 
-    def save():
-        matched = set()
-        for pattern in path.split():
-            files = set(glob.glob(pattern.lstrip("!").replace("~", str(job.home), 1)))
-            matched = matched - files if pattern.startswith("!") else matched | files
-        if matched and not (archives / key).exists():
-            run("tar", "-cPf", archives / key, *matched)
 
-    job.after_success.append(save)
+def save_cache(job, path, key):
+    """As in the real one, a pattern with `!` takes away only what an earlier pattern has matched."""
+    matched = set()
+    for pattern in path.split():
+        files = set(glob.glob(pattern.lstrip("!").replace("~", str(job.home), 1)))
+        matched = matched - files if pattern.startswith("!") else matched | files
+    if matched and not (archives_of(job) / key).exists():
+        run("tar", "-cPf", archives_of(job) / key, *matched)
+
+
+def cache(job, path, key, restore_keys=""):
+    restore_cache(job, path, key, restore_keys)
+    job.after_success.append(lambda: save_cache(job, path, key))
 
 
 def upload_artifact(job, name, path):
@@ -68,6 +77,8 @@ def download_artifact(job, name=None, pattern=None, path="."):
 ACTIONS = {
     "actions/checkout@v4": checkout,
     "actions/cache@v4": cache,
+    "actions/cache/restore@v4": restore_cache,
+    "actions/cache/save@v4": save_cache,
     "actions/upload-artifact@v4": upload_artifact,
     "actions/download-artifact@v4": download_artifact,
     "Swatinem/rust-cache@v2": rust_cache,

@@ -76,6 +76,7 @@ class Workflows(unittest.TestCase):
         commit(self.own)
         self.assert_jobs(OWN, "nightly.yml", {}, {"resolve": True, "shard": True, "report": False})
         self.assertIn("drift: `debian/ruby/x86_64/qemu-6.12`", issue.read_text())
+        self.assertIn("red since", issue.read_text())
 
         golden.write_text(right)
         commit(self.own)
@@ -84,6 +85,8 @@ class Workflows(unittest.TestCase):
         self.assert_caches_hold_no_disks(OWN)
 
         results = self.github.artifacts / "results"
+        self.assertIn("green again since", (results / "summary.md").read_text())
+        self.assertIn('"reused_from"', (results / "results.json").read_text())
         [bless] = [line for line in (results / "summary.md").read_text().splitlines() if "stackproof bless" in line]
         clone = self.github.folder / "clone"
         run("git", "clone", "--quiet", self.own, clone)

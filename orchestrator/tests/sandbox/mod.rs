@@ -19,10 +19,16 @@ pub struct Ended {
     pub code: Option<i32>,
     /// Standard output, then standard error.
     pub text: String,
+    stdout: Vec<u8>,
 }
 
 pub fn in_checkout(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(path)
+}
+
+pub fn spawn(command: &mut Command) -> Child {
+    let piped = command.stdout(Stdio::piped()).stderr(Stdio::piped());
+    piped.spawn().expect("stackproof starts")
 }
 
 impl Sandbox {
@@ -72,6 +78,7 @@ impl Sandbox {
             .env_remove("STACKPROOF_FAULT")
             .env_remove("DEBUGINFOD_URLS")
             .env_remove("CLICOLOR_FORCE")
+            .env_remove("GITHUB_RUN_ID")
             .env_remove("CI");
         // No test may reach a public registry, or lean on Debian's slow services.
         command.env("STACKPROOF_REGISTRY_MIRROR", "127.0.0.1:1");
@@ -85,11 +92,7 @@ impl Sandbox {
     }
 
     pub fn spawn(&self, words: &str) -> Child {
-        self.command(words)
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped())
-            .spawn()
-            .expect("stackproof starts")
+        spawn(&mut self.command(words))
     }
 
     /// Runs a command with `keys` as its input.
@@ -140,7 +143,13 @@ impl Ended {
 
     #[track_caller]
     pub fn json(&self) -> Value {
-        serde_json::from_str(&self.exits(0).text).expect("JSON")
+        self.exits(0).printed_json()
+    }
+
+    /// The standard output alone, however the command ended.
+    #[track_caller]
+    pub fn printed_json(&self) -> Value {
+        serde_json::from_slice(&self.stdout).unwrap_or_else(|_| panic!("no JSON: {}", self.text))
     }
 
     #[track_caller]
@@ -156,10 +165,12 @@ impl Ended {
 
 impl From<Output> for Ended {
     fn from(output: Output) -> Self {
-        let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+        let text =
+            String::from_utf8_lossy(&[&output.stdout[..], &output.stderr].concat()).into_owned();
         Self {
             code: output.status.code(),
             text,
+            stdout: output.stdout,
         }
     }
 }

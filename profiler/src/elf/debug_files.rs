@@ -9,6 +9,7 @@ use super::{
     dwarf::Dwarf,
     loader::{Loaded, Root, as_path},
 };
+use crate::Source;
 
 const DEBUG_FOLDER: &str = "/usr/lib/debug";
 
@@ -18,6 +19,7 @@ pub(crate) struct DebugFiles<'a> {
     separate: Option<Loaded>,
     /// `dwz` moves what the files of one package have in common into such a file.
     supplement: Option<Loaded>,
+    headers: Option<Vec<u8>>,
 }
 
 impl<'a> DebugFiles<'a> {
@@ -29,6 +31,7 @@ impl<'a> DebugFiles<'a> {
             module,
             separate,
             supplement,
+            headers: root.headers(),
         }
     }
 
@@ -37,9 +40,13 @@ impl<'a> DebugFiles<'a> {
         &self.separate.as_ref().unwrap_or(self.module).bytes
     }
 
-    pub fn dwarf(&self) -> Option<Dwarf<'_>> {
+    /// All that describes the module's types, the most direct first.
+    pub fn types(&self) -> Vec<(Source, Dwarf<'_>)> {
         let supplement = self.supplement.as_ref().map(|file| &*file.bytes);
-        Dwarf::of(self.fullest(), supplement)
+        let own = Dwarf::of(self.fullest(), supplement);
+        let of_headers = self.headers.as_ref().and_then(|file| Dwarf::of(file, None));
+        let found = [(Source::Dwarf, own), (Source::Headers, of_headers)].into_iter();
+        Vec::from_iter(found.filter_map(|(source, dwarf)| Some((source, dwarf?))))
     }
 
     /// The build id of the next file that the DWARF needs and the root lacks.

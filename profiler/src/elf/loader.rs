@@ -17,6 +17,11 @@ const MAX_LIBRARIES: usize = 64;
 
 /// A filesystem as a guest or a process sees it.
 pub trait Root {
+    /// An ELF file whose DWARF has the types of the interpreter's headers, if those were compiled.
+    fn headers(&self) -> Option<Vec<u8>> {
+        None
+    }
+
     /// The file at `path`, if there is one.
     fn load(&self, path: &Path) -> Option<Loaded>;
 

@@ -14,5 +14,5 @@ pub(crate) use debug_files::DebugFiles;
 pub(crate) use dwarf::Dwarf;
 pub use identify::{ElfError, arch as arch_of};
 pub use loader::{Loaded, Root, read_file};
-pub use strip::strip;
+pub use strip::{blank_unread_dwarf, strip};
 pub(crate) use {loader::libraries, unwind::UnwindTable};

@@ -1,12 +1,13 @@
 //! Strips a file of either architecture, with no binutils.
 
 use object::{
-    LittleEndian, bytes_of, elf,
+    LittleEndian, Object, ObjectSection, bytes_of, elf,
     read::elf::{FileHeader, ProgramHeader, SectionHeader},
 };
 
 use super::{
     binary::{Binary, LE},
+    dwarf::TYPE_SECTIONS,
     identify::ElfError,
 };
 
@@ -47,4 +48,20 @@ pub fn strip(bytes: &[u8]) -> Result<Vec<u8>, ElfError> {
         }
     }
     Ok(copy)
+}
+
+/// Fills with zeros the DWARF that says nothing of types, so that the file compresses well.
+pub fn blank_unread_dwarf(bytes: &mut [u8]) {
+    let is_unread = |name: &str| {
+        name.starts_with(".debug_") && TYPE_SECTIONS.iter().all(|read| read.name() != name)
+    };
+    let ranges = object::File::parse(&*bytes).map(|file| {
+        let unread = file.sections().filter(|it| it.name().is_ok_and(is_unread));
+        Vec::from_iter(unread.filter_map(|section| section.file_range()))
+    });
+    for (start, size) in ranges.unwrap_or_default() {
+        if let Some(section) = bytes.get_mut(start as usize..start.saturating_add(size) as usize) {
+            section.fill(0);
+        }
+    }
 }

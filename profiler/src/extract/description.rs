@@ -3,7 +3,7 @@
 use super::{
     error::ExtractError, eval_loop::EvalLoop, table::Field, values::Values, ways::StatePointer,
 };
-use crate::{Route, Source, elf::Binary, lock::Lock};
+use crate::{Fact, Route, Source, elf::Binary, lock::Lock};
 
 /// What holds for every build of a runtime.
 pub(crate) struct Description {
@@ -36,6 +36,23 @@ pub struct TrueValue {
     pub source: Source,
     pub from: &'static str,
     pub value: i64,
+}
+
+impl TrueValue {
+    /// Says that a fact has another value than this.
+    pub fn dispute_with(&self, fact: &Fact) -> String {
+        let Self {
+            source,
+            from,
+            value,
+            ..
+        } = self;
+        let (name, ours) = (self.fact, &fact.value);
+        format!(
+            "{name} is {ours} by {}, and {value} by {source} ({from})",
+            fact.source
+        )
+    }
 }
 
 /// What a reader finds in the interpreter's file, beside the facts that it records.

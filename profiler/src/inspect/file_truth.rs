@@ -5,10 +5,10 @@ use std::ops::Range;
 
 use super::program::Program;
 use crate::{
-    Fact, Facts, Source,
+    Source,
     elf::{Binary, DebugFiles, Dwarf, Loaded, Root},
     extract::{Description, EvalLoop, TrueValue},
-    runtime::READERS,
+    runtime::{self, READERS},
 };
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -36,23 +36,8 @@ impl FileTruth {
         let debug = DebugFiles::of(module, root);
         let mut symbols = crate::elf::symbols(debug.fullest());
 
-        let mut true_values = debug
-            .dwarf()
-            .map(|dwarf| from_dwarf(description, &dwarf))
-            .unwrap_or_default();
-        true_values.extend((description.stated_facts)(&binary));
-        true_values.extend(description.thread_local_symbols.iter().find_map(|&from| {
-            let (_, place) = symbols
-                .iter()
-                .find(|(name, _)| name.split('.').next() == Some(from))?;
-            Some(TrueValue {
-                fact: description.thread_local_fact,
-                source: Source::Symbol,
-                from,
-                value: place.start.cast_signed(),
-            })
-        }));
         let facts = &program.inspection.facts;
+        let mut true_values = stated_values(description, &binary, &debug, &symbols);
         true_values.retain(|true_value| {
             facts
                 .get(true_value.fact)
@@ -74,32 +59,42 @@ impl FileTruth {
     }
 }
 
-/// Looks up the offsets of fields that a user names as DWARF or the interpreter itself does. A
-/// field that the build lacks is left out.
-pub fn watch(names: &[String], module: &Loaded, root: &dyn Root) -> Facts {
-    if names.is_empty() {
-        return Facts::new();
-    }
+/// Every value that an interpreter's files state of one of its facts, the most direct first.
+pub fn true_values(module: &Loaded, root: &dyn Root) -> Vec<TrueValue> {
     let Ok(binary) = Binary::parse(&module.bytes) else {
-        return Facts::new();
+        return Vec::new();
+    };
+    let Some(reader) = runtime::recognise(&binary) else {
+        return Vec::new();
     };
     let debug = DebugFiles::of(module, root);
-    let queries: Vec<_> = names.iter().map(String::as_str).collect();
-    let dwarf = debug
-        .dwarf()
-        .map(|dwarf| dwarf.answer(&queries))
-        .unwrap_or_default();
-    let fact = |name: &str| {
-        let stated = READERS
+    let symbols = crate::elf::symbols(debug.fullest());
+    stated_values(&reader.description, &binary, &debug, &symbols)
+}
+
+fn stated_values(
+    description: &Description,
+    binary: &Binary<'_>,
+    debug: &DebugFiles<'_>,
+    symbols: &[(&str, Range<u64>)],
+) -> Vec<TrueValue> {
+    let mut true_values = Vec::new();
+    for (source, dwarf) in debug.types() {
+        true_values.extend(from_dwarf(description, &dwarf, source));
+    }
+    true_values.extend((description.stated_facts)(binary));
+    true_values.extend(description.thread_local_symbols.iter().find_map(|&from| {
+        let (_, place) = symbols
             .iter()
-            .find_map(|reader| (reader.description.stated_offset)(&binary, name));
-        let (value, source) = match stated {
-            Some(value) => (value, Source::DebugOffsets),
-            None => (*dwarf.get(name)?, Source::Dwarf),
-        };
-        Some((name.to_owned(), Fact::number(value, source, name)))
-    };
-    queries.into_iter().filter_map(fact).collect()
+            .find(|(name, _)| name.split('.').next() == Some(from))?;
+        Some(TrueValue {
+            fact: description.thread_local_fact,
+            source: Source::Symbol,
+            from,
+            value: place.start.cast_signed(),
+        })
+    }));
+    true_values
 }
 
 /// The build id of the next file that the module's DWARF needs, and that `root` lacks.
@@ -107,7 +102,7 @@ pub fn missing_build_id(module: &Loaded, root: &dyn Root) -> Option<Vec<u8>> {
     DebugFiles::of(module, root).missing_build_id()
 }
 
-fn from_dwarf(description: &Description, dwarf: &Dwarf<'_>) -> Vec<TrueValue> {
+fn from_dwarf(description: &Description, dwarf: &Dwarf<'_>, source: Source) -> Vec<TrueValue> {
     let queries: Vec<_> = description
         .fields
         .iter()
@@ -122,7 +117,7 @@ fn from_dwarf(description: &Description, dwarf: &Dwarf<'_>) -> Vec<TrueValue> {
             .find_map(|&query| Some((query, answers.get(query)?)))?;
         Some(TrueValue {
             fact: field.fact,
-            source: Source::Dwarf,
+            source,
             from,
             value,
         })

@@ -1,7 +1,9 @@
 //! The names that facts and fields can have, so that a misspelt one can be told.
 
+use std::collections::HashMap;
+
 use crate::{
-    elf::{Binary, DebugFiles, Dwarf, Loaded, Root},
+    elf::{Binary, DebugFiles, Loaded, Root},
     extract::libc,
     kernel::TPBASE,
     runtime::READERS,
@@ -46,14 +48,14 @@ pub fn names_near(
         return Vec::new();
     };
     let debug = DebugFiles::of(module, root);
-    let dwarf = debug.dwarf();
+    let described = debug.types();
     let mut stated = Vec::new();
     for reader in &READERS {
         let mut all = (reader.description.stated_names)();
         all.retain(|name| (reader.description.stated_offset)(&binary, name).is_some());
         stated.extend(all);
     }
-    let types = dwarf.as_ref().map(Dwarf::names).unwrap_or_default();
+    let types = Vec::from_iter(described.iter().flat_map(|(_, dwarf)| dwarf.names()));
     let stated_parts = stated.iter().flat_map(|name| name.split('.'));
     let parts: Vec<_> = types
         .iter()
@@ -78,9 +80,8 @@ pub fn names_near(
     let mut near: Vec<_> = names.iter().map(respellings).collect();
     let asked = near.concat();
     let queries: Vec<_> = asked.iter().map(String::as_str).collect();
-    let answers = dwarf
-        .map(|dwarf| dwarf.answer(&queries))
-        .unwrap_or_default();
+    let answers = described.iter().flat_map(|(_, it)| it.answer(&queries));
+    let answers: HashMap<_, _> = answers.collect();
     for respelt in &mut near {
         respelt.retain(|name| answers.contains_key(name.as_str()) || stated.contains(name));
     }

@@ -23,7 +23,7 @@ use self::graph::CallGraph;
 use super::{
     check::{Check, CheckName},
     fault::Fault,
-    graded::{Grade, Graded, count, most_frequent_wrong},
+    graded::{Grade, Graded, add_nearest_right_samples, count, most_frequent_wrong},
     parked::Parked,
     proof::Proof,
     rules::{Precision, Rules, Thresholds, base_name, check_enough, exceeds},
@@ -193,6 +193,7 @@ impl<'a> ProgramSamples<'a> {
             sample,
             frames: rules.reduce(&sample.stack),
             thread: None,
+            nearest: None,
             grade: match first_break(sample) {
                 _ if !sample.stack.has_readable_frames() => Grade::Lost,
                 None => Grade::Right,
@@ -237,6 +238,7 @@ impl<'a> ProgramSamples<'a> {
             format!("{right} of {all} samples are chains of calls that the tracer saw")
         });
         proof.record(Check::new(CheckName::Stacks(self.name), outcome).with_samples(counts));
+        add_nearest_right_samples(&mut graded);
         proof.view.add(self.name, &Truth::default(), &graded);
         proof.view.judged.insert(Aspect::Stacks);
     }

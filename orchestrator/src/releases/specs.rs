@@ -1,12 +1,13 @@
-//! The releases that a spec stands for, oldest first, and their facts with no guest.
+//! The releases that a spec stands for, oldest first.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
-use stackproof_images::{Cache, Debian, Package, Source, conda, oci};
-use stackproof_profiler::{Arch, Facts};
+use stackproof_images::{Cache, Debian, Source, conda, oci};
+use stackproof_profiler::Arch;
 
-use crate::{backend::host::platform, languages, survey, verdict::Untested};
+use super::release::{Origin, Release};
+use crate::{backend::host::platform, languages, verdict::Untested};
 
 pub const SPECS: &str = "\
 Specs:
@@ -16,26 +17,21 @@ Specs:
   'image:ruby:3.4.*-slim'           each tag in which the * is a number; or tags with commas
   PATH                              a file that `inspect` takes";
 
-#[derive(Clone, Debug)]
-pub struct Release {
-    pub label: String,
-    origin: Origin,
+/// A file that exists is never taken for a spec.
+pub fn is_a_spec(word: &Path) -> bool {
+    let text = word.to_string_lossy();
+    !word.exists()
+        && ["conda:", "debian:", "image:"]
+            .iter()
+            .any(|it| text.starts_with(it))
 }
 
-#[derive(Clone, Debug)]
-enum Origin {
-    Conda(Package),
-    /// A whole root filesystem, with the interpreter's command.
-    Tree(Source, String),
-    File(PathBuf),
-}
-
-pub fn releases(cache: &Cache, specs: &[String], arch: Arch) -> Result<Vec<Release>> {
-    let lists = specs.iter().map(|spec| releases_of(cache, spec, arch));
+pub fn of_specs(cache: &Cache, specs: &[String], arch: Arch) -> Result<Vec<Release>> {
+    let lists = specs.iter().map(|spec| of_spec(cache, spec, arch));
     Ok(lists.collect::<Result<Vec<_>>>()?.concat())
 }
 
-fn releases_of(cache: &Cache, spec: &str, arch: Arch) -> Result<Vec<Release>> {
+pub fn of_spec(cache: &Cache, spec: &str, arch: Arch) -> Result<Vec<Release>> {
     let untested = |error: stackproof_images::Error| match error {
         stackproof_images::Error::Conda(bad @ conda::CondaError::BadSpec { .. }) => {
             anyhow::Error::from(bad)
@@ -96,12 +92,7 @@ fn releases_of(cache: &Cache, spec: &str, arch: Arch) -> Result<Vec<Release>> {
             };
             images.into_iter().map(release).collect()
         }
-        _ if Path::new(spec).exists() => {
-            vec![Release {
-                label: spec.into(),
-                origin: Origin::File(spec.into()),
-            }]
-        }
+        _ if Path::new(spec).exists() => vec![Release::of_file(spec.as_ref())],
         _ => bail!("`{spec}` is neither a file nor a spec\n{SPECS}"),
     };
     ensure!(
@@ -109,45 +100,4 @@ fn releases_of(cache: &Cache, spec: &str, arch: Arch) -> Result<Vec<Release>> {
         Untested(format!("no release matches `{spec}` on {arch}"))
     );
     Ok(found)
-}
-
-impl Release {
-    /// What a guest of the release is made of, and the interpreter's command.
-    pub fn source(&self) -> Option<(Source, String)> {
-        match &self.origin {
-            Origin::File(_) => None,
-            Origin::Tree(source, command) => Some((source.clone(), command.clone())),
-            Origin::Conda(Package { name, version, .. }) => {
-                let base = Debian::of("trixie", &crate::matrix::LIBC);
-                Some((
-                    Source::Conda {
-                        base,
-                        specs: vec![format!("{name}={version}")],
-                    },
-                    name.clone(),
-                ))
-            }
-        }
-    }
-
-    /// The interpreter's own version, and its facts. Of a conda release it fetches one package.
-    pub fn inspect(&self, cache: &Cache, arch: Arch) -> Result<(Option<String>, Facts)> {
-        let untested = |error: stackproof_images::Error| Untested(error.to_string());
-        let file = match &self.origin {
-            Origin::File(path) => path.clone(),
-            Origin::Conda(package) => {
-                let tree = conda::alone(cache, package, platform(arch))
-                    .map_err(|error| untested(error.into()))?;
-                tree.host_path(&Path::new("/bin").join(&package.name))?
-            }
-            Origin::Tree(source, command) => {
-                let rootfs =
-                    stackproof_images::rootfs(cache, source, platform(arch)).map_err(untested)?;
-                survey::command_on_host(&rootfs, command)
-                    .with_context(|| format!("it has no command `{command}`"))?
-            }
-        };
-        let found = survey::file::inspect(&file)?.inspection;
-        Ok((found.version, found.facts))
-    }
 }

@@ -1,119 +1,15 @@
-//! Reads the sizes of types and the offsets of their fields from DWARF.
+//! Walks the types that DWARF describes, across units and into a supplement.
 
-use std::{
-    borrow::Cow,
-    collections::{HashMap, HashSet},
-};
+use gimli::{AttributeValue, DebugInfoOffset, EndianSlice, LittleEndian, constants as dw};
 
-use gimli::{
-    AttributeValue, DebugInfoOffset, DwarfSections, EndianSlice, LittleEndian, constants as dw,
-};
-use object::{Object, ObjectSection};
-
-type Slice<'a> = EndianSlice<'a, LittleEndian>;
+pub(super) type Slice<'a> = EndianSlice<'a, LittleEndian>;
 type Die<'a> = gimli::DebuggingInformationEntry<Slice<'a>>;
 
 /// The deepest nesting of typedefs, qualifiers and anonymous members. A damaged file can make them
 /// circular.
-const MAX_DEPTH: usize = 12;
+pub(super) const MAX_DEPTH: usize = 12;
 /// The most entries that one query may visit.
-const MAX_VISITS: usize = 100_000;
-
-type Sections<'a> = DwarfSections<Cow<'a, [u8]>>;
-
-pub(crate) struct Dwarf<'a> {
-    sections: Sections<'a>,
-    supplement: Option<Sections<'a>>,
-}
-
-fn sections_of(bytes: &[u8]) -> Option<Sections<'_>> {
-    let file = object::File::parse(bytes).ok()?;
-    file.section_by_name(".debug_info")
-        .or_else(|| file.section_by_name(".debug_str"))?;
-    let load = |id: gimli::SectionId| {
-        use gimli::SectionId::{DebugAbbrev, DebugInfo, DebugLineStr, DebugStr, DebugStrOffsets};
-        // The others are large, often compressed, and say nothing of types.
-        let is_needed = matches!(
-            id,
-            DebugInfo | DebugAbbrev | DebugStr | DebugStrOffsets | DebugLineStr
-        );
-        match file.section_by_name(id.name()) {
-            Some(section) if is_needed => section.uncompressed_data(),
-            _ => Ok(Cow::Borrowed(&[][..])),
-        }
-    };
-    DwarfSections::load(load).ok()
-}
-
-impl<'a> Dwarf<'a> {
-    /// `supplement` is the file that holds the types and the names which this one shares with others.
-    pub fn of(bytes: &'a [u8], supplement: Option<&'a [u8]>) -> Option<Self> {
-        Some(Self {
-            sections: sections_of(bytes)?,
-            supplement: supplement.and_then(sections_of),
-        })
-    }
-
-    fn borrowed(&self) -> gimli::Dwarf<Slice<'_>> {
-        self.sections
-            .borrow_with_sup(self.supplement.as_ref(), |section| {
-                EndianSlice::new(section, LittleEndian)
-            })
-    }
-
-    /// The names of all types and of all their fields, each once.
-    pub fn names(&self) -> Vec<String> {
-        let dwarf = self.borrowed();
-        let types = Types::of(&dwarf);
-        let mut names = HashSet::new();
-        for unit in &types.units {
-            let mut entries = unit.entries.entries();
-            while let Ok(Some(entry)) = entries.next_dfs() {
-                if is_type(entry) || entry.tag() == dw::DW_TAG_member {
-                    names.extend(types.name(unit, entry));
-                }
-            }
-        }
-        let text = |name| String::from_utf8_lossy(name).into_owned();
-        names.into_iter().map(text).collect()
-    }
-
-    /// Answers each query that it can: `TYPE.FIELD.FIELD…` with the offset, `TYPE` with the size.
-    pub fn answer<'q>(&self, queries: &[&'q str]) -> HashMap<&'q str, i64> {
-        let dwarf = self.borrowed();
-        let types = Types::of(&dwarf);
-        let mut answers = HashMap::new();
-        let mut open: Vec<(&str, Vec<&str>)> = queries
-            .iter()
-            .map(|query| (*query, query.split('.').collect()))
-            .collect();
-        for unit in &types.units {
-            types.each_named_type(unit, |name, entry| {
-                open.retain(|(query, path)| {
-                    if path[0].as_bytes() != name {
-                        return true;
-                    }
-                    let Some((unit, definition)) = types.definition(unit, entry.clone()) else {
-                        return true;
-                    };
-                    let value = match &path[1..] {
-                        [] => number(&definition, dw::DW_AT_byte_size),
-                        fields => {
-                            let mut visits = MAX_VISITS;
-                            types.offset(unit, &definition, fields, MAX_DEPTH, &mut visits)
-                        }
-                    };
-                    answers.extend(value.map(|value| (*query, value)));
-                    false
-                });
-            });
-            if open.is_empty() {
-                break;
-            }
-        }
-        answers
-    }
-}
+pub(super) const MAX_VISITS: usize = 100_000;
 
 /// A unit without its line program, whose section was not loaded.
 fn unit<'a>(
@@ -142,19 +38,19 @@ fn unit<'a>(
 }
 
 /// A unit of the file, or of its supplement.
-struct Unit<'a> {
+pub(super) struct Unit<'a> {
     is_of_supplement: bool,
-    entries: gimli::Unit<Slice<'a>>,
+    pub entries: gimli::Unit<Slice<'a>>,
 }
 
-struct Types<'d, 'a> {
+pub(super) struct Types<'d, 'a> {
     dwarf: &'d gimli::Dwarf<Slice<'a>>,
     /// The file's own units come first, and each file's are in the order of their offsets.
-    units: Vec<Unit<'a>>,
+    pub units: Vec<Unit<'a>>,
 }
 
 impl<'d, 'a> Types<'d, 'a> {
-    fn of(dwarf: &'d gimli::Dwarf<Slice<'a>>) -> Self {
+    pub fn of(dwarf: &'d gimli::Dwarf<Slice<'a>>) -> Self {
         let mut units = Vec::new();
         let supplement = dwarf.sup().map(|file| (file, true));
         for (file, is_of_supplement) in [(dwarf, false)].into_iter().chain(supplement) {
@@ -169,7 +65,7 @@ impl<'d, 'a> Types<'d, 'a> {
         Self { dwarf, units }
     }
 
-    fn each_named_type(
+    pub fn each_named_type(
         &self,
         unit: &Unit<'a>,
         mut visit: impl FnMut(&[u8], &Die<'a>),
@@ -187,7 +83,7 @@ impl<'d, 'a> Types<'d, 'a> {
         Some(())
     }
 
-    fn name(&self, unit: &Unit<'a>, entry: &Die<'a>) -> Option<&'a [u8]> {
+    pub fn name(&self, unit: &Unit<'a>, entry: &Die<'a>) -> Option<&'a [u8]> {
         let file = if unit.is_of_supplement {
             self.dwarf.sup()?
         } else {
@@ -198,7 +94,7 @@ impl<'d, 'a> Types<'d, 'a> {
     }
 
     /// The struct or union behind typedefs and qualifiers, unless it is only declared.
-    fn definition<'u>(
+    pub fn definition<'u>(
         &'u self,
         mut unit: &'u Unit<'a>,
         mut entry: Die<'a>,
@@ -243,7 +139,7 @@ impl<'d, 'a> Types<'d, 'a> {
         (unit.is_of_supplement == is_of_supplement).then_some(unit)
     }
 
-    fn offset(
+    pub fn offset(
         &self,
         unit: &Unit<'a>,
         outer: &Die<'a>,
@@ -281,15 +177,70 @@ impl<'d, 'a> Types<'d, 'a> {
         }
         None
     }
+
+    /// Lists the members of `outer`, whose own query is `path`. A member's struct is opened if it is
+    /// on the way to what was asked for, or if it has no name to be asked for by.
+    pub fn list(
+        &self,
+        unit: &Unit<'a>,
+        outer: &Die<'a>,
+        path: &str,
+        depth: usize,
+        listing: &mut Listing<'_>,
+    ) -> Option<()> {
+        let depth = depth.checked_sub(1)?;
+        let mut tree = unit.entries.entries_tree(Some(outer.offset())).ok()?;
+        let mut members = tree.root().ok()?.children();
+        while let Some(member) = members.next().ok()? {
+            listing.visits = listing.visits.checked_sub(1)?;
+            let member = member.entry();
+            if member.tag() != dw::DW_TAG_member {
+                continue;
+            }
+            let name = self.name(unit, member).map(String::from_utf8_lossy);
+            let own_path = match &name {
+                Some(name) => format!("{path}.{name}"),
+                None => path.to_owned(),
+            };
+            let is_wanted = own_path.starts_with(&listing.prefix);
+            if is_wanted && name.is_some() {
+                listing.fields.push(own_path.clone());
+            }
+            let is_on_the_way = listing.prefix.starts_with(&format!("{own_path}."));
+            if let Some((unit, inner)) = self.definition(unit, member.clone())
+                && (is_on_the_way || is_wanted && self.name(unit, &inner).is_none())
+            {
+                self.list(unit, &inner, &own_path, depth, listing);
+            }
+        }
+        Some(())
+    }
 }
 
-fn is_type(entry: &Die<'_>) -> bool {
+/// The fields that have been found below one query.
+pub(super) struct Listing<'f> {
+    prefix: String,
+    fields: &'f mut Vec<String>,
+    visits: usize,
+}
+
+impl<'f> Listing<'f> {
+    pub fn below(path: &str, fields: &'f mut Vec<String>) -> Self {
+        Self {
+            prefix: format!("{path}."),
+            fields,
+            visits: MAX_VISITS,
+        }
+    }
+}
+
+pub(super) fn is_type(entry: &Die<'_>) -> bool {
     matches!(
         entry.tag(),
         dw::DW_TAG_structure_type | dw::DW_TAG_union_type | dw::DW_TAG_typedef
     )
 }
 
-fn number(entry: &Die<'_>, attribute: gimli::DwAt) -> Option<i64> {
+pub(super) fn number(entry: &Die<'_>, attribute: gimli::DwAt) -> Option<i64> {
     entry.attr_value(attribute)?.udata_value()?.try_into().ok()
 }

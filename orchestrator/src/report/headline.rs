@@ -1,0 +1,43 @@
+//! The one sentence with which a report starts.
+
+use super::troubles::worst_first;
+use crate::{
+    results::{CellResult, Results},
+    text::{count, printable},
+    verdict::{Exit, Verdict},
+};
+
+/// Names the profiler, the check and the cause of what is worst. A green run has no headline.
+pub(super) fn of(results: &Results) -> Option<String> {
+    let mut red = worst_first(results);
+    red.retain(|cell| results.exit_of(cell) != Exit::Success);
+    let Some((worst, others)) = red.split_first() else {
+        return results.errors().into_iter().next();
+    };
+    let mut headline = of_cell(worst);
+    if !others.is_empty() {
+        headline += &format!(" (and {} not green)", count(others.len(), "more cell"));
+    }
+    Some(printable(&headline))
+}
+
+fn of_cell(cell: &CellResult) -> String {
+    let id = &cell.id;
+    let mut unexpected = cell.failed_checks().filter(|(_, it)| it.known.is_none());
+    let is_failure = cell.verdict == Verdict::Fail;
+    let telling = unexpected.find(|(_, check)| check.is_against_truth() == is_failure);
+    match (telling, &cell.error) {
+        (_, Some(error)) if !is_failure => format!("{id} could not be tested: {}", start_of(error)),
+        (Some((profiler, check)), _) => {
+            let cause = start_of(&check.detail);
+            format!("{profiler} fails `{}` in {id}: {cause}", check.name)
+        }
+        _ => format!("{id} has no golden"),
+    }
+}
+
+/// A first line that ends in a colon, or in `in`, leads to a listing.
+pub(super) fn start_of(text: &str) -> &str {
+    let line = text.lines().next().unwrap_or_default().trim_end();
+    line.trim_end_matches(", in").trim_end_matches(':')
+}
