@@ -46,8 +46,17 @@ jobs:
       - uses: ./.github/actions/prepare
         with:
           cache: shard-${{ matrix.shard }}
-      # The merged report decides.
-      - run: stackproof --profile nightly --locked --lock nightly.lock --shard ${{ matrix.shard }}/${{ strategy.job-total }}
+      # A cache is written once for each key, and the evidence has to be last night's.
+      - uses: actions/cache@v4
+        with:
+          path: ~/.cache/stackproof/evidence
+          key: evidence-${{ matrix.shard }}-${{ github.run_id }}
+          restore-keys: evidence-${{ matrix.shard }}-
+      # The merged report decides. On Sundays every guest runs, and on other days only what has changed.
+      - run: |
+          reuse=(--reuse)
+          if [[ $(date --utc +%u) == 7 ]]; then reuse=(); fi
+          stackproof --profile nightly --locked --lock nightly.lock --shard ${{ matrix.shard }}/${{ strategy.job-total }} "${reuse[@]}"
         continue-on-error: true
       - uses: actions/upload-artifact@v4
         with:
@@ -70,8 +79,26 @@ jobs:
         with:
           pattern: shard-*
           path: shards
+      - uses: actions/cache/restore@v4
+        with:
+          path: ~/history
+          key: history-${{ github.run_id }}
+          restore-keys: history-
       - id: merge
-        run: stackproof report shards/*
+        run: |
+          shopt -s nullglob
+          earlier=(~/history/*/)
+          stackproof report shards/* ${earlier[0]:+--history} "${earlier[@]}"
+      - name: Keep the results of the last 60 nights
+        if: always()
+        run: |
+          test ! -e results/results.json || install -D results/results.json ~/history/"$(date --utc +%FT%T)"/results.json
+          printf '%s\0' ~/history/* | head -z -n -60 | xargs -0 rm -rf
+      - if: always()
+        uses: actions/cache/save@v4
+        with:
+          path: ~/history
+          key: history-${{ github.run_id }}
       - if: always()
         uses: actions/upload-artifact@v4
         with:

@@ -11,11 +11,13 @@ runs:
     - uses: actions/cache@v4
       with:
         # An exclusion works only on what a pattern itself matched, so the cache's folders are
-        # matched one by one. Those left out are quicker to make than to fetch.
+        # matched one by one. Those left out are quicker to make than to fetch, or have a cache of
+        # their own.
         path: |
           ~/.cache/stackproof/*
           !~/.cache/stackproof/accelerator
           !~/.cache/stackproof/disks
+          !~/.cache/stackproof/evidence
           !~/.cache/stackproof/initramfs
           !~/.cache/stackproof/snapshots
         key: stackproof-${{ inputs.cache }}-${{ hashFiles('*.lock', 'images/recipes/**') }}
