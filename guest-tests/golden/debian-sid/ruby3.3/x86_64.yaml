@@ -39,38 +39,38 @@ facts:
 confirmed:
   libc.dtv.pointer: probe
   libc.dtv.stride: probe
-  ruby.array.length: stacks
-  ruby.array.pointer: stacks
+  ruby.array.length: headers
+  ruby.array.pointer: headers
   ruby.current_ec.tls_model: probe
   ruby.current_ec.tls_offset: probe
-  ruby.ec.cfp: stacks
-  ruby.ec.thread: probe
-  ruby.ec.vm_stack: stacks
-  ruby.ec.vm_stack_size: stacks
-  ruby.frame.ep: stacks
-  ruby.frame.iseq: stacks
-  ruby.frame.pc: stacks
-  ruby.frame.size: stacks
-  ruby.id.last_operator: stacks
-  ruby.iseq.body: stacks
-  ruby.iseq.encoded: stacks
-  ruby.iseq.label: stacks
-  ruby.iseq.line_entries: stacks
-  ruby.iseq.line_entry_count: stacks
-  ruby.iseq.line_entry_size: stacks
-  ruby.iseq.line_index: stacks
-  ruby.iseq.path: stacks
-  ruby.iseq.size: stacks
-  ruby.method.definition: stacks
-  ruby.method.original_id: stacks
+  ruby.ec.cfp: headers
+  ruby.ec.thread: headers
+  ruby.ec.vm_stack: headers
+  ruby.ec.vm_stack_size: headers
+  ruby.frame.ep: headers
+  ruby.frame.iseq: headers
+  ruby.frame.pc: headers
+  ruby.frame.size: headers
+  ruby.id.last_operator: none
+  ruby.iseq.body: headers
+  ruby.iseq.encoded: headers
+  ruby.iseq.label: headers
+  ruby.iseq.line_entries: headers
+  ruby.iseq.line_entry_count: headers
+  ruby.iseq.line_entry_size: headers
+  ruby.iseq.line_index: headers
+  ruby.iseq.path: headers
+  ruby.iseq.size: headers
+  ruby.method.definition: headers
+  ruby.method.original_id: headers
   ruby.objspace.during_gc_bit: stacks
   ruby.objspace.gc_count: probe
-  ruby.ractor.running_ec: probe
-  ruby.string.embedded: stacks
-  ruby.string.length: stacks
-  ruby.string.pointer: stacks
-  ruby.thread.self: probe
-  ruby.vm.objspace: probe
+  ruby.ractor.running_ec: headers
+  ruby.string.embedded: headers
+  ruby.string.length: headers
+  ruby.string.pointer: headers
+  ruby.thread.self: headers
+  ruby.vm.objspace: headers
 ways:
 - dtv
 - main-ractor
@@ -120,6 +120,11 @@ stacks:
     - block in arrange (chain.rb:10)
     - weigh (chain.rb:16)
     - block in weigh (chain.rb:15)
+    - park (stackproof.rb)
+  corners:
+    main:
+    - <main> (corners.rb:13)
+    - long (generated.rb)
     - park (stackproof.rb)
   coroutines:
     consume:
@@ -186,6 +191,14 @@ stacks:
     - churn
     - block in <main>
     - compute
+  generators:
+    main:
+    - each
+    - each
+    - block in consume (generators.rb:13)
+    - produce (generators.rb:9)
+    - park (stackproof.rb)
+  jit: {}
   lifecycle:
     fetch:
     - block (2 levels) in <main>
@@ -213,6 +226,16 @@ stacks:
     - 511 times ping (overflow.rb:8); pong (overflow.rb:12)
     - ping (overflow.rb:8)
     - park (stackproof.rb)
+  parallel:
+    busy:
+    - block (2 levels) in <main>
+    - busy
+    idle:
+    - block (2 levels) in <main>
+    - idle
+    steady:
+    - block (2 levels) in <main>
+    - steady
   ractors:
     encoder:
     - block in <main> (ractors.rb:17)
@@ -233,6 +256,34 @@ stacks:
     - 1000 times descend (recursion.rb:8)
     - descend (recursion.rb:9)
     - park (stackproof.rb)
+  shares:
+    callee:
+    - <main>
+    - churn
+    - block in <main>
+    - calling
+    - callee
+    deep:
+    - <main>
+    - churn
+    - block in <main>
+    - 31 times descend
+    - deep
+    in_c:
+    - <main>
+    - churn
+    - block in <main>
+    - in_c
+    in_fiber:
+    - block in <main>
+    - loop
+    - block (2 levels) in <main>
+    - in_fiber
+    shallow:
+    - <main>
+    - churn
+    - block in <main>
+    - shallow
   syscalls:
     read_clock:
     - <main>

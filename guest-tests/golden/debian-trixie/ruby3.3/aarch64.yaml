@@ -39,38 +39,38 @@ facts:
 confirmed:
   libc.dtv.pointer: none
   libc.dtv.stride: none
-  ruby.array.length: none
-  ruby.array.pointer: stacks
+  ruby.array.length: headers
+  ruby.array.pointer: headers
   ruby.current_ec.tls_model: probe
   ruby.current_ec.tls_offset: none
-  ruby.ec.cfp: stacks
-  ruby.ec.thread: probe
-  ruby.ec.vm_stack: stacks
-  ruby.ec.vm_stack_size: stacks
-  ruby.frame.ep: stacks
-  ruby.frame.iseq: stacks
-  ruby.frame.pc: stacks
-  ruby.frame.size: stacks
+  ruby.ec.cfp: headers
+  ruby.ec.thread: headers
+  ruby.ec.vm_stack: headers
+  ruby.ec.vm_stack_size: headers
+  ruby.frame.ep: headers
+  ruby.frame.iseq: headers
+  ruby.frame.pc: headers
+  ruby.frame.size: headers
   ruby.id.last_operator: none
-  ruby.iseq.body: stacks
-  ruby.iseq.encoded: stacks
-  ruby.iseq.label: stacks
-  ruby.iseq.line_entries: stacks
-  ruby.iseq.line_entry_count: none
-  ruby.iseq.line_entry_size: stacks
-  ruby.iseq.line_index: stacks
-  ruby.iseq.path: stacks
-  ruby.iseq.size: stacks
-  ruby.method.definition: stacks
-  ruby.method.original_id: stacks
+  ruby.iseq.body: headers
+  ruby.iseq.encoded: headers
+  ruby.iseq.label: headers
+  ruby.iseq.line_entries: headers
+  ruby.iseq.line_entry_count: headers
+  ruby.iseq.line_entry_size: headers
+  ruby.iseq.line_index: headers
+  ruby.iseq.path: headers
+  ruby.iseq.size: headers
+  ruby.method.definition: headers
+  ruby.method.original_id: headers
   ruby.objspace.during_gc_bit: stacks
   ruby.objspace.gc_count: probe
-  ruby.ractor.running_ec: probe
-  ruby.string.embedded: stacks
-  ruby.string.length: stacks
-  ruby.string.pointer: stacks
-  ruby.thread.self: probe
-  ruby.vm.objspace: probe
+  ruby.ractor.running_ec: headers
+  ruby.string.embedded: headers
+  ruby.string.length: headers
+  ruby.string.pointer: headers
+  ruby.thread.self: headers
+  ruby.vm.objspace: headers
 ways:
 - tlsdesc-static
 - main-ractor
