@@ -40,7 +40,7 @@ def warm_cell(bench: Bench) -> None:
             raise SystemExit(bench.printed())
         return times
 
-    bench.compare("a warm cell with one workload, beside virtme-ng", "s", "0.333 at most", pair)
+    bench.compare("a warm cell with one workload, beside virtme-ng", "s", "0.2 at most", pair)
 
 
 def guest_ready(bench: Bench) -> None:
@@ -52,6 +52,16 @@ def guest_ready(bench: Bench) -> None:
         cell = f"--cell {PYTHON.replace('x86_64', arch)}"
         pairs = [(seconds(cell), seconds(f"{cell} --cold-boot")) for _ in range(bench.rounds + 1)]
         row(f"an {arch} guest ready, beside a cold boot", "s", "0.2 at most", pairs[1:])
+
+
+def reuse(bench: Bench) -> None:
+    cell = f"--cell {PYTHON}"
+    bench.compare(
+        "a cell with `--reuse`, beside the same without",
+        "s",
+        "0.1 at most",
+        lambda: (bench.run(bench.own(f"{cell} --reuse")), bench.run(bench.own(cell))),
+    )
 
 
 def two_jobs(bench: Bench) -> None:

@@ -21,6 +21,7 @@ Words = Sequence[str | Path]
 class Bench:
     stackproof: Path
     tools: Path
+    release: Path
     folder: Path
     rounds: int
 

@@ -1,6 +1,10 @@
 //! What the orchestrator asks of the agent.
 
-use std::{collections::BTreeMap, path::PathBuf, time::Duration};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    path::PathBuf,
+    time::Duration,
+};
 
 use serde::{Deserialize, Serialize};
 use stackproof_profiler::{Blob, Blueprint, hooks::Patch};
@@ -43,6 +47,8 @@ pub struct Job {
     /// Where the kernel keeps the thread pointer. With `None`, the agent reads it from the BTF.
     pub tpbase: Option<u64>,
     pub workloads: Vec<Workload>,
+    /// The workloads that may start while the one before them is sampled, if that is named here too.
+    pub may_overlap: BTreeSet<String>,
     /// How to start each of the workloads that are programs, by its name.
     pub programs: BTreeMap<String, Program>,
     /// Our own profiler's samples for each second of processor time. At 0 its clock never fires.

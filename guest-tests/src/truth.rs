@@ -106,9 +106,24 @@ impl Truth {
     /// Lowers a rate for deep stacks, whose walk takes up much of a tick under emulation.
     pub fn rate_for_depth(&self, hertz: u32) -> u32 {
         const FRAMES_PER_TICK: usize = 150;
-        let depths = self.threads.iter().map(|thread| thread.frames.len());
-        let ticks_per_walk = 1 + depths.max().unwrap_or(0) / FRAMES_PER_TICK;
+        let ticks_per_walk = 1 + self.depth() / FRAMES_PER_TICK;
         hertz.div_ceil(ticks_per_walk as u32)
+    }
+
+    /// The rate of our own profiler. It stops at a number of samples, so a higher rate only saves
+    /// time. Weights keep the usual rate, since a short turn would make each stall count for more.
+    pub fn own_rate(&self, hertz: u32) -> u32 {
+        const SHALLOW: usize = 30;
+        if self.shares().is_none() && self.depth() <= SHALLOW {
+            3 * hertz
+        } else {
+            self.rate_for_depth(hertz)
+        }
+    }
+
+    fn depth(&self) -> usize {
+        let depths = self.threads.iter().map(|thread| thread.frames.len());
+        depths.max().unwrap_or(0)
     }
 }
 

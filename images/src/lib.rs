@@ -45,7 +45,7 @@ mod tree;
 mod version;
 
 pub use cache::{Cache, CacheError, Journal, Pins, Policy, changes};
-pub use debian::{Debian, DebianError, Suite};
+pub use debian::{Debian, DebianError, Suite, drop_apt_indexes};
 pub use error::{Error, Result};
 pub use io_error::IoError;
 pub use kernel::{Kernel, KernelError, unpack_kernel};

@@ -127,9 +127,9 @@ fn serve(kind: GuestKind, job: &Job, input: &File, output: &mut File) -> Result<
     }
 
     let mut profilers = Profilers::new(job, OwnProfiler::new(job, tpbase), subjects);
-    for workload in &job.workloads {
+    for (index, workload) in job.workloads.iter().enumerate() {
         let killed_before = vm::killed_for_memory();
-        let outcome = match profilers.run(workload) {
+        let outcome = match profilers.run(workload, job.workloads.get(index + 1)) {
             Ok(outcome) => outcome,
             // In a container, that count is the whole host's.
             Err(_) if kind == GuestKind::Vm && vm::killed_for_memory() > killed_before => {

@@ -20,6 +20,8 @@ pub struct Profilers<'a> {
     own: OwnProfiler<'a>,
     subjects: Vec<Subject<'a>>,
     has_asked_for_offsets: bool,
+    /// The next workload's process, if that has been started ahead of its turn.
+    ahead: Option<WorkloadProcess>,
 }
 
 impl<'a> Profilers<'a> {
@@ -29,10 +31,11 @@ impl<'a> Profilers<'a> {
             own,
             subjects,
             has_asked_for_offsets: false,
+            ahead: None,
         }
     }
 
-    pub fn run(&mut self, workload: &Workload) -> Result<Outcome> {
+    pub fn run(&mut self, workload: &Workload, next: Option<&Workload>) -> Result<Outcome> {
         note(format_args!("starting {}", workload.name));
         if workload.sampling == Sampling::Hooked {
             return hooks::compare(self.job, workload);
@@ -41,12 +44,22 @@ impl<'a> Profilers<'a> {
             let run = program::run(self.job, program, &mut self.own, &mut self.subjects)?;
             return Ok(Outcome::Program(run));
         }
-        let mut process = WorkloadProcess::start(self.job, workload)?;
+        let mut process = match self.ahead.take() {
+            Some(started) => started,
+            None => WorkloadProcess::start(self.job, workload)?,
+        };
+        self.own.load_early(&process);
         let truth = match process.wait_until_ready(self.job.patience)? {
             Readiness::Ready(truth) => truth,
             Readiness::Unsupported(reason) => return Ok(Outcome::Unsupported(reason)),
         };
         note("ready");
+        if let Some(next) = next
+            && self.may_overlap(workload, &truth, next)
+        {
+            // One that cannot be started says so in its own turn.
+            self.ahead = WorkloadProcess::start(self.job, next).ok();
+        }
         let mut sampled = self.sample_with_own(workload.sampling, &process, truth)?;
         process.ensure_running()?;
         let (process, truth) = self.share_with_subjects(workload, process, &mut sampled)?;
@@ -73,6 +86,15 @@ impl<'a> Profilers<'a> {
     pub fn recordings(&mut self) -> Vec<SubjectOutput> {
         let subjects = self.subjects.iter_mut();
         subjects.filter_map(Subject::recording).collect()
+    }
+
+    /// An interpreter takes about as long to start as to be sampled, and a guest has two processors.
+    /// A workload that is weighed, or that another profiler samples, has the guest to itself.
+    fn may_overlap(&self, workload: &Workload, truth: &Truth, next: &Workload) -> bool {
+        let allows = |it: &Workload| {
+            it.sampling != Sampling::Hooked && self.job.may_overlap.contains(&it.name)
+        };
+        self.subjects.is_empty() && truth.shares().is_none() && allows(workload) && allows(next)
     }
 
     fn sample_with_own(

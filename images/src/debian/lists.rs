@@ -12,7 +12,7 @@ use super::apt;
 use super::error::Result;
 use super::request::{Scope, Selection, Suite};
 use super::services::Service;
-use crate::cache::{FetchError, remove_folder};
+use crate::cache::{Cache, FetchError, remove_folder};
 use crate::ending::Unfinished;
 use crate::io_error::IoContext;
 use crate::platform::Platform;
@@ -136,6 +136,9 @@ fn fetch_from_mirror(
         fs::create_dir_all(folder.join(needed)).doing("create a folder in", folder)?;
     }
     fs::rename(bootstrap.join(LISTS), folder.join(LISTS)).doing("move the lists into", folder)?;
+    if of_sources {
+        remove_binary_lists(&folder.join(LISTS))?;
+    }
     let sources =
         fs::read_to_string(bootstrap.join(SOURCES)).doing("read", &bootstrap.join(SOURCES))?;
     let kind = if of_sources { "deb-src " } else { "deb " };
@@ -153,6 +156,25 @@ fn fetch_from_mirror(
     }
     fs::write(folder.join(SOURCES), kept).doing("write the sources in", folder)?;
     Ok(remove_folder(&work)?)
+}
+
+/// mmdebstrap cannot do without them.
+fn remove_binary_lists(lists: &Path) -> Result<()> {
+    for entry in fs::read_dir(lists).doing("list", lists)?.flatten() {
+        if entry.file_name().to_string_lossy().contains("_Packages") {
+            fs::remove_file(entry.path()).doing("remove", &entry.path())?;
+        }
+    }
+    Ok(())
+}
+
+/// Removes apt's indexes of the lists, which are twice their size and take a second to make again.
+pub fn drop_apt_indexes(cache: &Cache) {
+    let suites = fs::read_dir(cache.root().join("lists")).into_iter();
+    for suite in suites.flatten().flatten() {
+        // Most have none by now. An apt that has one open goes on reading it.
+        let _ = fs::remove_file(suite.path().join("var/cache/apt/pkgcache.bin"));
+    }
 }
 
 /// Under root, apt checks signatures as a user who may not be able to read the user's folders.

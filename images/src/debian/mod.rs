@@ -4,6 +4,7 @@
 mod apt;
 mod archive;
 mod deb;
+mod debug;
 mod error;
 mod lists;
 mod request;
@@ -16,6 +17,7 @@ pub(crate) use self::archive::Archive;
 pub(crate) use self::deb::{contents_key, unpack};
 pub use self::error::DebianError;
 use self::error::Result;
+pub use self::lists::drop_apt_indexes;
 pub(crate) use self::request::Selection;
 pub use self::request::{Debian, Suite};
 use crate::cache::Cache;
@@ -34,14 +36,14 @@ pub(crate) fn rootfs(cache: &Cache, source: &Debian, platform: Platform) -> Resu
     let archive = Archive::new(cache, suite, platform)?;
     let wanted = packages.iter().map(String::as_str).chain(DEBIAN_BASE);
     let packages = archive.fetch(Selection::WithDependencies, wanted)?;
+    let tree = deb::tree(cache, &packages)?;
     let debug = if debug_packages.is_empty() {
         None
     } else {
         let packages =
             archive.fetch(Selection::Alone, debug_packages.iter().map(String::as_str))?;
-        Some(deb::tree(cache, &packages)?)
+        Some(debug::tree(cache, &packages, &tree)?)
     };
-    let tree = deb::tree(cache, &packages)?;
     Ok(Rootfs {
         debug,
         packages,

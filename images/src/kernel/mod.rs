@@ -6,7 +6,7 @@ mod initramfs;
 mod installed;
 mod modules;
 
-use std::fs;
+use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 pub use self::error::KernelError;
@@ -19,7 +19,7 @@ use crate::digest;
 use crate::io_error::IoContext;
 use crate::package::Package;
 use crate::platform::Platform;
-use crate::tree::Tree;
+use crate::tree::{Tree, sparse};
 
 const IMAGE: &str = "image";
 /// This file is kept only for a kernel that cannot be started from `IMAGE`.
@@ -160,7 +160,9 @@ fn keep(packed: &Path, modules: Option<&Path>, drivers: Drivers, folder: &Path) 
         })?;
         fs::write(folder.join(BZIMAGE), bzimage).doing("write the kernel in", folder)?;
     }
-    fs::write(folder.join(IMAGE), image).doing("write the kernel in", folder)?;
+    File::create(folder.join(IMAGE))
+        .and_then(|mut file| sparse::copy(&image[..], &mut file))
+        .doing("write the kernel in", folder)?;
     let modules = match modules {
         Some(modules) => modules::needed(modules, drivers)?,
         None => Vec::new(),

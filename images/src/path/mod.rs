@@ -32,3 +32,35 @@ pub(crate) fn rootfs(
 fn empty(cache: &Cache) -> Result<Rootfs, TreeError> {
     Tree::cached(cache, "empty".into(), |_| Ok(())).map(Rootfs::of)
 }
+
+#[cfg(test)]
+mod tests {
+    use std::fs::{self, File};
+    use std::os::unix::fs::{FileExt, MetadataExt};
+    use std::time::SystemTime;
+
+    use super::*;
+
+    #[test]
+    fn a_folder_is_copied_again_only_when_its_contents_change_and_keeps_its_holes() {
+        const SIZE: u64 = 8 << 20;
+        let host = tempfile::tempdir().unwrap();
+        let cache = Cache::open(&host.path().join("cache"), true).unwrap();
+        let folder = host.path().join("folder");
+        fs::create_dir(&folder).unwrap();
+        let file = File::create(folder.join("sparse")).unwrap();
+        file.set_len(SIZE).unwrap();
+        let copy = || {
+            let copied = rootfs(&cache, None, &folder, Some(Path::new("/"))).unwrap();
+            copied.tree.root().join("sparse")
+        };
+
+        let first = copy();
+        let (length, blocks) = first.metadata().map(|it| (it.len(), it.blocks())).unwrap();
+        assert_eq!((length, blocks), (SIZE, 0));
+        file.set_modified(SystemTime::UNIX_EPOCH).unwrap();
+        assert_eq!(copy(), first);
+        file.write_all_at(b"!", 5).unwrap();
+        assert_eq!(fs::read(copy()).unwrap()[5], b'!');
+    }
+}

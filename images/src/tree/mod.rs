@@ -6,7 +6,7 @@ mod folder;
 mod key;
 mod pack;
 mod resolve;
-mod sparse;
+pub(crate) mod sparse;
 mod unpack;
 
 use std::fs::{self, File, Permissions};

@@ -162,6 +162,7 @@ pub(super) fn execute(args: &Args, paths: &Paths, inputs: RunInputs) -> Result<F
     let scheduler::Scheduled { pins, interrupted } =
         scheduler::run(&pipeline, &cells, &mut results).map_err(|error| untested(error.into()))?;
     results.set_unclaimed_aside();
+    stackproof_images::drop_apt_indexes(&pipeline.cache);
     let resolved = Results::lock_path(paths.out());
     if !files::is_same(&resolved, &paths.lock_path()) {
         lock::write(&resolved, &pins).map_err(untested)?;

@@ -1,6 +1,6 @@
 //! What a cell asks of its guest, and how long the guest may take.
 
-use std::time::Duration;
+use std::{collections::BTreeSet, time::Duration};
 
 use stackproof_guest::{Job, Program, SubjectCommands};
 use stackproof_images::Rootfs;
@@ -9,7 +9,7 @@ use stackproof_profiler::{Blob, Blueprint, hooks::Patch};
 use super::{context::CellContext, mutants};
 use crate::{
     backend::{Deadlines, InjectedFault, agents},
-    matrix::Timeouts,
+    matrix::{Cell, Timeouts},
     survey::SurveyedBuild,
 };
 
@@ -29,6 +29,7 @@ pub(super) fn job(context: &CellContext<'_>, rootfs: &Rootfs, build: &SurveyedBu
         dumps_cores: pipeline.dumps_cores && cell.backend.kernel().is_some(),
         terminal: pipeline.terminal,
         workloads: cell.workloads.clone(),
+        may_overlap: built_in_workloads(cell),
         hertz: Job::HERTZ,
         // The agent gives up first, because it can say why a workload did not park.
         patience: Duration::from_secs(pipeline.timeouts.workload.into()) / 3,
@@ -53,6 +54,13 @@ pub(super) fn job(context: &CellContext<'_>, rootfs: &Rootfs, build: &SurveyedBu
         Some(InjectedFault::MuteGuest | InjectedFault::WrongKernelOffset) | None => {}
     }
     job
+}
+
+/// The user's own workloads are left out, as two of them may want the same file or port.
+fn built_in_workloads(cell: &Cell) -> BTreeSet<String> {
+    let mut built_in = cell.language.built_in_workloads();
+    built_in.retain(|workload| cell.workloads.contains(workload));
+    built_in.into_iter().map(|workload| workload.name).collect()
 }
 
 /// Each subject adds several times a workload's time and its own sampling, so that the agent is the

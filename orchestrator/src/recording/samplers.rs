@@ -123,7 +123,7 @@ impl Samplers {
             Some(known) => known,
             None => *self.tpbase.insert(kernel::running_tpbase()?),
         };
-        let mut ebpf = Box::new(EbpfSampler::load(target, tpbase)?);
+        let mut ebpf = Box::new(EbpfSampler::load(target.pid(), target.blueprint(), tpbase)?);
         ebpf.start(self.hertz)?;
         Ok(ebpf)
     }

@@ -17,7 +17,7 @@ use super::{
     batch::Batch, error::SamplerError, plan::BpfPlan, sample::Sample,
     stopping::have_thread_pointer_noted, target::Target,
 };
-use crate::{Arch, Runtime, maps::process_folder};
+use crate::{Arch, Blueprint, Runtime, maps::process_folder};
 
 static OBJECT: &[u8] = aya::include_bytes_aligned!("../../bpf/sampler.o");
 /// The size of the map `samples`.
@@ -37,9 +37,10 @@ pub struct EbpfSampler {
 }
 
 impl EbpfSampler {
-    /// Loads the programs for processes like `target`. `tpbase` is the running kernel's.
-    pub fn load(target: &Target, tpbase: u64) -> Result<Self, SamplerError> {
-        Self::load_object(OBJECT, target.pid(), Some(target), tpbase)
+    /// Loads the programs for interpreters like `blueprint`'s, in the pid namespace of `pid`.
+    /// `tpbase` is the running kernel's.
+    pub fn load(pid: u32, blueprint: &Blueprint, tpbase: u64) -> Result<Self, SamplerError> {
+        Self::load_object(OBJECT, pid, Some(blueprint), tpbase)
     }
 
     /// Loads the programs for processes with no interpreter, in the pid namespace of `pid`.
@@ -50,20 +51,24 @@ impl EbpfSampler {
     /// Like [`Self::load`], but without the licence that the eBPF helpers need, so that a test can
     /// show that a refusal is caught.
     #[doc(hidden)]
-    pub fn load_unlicensed(target: &Target, tpbase: u64) -> Result<Self, SamplerError> {
+    pub fn load_unlicensed(
+        pid: u32,
+        blueprint: &Blueprint,
+        tpbase: u64,
+    ) -> Result<Self, SamplerError> {
         let mut object = OBJECT.to_vec();
         let licence = OBJECT
             .windows(4)
             .position(|bytes| bytes == b"Dual")
             .ok_or_else(|| missing("licence"))?;
         object[licence] = b'?';
-        Self::load_object(&object, target.pid(), Some(target), tpbase)
+        Self::load_object(&object, pid, Some(blueprint), tpbase)
     }
 
     fn load_object(
         object: &[u8],
         pid: u32,
-        target: Option<&Target>,
+        blueprint: Option<&Blueprint>,
         tpbase: u64,
     ) -> Result<Self, SamplerError> {
         let namespace = fs::metadata(process_folder(pid).join("ns/pid"))
@@ -97,15 +102,15 @@ impl EbpfSampler {
             clocks: Vec::new(),
             programs,
         };
-        if let Some(target) = target {
-            sampler.load_walker(target)?;
+        if let Some(blueprint) = blueprint {
+            sampler.load_walker(blueprint)?;
         }
         verify(&mut sampler.programs, "sample")?;
         Ok(sampler)
     }
 
-    pub(super) fn load_walker(&mut self, target: &Target) -> Result<(), SamplerError> {
-        let layout = &target.blueprint.layout;
+    pub(super) fn load_walker(&mut self, blueprint: &Blueprint) -> Result<(), SamplerError> {
+        let layout = &blueprint.layout;
         if !self.loaded.contains(&layout.runtime()) {
             let program = verify(&mut self.programs, layout.bpf_program())?;
             let descriptor = program.fd().map_err(unavailable)?;
@@ -119,7 +124,7 @@ impl EbpfSampler {
     }
 
     pub fn watch(&mut self, target: &Target) -> Result<(), SamplerError> {
-        self.load_walker(target)?;
+        self.load_walker(target.blueprint)?;
         have_thread_pointer_noted(target.pid());
         self.follow(target.binding.pid, target.plan())
     }

@@ -72,7 +72,7 @@ impl EbpfSampler {
     pub fn watch_native(&mut self, pid: u32, target: Option<&Target>) -> Result<(), SamplerError> {
         let own_pid = own_id(pid).map_err(|source| SamplerError::Process { pid, source })?;
         if let Some(target) = target {
-            self.load_walker(target)?;
+            self.load_walker(target.blueprint)?;
         }
         have_thread_pointer_noted(pid);
         self.follow(

@@ -78,6 +78,10 @@ impl<'a> Target<'a> {
         self.pid
     }
 
+    pub fn blueprint(&self) -> &'a Blueprint {
+        self.blueprint
+    }
+
     /// The name of the way in use, such as `tlsdesc-static`.
     pub fn way(&self) -> &'static str {
         self.way

@@ -23,7 +23,7 @@ impl OwnProfiler<'_> {
         }
         let loaded = self
             .bind(pid, blueprint)
-            .and_then(|target| self.load(&target));
+            .and_then(|_| self.load(pid, blueprint));
         let loaded = assign_blame(loaded.map_err(Failure::from))?;
         Ok(loaded.map(|sampler| self.sampler = Some(sampler)))
     }

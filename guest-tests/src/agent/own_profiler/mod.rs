@@ -75,6 +75,16 @@ impl<'a> OwnProfiler<'a> {
         }
     }
 
+    /// Uses the time in which a workload starts. A failure is met again, and reported, in its turn.
+    pub fn load_early(&mut self, process: &WorkloadProcess) {
+        if self.sampler.is_none()
+            && !self.job.provoke_denial
+            && let Some(blueprint) = &self.job.blueprint
+        {
+            self.sampler = self.load(process.id(), blueprint).ok();
+        }
+    }
+
     /// Walks the interpreter's frames, reaching the thread state by one way alone.
     pub fn profile(
         &mut self,
@@ -115,13 +125,13 @@ impl<'a> OwnProfiler<'a> {
         })
     }
 
-    fn load(&self, target: &Target) -> Result<EbpfSampler, SamplerError> {
+    fn load(&self, pid: u32, blueprint: &Blueprint) -> Result<EbpfSampler, SamplerError> {
         if self.job.provoke_verifier {
-            EbpfSampler::load_unlicensed(target, self.tpbase)
+            EbpfSampler::load_unlicensed(pid, blueprint, self.tpbase)
         } else if self.job.provoke_denial {
-            without_privileges(|| EbpfSampler::load(target, self.tpbase))
+            without_privileges(|| EbpfSampler::load(pid, blueprint, self.tpbase))
         } else {
-            EbpfSampler::load(target, self.tpbase)
+            EbpfSampler::load(pid, blueprint, self.tpbase)
         }
     }
 
@@ -133,12 +143,12 @@ impl<'a> OwnProfiler<'a> {
     ) -> Result<(WaySamples, Turn), Failure> {
         let mut sampler = match self.sampler.take() {
             Some(loaded) => loaded,
-            None => self.load(&targets[0])?,
+            None => self.load(targets[0].pid(), targets[0].blueprint())?,
         };
         let (cpu_limit, drain_every) = if truth.is_parked() {
-            (CPU_TIME_PER_THREAD * truth.threads.len() as u32, 3 * POLL)
+            (CPU_TIME_PER_THREAD * truth.threads.len() as u32, POLL)
         } else {
-            (CPU_TIME_PER_CHURN, 10 * POLL)
+            (CPU_TIME_PER_CHURN, 3 * POLL)
         };
         let cpu_spent = || {
             truth
@@ -157,7 +167,7 @@ impl<'a> OwnProfiler<'a> {
         for target in targets {
             sampler.watch(target)?;
         }
-        let hertz = truth.rate_for_depth(self.job.hertz);
+        let hertz = truth.own_rate(self.job.hertz);
         let stopwatch = Stopwatch::start(process, truth, truth.pids().into_iter().collect());
         sampler.start(hertz)?;
         while !tallies.are_enough(truth)

@@ -48,7 +48,7 @@ impl OwnProfiler<'_> {
         }
         let mut sampler = match (self.sampler.take(), &target) {
             (Some(loaded), _) => loaded,
-            (None, Some(target)) => EbpfSampler::load(target, self.tpbase)?,
+            (None, Some(target)) => EbpfSampler::load(thread.pid, target.blueprint(), self.tpbase)?,
             (None, None) => EbpfSampler::load_native(thread.pid)?,
         };
         let mut recording = Recording::of(thread.pid, target.as_ref())?;
@@ -66,7 +66,7 @@ impl OwnProfiler<'_> {
 
         note("sampling native stacks");
         sampler.watch_native(thread.pid, target.as_ref())?;
-        let hertz = truth.rate_for_depth(self.job.hertz);
+        let hertz = truth.own_rate(self.job.hertz);
         let stopwatch = Stopwatch::start(process, truth, vec![thread.pid]);
         sampler.start(hertz)?;
         let mut deadline = Deadline::after(self.job.patience);

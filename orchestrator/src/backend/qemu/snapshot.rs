@@ -2,13 +2,14 @@
 
 use std::{
     fs::File,
-    io,
+    io::{self, PipeReader},
     os::{
         fd::{AsRawFd, OwnedFd},
         unix::net,
     },
     path::PathBuf,
     process::Command,
+    thread,
     time::Duration,
 };
 
@@ -25,6 +26,8 @@ use super::command;
 
 const KIND: &str = "snapshots";
 const FILE: &str = "state";
+/// The quickest level already leaves a quarter.
+const COMPRESSION_LEVEL: i32 = 1;
 /// The time allowed for saving a snapshot, or for waking from one. Either takes a fraction of a
 /// second.
 pub(super) const DEADLINE: Duration = Duration::from_secs(20);
@@ -48,14 +51,19 @@ impl Snapshot {
         }
     }
 
-    /// Has QEMU start from the snapshot, if the cache has a sound one. The file has to stay open
+    /// Has QEMU start from the snapshot, if the cache has a sound one. The pipe has to stay open
     /// until then.
-    pub(super) async fn restore_in(&self, qemu: &mut Command) -> Option<File> {
+    pub(super) async fn restore_in(&self, qemu: &mut Command) -> Option<PipeReader> {
         let Self { cache, key } = self.clone();
         let folder: PathBuf = spawn_blocking(move || cache.existing(KIND, &key))
             .await
             .ok()??;
-        let state = File::open(folder.join(FILE)).ok()?;
+        let compressed = File::open(folder.join(FILE)).ok()?;
+        let (state, unpacked) = io::pipe().ok()?;
+        // A pipe of the usual size would have both ends wait for each other a thousand times.
+        let _ = rustix::pipe::fcntl_setpipe_size(&unpacked, 1 << 20);
+        // If this fails, so does QEMU, and the guest then boots.
+        thread::spawn(move || zstd::stream::copy_decode(compressed, unpacked));
         qemu.arg("-incoming")
             .arg(format!("exec:cat {}", proc_path(&state)));
         Some(state)
@@ -84,15 +92,14 @@ impl Snapshot {
         let store = move || {
             cache.discard(KIND, &key)?;
             let copy = |path: PathBuf| {
-                let copied =
-                    File::create(&path).and_then(|mut file| io::copy(&mut state, &mut file));
-                copied
-                    .map(drop)
-                    .map_err(|cause| stackproof_images::Error::Io {
-                        action: "write",
-                        path,
-                        cause,
-                    })
+                let copied = File::create(&path).and_then(|file| {
+                    zstd::stream::copy_encode(&mut state, file, COMPRESSION_LEVEL)
+                });
+                copied.map_err(|cause| stackproof_images::Error::Io {
+                    action: "write",
+                    path,
+                    cause,
+                })
             };
             cache.entry(KIND, &key, |folder| { copy }(folder.join(FILE)))
         };
@@ -172,6 +179,6 @@ impl Saver {
 }
 
 /// Gives a path to an open file that needs no quotes in QEMU's shell.
-fn proc_path(file: &File) -> String {
+fn proc_path(file: &impl AsRawFd) -> String {
     format!("/proc/{}/fd/{}", std::process::id(), file.as_raw_fd())
 }
