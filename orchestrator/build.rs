@@ -184,7 +184,7 @@ impl Toolchain {
         );
         cargo
             .current_dir(workspace)
-            .args(["build", "--release", "--locked", "--target", &self.target])
+            .args(["build", "--profile=agent", "--locked", "--target", &self.target])
             .args([
                 "--package",
                 "stackproof-guest",
@@ -201,18 +201,14 @@ impl Toolchain {
             .env(
                 "CARGO_ENCODED_RUSTFLAGS",
                 "-Ctarget-feature=+crt-static\x1f-Crelocation-model=static",
-            )
-            // A newcomer waits for this build, and the agent spends its time in the kernel.
-            .env("CARGO_PROFILE_RELEASE_OPT_LEVEL", "1")
-            .env("CARGO_PROFILE_RELEASE_LTO", "off")
-            .env("CARGO_PROFILE_RELEASE_PANIC", "abort");
+            );
         let status = cargo.status().expect("cannot start cargo");
         assert!(
             status.success(),
             "the agent for {} does not compile",
             self.target
         );
-        fs::read(folder.join(&self.target).join("release/stackproof-agent"))
+        fs::read(folder.join(&self.target).join("agent/stackproof-agent"))
             .expect("cargo built no agent")
     }
 }
