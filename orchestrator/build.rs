@@ -184,7 +184,13 @@ impl Toolchain {
         );
         cargo
             .current_dir(workspace)
-            .args(["build", "--profile=agent", "--locked", "--target", &self.target])
+            .args([
+                "build",
+                "--profile=agent",
+                "--locked",
+                "--target",
+                &self.target,
+            ])
             .args([
                 "--package",
                 "stackproof-guest",

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
-use stackproof_profiler::{Frame, Stack, sampler::Place};
+use stackproof_profiler::{Arch, Frame, Stack, sampler::Place};
 
 /// The samples with a thread state that our own profiler has to take of each parked thread.
 pub const SAMPLES_PER_THREAD: u64 = 50;
@@ -110,11 +110,12 @@ impl Truth {
         hertz.div_ceil(ticks_per_walk as u32)
     }
 
-    /// The rate of our own profiler. It stops at a number of samples, so a higher rate only saves
-    /// time. Weights keep the usual rate, since a short turn would make each stall count for more.
+    /// The rate of our own walker. It stops at a number of samples, so a higher rate only saves time.
+    /// Weights keep the usual rate, since a short turn would make each stall count for more. So does
+    /// aarch64, where an emulated guest would do little else than take samples.
     pub fn own_rate(&self, hertz: u32) -> u32 {
-        const SHALLOW: usize = 30;
-        if self.shares().is_none() && self.depth() <= SHALLOW {
+        const SHALLOW: usize = 12;
+        if Arch::HOST == Arch::X86_64 && self.shares().is_none() && self.depth() <= SHALLOW {
             3 * hertz
         } else {
             self.rate_for_depth(hertz)

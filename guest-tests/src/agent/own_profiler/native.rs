@@ -66,7 +66,7 @@ impl OwnProfiler<'_> {
 
         note("sampling native stacks");
         sampler.watch_native(thread.pid, target.as_ref())?;
-        let hertz = truth.own_rate(self.job.hertz);
+        let hertz = truth.rate_for_depth(self.job.hertz);
         let stopwatch = Stopwatch::start(process, truth, vec![thread.pid]);
         sampler.start(hertz)?;
         let mut deadline = Deadline::after(self.job.patience);
