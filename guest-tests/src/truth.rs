@@ -112,7 +112,7 @@ impl Truth {
 
     /// The rate of our own walker. It stops at a number of samples, so a higher rate only saves time.
     /// Weights keep the usual rate, since a short turn would make each stall count for more. So does
-    /// aarch64, where an emulated guest would do little else than take samples.
+    /// aarch64, whose emulation takes much longer over each sample.
     pub fn own_rate(&self, hertz: u32) -> u32 {
         const SHALLOW: usize = 12;
         if Arch::HOST == Arch::X86_64 && self.shares().is_none() && self.depth() <= SHALLOW {

@@ -21,7 +21,7 @@ use crate::{Arch, Blueprint, Runtime, maps::process_folder};
 
 static OBJECT: &[u8] = aya::include_bytes_aligned!("../../bpf/sampler.o");
 /// The size of the map `samples`.
-const BUFFER_BYTES: usize = 16 << 20;
+pub(super) const BUFFER_BYTES: usize = 16 << 20;
 
 /// Samples processes of one pid namespace.
 pub struct EbpfSampler {

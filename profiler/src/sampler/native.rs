@@ -3,7 +3,7 @@
 use std::{collections::HashMap, ops::Range};
 
 use super::{
-    ebpf::EbpfSampler,
+    ebpf::{BUFFER_BYTES, EbpfSampler},
     error::SamplerError,
     plan::BpfPlan,
     record::Record,
@@ -88,7 +88,12 @@ impl EbpfSampler {
     /// ordinary record of the same thread.
     pub fn drain_native(&mut self, target: Option<&Target>, into: &mut Recording) {
         let mut waiting = HashMap::new();
-        while let Some(record) = self.samples.next() {
+        // A slow machine may fill the buffer as fast as it is emptied.
+        let mut bytes = 0;
+        while (bytes < BUFFER_BYTES || !waiting.is_empty() && bytes < 2 * BUFFER_BYTES)
+            && let Some(record) = self.samples.next()
+        {
+            bytes += record.len();
             match Record::parse(&record) {
                 Some(Record::Native(bytes)) => {
                     waiting.extend(read(bytes, into).map(|sample| (sample.tid, sample)));
