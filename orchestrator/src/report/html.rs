@@ -83,12 +83,14 @@ pub(super) fn page(results: &Results, past: &Past) -> Result<String> {
     Ok(templates.get_template("page.html")?.render(page)?)
 }
 
-/// Escapes a message, and shows what stands between two backticks as code.
+/// Escapes a message, and shows what stands between two backticks as code. From a run of backticks
+/// on, it is left as it is.
 fn with_code(text: &str) -> Value {
     let mut html = String::new();
     let mut rest = text;
     while let Some((before, after)) = rest.split_once('`')
         && let Some((code, after)) = after.split_once('`')
+        && !code.is_empty()
     {
         html += &format!("{}<code>{}</code>", HtmlEscape(before), HtmlEscape(code));
         rest = after;
@@ -152,5 +154,6 @@ mod tests {
             super::with_code("<b>`a<i>` and ` alone").to_string(),
             "&lt;b&gt;<code>a&lt;i&gt;</code> and ` alone"
         );
+        assert_eq!(super::with_code("a ``` b `").to_string(), "a ``` b `");
     }
 }

@@ -35,8 +35,19 @@ fn run(sandbox: &Sandbox, id: &str, workloads: &str) -> Value {
     sandbox.only_cell("new")
 }
 
-fn needed() {
+/// Headers would confirm most of Ruby's facts, whatever a guest does.
+fn without_headers() -> Sandbox {
     let sandbox = Sandbox::new();
+    let matrix = sandbox.read("matrix.yaml");
+    sandbox.write(
+        "matrix.yaml",
+        &matrix.replace("headers: true", "headers: false"),
+    );
+    sandbox
+}
+
+fn needed() {
+    let sandbox = without_headers();
     let rarely_needed = ["ruby.iseq.size", "ruby.objspace.during_gc_bit"];
     // Churning stacks confirm nothing but the collector's mark, however right they are.
     let cell = run(&sandbox, RUBY, "chain,calls");

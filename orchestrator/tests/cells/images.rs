@@ -272,6 +272,8 @@ fn engine_image() {
             .read("matrix.yaml")
             .replace(&in_engine, "image: ./saved.tar"),
     );
+    // What steps install is remembered by the image's name, so they run once more.
+    sandbox.run("--backend static --build stepped").exits(0);
     without_engine("stepped").exits(0);
     without_engine("broken")
         .exits(4)

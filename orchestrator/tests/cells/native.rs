@@ -85,7 +85,7 @@ fn frame_in_rbx() {
     sandbox.write(
         "shop.c",
         r#"#include "stackproof.h"
-        TRACED void pay(void) { FRAME; __asm__ volatile("xor %%ebx, %%ebx" ::: "rbx"); park(); }
+        __attribute__((used)) TRACED void pay(void) { FRAME; __asm__ volatile("xor %%ebx, %%ebx" ::: "rbx"); park(); }
         void _realign(void);
         __asm__("_realign: .cfi_startproc; push %rbx; .cfi_adjust_cfa_offset 8; .cfi_offset rbx, -16;"
                 "mov %rsp, %rbx; .cfi_def_cfa_register rbx; and $-256, %rsp; sub $256, %rsp; call pay;"
