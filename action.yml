@@ -1,5 +1,5 @@
 name: stackproof
-description: Tests profilers against CPython and Ruby builds in VMs, and keeps the report.
+description: Tests profilers against builds of interpreters in VMs, and keeps the report.
 inputs:
   args:
     description: What follows `stackproof`, split as a shell would.

@@ -22,6 +22,10 @@ profiles:
       - musl/ruby3.3-stripped/x86_64/*
       - native/gcc-O2/aarch64/qemu-5.10
       - native/musl-gcc-O2/x86_64/*
+      - more-trixie/php8.4/x86_64/*
+      - more-trixie/perl5.40/x86_64/*
+      - more-trixie/luajit/x86_64/*
+      - more-trixie/node20/x86_64/*
     fail_on: fact
   # Every cell, on what the archives have today. Any change of code layout fails it.
   nightly:
@@ -83,6 +87,34 @@ programs:
     arguments: [main.rb]
     profiles: *slow-profiles
     cells: *ruby-cells
+  twig:
+    runtime: php
+    files: built-in:twig
+    packages: [php-twig]
+    arguments: [main.php]
+    profiles: *slow-profiles
+    cells: [more-trixie/php8.4/*, more-trixie/php8.4-jit/x86_64/*]
+  pod:
+    runtime: perl
+    files: built-in:pod
+    arguments: [main.pl]
+    profiles: *slow-profiles
+    cells: [more-trixie/perl5.40/*, more-conda/perl5.44/*]
+  json:
+    runtime: luajit
+    files: built-in:json
+    packages: [lua-dkjson]
+    arguments: [main.lua]
+    profiles: *slow-profiles
+    cells: [more-trixie/luajit/*]
+  # Only another profiler can sample this one.
+  markdown:
+    runtime: node
+    files: built-in:markdown
+    packages: [node-markdown-it]
+    arguments: [main.js]
+    profiles: *slow-profiles
+    cells: [more-trixie/node20/*]
 
 kernels:
   "5.10": { debian: bullseye }
@@ -251,6 +283,82 @@ distros:
       python3.13: { runtime: cpython, recipe: standalone-python, command: python3.13 }
       python3.13-bolt: { runtime: cpython, recipe: standalone-python-bolt, command: python3.13, arch: [x86_64] }
 
+  # PHP, Perl, LuaJIT and Node. Debian's are stripped. Bullseye's LuaJIT and Node are too old to be read.
+  more-bullseye:
+    debian: bullseye
+    builds:
+      php7.4: { runtime: php, packages: [php7.4-cli], command: php7.4, headers: true }
+      perl5.32: &debians-perl { runtime: perl, packages: [perl], command: perl, headers: true }
+
+  more-bookworm:
+    debian: bookworm
+    builds:
+      php8.2: { runtime: php, packages: [php8.2-cli], command: php8.2, headers: true }
+      perl5.36: *debians-perl
+      luajit: &debians-luajit { runtime: luajit, packages: [luajit], command: luajit }
+      luajit-openresty: { runtime: luajit, packages: [luajit2], command: luajit }
+      node18: &debians-node { runtime: node, packages: [nodejs], command: node }
+
+  more-trixie:
+    debian: trixie
+    builds:
+      php8.4: &debians-php { runtime: php, packages: [php8.4-cli], command: php8.4, headers: true }
+      php8.4-opcache:
+        <<: *debians-php
+        flags: [-dzend_extension=opcache, -dopcache.enable_cli=1, -dopcache.file_update_protection=0]
+      php8.4-jit:
+        <<: *debians-php
+        flags: [-dzend_extension=opcache, -dopcache.enable_cli=1, -dopcache.file_update_protection=0, -dopcache.jit=tracing]
+      # The command only starts php-fpm, and has one of its workers run the workload.
+      php8.4-fpm:
+        <<: *debians-php
+        packages: [php8.4-cli, php8.4-fpm]
+        flags: [/stackproof/fpm.php, /usr/sbin/php-fpm8.4, -dzend_extension=opcache, -dopcache.file_update_protection=0]
+        library: /usr/sbin/php-fpm8.4
+      php8.4-zts: { runtime: php, recipe: php-zts, command: php, arch: [x86_64] }
+      perl5.40: *debians-perl
+      perl5.40-unthreaded: { runtime: perl, recipe: perl-unthreaded, command: perl, arch: [x86_64] }
+      luajit: { <<: *debians-luajit, headers: true }
+      luajit-nginx:
+        runtime: luajit
+        packages: [nginx, libnginx-mod-http-lua]
+        command: sh
+        flags: [/stackproof/nginx.sh]
+        library: libluajit-5.1.so.2
+        headers: true
+      node20: *debians-node
+
+  more-sid:
+    debian: sid
+    builds:
+      php8.4: *debians-php
+      perl: *debians-perl
+      luajit: *debians-luajit
+      node: *debians-node
+
+  more-conda:
+    debian: trixie
+    arch: [x86_64]
+    builds:
+      php7.4: { runtime: php, conda: [php=7.4.27=h4c46382_1], command: php, headers: true }
+      php8.0: { runtime: php, conda: [php=8.0.14=h4c46382_1], command: php, headers: true }
+      php8.1: { runtime: php, conda: [php=8.1.13=hf4526c7_0], command: php, headers: true }
+      # Its package does not say that it needs libcurl.
+      php8.5: &condas-php { runtime: php, conda: [php=8.5.9=hbf15913_0, libcurl], command: php, headers: true }
+      php8.5-stripped: { <<: *condas-php, strip: true }
+      php8.5-jit:
+        <<: *condas-php
+        flags: [-dopcache.enable_cli=1, -dopcache.file_update_protection=0, -dopcache.jit=function]
+      perl5.32: { runtime: perl, conda: [perl=5.32.1=10_h7cc23a3_perl5], command: perl, headers: true }
+      perl5.44: &condas-perl { runtime: perl, conda: [perl=5.44.0=1_h7cc23a3_perl5], command: perl, headers: true }
+      perl5.44-stripped: { <<: *condas-perl, strip: true }
+      luajit: { runtime: luajit, conda: [luajit=2.1.1744318430=h73b1eb8_0], command: luajit }
+      luajit-openresty: { runtime: luajit, conda: [luajit-openresty=2.1_20260415=h280c20c_0], command: luajit }
+      node22: { runtime: node, conda: [nodejs=22.22.3=h273caaf_0], command: node }
+      node24: &condas-node { runtime: node, conda: [nodejs=24.16.0=h3d65ac4_0], command: node }
+      node24-stripped: { <<: *condas-node, strip: true }
+      node26: { runtime: node, conda: [nodejs=26.10.0=ha5cdc1e_0], command: node }
+
   # C workloads with no frame pointers, unwound by their tables.
   native:
     debian: trixie
@@ -283,6 +391,10 @@ distros:
       python3.14: { runtime: cpython, image: "python:3.14-alpine", command: python3 }
       ruby3.3: { runtime: ruby, image: "ruby:3.3-alpine", command: ruby }
       ruby3.4: { runtime: ruby, image: "ruby:3.4-alpine", command: ruby }
+      php8.4: { runtime: php, image: "php:8.4-cli-alpine", command: php }
+      php8.4-zts: { runtime: php, image: "php:8.4-zts-alpine", command: php }
+      luajit: { runtime: luajit, image: "openresty/openresty:alpine", command: luajit }
+      node24: { runtime: node, image: "node:24-alpine", command: node }
 
   slim:
     backends: [auto]
@@ -291,12 +403,17 @@ distros:
       python3.14: { runtime: cpython, image: "python:3.14-slim", command: python3 }
       ruby3.3: { runtime: ruby, image: "ruby:3.3-slim", command: ruby }
       ruby3.4: { runtime: ruby, image: "ruby:3.4-slim", command: ruby }
+      php8.4: { runtime: php, image: "php:8.4-cli", command: php }
+      perl5.42: { runtime: perl, image: "perl:5.42-slim", command: perl }
+      perl5.42-threaded: { runtime: perl, image: "perl:5.42-slim-threaded", command: perl }
+      node24: { runtime: node, image: "node:24-slim", command: node }
 
   # Other distros' own packages, which their package managers install. None has been run here.
   alpine-packages:
     builds:
       python: { runtime: cpython, image: "alpine:3", run: [apk add python3], command: python3 }
       ruby: { runtime: ruby, image: "alpine:3", run: [apk add ruby], command: ruby }
+      perl: { runtime: perl, image: "alpine:3", run: [apk add perl], command: perl }
 
   ubuntu:
     kernels: [ubuntu]

@@ -38,6 +38,8 @@ pub struct Job {
     pub subjects: Vec<SubjectCommands>,
     /// The highest rate that a subject is asked for on a process with several threads.
     pub max_hertz_on_threads: Option<u32>,
+    /// Whether a launched workload is told to end by SIGINT, and not by SIGTERM.
+    pub ends_by_interrupt: bool,
     /// Whether the guest's processor is emulated, and so is many times slower than a real one.
     pub is_emulated: bool,
     /// Whether each parked process leaves a core file.

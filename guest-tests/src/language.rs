@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, path::Path};
 
 use serde::Deserialize;
-use stackproof_profiler::{Frame, Runtime};
+use stackproof_profiler::{Frame, Runtime, Stack};
 
 use crate::workload::{GUEST_FOLDER, Sampling, Script, Workload};
 
@@ -17,6 +17,8 @@ pub struct Language {
     pub known_as: Option<String>,
     /// The interpreter's command in the language's official images.
     pub command: Option<String>,
+    /// The command of each package that does not bear its command's name.
+    pub commands_of_packages: BTreeMap<String, String>,
     /// The ending of a workload's file. A language without one has its workloads compiled into the
     /// program, which takes the name of one as its argument.
     pub ending: Option<String>,
@@ -38,6 +40,8 @@ pub struct Language {
     pub frames: FrameConventions,
     /// The highest rate at which another profiler may pause a process that has several threads.
     pub max_hertz_on_threads: Option<u32>,
+    /// Whether a workload is told to end by SIGINT, because SIGTERM cannot break its loop.
+    pub ends_by_interrupt: bool,
     /// How an unmodified program gives its truth. A language without this runs none.
     pub programs: Option<ProgramSupport>,
     /// The text of each file that the row names, by its name in the language's folder.
@@ -68,6 +72,9 @@ pub struct ProgramSupport {
 pub enum Reader {
     /// Unwinds the machine's stack, and names frames by the program's symbols.
     Unwinder,
+    /// Finds the runtime's facts, and none of its frames.
+    #[serde(rename = "facts-alone")]
+    FactsAlone,
     /// Walks an interpreter's own frames.
     #[serde(untagged)]
     Interpreter(Runtime),
@@ -79,8 +86,15 @@ pub enum Reader {
 pub struct FrameConventions {
     /// The backtrace has a frame for each method written in C, with its caller's file and line.
     pub shows_c_functions: bool,
+    /// The backtrace has a frame with no file for each function written in C.
+    pub shows_built_ins: bool,
+    /// The tracer hears of such a function only if it calls back, so the innermost ones of a sample
+    /// cannot be judged unless the thread is parked.
+    pub tracer_misses_built_ins: bool,
     /// How the file's name starts for a built-in method that is written in the language itself.
     pub internal_files: Option<String>,
+    /// A class or a package stands before `::` in a name.
+    pub separates_by_colons: bool,
     /// What stands between a block's label and its method's name, as in `block in each`.
     pub nesting_separator: Option<String>,
     /// While a file is compiled or linked, the interpreter has a frame that is named after it, and
@@ -160,6 +174,16 @@ impl FrameConventions {
         frame.file.is_none() || self.is_internal(frame)
     }
 
+    /// The part of a sample that the language's tracer can have seen.
+    pub fn traceable<'f>(&self, frames: &'f [Frame]) -> &'f [Frame] {
+        let is_built_in =
+            |frame: &Frame| frame.file.is_none() && frame.function != Stack::UNREADABLE;
+        match frames.iter().rposition(|frame| !is_built_in(frame)) {
+            Some(last) if self.tracer_misses_built_ins => &frames[..=last],
+            _ => frames,
+        }
+    }
+
     /// Drops what says that a frame is a block's: `block in each` is `each`.
     pub fn without_nesting<'a>(&self, name: &'a str) -> &'a str {
         let separator = self.nesting_separator.as_deref();
@@ -168,13 +192,17 @@ impl FrameConventions {
     }
 
     /// Drops the classes and scopes from a name: `Shelf.arrange.<locals>.<lambda>` is `<lambda>`,
-    /// and `block in Shelf#arrange` is `block in arrange`.
+    /// `Shelf::arrange` is `arrange`, and `block in Shelf#arrange` is `block in arrange`.
     pub fn unqualified(&self, name: &str) -> String {
         let label = self.without_nesting(name);
         let nesting = &name[..name.len() - label.len()];
-        match label.rsplit_once(['.', '#']) {
-            Some((_, last)) if !last.is_empty() => format!("{nesting}{last}"),
-            _ => name.to_owned(),
+        let mut last = label.rsplit(['.', '#']).next().unwrap_or_default();
+        if self.separates_by_colons {
+            last = last.rsplit("::").next().unwrap_or_default();
+        }
+        match last {
+            "" => name.to_owned(),
+            _ => format!("{nesting}{last}"),
         }
     }
 }

@@ -13,7 +13,7 @@ use crate::{subject::SubjectOutput, workload::Script};
 
 /// Where a language's hook lies, beside the files through which the agent steers it.
 pub const HOOK_FOLDER: &str = "/stackproof/hook";
-/// The hook's function in which a program holds still.
+/// The hook's function in which a program holds still, in a language whose functions have names.
 pub const HOLD_FUNCTION: &str = "stackproof_hold";
 /// With fewer holds than this, a profiler's samples of them say too little.
 pub const MIN_HOLDS: usize = 6;

@@ -13,6 +13,17 @@ flags=()
 if python=$(folder_of Python.h) && [[ $python ]]; then
   probe=headers-cpython.c
   flags+=(-I "$python")
+elif php=$(folder_of main/php.h) && [[ $php ]]; then
+  probe=headers-php.c
+  flags+=(-I "$php" -I "$php/main" -I "$php/Zend" -I "$php/TSRM")
+elif perl=$(folder_of CORE/perl.h) && [[ $perl ]]; then
+  probe=headers-perl.c
+  # conda's was configured for a glibc that still had this header.
+  mkdir gone && touch gone/xlocale.h
+  flags+=(-I "$perl/CORE" -I gone)
+elif [[ $(folder_of luajit.h) ]]; then
+  probe=headers-luajit.c
+  flags+=(-I src/*/src -I "$(folder_of luajit.h)")
 else
   probe=headers-ruby.c
   flags+=(-I "$(folder_of ruby/config.h)" -I "$(folder_of ruby/ruby.h)")

@@ -93,7 +93,7 @@ pub enum Error {
     #[error(transparent)]
     Oci(OciError),
 
-    #[error("none of the build's packages is a CPython or a Ruby whose headers can be found")]
+    #[error("none of the build's packages is an interpreter whose headers can be found")]
     NoHeaders,
 
     #[error(transparent)]

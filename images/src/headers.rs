@@ -1,6 +1,6 @@
 //! Compiles an interpreter's own headers, which give the types of a build that has no DWARF.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use crate::cache::{Cache, Policy};
 use crate::conda;
@@ -14,7 +14,10 @@ use crate::rootfs::Rootfs;
 /// This stands first in the requests for headers.
 const PURPOSE: &str = "headers";
 const LIBC: [&str; 2] = ["libc6-dev", "linux-libc-dev"];
-const CONDA_INTERPRETERS: [&str; 2] = ["python", "ruby"];
+/// Perl is last, here and among Debian's, because other interpreters' packages bring it along.
+const CONDA_INTERPRETERS: [&str; 4] = ["python", "ruby", "php", "perl"];
+/// Perl's headers include this library's.
+const LIBCRYPT: &str = "libcrypt-dev";
 /// Later ones have the headers of their VM only in their source.
 const RUBIES_WITH_MJIT: [&str; 4] = ["ruby2.7", "ruby3.0", "ruby3.1", "ruby3.2"];
 
@@ -59,13 +62,15 @@ pub(crate) fn of_debian(
     if is_locked_without_headers(cache) {
         return Ok(None);
     }
-    let mut interpreters = installed.iter().filter_map(|package| {
-        let (development, source) = packages_with_headers(&package.name)?;
-        Some((package, development, source))
-    });
-    let (interpreter, development, source) = interpreters.next().ok_or(Error::NoHeaders)?;
+    let with_headers = |find: &HeadersOf| {
+        let mut packages = installed.iter();
+        packages.find_map(|package| Some((package, find(package)?)))
+    };
+    let found = DEBIAN_INTERPRETERS.iter().find_map(with_headers);
+    let (interpreter, (development, source)) = found.ok_or(Error::NoHeaders)?;
     let archive = Archive::new(cache, suite, platform)?.with_purpose(PURPOSE.into());
-    let target = archive.fetch(Selection::Alone, LIBC.into_iter().chain([&*development]))?;
+    let names = system_headers(interpreter).chain([&*development]);
+    let target = archive.fetch(Selection::Alone, names)?;
     let mut headers = target.iter().filter(|package| package.name == development);
     if let Some(other) = headers.find(|package| package.version != interpreter.version) {
         cache.note(format!(
@@ -76,7 +81,7 @@ pub(crate) fn of_debian(
         return Ok(None);
     }
     let sources = match source {
-        Some(name) => archive.fetch(Selection::Upstream, [name])?,
+        Some(name) => archive.fetch(Selection::Upstream, [&*name])?,
         None => Vec::new(),
     };
     let headers = Headers {
@@ -99,18 +104,15 @@ pub fn of_conda(
     if is_locked_without_headers(cache) {
         return Ok(None);
     }
-    let is_an_interpreter = |package: &&Package| CONDA_INTERPRETERS.contains(&&*package.name);
-    let package = installed.iter().find(is_an_interpreter);
+    let named = |name: &&str| installed.iter().find(|package| package.name == *name);
+    let package = CONDA_INTERPRETERS
+        .iter()
+        .find_map(named)
+        .ok_or(Error::NoHeaders)?;
     let archive = Archive::new(cache, suite, platform)?.with_purpose(PURPOSE.into());
-    let include = Path::new("include");
     let headers = Headers {
-        installed: Some(conda::folder_of(
-            cache,
-            package.ok_or(Error::NoHeaders)?,
-            include,
-            platform,
-        )?),
-        target: archive.fetch(Selection::Alone, LIBC)?,
+        installed: Some(conda::headers_of(cache, package, platform)?),
+        target: archive.fetch(Selection::Alone, system_headers(package))?,
         sources: Vec::new(),
     };
     Ok(Some(recipe::compile_headers(
@@ -118,18 +120,42 @@ pub fn of_conda(
     )?))
 }
 
-/// For the package that holds an interpreter, the one with its headers and perhaps its source.
-fn packages_with_headers(package: &str) -> Option<(String, Option<&str>)> {
-    let name = package.strip_prefix("lib")?;
-    if let Some(python) = name.strip_suffix("-minimal") {
-        return python
-            .starts_with("python3.")
-            .then(|| (format!("lib{python}-dev"), None));
-    }
-    let is_ruby = name.strip_prefix("ruby")?.parse::<f32>().is_ok();
-    let source = Some(name).filter(|name| !RUBIES_WITH_MJIT.contains(name));
-    is_ruby.then(|| (format!("{name}-dev"), source))
+fn system_headers<'a>(interpreter: &Package) -> impl Iterator<Item = &'a str> {
+    let of_perl = interpreter.name.starts_with("perl").then_some(LIBCRYPT);
+    LIBC.into_iter().chain(of_perl)
 }
+
+/// For the package that holds an interpreter, gives the one with its headers and perhaps its source.
+type HeadersOf = fn(&Package) -> Option<(String, Option<String>)>;
+
+const DEBIAN_INTERPRETERS: [HeadersOf; 5] = [
+    |package| {
+        let minor = package
+            .name
+            .strip_prefix("libpython3.")?
+            .strip_suffix("-minimal")?;
+        Some((format!("libpython3.{minor}-dev"), None))
+    },
+    |package| {
+        let name = package.name.strip_prefix("lib")?;
+        name.strip_prefix("ruby")?.parse::<f32>().ok()?;
+        let source = Some(name).filter(|name| !RUBIES_WITH_MJIT.contains(name));
+        Some((format!("{name}-dev"), source.map(String::from)))
+    },
+    |package| {
+        let version = package.name.strip_prefix("php")?.strip_suffix("-common")?;
+        version.parse::<f32>().ok()?;
+        Some((format!("php{version}-dev"), None))
+    },
+    |package| {
+        let headers = || ("libluajit-5.1-dev".into(), Some("luajit".into()));
+        (package.name == "libluajit-5.1-2").then(headers)
+    },
+    |package| {
+        let minor = package.version.strip_prefix("5.")?.split('.').next()?;
+        (package.name == "perl-base").then(|| (format!("libperl5.{minor}"), None))
+    },
+];
 
 /// The built-in matrix asks for headers, and has to go on working with a lock of release 0.1.0.
 fn is_locked_without_headers(cache: &Cache) -> bool {

@@ -58,8 +58,11 @@ pub fn guess(name: &str) -> &'static Language {
             .as_ref()
             .is_some_and(|word| name.contains(word))
     };
-    // A later row is the more telling one, since the first is also the default.
-    all().iter().rfind(is_meant).unwrap_or(&all()[0])
+    // A name may speak of several. The second row then comes before the first, which is also the
+    // default, and both come before the rest, as `python-nodejs` is an image of Python's.
+    let (first_two, rest) = all().split_at(2);
+    let mut rows = first_two.iter().rev().chain(rest);
+    rows.find(is_meant).unwrap_or(&all()[0])
 }
 
 fn built_in() -> Vec<Language> {

@@ -52,7 +52,7 @@ Examples:
 
 Exit codes: 0 pass or new, 1 fail, 2 bad usage or matrix, 3 drift or rebuilt, 4 not tested";
 
-/// Finds out first when a Python or Ruby build breaks profilers
+/// Finds out first when an interpreter's build breaks profilers
 #[derive(Debug, Parser)]
 #[command(version, after_help = AFTER_HELP)]
 struct Cli {
@@ -102,7 +102,7 @@ enum Command {
     Diff(diff::Args),
     /// Say which of a file's functions can have their prologue patched
     Hooks(hooks::Args),
-    /// Profile a Python or Ruby process on this host
+    /// Profile a Python, Ruby, PHP, Perl or LuaJIT process on this host
     Record(record::Args),
     /// Show what the evaluator makes of some machine code
     Decode(decode::Args),

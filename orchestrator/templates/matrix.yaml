@@ -11,7 +11,7 @@ profilers:
   mine:                                 # it attaches to a process that runs already
     by_default: false                   # only --profiler selects it; remove this once it has a `binary`
     # binary: { x86_64: target/release/mine }
-    runtimes: [cpython]                 # or ruby, or both
+    runtimes: [cpython]                 # and ruby, php, perl, luajit or node
     command: "{profiler} --pid {pid} --seconds {seconds} --output {output}"
     format: collapsed                   # or speedscope, pprof, austin, perf, pystack
     lacks: [thread-names]               # also: lines, c-frames, block-labels, threads, children

@@ -49,6 +49,18 @@ INLINE u8 *copy(struct walk *walk, u64 address, u64 size, u64 limit)
 	return copy->bytes;
 }
 
+// Copies a C string with its zero.
+INLINE void copy_text(struct walk *walk, u64 address)
+{
+	struct copy *copy = (void *)&walk->sample.rest[walk->sample.copied & (COPY_ROOM - 8)];
+	long size = read_user_text(copy->bytes, LONGEST_NAME, address);
+
+	if (size <= 0)
+		return;
+	*copy = (struct copy){ address, size };
+	walk->sample.copied += (sizeof(*copy) + size + 7) & ~7ULL;
+}
+
 // A field of a small object. Read it before the next copy, which takes the place of a failed one.
 #define COPIED(type, bytes, offset) (*(volatile type *)&(bytes)[(offset) & (SMALL_OBJECT + 1 - sizeof(type))])
 

@@ -27,25 +27,37 @@ struct native {
 const volatile u64 is_aarch64;
 const volatile u64 has_task_registers;
 
-INLINE long emit_native(void *ring, void *context, const struct sample *sample)
+INLINE int has_registers(const struct sample *sample)
+{
+	return !sample->in_kernel || has_task_registers;
+}
+
+// Copies the registers that the thread has in user space.
+INLINE void copy_registers(u64 *registers, void *context)
 {
 	const volatile u64 *interrupted = context;
+
+	if (has_task_registers) {
+		read_kernel(registers, 8 * (is_aarch64 ? AARCH64_REGISTERS : X86_64_REGISTERS),
+			    task_registers(current_task_typed()));
+		return;
+	}
+#pragma unroll
+	for (int i = 0; i < AARCH64_REGISTERS; i++)
+		if (i < X86_64_REGISTERS || is_aarch64)
+			registers[i] = interrupted[i];
+}
+
+INLINE long emit_native(void *ring, void *context, const struct sample *sample)
+{
 	struct native *native;
 
-	if (sample->in_kernel && !has_task_registers)
+	if (!has_registers(sample))
 		return -1;
 	native = ring_reserve(ring, sizeof(*native), 0);
 	if (!native)
 		return -1;
-	if (has_task_registers) {
-		read_kernel(native->registers, 8 * (is_aarch64 ? AARCH64_REGISTERS : X86_64_REGISTERS),
-			    task_registers(current_task_typed()));
-	} else {
-#pragma unroll
-		for (int i = 0; i < AARCH64_REGISTERS; i++)
-			if (i < X86_64_REGISTERS || is_aarch64)
-				native->registers[i] = interrupted[i];
-	}
+	copy_registers(native->registers, context);
 	native->record = NATIVE;
 	native->tid = sample->tid;
 	native->length = 0;

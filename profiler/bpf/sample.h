@@ -20,6 +20,7 @@ static u64 (*const current_task)(void) = (void *)35;
 static long (*const get_stack)(void *context, void *into, u32 size, u64 flags) = (void *)67;
 static long (*const read_user)(void *into, u32 size, u64 address) = (void *)112;
 static long (*const read_kernel)(void *into, u32 size, u64 address) = (void *)113;
+static long (*const read_user_text)(void *into, u32 size, u64 address) = (void *)114;
 static long (*const ids_in_namespace)(u64 device, u64 inode, void *ids, u32 size) = (void *)120;
 static long (*const ring_output)(void *ring, void *data, u64 size, u64 flags) = (void *)130;
 
@@ -28,6 +29,7 @@ static long (*const ring_output)(void *ring, void *data, u64 size, u64 flags) = 
 
 #define MAX_FRAMES 1024
 #define MAX_LOADS 5
+#define MAX_REGISTERS 34
 // Their product is MAX_STEPS in src/frame.rs.
 #define STEPS_PER_RUN 48
 #define MAX_RUNS 44
@@ -38,7 +40,7 @@ static long (*const ring_output)(void *ring, void *data, u64 size, u64 flags) = 
 #define COPY_ROOM (512 << 10)
 #define SPARE_ROOM (65 << 10)
 
-enum start { FROM_THREAD, FROM_MODULE };
+enum start { FROM_THREAD, FROM_MODULE, SEARCHED };
 enum record { INTERPRETED, NATIVE };
 enum ending { WHOLE, CUT, BROKEN };
 enum step { STEP_ON, STEP_STOP };
@@ -47,6 +49,7 @@ struct route {
 	u32 start;
 	u32 length;
 	u64 offsets[MAX_LOADS];
+	u64 addend;
 };
 
 struct plan {
@@ -94,6 +97,12 @@ struct walk {
 	struct plan plan;
 	u64 cursor;
 	u64 end;
+	// A walker keeps here what else it needs from one step to the next.
+	u64 kept[4];
+	// This outlasts the walk, and may be of another process.
+	u64 remembered;
+	// Only a walker that searches for its thread state is given the registers.
+	u64 registers[MAX_REGISTERS];
 	// This counts the samples, so that `seen` need not be emptied for each.
 	u64 serial;
 	u8 record[RECORD_SIZE + 8];
@@ -124,6 +133,15 @@ INLINE enum step push(struct walk *walk, u64 code, u64 position)
 INLINE enum step end_call(struct walk *walk)
 {
 	return walk->plan.is_native ? push(walk, 0, 0) : STEP_ON;
+}
+
+// Gives 0 if the memory cannot be read.
+INLINE u64 peek(u64 address, u32 size)
+{
+	u64 value = 0;
+
+	read_user(&value, size, address);
+	return value;
 }
 
 INLINE long read_record(struct walk *walk, u32 size)

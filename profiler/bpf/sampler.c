@@ -6,9 +6,7 @@
 
 #include "copies.h"
 
-#include "cpython.h"
 #include "native.h"
-#include "ruby.h"
 
 char licence[] SEC("license") = "Dual MIT/GPL";
 
@@ -41,6 +39,12 @@ INLINE struct walk *this_walk(void)
 	return map_lookup(&walks, &processor);
 }
 
+#include "cpython.h"
+#include "luajit.h"
+#include "perl.h"
+#include "php.h"
+#include "ruby.h"
+
 INLINE u64 follow(const struct route *route, u64 thread, u64 bias)
 {
 	u64 value = route->start == FROM_MODULE ? bias : thread;
@@ -49,7 +53,7 @@ INLINE u64 follow(const struct route *route, u64 thread, u64 bias)
 	for (u32 i = 0; i < MAX_LOADS && i < route->length; i++)
 		if (read_user(&value, 8, value + route->offsets[i]))
 			break;
-	return value;
+	return route->length && !value ? 0 : value + route->addend;
 }
 
 INLINE int drop(void)
@@ -93,10 +97,26 @@ INLINE int consult_lock(struct walk *walk)
 	return 1;
 }
 
+// Follows the plan's routes, and tells whether the thread has a state.
+INLINE int find_innermost(struct walk *walk)
+{
+	const struct plan *plan = &walk->plan;
+	u64 thread_pointer;
+
+	read_kernel(&thread_pointer, 8, current_task() + tpbase);
+	walk->sample.thread_state = follow(&plan->thread_state, thread_pointer, plan->bias);
+	if (!walk->sample.thread_state)
+		return 0;
+	if (consult_lock(walk))
+		walk->sample.in_gc = !!(follow(&plan->gc, walk->sample.thread_state, plan->bias) & plan->gc_mask);
+	walk->cursor = follow(&plan->innermost, walk->sample.thread_state, plan->bias);
+	return 1;
+}
+
 SEC("perf_event") int sample(void *context)
 {
 	struct { u32 tid, pid; } ids;
-	u64 thread_pointer, kernel_ip;
+	u64 kernel_ip;
 	const struct plan *plan;
 	struct walk *walk;
 
@@ -122,13 +142,14 @@ SEC("perf_event") int sample(void *context)
 	if (plan->is_native && emit_native(&samples, context, &walk->sample))
 		return drop();
 
-	read_kernel(&thread_pointer, 8, current_task() + tpbase);
-	walk->sample.thread_state = follow(&plan->thread_state, thread_pointer, plan->bias);
-	if (!walk->sample.thread_state)
+	if (plan->thread_state.start == SEARCHED) {
+		walk->sample.thread_state = 0;
+		if (!has_registers(&walk->sample))
+			return emit(walk);
+		copy_registers(walk->registers, context);
+	} else if (!find_innermost(walk)) {
 		return emit(walk);
-	if (consult_lock(walk))
-		walk->sample.in_gc = !!(follow(&plan->gc, walk->sample.thread_state, plan->bias) & plan->gc_mask);
-	walk->cursor = follow(&plan->innermost, walk->sample.thread_state, plan->bias);
+	}
 	tail_call(context, &walkers, plan->walker);
 	stop(walk, BROKEN);
 	return emit(walk);
@@ -171,3 +192,6 @@ SEC("perf_event") int sample(void *context)
 
 WALKER(cpython)
 WALKER(ruby)
+WALKER(php)
+WALKER(perl)
+WALKER(luajit)

@@ -20,7 +20,7 @@ pub struct Blueprint {
     /// The route to a word in which `gc_mask` is set while the garbage collector runs.
     pub(crate) gc: Route,
     pub(crate) gc_mask: u64,
-    /// A blueprint that an earlier release stored has no lock, and marks every thread.
+    /// With no lock, as in a blueprint that an earlier release stored, every thread is marked.
     #[serde(default)]
     pub(crate) lock: Option<Lock>,
     pub(crate) layout: Layout,

@@ -5,6 +5,8 @@ use std::fmt;
 use bytemuck::{Pod, Zeroable};
 use serde::{Deserialize, Serialize};
 
+use crate::registers::Registers;
+
 /// The innermost frames that a sample keeps. A deeper stack is marked as cut.
 pub const MAX_FRAMES: usize = 1024;
 
@@ -92,7 +94,8 @@ impl Stack {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct RawFrame {
-    /// The address of the object that holds the function's bytecode, or 0 for a C function.
+    /// The address of the object that holds the function's bytecode. A reader may give the smallest
+    /// numbers a meaning of its own, such as 0 for a C function.
     pub code: u64,
     /// The position in the bytecode, or the id of the C function's name.
     pub position: u64,
@@ -105,6 +108,17 @@ pub(crate) enum Ending {
     Cut,
     /// A pointer led to memory that cannot be read.
     Broken,
+}
+
+/// What a walk starts from.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Start {
+    pub thread_state: u64,
+    /// The value at the end of the blueprint's route to the innermost frame.
+    pub innermost: u64,
+    pub registers: Registers,
+    /// Adding this turns an address of the interpreter's file into one of the process.
+    pub bias: u64,
 }
 
 /// What one record of an interpreter's stack turned out to be.

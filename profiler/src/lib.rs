@@ -27,6 +27,7 @@ mod maps;
 mod memory;
 pub mod native;
 mod place;
+mod registers;
 mod route;
 mod runtime;
 pub mod sampler;

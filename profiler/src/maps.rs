@@ -19,10 +19,11 @@ pub struct Mapping {
 }
 
 impl Mapping {
-    /// Whether it has no file. CPython and Ruby may give such a mapping a name.
+    /// Whether it has no file. An interpreter may give such a mapping a name, and the kernel
+    /// names one that is shared.
     pub(crate) fn is_anonymous(&self) -> bool {
         let name = self.path.as_os_str().as_bytes();
-        name.is_empty() || name.starts_with(b"[anon:")
+        name.is_empty() || name.starts_with(b"[anon") || name.starts_with(b"/dev/zero")
     }
 
     /// Opens the file that is mapped, wherever the process has its root.

@@ -30,6 +30,18 @@ pub trait Memory {
         Some(bytes)
     }
 
+    /// The bytes before the next zero, unless there are more than `limit`.
+    fn c_string(&self, address: u64, limit: u32) -> Option<Vec<u8>> {
+        let mut text = Vec::new();
+        for offset in 0..limit {
+            match self.field::<1>(address, offset)? {
+                0 => return Some(text),
+                byte => text.push(byte as u8),
+            }
+        }
+        None
+    }
+
     /// Like [`Self::bytes`], but memory that is already in this process is not copied.
     fn view(&self, address: u64, length: u64, limit: usize) -> Option<Cow<'_, [u8]>> {
         self.bytes(address, length, limit).map(Cow::Owned)

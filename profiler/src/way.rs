@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::route::Search;
+
 /// One way from a thread to its thread state.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Way {
@@ -13,9 +15,13 @@ pub struct Way {
     pub(crate) access: Access,
     /// The offsets of the pointer fields to follow from the variable's value.
     pub(crate) then: Vec<i64>,
-    /// The exported object that holds the pthread key, if the loader may move it.
+    /// The exported object that holds the pthread key or the global, if the loader may move it.
     #[serde(default)]
     pub(crate) home: Option<Movable>,
+    /// The address of a variable that says how far into the object at the way's end the thread
+    /// state lies.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) distance: Option<u64>,
 }
 
 /// An object that a library exports. If the executable refers to it too, the loader moves it there
@@ -54,6 +60,10 @@ pub(crate) enum Access {
     Global { address: u64 },
     /// A global that points to a group of threads, of which one runs at a time.
     MainRactor { address: u64 },
+    /// A global that is itself the thread state.
+    Object { address: u64 },
+    /// No variable has the thread state, so the reader searches the thread for it.
+    Searched(Search),
 }
 
 /// Where a libc keeps a thread's table of TLS blocks.

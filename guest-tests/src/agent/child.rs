@@ -14,7 +14,7 @@ use std::{
 
 use anyhow::{Context, Result};
 use rustix::process::{Pid, Signal, WaitOptions, kill_process, kill_process_group, waitpgid};
-use stackproof_guest::GUEST_FOLDER;
+use stackproof_guest::{GUEST_FOLDER, Job};
 
 use crate::deadline::{Deadline, POLL};
 
@@ -86,11 +86,16 @@ impl Child {
 
     /// Tells these processes to end, and waits like [`Self::wait`]. An interpreter may swallow the
     /// exception by which it is to end, so they are told again and again.
-    pub fn terminate(&mut self, pids: &[u32], limit: Duration) -> io::Result<Option<ExitStatus>> {
-        let mut deadline = Deadline::after(limit);
+    pub fn terminate(&mut self, job: &Job, pids: &[u32]) -> io::Result<Option<ExitStatus>> {
+        let ending = if job.ends_by_interrupt {
+            Signal::INT
+        } else {
+            Signal::TERM
+        };
+        let mut deadline = Deadline::after(job.patience);
         let mut status = None;
         while status.is_none() && !deadline.has_passed() {
-            pids.iter().for_each(|&pid| signal(pid, Signal::TERM));
+            pids.iter().for_each(|&pid| signal(pid, ending));
             status = self.wait(BETWEEN_SIGNALS)?;
         }
         Ok(status)

@@ -150,9 +150,9 @@ impl WorkloadProcess {
         self.child.id()
     }
 
-    /// Tells these processes to end. Gives `None` if the first still runs after `limit`.
-    pub fn terminate(&mut self, pids: &[u32], limit: Duration) -> Result<Option<ExitStatus>> {
-        Ok(self.child.terminate(pids, limit)?)
+    /// Tells these processes to end. Gives `None` if the first goes on running.
+    pub fn terminate(&mut self, job: &Job, pids: &[u32]) -> Result<Option<ExitStatus>> {
+        Ok(self.child.terminate(job, pids)?)
     }
 
     pub fn printed(&self) -> String {

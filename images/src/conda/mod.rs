@@ -26,7 +26,7 @@ use self::channel::Channel;
 pub use self::error::CondaError;
 use self::error::Result;
 use self::install::PREFIX;
-pub(crate) use self::parts::folder_of;
+pub(crate) use self::parts::headers_of;
 pub use self::parts::interpreter_of;
 use self::repodata::{Repodata, package_of};
 use self::spec::Spec;

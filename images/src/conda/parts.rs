@@ -16,18 +16,19 @@ use crate::tree::Tree;
 const FILE: &str = "interpreter.zst";
 const QUICKEST_LEVEL: i32 = 1;
 
-/// Gives the interpreter's file, which `pick` takes from a tree of the package's programs and its
-/// libraries of the same name.
+/// Gives the interpreter's file, which `pick` takes from a tree of the package's programs and the
+/// libraries that are named after `command`.
 pub fn interpreter_of<E: From<CondaError> + From<IoError>>(
     cache: &Cache,
     package: &Package,
+    command: &str,
     platform: Platform,
     pick: impl FnOnce(&Tree) -> Result<Vec<u8>, E>,
 ) -> Result<Vec<u8>, E> {
-    let library = format!("lib/lib{}", package.name);
+    let library = format!("/lib{command}");
     let is_wanted = |path: &Path| {
         let name = path.to_string_lossy();
-        name.starts_with("bin/") || name.starts_with(&library) && name.contains(".so")
+        name.starts_with("bin/") || name.contains(&library) && name.contains(".so")
     };
     let folder = cache.entry("interpreters", &package.sha256, |folder| -> Result<(), E> {
         let prefix = folder.join("prefix");
@@ -46,16 +47,14 @@ pub fn interpreter_of<E: From<CondaError> + From<IoError>>(
         .doing("read", &path)?)
 }
 
-/// Gives a tree that has only this folder of the package.
-pub(crate) fn folder_of(
-    cache: &Cache,
-    package: &Package,
-    folder: &Path,
-    platform: Platform,
-) -> Result<Tree> {
-    let key = digest::key(["conda part", &folder.to_string_lossy(), &package.sha256]);
+/// Gives a tree that has only the package's C headers.
+pub(crate) fn headers_of(cache: &Cache, package: &Package, platform: Platform) -> Result<Tree> {
+    let key = digest::key(["conda headers", &package.sha256]);
+    // Perl keeps its headers among its modules.
+    let is_a_header =
+        |path: &Path| path.starts_with("include") || path.extension() == Some("h".as_ref());
     Tree::cached(cache, key, |root| {
         let channel = Channel::conda_forge(platform);
-        archive::unpack_some(&channel, cache, package, root, &|it| it.starts_with(folder))
+        archive::unpack_some(&channel, cache, package, root, &is_a_header)
     })
 }

@@ -92,15 +92,29 @@ const STANDALONE_PYTHON: Recipe = Recipe {
     tools: &[pinned("clang-19"), pinned("lld-19"), pinned("llvm-19")],
 };
 
+/// A build that runs the programs which it compiles takes the toolchain's libc, the oldest at hand.
+const AGAINST_THE_TOOLCHAIN: Recipe = Recipe {
+    target: &[],
+    tools: &[pinned("libc6-dev")],
+    ..NATIVE_GCC
+};
+
 /// This makes no guest, so it is not among the recipes that a matrix can name.
 pub(super) static HEADERS: Recipe = Recipe {
     name: "headers",
-    files: files!["headers-cpython.c", "headers-ruby.c", "headers.sh"],
+    files: files![
+        "headers-cpython.c",
+        "headers-luajit.c",
+        "headers-perl.c",
+        "headers-php.c",
+        "headers-ruby.c",
+        "headers.sh"
+    ],
     base: &[],
     ..NATIVE_GCC
 };
 
-pub(super) static RECIPES: [Recipe; 12] = [
+pub(super) static RECIPES: [Recipe; 14] = [
     Recipe {
         name: "embed-python",
         files: files!["embed-python.sh", "embed.c", "embed-dlopen.c"],
@@ -200,6 +214,19 @@ pub(super) static RECIPES: [Recipe; 12] = [
             pinned("llvm-19"),
         ],
         ..STANDALONE_PYTHON
+    },
+    Recipe {
+        name: "php-zts",
+        files: files!["sources.sh", "php-zts.sh"],
+        sources: &["php8.4"],
+        ..AGAINST_THE_TOOLCHAIN
+    },
+    Recipe {
+        name: "perl-unthreaded",
+        files: files!["sources.sh", "perl-unthreaded.sh"],
+        sources: &["perl"],
+        base: &["libc6", "libcrypt1"],
+        ..AGAINST_THE_TOOLCHAIN
     },
 ];
 

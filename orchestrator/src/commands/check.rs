@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, path::PathBuf};
 use anyhow::{Context, Result};
 use serde::Serialize;
 use serde_json::json;
-use stackproof_profiler::{Source, Value, inspect::fact_names};
+use stackproof_profiler::{Source, Value, inspect::is_fact};
 
 use super::{inputs::open_cache, sweep::RangeArgs};
 use crate::{
@@ -50,8 +50,7 @@ pub fn run(args: &Args) -> Result<Exit> {
     let table = Table::read(&args.table)?;
     let cache = open_cache(args.range.offline)?;
     let all = releases::of_specs(&cache, &args.range.specs, arch)?;
-    let facts = fact_names();
-    let watched = table.names().filter(|name| !facts.contains(&name.as_str()));
+    let watched = table.names().filter(|name| !is_fact(name));
     let wish = Wish {
         arch,
         watch: watched.map(|name| bare(name).into()).collect(),

@@ -16,7 +16,7 @@ pub(super) struct Churning<'a> {
     /// The traced stacks, reduced to what the profiler claims to tell.
     paths: Vec<Vec<Frame>>,
     /// The functions that samples have to show.
-    leaves: Vec<&'a str>,
+    leaves: Vec<String>,
     pub graded: Vec<Graded<'a>>,
 }
 
@@ -28,10 +28,10 @@ impl<'a> Churning<'a> {
         samples: &'a [Sample],
     ) -> Self {
         let leaves = calls.leaves.iter();
-        let mut leaves: Vec<_> = leaves.map(|leaf| rules.claimed_label(leaf)).collect();
-        leaves.retain(|&leaf| leaf != Stack::GC || rules.precision.marks);
+        let mut leaves: Vec<_> = leaves.map(|leaf| rules.reduce_name(leaf)).collect();
+        leaves.retain(|leaf| leaf != Stack::GC || rules.precision.marks);
         // Only a workload that looks for the collector's mark has made sure when it runs.
-        let judges_gc = leaves.contains(&Stack::GC);
+        let judges_gc = leaves.iter().any(|leaf| leaf == Stack::GC);
         let reduce = |stack: &Stack| {
             rules.reduce(&Stack {
                 gc: stack.gc && judges_gc,
@@ -42,9 +42,10 @@ impl<'a> Churning<'a> {
 
         let grade = |sample: &'a Sample| {
             let frames = reduce(&sample.stack);
+            let traceable = rules.frames.traceable(&frames);
             let grade = if !sample.stack.has_readable_frames() {
                 Grade::Lost
-            } else if paths.iter().any(|path| rules.is_on(path, &frames)) {
+            } else if paths.iter().any(|path| rules.is_on(path, traceable)) {
                 Grade::Right
             } else {
                 Grade::Wrong
@@ -87,10 +88,10 @@ impl<'a> Churning<'a> {
             });
         }
         check_enough(counts.with_frames(), thresholds.churning)?;
-        for &leaf in &self.leaves {
+        for leaf in &self.leaves {
             let mut frames = self.right().flat_map(|graded| &graded.frames);
-            if !frames.any(|frame| frame.function == leaf) {
-                return Err(Fault::LeafUnseen(leaf.into()));
+            if !frames.any(|frame| frame.function == *leaf) {
+                return Err(Fault::LeafUnseen(leaf.clone()));
             }
         }
         Ok(())
@@ -98,9 +99,9 @@ impl<'a> Churning<'a> {
 
     /// Each leaf, with the functions on the shortest traced path to it.
     pub fn paths_to_leaves(&self) -> impl Iterator<Item = (String, Vec<String>)> {
-        self.leaves.iter().map(|&leaf| {
+        self.leaves.iter().map(|leaf| {
             let to_leaf = self.paths.iter().filter_map(|path| {
-                let end = path.iter().position(|frame| frame.function == leaf)?;
+                let end = path.iter().position(|frame| frame.function == *leaf)?;
                 let names: Vec<_> = path[..=end]
                     .iter()
                     .map(|frame| frame.function.clone())
@@ -108,7 +109,7 @@ impl<'a> Churning<'a> {
                 Some((names.len(), names))
             });
             let (_, shortest) = to_leaf.min().unwrap_or_default();
-            (leaf.to_owned(), shortest)
+            (leaf.clone(), shortest)
         })
     }
 

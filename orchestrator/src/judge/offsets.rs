@@ -33,8 +33,8 @@ impl TrueOffsets {
         if self.names.iter().any(|known| known == name) {
             return true;
         }
-        OPEN_GROUPS.iter().any(|group| name.starts_with(group))
-            && !names.any(|known| is_slip_for(name, known))
+        let is_open = OPEN_GROUPS.iter().any(|group| name.starts_with(group));
+        (is_open || inspect::is_fact(name)) && !names.any(|known| is_slip_for(name, known))
     }
 }
 

@@ -178,15 +178,14 @@ impl Rules<'_> {
 
     pub(super) fn reduce_frame(&self, frame: &Frame) -> Frame {
         let mut frame = frame.clone();
+        frame.function = self.reduce_name(&frame.function);
         if !self.precision.exact_names {
-            frame.function = self.frames.unqualified(&frame.function);
             if self.frames.is_built_in(&frame) {
                 frame.line = 0;
             } else {
                 frame.file = frame.file.as_deref().map(|file| base_name(file).into());
             }
         }
-        frame.function = self.claimed_label(&frame.function).into();
         if !self.precision.lines || frame.file.is_none() {
             frame.line = 0;
         }
@@ -194,11 +193,16 @@ impl Rules<'_> {
     }
 
     /// A block has its method's name, unless the profiler claims labels.
-    pub(super) fn claimed_label<'n>(&self, name: &'n str) -> &'n str {
+    pub(super) fn reduce_name(&self, name: &str) -> String {
+        let name = if self.precision.exact_names {
+            name.to_owned()
+        } else {
+            self.frames.unqualified(name)
+        };
         if self.precision.block_labels {
             name
         } else {
-            self.frames.without_nesting(name)
+            self.frames.without_nesting(&name).into()
         }
     }
 
@@ -263,7 +267,9 @@ impl Rules<'_> {
         let has_callers_place = backtrace[..index]
             .last()
             .is_some_and(|caller| caller.file == frame.file && caller.line == frame.line);
-        self.frames.shows_c_functions && (has_callers_place || self.frames.is_built_in(frame))
+        self.frames.shows_built_ins && frame.file.is_none()
+            || self.frames.shows_c_functions
+                && (has_callers_place || self.frames.is_built_in(frame))
     }
 
     /// For a profiler that claims no C frames, drops each frame that may be C and that it lacks.

@@ -7,6 +7,7 @@ use stackproof_guest::{Clocks, REST};
 use super::{
     check::Share,
     graded::{Grade, Graded, count},
+    rules::Rules,
 };
 
 /// Chance takes a right profiler this many standard deviations off less than once in 100,000 times.
@@ -23,16 +24,15 @@ pub(super) struct Weights {
 
 impl Weights {
     /// A sample counts for the innermost of its functions that the workload clocks.
-    pub fn of(clocks: &Clocks, graded: &[Graded<'_>]) -> Self {
+    pub fn of(rules: Rules<'_>, clocks: &Clocks, graded: &[Graded<'_>]) -> Self {
+        let names = clocks.0.keys();
+        let clocked =
+            BTreeMap::from_iter(names.map(|name| (rules.reduce_name(name), name.as_str())));
         let samples = count(graded).with_frames();
         let mut seen = BTreeMap::<&str, u64>::new();
         for graded in graded.iter().filter(|graded| graded.grade != Grade::Lost) {
-            let mut functions = graded
-                .frames
-                .iter()
-                .rev()
-                .map(|frame| frame.function.as_str());
-            let owner = functions.find(|function| clocks.0.contains_key(*function));
+            let mut frames = graded.frames.iter().rev();
+            let owner = frames.find_map(|frame| clocked.get(&frame.function).copied());
             *seen.entry(owner.unwrap_or(REST)).or_default() += graded.sample.count;
         }
         let all = samples.max(1) as f64;

@@ -6,7 +6,7 @@ use std::{
     sync::Arc,
 };
 
-use stackproof_guest::{Language, Mode, Workload};
+use stackproof_guest::{Language, Mode, Reader, Workload};
 use stackproof_images::{KernelSource, Source, Suite};
 use stackproof_profiler::Arch;
 
@@ -150,6 +150,11 @@ impl Cell {
             module: surveyed.module.clone(),
             results: results.into(),
         }
+    }
+
+    /// Whether no profiler samples in this cell, because ours only finds the language's facts.
+    pub fn judges_facts_alone(&self) -> bool {
+        self.language.reader == Some(Reader::FactsAlone) && self.subjects.is_empty()
     }
 
     pub fn has_all_workloads(&self) -> bool {

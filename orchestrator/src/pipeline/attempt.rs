@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, bail, ensure};
-use stackproof_guest::Outcome;
+use stackproof_guest::{Outcome, Reader};
 use stackproof_images::{Cache, Rootfs};
 
 use super::{
@@ -15,7 +15,7 @@ use super::{
 };
 use crate::{
     golden::{Golden, Store},
-    judge::{Findings, true_offsets},
+    judge::{Findings, Reach, true_offsets},
     nearest::advice,
     results::ProfilerResult,
     survey::{Survey, SurveyError, SurveyedBuild, survey_build, with_fetched_dwarf},
@@ -54,6 +54,11 @@ impl Attempt {
                 Err(error) => Findings::unextracted(error.to_string()),
             });
         }
+        let has_no_walker = cell.language.reader == Some(Reader::FactsAlone);
+        if let Some(findings) = self.findings.as_mut().filter(|_| has_no_walker) {
+            // No guest could add anything to its golden.
+            findings.reach = Reach::Everything;
+        }
         if let Ok(survey) = &build.survey {
             check_watched_names(survey, &context.pipeline.goldens)?;
         }
@@ -65,7 +70,8 @@ impl Attempt {
             return Ok(());
         };
         let survey = build.survey.as_ref().ok();
-        if !has_subjects && (survey.is_none() || !cell.runs_own_profiler) {
+        let samples_too = cell.runs_own_profiler && !has_no_walker;
+        if !has_subjects && (survey.is_none() || !samples_too) {
             return Ok(());
         }
 
@@ -82,9 +88,7 @@ impl Attempt {
             }
             visited => visited?,
         };
-        if cell.runs_own_profiler
-            && let Some(survey) = survey
-        {
+        if samples_too && let Some(survey) = survey {
             self.findings = Some(Findings::gather(survey, Some(&run)));
         }
         let ours = self.findings.as_ref();

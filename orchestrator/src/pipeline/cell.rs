@@ -64,6 +64,12 @@ impl Pipeline {
         }
         result.add_profilers(attempt.subjects.clone());
         result.not_judged.extend(attempt.not_judged.clone());
+        if cell.judges_facts_alone() {
+            result.notes.push(format!(
+                "it judged facts alone: stackproof reads no stacks of {}, and no other profiler ran",
+                cell.language.name
+            ));
+        }
         if self.dumps_cores && cell.backend.kernel().is_none() {
             result
                 .notes

@@ -26,6 +26,7 @@ pub(super) fn job(context: &CellContext<'_>, rootfs: &Rootfs, build: &SurveyedBu
         library: cell.language.library_scripts(),
         bridge: Blob(agents::bridge(cell.arch).into()),
         max_hertz_on_threads: cell.language.max_hertz_on_threads,
+        ends_by_interrupt: cell.language.ends_by_interrupt,
         dumps_cores: pipeline.dumps_cores && cell.backend.kernel().is_some(),
         terminal: pipeline.terminal,
         workloads: cell.workloads.clone(),

@@ -26,7 +26,7 @@ impl Losses {
             (self.incomplete, "kept with an [unreadable] frame"),
             (
                 self.frameless,
-                "left out, since the thread had no Python or Ruby frames",
+                "left out, since the thread had no interpreted frames",
             ),
         ];
         let occurred = kinds.into_iter().filter(|&(samples, _)| samples > 0);

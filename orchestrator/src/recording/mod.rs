@@ -24,6 +24,7 @@ pub use self::{command::Command, losses::Losses};
 use self::{family::Family, session::Session};
 use crate::{formats::Profile, output::warn};
 
+const READABLE: &str = "CPython, Ruby, PHP, Perl or LuaJIT";
 const LOOK_FOR_CHILDREN_EVERY: Duration = Duration::from_millis(50);
 /// On a busy machine a wrapper such as pyenv's shim takes seconds to become the interpreter.
 const SHORTEST_WAIT: Duration = Duration::from_secs(10);
@@ -166,15 +167,15 @@ impl Recording {
         Err(if !doubts.is_empty() {
             anyhow!("found no interpreter that can be sampled in process {root}:\n{doubts}")
         } else if self.settings.follows_children {
-            anyhow!("neither process {root} nor a child of it was seen to load CPython or Ruby")
+            anyhow!("neither process {root} nor a child of it was seen to load {READABLE}")
         } else if is_alive {
             anyhow!(
-                "process {root} ({}) has loaded neither CPython nor Ruby; \
+                "process {root} ({}) has not loaded {READABLE}; \
                  if it starts one, give that one's pid or --subprocesses",
                 process::name(root)
             )
         } else {
-            anyhow!("process {root} ({name}) ended before it was seen to load CPython or Ruby")
+            anyhow!("process {root} ({name}) ended before it was seen to load {READABLE}")
         })
     }
 

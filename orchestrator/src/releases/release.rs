@@ -11,6 +11,7 @@ use stackproof_profiler::{
 
 use crate::{
     backend::host::platform,
+    languages,
     matrix::LIBC,
     survey::{
         command_on_host,
@@ -52,7 +53,7 @@ impl Release {
             Origin::Conda(Package { name, version, .. }) => {
                 let base = Debian::of(SUITE, &LIBC);
                 let specs = vec![format!("{name}={version}")];
-                Some((Source::Conda { base, specs }, name.clone()))
+                Some((Source::Conda { base, specs }, command_of(name)))
             }
         }
     }
@@ -98,10 +99,18 @@ impl Release {
     }
 }
 
+/// A package's command has its name, unless its language has a table of those that do not.
+pub(super) fn command_of(package: &str) -> String {
+    let mut languages = languages::all().iter();
+    let listed = languages.find_map(|language| language.commands_of_packages.get(package));
+    listed.map_or(package, String::as_str).into()
+}
+
 fn interpreter_of(cache: &Cache, package: &Package, arch: Arch) -> Result<Vec<u8>> {
-    let found = conda::interpreter_of(cache, package, platform(arch), |tree| {
-        let command = tree.host_path(&Path::new("/bin").join(&package.name));
-        let command = command.with_context(|| format!("it has no command `{}`", package.name))?;
+    let name = command_of(&package.name);
+    let found = conda::interpreter_of(cache, package, &name, platform(arch), |tree| {
+        let command = tree.host_path(&Path::new("/bin").join(&name));
+        let command = command.with_context(|| format!("it has no command `{name}`"))?;
         let mut bytes = Located::at(&command)?.module.bytes;
         blank_unread_dwarf(&mut bytes);
         anyhow::Ok(bytes)

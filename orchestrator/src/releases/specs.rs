@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 use stackproof_images::{Cache, Debian, Source, conda, oci};
 use stackproof_profiler::Arch;
 
-use super::release::{Origin, Release};
+use super::release::{Origin, Release, command_of};
 use crate::{backend::host::platform, languages, verdict::Untested};
 
 pub const SPECS: &str = "\
@@ -57,7 +57,7 @@ pub fn of_spec(cache: &Cache, spec: &str, arch: Arch) -> Result<Vec<Release>> {
             let origin = |suite| {
                 Origin::Tree(
                     Source::Debian(Debian::of(suite, &[package])),
-                    package.into(),
+                    command_of(package),
                 )
             };
             suites

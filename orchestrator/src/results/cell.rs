@@ -130,6 +130,7 @@ impl CellResult {
     pub fn unfinished(cell: &Cell, rerun: String, accept: String) -> Self {
         let workloads = match cell.backend {
             Backend::Static => Vec::new(),
+            _ if cell.judges_facts_alone() => Vec::new(),
             _ => cell
                 .workloads
                 .iter()

@@ -47,12 +47,12 @@ perf:
   # It unwinds by frame pointers, which earlier releases are built without.
   releases: ">=3.15"
   flags: [-X, perf]
-  command: >-
+  command: &perf-record >-
     sh -c 'echo 512 >/proc/sys/kernel/perf_event_max_stack &&
     exec {profiler} record --all-cpus --event cpu-clock --freq {hertz} -g --clockid CLOCK_MONOTONIC
     --no-bpf-event --no-buildid --output {output}'
   ready: sh -c 'test -s {output}'
-  export: "{profiler} script --input {output} --pid {pids} --max-stack 512 --fields pid,tid,time,ip,sym"
+  export: &perf-script "{profiler} script --input {output} --pid {pids} --max-stack 512 --fields pid,tid,time,ip,sym"
   format: perf
   clock: cpu
   # Each of the interpreter's frames takes four of those 512, and up to ten in an import.
@@ -75,3 +75,35 @@ stackprof:
   env: { RUBYOPT: "-r{files}/start.rb", PROFILE_OUTPUT: "{output}", PROFILE_MICROSECONDS: "{microseconds}" }
   format: collapsed
   lacks: [threads, children, block-labels]
+excimer:
+  mode: launch
+  runtimes: [php]
+  packages: [php-excimer]
+  files: built-in:excimer
+  flags: [-d, "auto_prepend_file={files}/start.php"]
+  env: { PROFILE_OUTPUT: "{output}", PROFILE_HERTZ: "{hertz}" }
+  format: collapsed
+  lacks: [threads, children, c-frames]
+node-cpu-prof:
+  mode: launch
+  runtimes: [node]
+  flags: [--cpu-prof, --cpu-prof-dir=/, "--cpu-prof-name={output}", "--cpu-prof-interval={microseconds}"]
+  format: cpuprofile
+  # By design it gives the line at which each function starts.
+  lacks: [threads, children, lines]
+  ignore_frames: &frames-of-node-itself ["* (node:*)"]
+perf-node:
+  mode: system
+  runtimes: [node]
+  packages: [linux-perf]
+  program: perf
+  # An inlined function has no frame on the machine's stack.
+  flags: [--perf-basic-prof, --interpreted-frames-native-stack, --max-inlined-bytecode-size=0]
+  command: *perf-record
+  ready: sh -c 'test -s {output}'
+  export: *perf-script
+  format: perf
+  clock: cpu
+  max_frames: 400
+  lacks: [thread-names, lines]
+  ignore_frames: *frames-of-node-itself

@@ -42,6 +42,9 @@ pub fn survey_build(
         Some(Reader::Interpreter(runtime)) => {
             interpreter::survey(&root, executable, setup, runtime, arch)?
         }
+        Some(Reader::FactsAlone) => {
+            interpreter::survey_facts(&root, executable, setup, &language.name, arch)?
+        }
         Some(Reader::Unwinder) => native::survey(&root, executable, setup, arch)?,
         None => {
             let mut module = root.library_or(executable, setup)?;

@@ -3,7 +3,7 @@
 use std::fs;
 
 use serde_json::Value;
-use stackproof_profiler::inspect::fact_names;
+use stackproof_profiler::inspect::is_fact;
 
 use crate::{
     RUBY, check,
@@ -149,7 +149,6 @@ fn misspelt_field() {
 }
 
 fn names_are_known() {
-    let known = fact_names();
     for entry in walkdir::WalkDir::new(in_checkout("guest-tests/golden")) {
         let Ok(text) = fs::read_to_string(entry.expect("an entry").path()) else {
             continue;
@@ -157,7 +156,7 @@ fn names_are_known() {
         let golden: Value = serde_yaml::from_str(&text).expect("a golden");
         for name in golden["facts"].as_object().expect("facts").keys() {
             let is_the_surveys = name.starts_with("hook.") || name.starts_with("native.");
-            assert!(is_the_surveys || known.contains(&name.as_str()), "{name}");
+            assert!(is_the_surveys || is_fact(name), "{name}");
         }
     }
 }

@@ -39,6 +39,7 @@ mod record;
 mod recording;
 mod reports;
 mod repository;
+mod runtimes;
 #[path = "../sandbox/mod.rs"]
 mod sandbox;
 mod server;
@@ -75,6 +76,7 @@ const GROUPS: &[(&str, Trials)] = &[
     ("storage", storage::TRIALS),
     ("workloads", workloads::TRIALS),
     ("languages", languages::TRIALS),
+    ("runtimes", runtimes::TRIALS),
     ("kernels", kernels::TRIALS),
     ("kernels", kernel_sources::TRIALS),
     ("steps", steps::TRIALS),
@@ -122,6 +124,7 @@ const SLOW_GROUPS: &[(&str, Trials)] = &[
     ("profilers", profilers::SLOW),
     ("adapters", adapters::SLOW),
     ("programs", programs::SLOW),
+    ("runtimes", runtimes::SLOW),
 ];
 
 fn main() -> std::process::ExitCode {
@@ -202,6 +205,7 @@ fn trial(name: String, arch: String, test: impl FnOnce() + Send + 'static) -> Tr
         "programs::",
         "adapters::",
         "modes::",
+        "runtimes::",
     ]
     .iter()
     .any(|group| name.starts_with(group));
@@ -239,6 +243,11 @@ fn agrees_with_its_golden(id: &str) {
         cell["verdict"] == "pass" || cell["verdict"] == "rebuilt",
         "{cell:#}"
     );
+    if cell["runtime"] == "node" {
+        assert_eq!(check(cell, "golden.facts")["ok"], true);
+        assert!(cell["notes"].to_string().contains("it judged facts alone"));
+        return;
+    }
     for name in [
         "guest.identity",
         "stacks.chain",

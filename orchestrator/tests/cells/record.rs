@@ -165,7 +165,7 @@ fn refuses_what_is_no_interpreter() {
     sandbox
         .run("record -d 0.5 -o out -- sleep 60")
         .exits(2)
-        .says("(sleep) has loaded neither CPython nor Ruby");
+        .says("(sleep) has not loaded CPython, Ruby, PHP, Perl or LuaJIT");
     sandbox
         .run("record -o out -- true")
         .exits(2)

@@ -112,6 +112,25 @@ impl<'a> Binary<'a> {
             .ok()
     }
 
+    /// The rest of each text in the file's constants that holds `prefix`.
+    pub fn texts_after(&self, prefix: &str) -> impl Iterator<Item = &'a str> {
+        let constants = self.segments.iter().filter(|segment| !segment.writable);
+        constants.flat_map(move |segment| {
+            let starts = memchr::memmem::find_iter(segment.bytes, prefix);
+            starts.filter_map(|at| self.string(segment.range.start + (at + prefix.len()) as u64))
+        })
+    }
+
+    pub fn exports(&self) -> impl Iterator<Item = (&'a str, Range<u64>)> {
+        let exports = self.exports.iter();
+        exports.map(|(name, range)| (*name, range.clone()))
+    }
+
+    /// The symbols that stripping would take away.
+    pub fn own_symbols(&self) -> impl Iterator<Item = (&'a str, Range<u64>)> {
+        self.file.symbols().filter_map(|symbol| definition(&symbol))
+    }
+
     /// The address of the file's first byte, were it loaded where it was linked.
     pub fn link_base(&self) -> u64 {
         let first = self.header(elf::PT_LOAD);

@@ -225,6 +225,7 @@ fn operand(operand: Operand, address: u64) -> Option<Expr> {
         Operand::ImmShift(value, shift) => Expr::from(u64::from(value)).shifted_left(shift.into()),
         Operand::RegShift(style, shift, _, register) => match style {
             ShiftStyle::LSR | ShiftStyle::ASR => general(register).bits(shift.into(), u64::MAX),
+            ShiftStyle::UXTB => general(register).bits(0, 0xff).shifted_left(shift.into()),
             ShiftStyle::LSL
             | ShiftStyle::UXTW
             | ShiftStyle::UXTX

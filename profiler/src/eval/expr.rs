@@ -56,6 +56,10 @@ impl Expr {
         Atom::Register(number).into()
     }
 
+    pub fn first_argument() -> Self {
+        Atom::Argument(0).into()
+    }
+
     pub fn plus(mut self, other: impl Into<Self>) -> Self {
         let other = other.into();
         self.constant = self.constant.wrapping_add(other.constant);
@@ -157,6 +161,11 @@ impl Expr {
             address = earlier;
         }
         Some((address, offsets))
+    }
+
+    /// The field's offset, if this is the address `object + offset`.
+    pub fn offset_from(&self, object: &Self) -> Option<i64> {
+        (self.terms == object.terms).then(|| self.constant.wrapping_sub(object.constant))
     }
 
     /// Takes the first term that `wanted` accepts out of the sum, and gives its factor.

@@ -34,6 +34,8 @@ pub(crate) enum Event {
         is_jump: bool,
     },
     Compare(Expr, Expr),
+    /// The address of a load whose value is not known.
+    Load(Expr),
     /// A store to anywhere but the stack.
     Store {
         address: Expr,
@@ -101,7 +103,7 @@ impl<'a> Paths<'a> {
                     value,
                     narrow,
                 } => {
-                    let value = self.value(state, value);
+                    let value = self.operand(state, value);
                     writes.push((*register, if *narrow { low_half(value) } else { value }));
                 }
                 Op::Forget(register) => writes.push((*register, self.unknown())),
@@ -114,7 +116,8 @@ impl<'a> Paths<'a> {
                     }
                 }
                 Op::Compare(left, right) => {
-                    let event = Event::Compare(self.value(state, left), self.value(state, right));
+                    let event =
+                        Event::Compare(self.operand(state, left), self.operand(state, right));
                     state.note(event);
                 }
                 Op::Call(target) => {
@@ -222,6 +225,15 @@ impl<'a> Paths<'a> {
             return None;
         };
         Some(Expr::from(Atom::TlsDistance { model, slot }).plus(offset))
+    }
+
+    /// Like [`Self::value`], and notes it if the instruction loads the operand.
+    fn operand(&mut self, state: &mut MachineState, lowered: &Expr) -> Expr {
+        let value = self.value(state, lowered);
+        if let (Some(_), Some(address)) = (lowered.as_load(), value.as_load()) {
+            state.note(Event::Load(address.clone()));
+        }
+        value
     }
 
     fn value(&mut self, state: &MachineState, lowered: &Expr) -> Expr {

@@ -117,7 +117,7 @@ impl Snippet<'_> {
             }
             Event::Store { address, value } => Some(format!("stores {value} at {address}")),
             Event::Return(value) => Some(format!("returns {value}")),
-            Event::Compare(..) => None,
+            Event::Compare(..) | Event::Load(_) => None,
         }
     }
 }

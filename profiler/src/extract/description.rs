@@ -29,6 +29,26 @@ pub(crate) struct Description {
     pub stated_names: fn() -> Vec<String>,
 }
 
+impl Description {
+    /// The fields that most runtimes leave as they are: their files state no offsets of themselves.
+    pub const STATING_NOTHING: Self = Self {
+        title: "",
+        marker: "",
+        texts: ["", ""],
+        fields: &[],
+        other_facts: &[],
+        eval_loop: EvalLoop {
+            function: "",
+            handlers: None,
+        },
+        thread_local_fact: "",
+        thread_local_symbols: &[],
+        stated_facts: |_| Vec::new(),
+        stated_offset: |_, _| None,
+        stated_names: Vec::new,
+    };
+}
+
 /// A fact's value according to a second source, with which the fact can be checked.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct TrueValue {
@@ -81,7 +101,21 @@ pub(crate) struct Routes {
     pub innermost: Route,
     pub gc: Route,
     pub gc_mask: u64,
-    pub lock: Lock,
+    pub lock: Option<Lock>,
+}
+
+impl Routes {
+    /// For an interpreter with no lock, whose collector is not marked.
+    pub fn plain(identity: Route, innermost: Route) -> Self {
+        Self {
+            identity,
+            probes: Vec::new(),
+            innermost,
+            gc: Route::from_thread(&[]),
+            gc_mask: 0,
+            lock: None,
+        }
+    }
 }
 
 impl<L: 'static> Extracted<L> {

@@ -36,6 +36,13 @@ impl EvalLoop {
     pub fn find(&self, extractor: &mut Extractor<'_>) -> EvalLoopCode {
         let binary = extractor.binary;
         let unwind = UnwindTable::of(binary);
+        if let Some(instruction) = extractor.in_eval_loop {
+            let part = unwind.and_then(|unwind| unwind.part(instruction));
+            return EvalLoopCode {
+                parts: Vec::from_iter(part),
+                handlers: Vec::new(),
+            };
+        }
         let by_table = || most_dispatched_to(binary, unwind.as_ref()?);
         let Some(hot) = binary.export(self.function).or_else(by_table) else {
             return EvalLoopCode::default();

@@ -36,8 +36,14 @@ pub(crate) enum Question {
     FourthArgument,
     /// What the function's first argument is compared with.
     Bound,
-    /// The address at which the function stores a 1.
-    AddressSetToOne,
+    /// The address at which the function stores this `int`.
+    AddressSetTo(u32),
+    /// The address at which the function stores its first argument.
+    AddressOfStoredArgument,
+    /// The address of any load.
+    LoadedAddress,
+    /// Where any call or jump goes.
+    Target,
 }
 
 /// A binary, and all that has been found in it so far.
@@ -45,6 +51,19 @@ pub(crate) struct Extractor<'a> {
     pub binary: &'a Binary<'a>,
     pub facts: Facts,
     pub code: CodeLayout,
+    /// The instruction that gave the latest answer.
+    pub answered_at: u64,
+    /// An instruction of the eval loop, where a reader finds that on its own way.
+    pub in_eval_loop: Option<u64>,
+}
+
+/// What [`ask`] finds.
+pub(crate) struct Answer<T> {
+    pub value: T,
+    /// The address of the instruction that gave it.
+    pub instruction: u64,
+    /// The code layout of the function.
+    pub lines: Vec<String>,
 }
 
 impl<'a> Extractor<'a> {
@@ -53,6 +72,8 @@ impl<'a> Extractor<'a> {
             binary,
             facts: Facts::new(),
             code: CodeLayout::new(),
+            answered_at: 0,
+            in_eval_loop: None,
         }
     }
 
@@ -62,12 +83,45 @@ impl<'a> Extractor<'a> {
         probe: &Probe,
         read: impl Fn(&Expr) -> Option<T>,
     ) -> Result<T, ExtractError> {
-        let (answer, lines) = ask(self.binary, probe, read)?;
+        let answer = ask(self.binary, probe, read)?;
+        self.answered_at = answer.instruction;
         let known = self.code.entry(probe.function.into()).or_default();
-        if lines.len() > known.len() {
-            *known = lines;
+        if answer.lines.len() > known.len() {
+            *known = answer.lines;
         }
-        Ok(answer)
+        Ok(answer.value)
+    }
+
+    /// Asks for the probe's own fact, and records it.
+    pub fn decode(
+        &mut self,
+        probe: &Probe,
+        read: impl Fn(&Expr) -> Option<i64>,
+    ) -> Result<i64, ExtractError> {
+        let value = self.ask(probe, read)?;
+        self.decoded(probe, value);
+        Ok(value)
+    }
+
+    /// The address of an exported variable, from which `fact` is taken.
+    pub fn variable(&self, symbol: &'static str, fact: &'static str) -> Result<u64, ExtractError> {
+        let variable = self.binary.export(symbol);
+        Ok(variable
+            .ok_or(ExtractError::NotExported { fact, symbol })?
+            .start)
+    }
+
+    /// The version that follows `prefix` in one of the file's texts.
+    pub fn version_after(&self, prefix: &str) -> Result<String, ExtractError> {
+        let starts_a_version = |text: &&str| text.starts_with(|first: char| first.is_ascii_digit());
+        let text = self.binary.texts_after(prefix).find(starts_a_version);
+        let text = text.ok_or_else(|| ExtractError::Implausible {
+            fact: "version",
+            why: format!("it has no text that starts with `{prefix}`"),
+        })?;
+        let is_of_version =
+            |letter: &char| letter.is_ascii_alphanumeric() || ".-".contains(*letter);
+        Ok(text.chars().take_while(is_of_version).take(30).collect())
     }
 
     /// Records the probe's own fact.
@@ -81,12 +135,12 @@ impl<'a> Extractor<'a> {
     }
 }
 
-/// Gives the first answer that `read` accepts, and the code layout of the function that gave it.
+/// Gives the first answer that `read` accepts.
 pub(crate) fn ask<T>(
     binary: &Binary<'_>,
     probe: &Probe,
     read: impl Fn(&Expr) -> Option<T>,
-) -> Result<(T, Vec<String>), ExtractError> {
+) -> Result<Answer<T>, ExtractError> {
     let Probe { fact, function, .. } = *probe;
     let code = binary.export(function).ok_or(ExtractError::NotExported {
         fact,
@@ -95,11 +149,13 @@ pub(crate) fn ask<T>(
     let listed = code.start..code.end.min(code.start.saturating_add(MAX_LISTED_BYTES));
     for path in Paths::new(binary, code.start) {
         for (event, steps) in &path.events {
-            if let Some(answer) = probe.question.put(binary, event).and_then(&read) {
-                return Ok((
-                    answer,
-                    listing::layout(binary, listed, &path.trace[..*steps]),
-                ));
+            if let Some(value) = probe.question.put(binary, event).and_then(&read) {
+                let trace = &path.trace[..*steps];
+                return Ok(Answer {
+                    value,
+                    instruction: trace.last().copied().unwrap_or(code.start),
+                    lines: listing::layout(binary, listed, trace),
+                });
             }
         }
     }
@@ -139,11 +195,14 @@ impl Question {
             {
                 Some(right)
             }
-            (Self::AddressSetToOne, Event::Store { address, value })
-                if value.as_constant() == Some(1) =>
-            {
-                Some(address)
+            (Self::AddressSetTo(number), Event::Store { address, value }) => {
+                (value.as_constant()? as u32 == number).then_some(address)
             }
+            (Self::AddressOfStoredArgument, Event::Store { address, value }) => {
+                (*value == Expr::first_argument()).then_some(address)
+            }
+            (Self::LoadedAddress, Event::Load(address)) => Some(address),
+            (Self::Target, Event::Call { target, .. }) => Some(target),
             _ => None,
         }
     }

@@ -127,7 +127,7 @@ pub(crate) fn extract(extractor: &mut Extractor<'_>) -> Result<Option<LibcReleas
     let is_musl = has(TSD.function) && has(DTV.function);
     Ok(Some(LibcRelease {
         name: if is_musl { "musl" } else { "glibc" },
-        version: version.ok().map(|(text, _)| text.into()),
+        version: version.ok().map(|answer| answer.value.into()),
     }))
 }
 

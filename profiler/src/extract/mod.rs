@@ -16,6 +16,6 @@ pub(crate) use description::{Description, Extracted, Planned, Routes};
 pub use error::ExtractError;
 pub(crate) use eval_loop::EvalLoop;
 pub use extractor::CodeLayout;
-pub(crate) use extractor::{Extractor, Probe, Question, ask};
+pub(crate) use extractor::{Answer, Extractor, Probe, Question, ask};
 pub(crate) use values::Values;
 pub(crate) use ways::{StatePointer, Storage, TLS_MODELS, ThreadLocal};

@@ -1,6 +1,6 @@
 //! The form in which a runtime lists its fields.
 
-use super::extractor::Extractor;
+use super::{error::ExtractError, extractor::Extractor};
 use crate::Source;
 
 /// A minor version, written `3_08` for 3.8.
@@ -9,11 +9,13 @@ pub(crate) type Release = u32;
 /// From this release on the field is gone, or its offset is read from the binary.
 pub(crate) const NOT_LISTED: i64 = -1;
 
+pub(crate) const MINUS: &str = " - ";
+
 #[derive(Debug)]
 pub(crate) struct Field {
     pub fact: &'static str,
-    /// What DWARF has called it: `TYPE.FIELD` for an offset, `TYPE` for a size. The newest name is
-    /// first.
+    /// What DWARF has called it: `TYPE.FIELD` for an offset, `TYPE` for a size, or two of these with
+    /// [`MINUS`] for a distance. The newest name is first.
     pub dwarf: &'static [&'static str],
     /// Each value holds from its release on, so a release that is newer than all takes the last.
     pub values: &'static [(Release, i64)],
@@ -37,6 +39,19 @@ pub(crate) fn release(version: &str) -> Option<Release> {
         .split('.')
         .map(|number| number.parse::<u32>().ok().filter(|&number| number < 100));
     Some(numbers.next()?? * 100 + numbers.next()??)
+}
+
+/// The minor version of `version`, unless it is older than `oldest`. `title` is the runtime's.
+pub(crate) fn release_from(
+    oldest: &'static str,
+    title: &str,
+    version: &str,
+) -> Result<Release, ExtractError> {
+    let known = release(version).filter(|&known| Some(known) >= release(oldest));
+    known.ok_or_else(|| ExtractError::TooOld {
+        found: format!("{title} {version}"),
+        oldest,
+    })
 }
 
 /// Records the value that each field has in this release, if the table lists one.

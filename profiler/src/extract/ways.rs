@@ -8,7 +8,9 @@ use super::{
 };
 use crate::{
     Arch, Fact, Source, Value, Way,
+    elf::Binary,
     eval::{Atom, Expr, Image, Slot, TlsModel},
+    route::Search,
     way::{Access, Dtv, Movable, Tsd},
 };
 
@@ -28,6 +30,8 @@ pub(crate) struct StatePointer {
     pub facts: Vec<&'static str>,
     pub prefix: &'static str,
     pub home: Option<Movable>,
+    /// [`Way`] describes this.
+    pub distance: Option<u64>,
 }
 
 /// Where a variable is stored.
@@ -38,6 +42,9 @@ pub(crate) enum Storage {
     Key(u64),
     Global(u64),
     MainRactor(u64),
+    /// The address of the thread state itself.
+    Object(u64),
+    Nowhere(Search),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -182,6 +189,16 @@ impl StatePointer {
             facts: facts.into(),
             prefix: "",
             home: None,
+            distance: None,
+        }
+    }
+
+    /// For a variable that the file exports, which the loader may move into the executable.
+    pub fn exported(binary: &Binary<'_>, address: u64, storage: fn(u64) -> Storage) -> Self {
+        let slot = binary.got_slot_of(address);
+        Self {
+            home: slot.map(|slot| Movable { address, slot }),
+            ..Self::new(storage(address), &[], &[])
         }
     }
 
@@ -199,7 +216,10 @@ impl StatePointer {
                 _ => libc.record_dtv(extractor).or(Ok(())),
             },
             Storage::Key(_) => libc.record_tsd(extractor),
-            Storage::Global(_) | Storage::MainRactor(_) => Ok(()),
+            Storage::Global(_)
+            | Storage::MainRactor(_)
+            | Storage::Object(_)
+            | Storage::Nowhere(_) => Ok(()),
         }
     }
 
@@ -213,6 +233,8 @@ impl StatePointer {
             }],
             Storage::Global(address) => vec![Access::Global { address }],
             Storage::MainRactor(address) => vec![Access::MainRactor { address }],
+            Storage::Object(address) => vec![Access::Object { address }],
+            Storage::Nowhere(search) => vec![Access::Searched(search)],
         };
         let way = |access: Access| {
             let uses = |fact: &&str| match access {
@@ -234,6 +256,7 @@ impl StatePointer {
                 access,
                 then: self.then.clone(),
                 home: self.home,
+                distance: self.distance,
             }
         };
         Ok(accesses.into_iter().map(way).collect())

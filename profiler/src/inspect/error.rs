@@ -32,6 +32,8 @@ pub enum InspectError {
         "holds only the debug information of {0}, and no code; give the binary that it belongs to"
     )]
     DebugOnly(&'static str),
+    #[error("holds {0}, of which stackproof reads the facts but not the stacks")]
+    Unread(&'static str),
     /// The release is older than any that its reader supports.
     #[error(transparent)]
     TooOld(ExtractError),
@@ -59,15 +61,13 @@ impl InspectError {
                 | Self::Static(_)
                 | Self::Unexported(_)
                 | Self::DebugOnly(_)
+                | Self::Unread(_)
         )
     }
 }
 
 fn known_interpreters() -> String {
-    READERS
-        .each_ref()
-        .map(|reader| reader.description.title)
-        .join(", ")
+    Vec::from_iter(READERS.iter().map(|reader| reader.description.title)).join(", ")
 }
 
 #[cfg(test)]
@@ -77,7 +77,7 @@ mod tests {
     #[test]
     fn a_file_with_no_interpreter_is_told_which_ones_are_read() {
         let message = InspectError::NoInterpreter.to_string();
-        for reader in &READERS {
+        for reader in READERS {
             assert!(message.contains(reader.description.title), "{message}");
         }
     }

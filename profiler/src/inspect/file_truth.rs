@@ -7,7 +7,7 @@ use super::program::Program;
 use crate::{
     Source,
     elf::{Binary, DebugFiles, Dwarf, Loaded, Root},
-    extract::{Description, EvalLoop, TrueValue},
+    extract::{Description, EvalLoop, TrueValue, table::MINUS},
     runtime::{self, READERS},
 };
 
@@ -28,7 +28,7 @@ impl FileTruth {
         };
         let Some(reader) = READERS
             .iter()
-            .find(|reader| reader.runtime == program.runtime)
+            .find(|reader| reader.name == program.runtime.name())
         else {
             return Self::default();
         };
@@ -107,14 +107,18 @@ fn from_dwarf(description: &Description, dwarf: &Dwarf<'_>, source: Source) -> V
         .fields
         .iter()
         .flat_map(|field| field.dwarf)
-        .copied()
+        .flat_map(|query| query.split(MINUS))
         .collect();
     let answers = dwarf.answer(&queries);
+    let answer = |query: &str| match query.split_once(MINUS) {
+        Some((end, start)) => answers.get(end)?.checked_sub(*answers.get(start)?),
+        None => answers.get(query).copied(),
+    };
     let true_values = description.fields.iter().filter_map(|field| {
-        let (from, &value) = field
+        let (from, value) = field
             .dwarf
             .iter()
-            .find_map(|&query| Some((query, answers.get(query)?)))?;
+            .find_map(|&query| Some((query, answer(query)?)))?;
         Some(TrueValue {
             fact: field.fact,
             source,

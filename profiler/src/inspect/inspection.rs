@@ -9,7 +9,8 @@ use crate::{
     elf::Binary,
     eval::Image,
     extract::{CodeLayout, Extractor, Values, libc},
-    kernel, runtime,
+    kernel,
+    runtime::{self, Extraction},
 };
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -45,12 +46,18 @@ pub fn inspect(bytes: &[u8]) -> Result<Inspection, InspectError> {
     let mut extractor = Extractor::new(&binary);
     let (kind, version) = match runtime::recognise(&binary) {
         Some(reader) => {
-            let extracted = (reader.extract)(&mut extractor)?;
-            // Facts from which nothing can be planned are as bad as none.
-            (extracted.plan)(Values::of(&extractor.facts))?;
-            // The search adds the loop's parts to the code layout.
-            reader.description.eval_loop.find(&mut extractor);
-            (reader.runtime.name(), Some(extracted.version))
+            let version = match reader.extraction {
+                Extraction::WithPlan(_, extract) => {
+                    let extracted = extract(&mut extractor)?;
+                    // Facts from which nothing can be planned are as bad as none.
+                    (extracted.plan)(Values::of(&extractor.facts))?;
+                    // The search adds the loop's parts to the code layout.
+                    reader.description.eval_loop.find(&mut extractor);
+                    extracted.version
+                }
+                Extraction::FactsAlone(extract) => extract(&mut extractor)?,
+            };
+            (reader.name, Some(version))
         }
         None => {
             let neither = || unexported(bytes).unwrap_or(InspectError::NoInterpreter);

@@ -18,6 +18,6 @@ pub use error::InspectError;
 pub use file_truth::{FileTruth, missing_build_id, true_values};
 pub use inspection::{Inspection, inspect};
 pub use mutants::Mutant;
-pub use names::{fact_names, field_names, names_near};
-pub use program::{Program, Role, holds_interpreter};
+pub use names::{fact_names, field_names, is_fact, names_near};
+pub use program::{Program, Role, holds_interpreter, runtime_in};
 pub use watch::{WHOLE_STRUCT, not_watched, watch};

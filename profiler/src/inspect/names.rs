@@ -4,34 +4,48 @@ use std::collections::HashMap;
 
 use crate::{
     elf::{Binary, DebugFiles, Loaded, Root},
-    extract::libc,
+    extract::{libc, table::MINUS},
     kernel::TPBASE,
     runtime::READERS,
 };
 
-/// The name of every fact that some interpreter, libc or kernel can give.
+/// The name of every fact that some interpreter, libc or kernel can give. A `*` at the end of one
+/// stands for names that only a build's own file tells.
 pub fn fact_names() -> Vec<&'static str> {
     let mut names = vec![TPBASE];
     names.extend(libc::FACTS);
-    for reader in &READERS {
+    for reader in READERS {
         names.extend(reader.description.fields.iter().map(|field| field.fact));
         names.extend(reader.description.other_facts);
     }
     names
 }
 
+/// Whether [`fact_names`] covers this name.
+pub fn is_fact(name: &str) -> bool {
+    let covers = |known: &str| match known.strip_suffix('*') {
+        Some(start) => name.starts_with(start),
+        None => name == known,
+    };
+    fact_names().into_iter().any(covers)
+}
+
 /// The fields that the readers know some release to have, spelt as [`watch`](super::watch) takes
 /// them.
 pub fn field_names() -> Vec<String> {
     let mut names = Vec::new();
-    for reader in &READERS {
+    for reader in READERS {
         names.extend((reader.description.stated_names)());
         let in_dwarf = reader
             .description
             .fields
             .iter()
             .flat_map(|field| field.dwarf);
-        names.extend(in_dwarf.map(|&name| name.to_owned()));
+        names.extend(
+            in_dwarf
+                .flat_map(|query| query.split(MINUS))
+                .map(String::from),
+        );
     }
     names
 }
@@ -50,7 +64,7 @@ pub fn names_near(
     let debug = DebugFiles::of(module, root);
     let described = debug.types();
     let mut stated = Vec::new();
-    for reader in &READERS {
+    for reader in READERS {
         let mut all = (reader.description.stated_names)();
         all.retain(|name| (reader.description.stated_offset)(&binary, name).is_some());
         stated.extend(all);

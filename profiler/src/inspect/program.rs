@@ -11,7 +11,7 @@ use crate::{
     elf::{Binary, Loaded},
     eval::Image,
     extract::{ExtractError, Extractor, Values, libc::Libc},
-    runtime,
+    runtime::{self, Extraction},
 };
 
 /// An interpreter and its libc, inspected together.
@@ -35,8 +35,11 @@ impl Program {
             Some((index, runtime::recognise(&binary)?, binary))
         });
         let (module, reader, binary) = found.ok_or(InspectError::NoInterpreter)?;
+        let Extraction::WithPlan(runtime, extract) = reader.extraction else {
+            return Err(InspectError::Unread(reader.description.title));
+        };
         let mut extractor = Extractor::new(&binary);
-        let extracted = (reader.extract)(&mut extractor)?;
+        let extracted = extract(&mut extractor)?;
         let eval_loop = reader.description.eval_loop.find(&mut extractor);
         for pointer in (extracted.plan)(Values::of(&extractor.facts))?.state_pointers {
             pointer.record_libc(&mut extractor, &Libc { files })?;
@@ -55,7 +58,7 @@ impl Program {
                 innermost: routes.innermost,
                 gc: routes.gc,
                 gc_mask: routes.gc_mask,
-                lock: Some(routes.lock),
+                lock: routes.lock,
                 layout: planned.layout,
                 link_base: binary.link_base(),
                 eval_loop: eval_loop.parts.clone(),
@@ -65,10 +68,10 @@ impl Program {
         let blueprint = plan(Values::of(&extractor.facts))?;
         let mutants = mutants(&extractor.facts, |values| plan(values).ok());
         Ok(Self {
-            runtime: reader.runtime,
+            runtime,
             module,
             inspection: Inspection {
-                kind: reader.runtime.name(),
+                kind: reader.name,
                 version: Some(extracted.version),
                 arch: binary.arch(),
                 facts: extractor.facts,
@@ -81,7 +84,12 @@ impl Program {
 }
 
 pub fn holds_interpreter(bytes: &[u8]) -> bool {
-    Binary::parse(bytes).is_ok_and(|binary| runtime::recognise(&binary).is_some())
+    runtime_in(bytes).is_some()
+}
+
+/// The name of the runtime whose interpreter the file holds.
+pub fn runtime_in(bytes: &[u8]) -> Option<&'static str> {
+    Some(runtime::recognise(&Binary::parse(bytes).ok()?)?.name)
 }
 
 /// What use [`Program::of`] has for a file.
@@ -97,10 +105,17 @@ pub enum Role {
 
 impl Role {
     pub fn of(bytes: &[u8]) -> Self {
-        match Binary::parse(bytes) {
-            Ok(binary) if runtime::recognise(&binary).is_some() => Self::Interpreter,
-            Ok(binary) if Libc::includes(&binary) => Self::Libc,
-            _ => unexported(bytes).map_or(Self::Other, Self::Unusable),
+        let other = || unexported(bytes).map_or(Self::Other, Self::Unusable);
+        let Ok(binary) = Binary::parse(bytes) else {
+            return other();
+        };
+        match runtime::recognise(&binary) {
+            Some(reader) if matches!(reader.extraction, Extraction::FactsAlone(_)) => {
+                Self::Unusable(InspectError::Unread(reader.description.title))
+            }
+            Some(_) => Self::Interpreter,
+            None if Libc::includes(&binary) => Self::Libc,
+            None => other(),
         }
     }
 }

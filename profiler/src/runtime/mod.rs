@@ -4,6 +4,11 @@
 //! end of this file, and give it a step and a program in `bpf/`.
 
 mod cpython;
+mod luajit;
+#[cfg(feature = "inspect")]
+mod node;
+mod perl;
+mod php;
 mod reader;
 mod ruby;
 
@@ -16,7 +21,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Frame, Memory, Stack,
-    frame::{Ending, Walked},
+    frame::{Ending, Start, Walked},
+    registers::Registers,
+    route::Search,
 };
 #[cfg(feature = "inspect")]
 use crate::{
@@ -34,9 +41,21 @@ impl fmt::Display for Runtime {
 /// A reader's line in the list, as far as it is needed to inspect a file.
 #[cfg(feature = "inspect")]
 pub(crate) struct Registration {
-    pub runtime: Runtime,
+    /// The runtime's name in facts, matrix files and JSON.
+    pub name: &'static str,
     pub description: Description,
-    pub extract: fn(&mut Extractor<'_>) -> Result<Extracted<Layout>, ExtractError>,
+    pub extraction: Extraction,
+}
+
+#[cfg(feature = "inspect")]
+type Extract<T> = fn(&mut Extractor<'_>) -> Result<T, ExtractError>;
+
+/// How a runtime's facts are recorded, and what comes of them.
+#[cfg(feature = "inspect")]
+pub(crate) enum Extraction {
+    WithPlan(Runtime, Extract<Extracted<Layout>>),
+    /// Its frames are not read, so this gives only its version.
+    FactsAlone(Extract<String>),
 }
 
 /// The reader for the interpreter in this file, which is known by its exports and not by its name.
@@ -69,7 +88,7 @@ impl Symbolizer<'_> {
 /// Defines [`Runtime`] and [`Layout`] with one variant for each reader, and dispatches to them.
 /// They are enums and not trait objects because blueprints and jobs are serialized.
 macro_rules! readers {
-    ($($variant:ident => $reader:ty,)*) => {
+    ($($variant:ident => $reader:ty,)*; facts alone: $($unread:ident,)*) => {
         const COUNT: usize = [$(Runtime::$variant),*].len();
 
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -89,11 +108,20 @@ macro_rules! readers {
         }
 
         #[cfg(feature = "inspect")]
-        pub(crate) static READERS: [Registration; COUNT] = [$(Registration {
-            runtime: Runtime::$variant,
-            description: <$reader>::DESCRIPTION,
-            extract: |extractor| Ok(<$reader>::extract(extractor)?.map_layout(Layout::$variant)),
-        }),*];
+        pub(crate) static READERS: &[Registration] = &[
+            $(Registration {
+                name: <$reader>::NAME,
+                description: <$reader>::DESCRIPTION,
+                extraction: Extraction::WithPlan(Runtime::$variant, |extractor| {
+                    Ok(<$reader>::extract(extractor)?.map_layout(Layout::$variant))
+                }),
+            },)*
+            $(Registration {
+                name: $unread::NAME,
+                description: $unread::DESCRIPTION,
+                extraction: Extraction::FactsAlone($unread::extract),
+            },)*
+        ];
 
         /// The offsets of one build's frames and of the objects that name them.
         /// [`Reader`] describes the methods.
@@ -122,9 +150,15 @@ macro_rules! readers {
                 }
             }
 
-            pub fn walk(&self, memory: &impl Memory, thread_state: u64, innermost: u64) -> Walked {
+            pub fn search(&self, memory: &impl Memory, thread: &Registers, by: Search) -> Option<u64> {
                 match self {
-                    $(Self::$variant(layout) => layout.walk(memory, thread_state, innermost),)*
+                    $(Self::$variant(layout) => layout.search(memory, thread, by),)*
+                }
+            }
+
+            pub fn walk(&self, memory: &impl Memory, start: &Start) -> Walked {
+                match self {
+                    $(Self::$variant(layout) => layout.walk(memory, start),)*
                 }
             }
 
@@ -146,4 +180,8 @@ macro_rules! readers {
 readers! {
     Cpython => cpython::CpythonLayout,
     Ruby => ruby::RubyLayout,
+    Php => php::PhpLayout,
+    Perl => perl::PerlLayout,
+    Luajit => luajit::LuajitLayout,
+    ; facts alone: node,
 }

@@ -4,7 +4,9 @@
 use crate::extract::{Description, ExtractError, Extracted, Extractor};
 use crate::{
     Frame, Memory,
-    frame::{RawFrame, Walked},
+    frame::{RawFrame, Start, Walked},
+    registers::Registers,
+    route::Search,
 };
 
 /// A reader implements this on its layout: the offsets of one build's frames and objects.
@@ -23,8 +25,13 @@ pub(super) trait Reader: Sized {
     /// The bytes that the eBPF program finds in the `offsets` field of its plan.
     fn bpf_offsets(&self) -> Vec<u8>;
 
-    /// Walks outwards from the frame `innermost`, as the eBPF program does.
-    fn walk(&self, memory: &impl Memory, thread_state: u64, innermost: u64) -> Walked;
+    /// Finds the thread state, for a way that starts at no variable.
+    fn search(&self, _: &impl Memory, _: &Registers, _: Search) -> Option<u64> {
+        None
+    }
+
+    /// Walks outwards from the innermost frame, as the eBPF program does.
+    fn walk(&self, memory: &impl Memory, start: &Start) -> Walked;
 
     /// `bias` turns an address of the interpreter's file into one of `memory`.
     fn namer<'a>(&'a self, memory: &'a impl Memory, bias: u64) -> impl FrameNamer + 'a;

@@ -1,4 +1,4 @@
-//! Both walkers and their naming of frames, over memory that is cyclic, torn or mere noise.
+//! Every walker and its naming of frames, over memory that is cyclic, torn or mere noise.
 
 use std::cell::Cell;
 
@@ -79,6 +79,18 @@ fn layouts() -> Vec<Layout> {
         .into()
 }
 
+/// The layouts that hold nothing but numbers.
+fn layouts_of_any_offsets(offsets: &[u32]) -> [Layout; 3] {
+    fn of<T: bytemuck::Pod>(offsets: &[u32]) -> T {
+        bytemuck::pod_read_unaligned(&bytemuck::cast_slice(offsets)[..size_of::<T>()])
+    }
+    [
+        Layout::Php(of(offsets)),
+        Layout::Perl(of(offsets)),
+        Layout::Luajit(of(offsets)),
+    ]
+}
+
 /// Most words are pointers into the memory itself, or flags that make a reader go on.
 fn word() -> impl Strategy<Value = u64> {
     prop_oneof![
@@ -103,10 +115,15 @@ proptest! {
         drift in 0..3_usize,
         state in word(),
         cursor in word(),
+        general in prop::array::uniform32(word()),
+        offsets in prop::collection::vec((0..12_u32).prop_map(|index| 8 * index), 64),
     ) {
-        for layout in layouts() {
+        let registers = Registers { general, instruction_pointer: general[0], ..Registers::default() };
+        let start = Start { thread_state: state, innermost: cursor, registers, bias: 0 };
+        for layout in layouts().into_iter().chain(layouts_of_any_offsets(&offsets)) {
             let memory = ChangingMemory { words: words.clone(), drift, reads: Cell::new(0) };
-            let walked = layout.walk(&memory, state, cursor);
+            layout.search(&memory, &registers, Search::RegisterOrCFrame);
+            let walked = layout.walk(&memory, &start);
             let stack = layout.symbolizer(&memory, 0).stack(&walked, false);
             // One more frame may say that the walk broke off.
             prop_assert!(stack.frames.len() <= MAX_FRAMES + 1);

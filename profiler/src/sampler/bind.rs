@@ -3,6 +3,7 @@
 use super::error::SamplerError;
 use crate::{
     Memory, Route, Way,
+    route::Search,
     way::{Access, Dtv, Tsd},
 };
 
@@ -18,7 +19,10 @@ impl Way {
     pub fn uses_thread_pointer(&self) -> bool {
         !matches!(
             self.access,
-            Access::Global { .. } | Access::MainRactor { .. }
+            Access::Global { .. }
+                | Access::MainRactor { .. }
+                | Access::Object { .. }
+                | Access::Searched(_)
         )
     }
 
@@ -40,6 +44,14 @@ pub(super) fn bind(
         memory
             .word(address.wrapping_add(bias), 0)
             .ok_or(fail(way, "the interpreter's data is not mapped"))
+    };
+    // Gives an address that counts from `bias`, though it may lie in another file.
+    let moved = |name, address: u64| match way.home {
+        Some(home) => global(name, home.slot).map(|place| {
+            let distance = place.wrapping_sub(bias).wrapping_sub(home.address);
+            address.wrapping_add(distance)
+        }),
+        None => Ok(address),
     };
     let fixed =
         |distance: u64, offset: i64| Route::from_thread(&[offset.wrapping_add_unsigned(distance)]);
@@ -72,20 +84,30 @@ pub(super) fn bind(
             ("dtv", through_dtv(dtv, module, offset))
         }
         Access::PthreadKey { key, tsd } => {
-            let address = match way.home {
-                Some(home) => {
-                    global("pthread-key", home.slot)?.wrapping_add(key.wrapping_sub(home.address))
-                }
-                None => key.wrapping_add(bias),
-            };
-            let key = memory.field::<4>(address, 0);
+            let key = memory.field::<4>(moved("pthread-key", key)?.wrapping_add(bias), 0);
             let key = key.ok_or(fail("pthread-key", "the interpreter's data is not mapped"))?;
             ("pthread-key", through_key(tsd, key.cast_signed()))
         }
-        Access::Global { address } => ("global", Route::from_global(address)),
+        Access::Global { address } => ("global", Route::from_global(moved("global", address)?)),
         Access::MainRactor { address } => ("main-ractor", Route::from_global(address)),
+        Access::Object { address } => {
+            let address = moved("global", address)?.cast_signed();
+            ("global", Route::from_module().plus(address))
+        }
+        Access::Searched(search) => {
+            let name = match search {
+                Search::Register => "register",
+                Search::CFrame => "c-frame",
+                Search::RegisterOrCFrame => "register-or-c-frame",
+            };
+            (name, Route::searched(search))
+        }
     };
-    Ok((name, route.then(&way.then)))
+    let route = route.then(&way.then);
+    Ok(match way.distance {
+        Some(variable) => (name, route.plus(global(name, variable)?.cast_signed())),
+        None => (name, route),
+    })
 }
 
 fn through_key(tsd: Tsd, key: i64) -> Route {

@@ -8,8 +8,9 @@ use serde::{Deserialize, Serialize};
 use super::sample::{RawSample, Sample};
 use crate::{
     Blueprint, Memory, Route,
-    frame::{Ending, Walked},
+    frame::{Ending, Start, Walked},
     place::Place,
+    registers::Registers,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -21,28 +22,31 @@ pub(super) struct Binding {
     pub thread_state: Route,
 }
 
-/// The registers of a stopped thread that a walk starts from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(super) struct Registers {
-    pub tid: u32,
-    pub instruction_pointer: u64,
-    pub thread_pointer: u64,
-}
-
 impl Binding {
     /// Samples one thread, as `sample` in `bpf/sampler.c` does in the kernel.
     fn walk(&self, blueprint: &Blueprint, memory: &impl Memory, thread: Registers) -> RawSample {
-        let state = self
-            .thread_state
-            .follow(memory, thread.thread_pointer, self.bias)
-            .unwrap_or(0);
+        let route = &self.thread_state;
+        let state = match route.search() {
+            Some(search) => blueprint.layout.search(memory, &thread, search),
+            None => route.follow(memory, thread.thread_pointer, self.bias),
+        };
+        let state = state.unwrap_or(0);
         let held_with = match blueprint.lock {
             Some(lock) => lock.held_with(memory, state, self.bias),
             None => Some(state),
         };
         let state = held_with.unwrap_or(state);
-        let walked = match blueprint.innermost.follow(memory, state, self.bias) {
-            Some(innermost) => blueprint.layout.walk(memory, state, innermost),
+        let innermost = blueprint.innermost.follow(memory, state, self.bias);
+        let walked = match innermost.filter(|_| state != 0) {
+            Some(innermost) => {
+                let start = Start {
+                    thread_state: state,
+                    innermost,
+                    registers: thread,
+                    bias: self.bias,
+                };
+                blueprint.layout.walk(memory, &start)
+            }
             None => Walked {
                 frames: Vec::new(),
                 ending: Ending::Whole,

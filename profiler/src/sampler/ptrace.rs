@@ -34,11 +34,12 @@ pub(super) fn wait(tid: Option<u32>, flags: libc::c_int) -> io::Result<(u32, lib
     }
 }
 
-pub(super) fn instruction_pointer(tid: u32) -> io::Result<u64> {
-    let general = registers(tid, NT_PRSTATUS)?;
+/// Gives the instruction pointer, and the first words of `struct pt_regs`.
+pub(super) fn general_registers(tid: u32) -> io::Result<(u64, [u64; 32])> {
+    let [general @ .., after_them, _] = registers(tid, NT_PRSTATUS)?;
     Ok(match Arch::HOST {
-        Arch::X86_64 => general[16],
-        Arch::Aarch64 => general[32],
+        Arch::X86_64 => (general[16], general),
+        Arch::Aarch64 => (after_them, general),
     })
 }
 

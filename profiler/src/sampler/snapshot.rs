@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     bind::bind,
-    binding::{Binding, Registers},
+    binding::Binding,
     cached::Cached,
     error::SamplerError,
     kept::{KeptMemory, Playback, Recorder},
@@ -15,7 +15,7 @@ use super::{
     stopping::{Stopped, is_running, thread_ids},
     target::Target,
 };
-use crate::{Blob, Blueprint, Memory, place::Place};
+use crate::{Blob, Blueprint, Memory, place::Place, registers::Registers};
 
 /// A wrong blueprint may wander through any amount of memory, and only this much of it is kept.
 const MAX_BYTES_PER_MUTANT: usize = 64 << 10;

@@ -3,14 +3,13 @@
 use std::{collections::HashMap, fs, io};
 
 use super::{
-    binding::Registers,
     cached::Cached,
     error::SamplerError,
     ptrace,
     sample::Sample,
     target::{Target, own_id},
 };
-use crate::Arch;
+use crate::{Arch, registers::Registers};
 
 /// Gives each thread one sample for each period of processor time that it has used. A thread that
 /// waits for a processor looks just like one that has it, so the wall clock would overrate it.
@@ -134,10 +133,12 @@ impl Stopped {
     pub(super) fn with_registers(tid: u32) -> io::Result<(Self, Registers)> {
         let own_tid = own_id(tid)?;
         let thread = Self::new(tid)?;
+        let (instruction_pointer, general) = ptrace::general_registers(tid)?;
         let registers = Registers {
             tid: own_tid,
-            instruction_pointer: ptrace::instruction_pointer(tid)?,
+            instruction_pointer,
             thread_pointer: ptrace::thread_pointer(tid)?,
+            general,
         };
         Ok((thread, registers))
     }

@@ -155,7 +155,7 @@ impl Tracer {
             self.tracees.insert(pid, Tracee::Running);
             return Some(Moment::Forked);
         };
-        let position = || ptrace::instruction_pointer(pid).unwrap_or(0);
+        let position = || ptrace::general_registers(pid).map_or(0, |(position, _)| position);
         match tracee {
             Tracee::Leaving => None,
             _ if event == libc::PTRACE_EVENT_EXEC => {

@@ -6,6 +6,7 @@
 //! | `end-gate` | waits after its last line, in the program's first process |
 //! | `trace` | reports each distinct call, if this exists as it starts |
 //! | `hold-seconds` | holds still for this much processor time at each SIGURG. It is a link |
+//! | `asked` | may watch this link instead, if it cannot take a signal while the program computes. It is `PID WHAT NUMBER`, where WHAT is `hold` or `end`, and each has a new number |
 //! | `reports` | appends records to it |
 //!
 //! A record ends in the byte 0x1e, and 0x1f stands between its fields. So no name needs escaping.
@@ -23,12 +24,16 @@ use std::{
     io::{self, Read},
     os::unix::fs::{PermissionsExt, symlink},
     path::{Path, PathBuf},
+    sync::atomic::{AtomicU32, Ordering},
     time::Duration,
 };
 
 use anyhow::{Context, Result};
+use rustix::process::Signal;
 use stackproof_guest::HOOK_FOLDER;
 use stackproof_profiler::Frame;
+
+use crate::child::signal;
 
 const END_OF_RECORD: u8 = 0x1e;
 const BETWEEN_FIELDS: char = '\x1f';
@@ -84,10 +89,29 @@ impl Switch {
     }
 }
 
-/// A link is replaced in one step, and is read with one call that takes no lock.
 pub fn set_hold_time(time: Duration) -> io::Result<()> {
-    symlink(time.as_secs_f64().to_string(), path("next"))?;
-    fs::rename(path("next"), path("hold-seconds"))
+    set_link("hold-seconds", time.as_secs_f64().to_string())
+}
+
+pub fn ask_to_hold(pid: u32) -> io::Result<()> {
+    signal(pid, Signal::URG);
+    ask(pid, "hold")
+}
+
+pub fn ask_to_end(pid: u32) -> io::Result<()> {
+    ask(pid, "end")
+}
+
+fn ask(pid: u32, what: &str) -> io::Result<()> {
+    static ASKED: AtomicU32 = AtomicU32::new(0);
+    let number = ASKED.fetch_add(1, Ordering::Relaxed);
+    set_link("asked", format!("{pid} {what} {number}"))
+}
+
+/// A link is replaced in one step, and is read with one call that takes no lock.
+fn set_link(name: &str, text: String) -> io::Result<()> {
+    symlink(text, path("next"))?;
+    fs::rename(path("next"), path(name))
 }
 
 impl Reports {

@@ -13,7 +13,7 @@ use anyhow::{Result, anyhow, ensure};
 use rustix::process::Signal;
 use stackproof_guest::{HOOK_FOLDER, Job, Program};
 
-use super::reports::{Report, Reports, Switch};
+use super::reports::{Report, Reports, Switch, ask_to_end};
 use crate::{
     child::{Child, end_of, signal},
     deadline::{Deadline, POLL},
@@ -194,9 +194,10 @@ impl<'a> Running<'a> {
         let Some(first) = first.filter(|_| !self.has_finished) else {
             return Ok(self.child.wait(self.job.patience)?);
         };
+        ask_to_end(first)?;
         // Code that is cut short may fail as it cleans up. Only a crash is held against it.
         let terminated = ExitStatus::from_raw(Signal::TERM.as_raw());
-        let status = self.child.terminate(&[first], self.job.patience)?;
+        let status = self.child.terminate(self.job, &[first])?;
         Ok(status.map(|status| {
             if status.code().is_some() {
                 terminated

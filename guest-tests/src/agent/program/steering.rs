@@ -12,15 +12,14 @@ use std::{
 };
 
 use anyhow::Result;
-use rustix::process::Signal;
 use stackproof_guest::{Hold, Witnessed};
 
 use super::{
     frame_table::FrameTable,
-    reports::{Report, Switch, set_hold_time},
+    reports::{Report, Switch, ask_to_hold, set_hold_time},
     running::Running,
 };
-use crate::{child::signal, deadline::POLL, procfs};
+use crate::{deadline::POLL, procfs};
 
 /// A hold lasts for this many of the profiler's ticks.
 const TICKS_PER_HOLD: u32 = 8;
@@ -180,7 +179,7 @@ impl Course {
             }
             if now >= next_hold && !busy.is_empty() {
                 next_hold = now + self.hold_time() + self.pause();
-                signal(busy[random() as usize % busy.len()], Signal::URG);
+                ask_to_hold(busy[random() as usize % busy.len()])?;
             }
             thread::sleep(POLL.min(self.length / HOLDS_PER_TURN));
         }

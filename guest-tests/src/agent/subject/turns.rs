@@ -167,7 +167,7 @@ impl Subject<'_> {
                 signal(child, Signal::KILL);
             }
         }
-        let status = process.terminate(&Vec::from_iter(pids.clone()), self.job.patience)?;
+        let status = process.terminate(self.job, &Vec::from_iter(pids.clone()))?;
         Ok(SubjectOutput {
             pid: first.filter(|_| pids.len() == 1),
             ..self.output_at_end(status, &process.printed())

@@ -11,6 +11,7 @@ use std::{
 
 use anyhow::{Result, ensure};
 use stackproof_images::Policy;
+use stackproof_profiler::kernel::TPBASE;
 
 use super::{
     Paths,
@@ -117,7 +118,10 @@ fn accept(
     let mut written = 0;
     for (path, proposed) in &accepted {
         match agreed(path, proposed) {
-            Some(golden) => written += usize::from(replace(path, golden)?),
+            Some(golden) => {
+                let golden = with_kernel_confirmed(golden.clone(), path, proposed);
+                written += usize::from(replace(path, &golden)?);
+            }
             None => refusals.push(Exit::Failed),
         }
     }
@@ -155,6 +159,19 @@ fn agreed<'a>(path: &Path, proposed: &'a [(&str, Golden)]) -> Option<&'a Golden>
         }
     }
     Some(golden)
+}
+
+/// Many builds share a kernel's golden, and some never follow the thread pointer. What another has
+/// confirmed of the same facts still holds.
+fn with_kernel_confirmed(mut golden: Golden, path: &Path, proposed: &[(&str, Golden)]) -> Golden {
+    let stored = Golden::read(path).ok().flatten();
+    let stored = stored.filter(|it| it.facts == golden.facts && it.release == golden.release);
+    let alike = proposed.iter().map(|(_, it)| it).chain(&stored);
+    let strongest = alike.filter_map(|it| it.confirmed.get(TPBASE)).min();
+    golden
+        .confirmed
+        .extend(strongest.map(|&by| (TPBASE.into(), by)));
+    golden
 }
 
 fn name_unused_goldens(matrix: &Matrix, paths: &Paths) {

@@ -4,13 +4,14 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use stackproof_guest::Reader;
 use stackproof_images::{Cache, Pins, Policy};
 
 use crate::{
     commands::{inputs::select, update::fetch_cell},
     golden::{Golden, Store},
     judge::{allows_a_golden, differing},
-    lock,
+    languages, lock,
     matrix::{Cell, Matrix, Selectors},
     output::warn,
     results::{CellFolder, CellResult},
@@ -156,12 +157,14 @@ fn proven(result: &CellResult, proposed: Option<Golden>) -> Result<Golden, Refus
     if result.error.is_some() {
         return Err(Refusal::untested("it could not be tested"));
     }
-    if result.workloads.is_empty() {
+    let reader = languages::named(&result.runtime).and_then(|language| language.reader);
+    let needs_a_guest = reader != Some(Reader::FactsAlone);
+    if needs_a_guest && result.workloads.is_empty() {
         return Err(Refusal::untested(
             "it did not run in a guest; bless it with `--backend qemu`",
         ));
     }
-    if !result.all_workloads || result.profiler(OWN_PROFILER).is_none() {
+    if needs_a_guest && !result.all_workloads || result.profiler(OWN_PROFILER).is_none() {
         return Err(Refusal::untested(
             "stackproof's own profiler did not run all its workloads",
         ));

@@ -79,7 +79,7 @@ impl<'a> CallGraph<'a> {
         } else {
             Position::Outside
         }];
-        for (index, frame) in frames.iter().enumerate() {
+        for (index, frame) in self.rules.frames.traceable(frames).iter().enumerate() {
             if !self.rules.precision.c_frames {
                 self.add_unshown_c_frames(&mut positions);
             }
@@ -110,7 +110,8 @@ impl<'a> CallGraph<'a> {
                 .is_none_or(|callees| callees.contains(&function))
         };
         let mut positions = Vec::new();
-        if frame.file.is_some() && was_called(&frame.file) {
+        let has_own_place = frame.file.is_some() || self.rules.frames.shows_built_ins;
+        if has_own_place && was_called(&frame.file) {
             positions.push(Position::At(frame.clone()));
         }
         if frame.file.is_none() && !self.rules.precision.exact_names {

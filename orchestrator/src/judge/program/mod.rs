@@ -134,6 +134,10 @@ impl<'a> ProgramSamples<'a> {
                 is_shortened || Path::new(file).starts_with(HOOK_FOLDER)
             })
         };
+        let holds = self.witnessed().flat_map(|witnessed| &witnessed.holds);
+        let held_in = holds.filter_map(|hold| self.run.frames.get(*hold.frames.last()? as usize));
+        let mut hold_functions = BTreeSet::from([HOLD_FUNCTION.to_owned()]);
+        hold_functions.extend(held_in.map(|frame| rules.reduce_name(&frame.function)));
         let mut sorted = Sorted::default();
         for (witnessed, samples) in &self.turns {
             let is_foreign = |tid: u32| !witnessed.threads.contains(&tid);
@@ -145,7 +149,7 @@ impl<'a> ProgramSamples<'a> {
                 let frames = &sample.stack.frames;
                 let innermost = frames.last().map(|frame| rules.reduce_frame(frame));
                 let is_of_another_thread = frames.is_empty() && sample.tid.is_some_and(is_foreign);
-                if innermost.is_some_and(|frame| frame.function == HOLD_FUNCTION) {
+                if innermost.is_some_and(|frame| hold_functions.contains(&frame.function)) {
                     sorted.held.push(sample);
                 } else if !is_of_another_thread && !frames.iter().any(is_of_hook) {
                     sorted.free.push(sample);

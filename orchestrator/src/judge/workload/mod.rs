@@ -208,7 +208,7 @@ impl<'a> JudgedWorkload<'a> {
             ));
             return;
         }
-        let weights = Weights::of(clocks, &judged.graded);
+        let weights = Weights::of(rules, clocks, &judged.graded);
         let outcome = if weights.are_right() {
             Ok(&weights)
         } else {

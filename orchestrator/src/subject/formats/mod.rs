@@ -2,6 +2,7 @@
 
 mod budget;
 mod collapsed;
+mod cpuprofile;
 mod dialect;
 mod gzip;
 mod labels;
@@ -34,17 +35,20 @@ pub enum OutputFormat {
     /// What `perf script` prints.
     Perf,
     Pystack,
+    /// The JSON of V8's CPU profiler.
+    Cpuprofile,
 }
 
 impl OutputFormat {
     #[cfg(any(fuzzing, test))]
-    pub const ALL: [Self; 6] = [
+    pub const ALL: [Self; 7] = [
         Self::Collapsed,
         Self::Austin,
         Self::Speedscope,
         Self::Pprof,
         Self::Perf,
         Self::Pystack,
+        Self::Cpuprofile,
     ];
 
     /// Any format may come in gzip.
@@ -59,6 +63,7 @@ impl OutputFormat {
             Self::Pprof => pprof::read(&bytes, hints),
             Self::Perf => perf::read(&text()),
             Self::Pystack => pystack::read(&text()),
+            Self::Cpuprofile => cpuprofile::read(&bytes),
         }?;
         samples.iter_mut().for_each(labels::take);
         Ok(samples)

@@ -7,6 +7,7 @@ use stackproof_profiler::Frame;
 
 use super::{
     budget::Budget,
+    cpuprofile::ANONYMOUS,
     dialect::{KERNEL_FILE, NATIVE_FILE, UnknownDialect},
 };
 use crate::judge::Sample;
@@ -14,6 +15,15 @@ use crate::judge::Sample;
 /// With `-X perf`, CPython names a piece of machine code for each function so: `py::name:file`.
 /// A name that a library makes up may hold a colon.
 const INTERPRETED: &str = "py::";
+const V8_KINDS: [&str; 6] = [
+    "JS",
+    "Eval",
+    "Script",
+    "Function",
+    "LazyCompile",
+    "InterpretedFunction",
+];
+const V8_TIERS: [char; 5] = ['~', '^', '+', '*', '\''];
 
 pub(super) fn read(text: &str) -> Result<Vec<Sample>> {
     let mut budget = Budget::default();
@@ -80,11 +90,25 @@ fn address_and_symbol(line: &str) -> Option<(u64, &str)> {
 }
 
 fn frame(address: u64, symbol: &str, budget: &mut Budget) -> Result<Frame> {
-    let interpreted = symbol.strip_prefix(INTERPRETED);
-    match interpreted.and_then(|rest| rest.rsplit_once(':')) {
+    let of_cpython = symbol
+        .strip_prefix(INTERPRETED)
+        .and_then(|rest| rest.rsplit_once(':'));
+    match of_cpython.or_else(|| of_v8(symbol)) {
         Some((function, file)) => budget.frame(function, Some(file), 0),
         // The kernel has the upper half of the addresses.
         None if address.cast_signed() < 0 => budget.frame("", Some(KERNEL_FILE), 0),
         None => budget.frame(&format!("{symbol:.200}"), Some(NATIVE_FILE), 0),
     }
+}
+
+/// Reads `KIND:[TIER]NAME FILE:LINE:COLUMN`, which `--perf-basic-prof` has Node write. The line is
+/// where the function starts.
+fn of_v8(symbol: &str) -> Option<(&str, &str)> {
+    let (kind, rest) = symbol.split_once(':')?;
+    if !V8_KINDS.contains(&kind) {
+        return None;
+    }
+    let (name, place) = rest.trim_start_matches(V8_TIERS).rsplit_once(' ')?;
+    let file = place.rsplitn(3, ':').nth(2)?;
+    Some((if name.is_empty() { ANONYMOUS } else { name }, file))
 }

@@ -167,6 +167,40 @@ fn reads_pystack_and_cpythons_own_sampler() {
 }
 
 #[test]
+fn reads_v8s_names_in_perf() {
+    let text = "node 7/7 1.5:
+\t 7f01 JS:*'weigh /a b/x.js:3:14
+\t 7f02 Builtins_JSEntry
+\t 7f03 JS:~ /a b/x.js:1:1
+
+";
+    assert_eq!(
+        shown(Perf, text),
+        "None (anonymous)|/a b/x.js|0 Builtins_JSEntry|[native]|0 weigh|/a b/x.js|0 1"
+    );
+}
+
+#[test]
+fn reads_v8s_cpu_profile_and_refuses_a_broken_tree() {
+    let profile = |children_of_last: &str, samples: &str| {
+        format!(
+            r#"{{"nodes": [
+              {{"id": 1, "callFrame": {{"functionName": "(root)", "url": ""}}, "children": [2]}},
+              {{"id": 2, "callFrame": {{"functionName": "", "url": "file:///x.js"}}, "children": [3]}},
+              {{"id": 3, "callFrame": {{"functionName": "sort", "url": ""}}, "children": {children_of_last}}}
+            ], "samples": {samples}}}"#
+        )
+    };
+    assert_eq!(
+        shown(Cpuprofile, &profile("[]", "[3, 3]")),
+        "None (anonymous)|/x.js|0 sort|[native]|0 2"
+    );
+    for broken in [profile("[]", "[4]"), profile("[1]", "[3]")] {
+        assert!(Cpuprofile.read(broken.as_bytes(), HINTS).is_err());
+    }
+}
+
+#[test]
 fn a_childs_label_gives_its_process() {
     let line = r#"process 7:"python -c a;b";process 9:"python";thread (9): worker;f (a.py:1) 4"#;
     assert_eq!(shown(Collapsed, line), r#"Some("worker") f|a.py|1 4"#);

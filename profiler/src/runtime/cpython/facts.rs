@@ -10,8 +10,8 @@ use crate::{
     elf::Binary,
     eval::{Atom, Expr},
     extract::{
-        self, Description, EvalLoop, ExtractError, Extracted, Extractor, Planned, Probe, Question,
-        StatePointer, Storage, ThreadLocal, TrueValue, table::Release,
+        self, Answer, Description, EvalLoop, ExtractError, Extracted, Extractor, Planned, Probe,
+        Question, StatePointer, Storage, ThreadLocal, TrueValue, table::Release,
     },
     way::Movable,
 };
@@ -79,7 +79,7 @@ const INTERPRETER: Probe = Probe {
 const COLLECTING: Probe = Probe {
     fact: "cpython.interpreter.gc_collecting",
     function: "PyGC_Collect",
-    question: Question::AddressSetToOne,
+    question: Question::AddressSetTo(1),
     expected: "raises a flag of the collector",
 };
 
@@ -195,7 +195,7 @@ fn version(binary: &Binary<'_>) -> Result<String, ExtractError> {
         return Ok(format!("{major}.{minor}.{micro}{stage}{}", serial & 15));
     }
     let is_version = |text: &&str| extract::table::release(text).is_some() && text.len() < 20;
-    let (text, _) = extract::ask(binary, &VERSION, |text| {
+    let Answer { value: text, .. } = extract::ask(binary, &VERSION, |text| {
         binary.string(text.as_constant()?).filter(is_version)
     })?;
     Ok(text.escape_debug().to_string())

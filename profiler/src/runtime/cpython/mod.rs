@@ -70,7 +70,10 @@ mod table;
 use super::reader::{FrameNamer, Reader};
 #[cfg(feature = "inspect")]
 use crate::extract::{Description, ExtractError, Extracted, Extractor};
-use crate::{Memory, frame::Walked};
+use crate::{
+    Memory,
+    frame::{Start, Walked},
+};
 pub(super) use layout::CpythonLayout;
 
 impl Reader for CpythonLayout {
@@ -92,8 +95,8 @@ impl Reader for CpythonLayout {
         .concat()
     }
 
-    fn walk(&self, memory: &impl Memory, _thread_state: u64, innermost: u64) -> Walked {
-        walk::walk(&self.walk, memory, innermost)
+    fn walk(&self, memory: &impl Memory, start: &Start) -> Walked {
+        walk::walk(&self.walk, memory, start.innermost)
     }
 
     fn namer<'a>(&'a self, memory: &'a impl Memory, _bias: u64) -> impl FrameNamer + 'a {

@@ -49,7 +49,7 @@ pub(super) fn routes(
         innermost: Route::from_thread(cframe.as_slice()).then(&[current_frame.into()]),
         gc_mask: if gc.is_some() { u32::MAX.into() } else { 0 },
         gc: gc.unwrap_or(Route::from_thread(&[])),
-        lock: lock(values, release, &runtime_field)?,
+        lock: Some(lock(values, release, &runtime_field)?),
     })
 }
 

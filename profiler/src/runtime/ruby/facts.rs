@@ -31,9 +31,7 @@ pub(super) const DESCRIPTION: Description = Description {
     },
     thread_local_fact: CURRENT_EC.fact,
     thread_local_symbols: &["ruby_current_ec"],
-    stated_facts: |_| Vec::new(),
-    stated_offset: |_, _| None,
-    stated_names: Vec::new,
+    ..Description::STATING_NOTHING
 };
 
 const TLS_MODEL: &str = "ruby.current_ec.tls_model";
@@ -99,11 +97,7 @@ pub(super) fn extract(
         symbol: "ruby_version",
     })?;
     let version: String = version.escape_debug().take(20).collect();
-    let release = extract::table::release(&version).filter(|&release| release >= 2_07);
-    let release = release.ok_or_else(|| ExtractError::TooOld {
-        found: format!("Ruby {version}"),
-        oldest: "2.7",
-    })?;
+    let release = extract::table::release_from("2.7", DESCRIPTION.title, &version)?;
     extract::table::record(extractor, table::FIELDS, release);
 
     let variables = state_variables(extractor)?;

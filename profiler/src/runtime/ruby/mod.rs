@@ -64,7 +64,10 @@ mod table;
 use super::reader::{FrameNamer, Reader};
 #[cfg(feature = "inspect")]
 use crate::extract::{Description, ExtractError, Extracted, Extractor};
-use crate::{Memory, frame::Walked};
+use crate::{
+    Memory,
+    frame::{Start, Walked},
+};
 pub(super) use layout::RubyLayout;
 
 impl Reader for RubyLayout {
@@ -87,8 +90,8 @@ impl Reader for RubyLayout {
         .concat()
     }
 
-    fn walk(&self, memory: &impl Memory, thread_state: u64, innermost: u64) -> Walked {
-        walk::walk(&self.walk, memory, thread_state, innermost)
+    fn walk(&self, memory: &impl Memory, start: &Start) -> Walked {
+        walk::walk(&self.walk, memory, start.thread_state, start.innermost)
     }
 
     fn namer<'a>(&'a self, memory: &'a impl Memory, bias: u64) -> impl FrameNamer + 'a {

@@ -38,10 +38,10 @@ pub(super) fn routes(values: Values<'_>, globals: &Globals) -> Result<Routes, Ex
         }
     };
     Ok(Routes {
-        lock: Lock::Holder {
+        lock: Some(Lock::Holder {
             route: holder,
             thread_id: None,
-        },
+        }),
         identity: Route::from_thread(&identity),
         probes: ["ruby.vm.objspace", "ruby.objspace.gc_count"]
             .map(|fact| (fact.into(), gc_count))

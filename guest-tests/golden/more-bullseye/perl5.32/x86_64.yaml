@@ -1,0 +1,325 @@
+# Written by `stackproof bless` from a run that agreed with truth.
+version: 1
+release: 5.32.1
+facts:
+  libc.tsd.offset: 792
+  libc.tsd.pointer: 16
+  libc.tsd.stride: 16
+  perl.context.cop: 16
+  perl.context.depth: 80
+  perl.context.size: 104
+  perl.context.sub: 72
+  perl.cop.file: 48
+  perl.cop.line: 36
+  perl.glob.effective: 56
+  perl.glob.name: 32
+  perl.glob.stash: 40
+  perl.hash.last_bucket: 24
+  perl.hash.name_count: 28
+  perl.interpreter.cop: 224
+  perl.interpreter.default_glob: 192
+  perl.interpreter.stack: 240
+  perl.key.bytes: 8
+  perl.key.length: 4
+  perl.stack.contexts: 8
+  perl.stack.previous: 16
+  perl.stack.top: 32
+  perl.sub.depth: 96
+  perl.sub.flags: 92
+  perl.sub.name: 56
+  perl.sub.stash: 32
+  perl.value.contents: 16
+confirmed:
+  libc.tsd.offset: probe
+  libc.tsd.pointer: probe
+  libc.tsd.stride: none
+  perl.context.cop: headers
+  perl.context.depth: headers
+  perl.context.size: headers
+  perl.context.sub: headers
+  perl.cop.file: headers
+  perl.cop.line: headers
+  perl.glob.effective: headers
+  perl.glob.name: headers
+  perl.glob.stash: headers
+  perl.hash.last_bucket: headers
+  perl.hash.name_count: headers
+  perl.interpreter.cop: headers
+  perl.interpreter.default_glob: headers
+  perl.interpreter.stack: headers
+  perl.key.bytes: headers
+  perl.key.length: headers
+  perl.stack.contexts: headers
+  perl.stack.previous: headers
+  perl.stack.top: headers
+  perl.sub.depth: headers
+  perl.sub.flags: headers
+  perl.sub.name: headers
+  perl.sub.stash: headers
+  perl.value.contents: headers
+ways:
+- pthread-key
+- global
+stacks:
+  callback:
+    main:
+    - (main) (callback.pl:35)
+    - Lazy::__ANON__ (callback.pl:9)
+    - main::compare (callback.pl:13)
+    - main::by_weight (callback.pl:17)
+    - main::pèse (callback.pl:21)
+    - main::__ANON__ (callback.pl:21)
+    - main::look_up (callback.pl:26)
+    - (eval) ((eval 1))
+    - lexical (callback.pl:25)
+    - main::読む (callback.pl:30)
+    - Stackproof::park (Stackproof.pm)
+  calls:
+    main::fibonacci:
+    - (main)
+    - Stackproof::churn
+    - main::step
+    - main::fibonacci
+    main::measure:
+    - (main)
+    - Stackproof::churn
+    - main::step
+    - Token::new
+    - main::measure
+    main::scale:
+    - (main)
+    - Stackproof::churn
+    - main::step
+    - main::scale
+  chain:
+    main:
+    - (main) (chain.pl:22)
+    - main::main (chain.pl:19)
+    - Shelf::arrange (chain.pl:13)
+    - (eval) (chain.pl:13)
+    - main::__ANON__ (chain.pl:19)
+    - main::weigh (chain.pl:7)
+    - Stackproof::park (Stackproof.pm)
+  exceptions:
+    main::combine:
+    - (main)
+    - Stackproof::churn
+    - main::step
+    - main::__ANON__
+    - main::combine
+    main::fail:
+    - (main)
+    - Stackproof::churn
+    - main::step
+    - (eval)
+    - main::fail
+    main::weigh:
+    - (main)
+    - Stackproof::churn
+    - main::step
+    - main::weigh
+  fork:
+    main:
+    - (main) (fork.pl:14)
+    - main::serve (fork.pl:7)
+    - Stackproof::park (Stackproof.pm)
+    'main #2':
+    - (main) (fork.pl:15)
+    - main::supervise (fork.pl:11)
+    - Stackproof::park (Stackproof.pm)
+  overflow:
+    main:
+    - '[cut]'
+    - 1022 times main::descend (overflow.pl:8)
+    - main::descend (overflow.pl:9)
+    - Stackproof::park (Stackproof.pm)
+  recursion:
+    main:
+    - (main) (recursion.pl:12)
+    - 1000 times main::descend (recursion.pl:8)
+    - main::descend (recursion.pl:9)
+    - Stackproof::park (Stackproof.pm)
+  shares:
+    main::callee:
+    - (main)
+    - Stackproof::churn
+    - main::step
+    - main::calling
+    - main::callee
+    main::deep:
+    - (main)
+    - Stackproof::churn
+    - main::step
+    - 31 times main::descend
+    - main::deep
+    main::in_c:
+    - (main)
+    - Stackproof::churn
+    - main::step
+    - main::in_c
+    main::shallow:
+    - (main)
+    - Stackproof::churn
+    - main::step
+    - main::shallow
+  threads:
+    fetcher:
+    - (main) (threads.pl:22)
+    - (eval) (threads.pl:22)
+    - main::fetch (threads.pl:12)
+    - Stackproof::park (Stackproof.pm)
+    main:
+    - (main) (threads.pl:24)
+    - Stackproof::park (Stackproof.pm)
+    parser:
+    - (main) (threads.pl:23)
+    - (eval) (threads.pl:23)
+    - main::descend (threads.pl:17)
+    - main::descend (threads.pl:17)
+    - main::descend (threads.pl:19)
+    - Stackproof::park (Stackproof.pm)
+code:
+  Perl_ckwarn:
+  - mov rax, [rdi+0xe0]
+  - test rax, rax
+  - je @8
+  - cmp qword ptr [rax+0x40], 0
+  - je @8
+  - jmp <address>
+  - nop [rax+rax]
+  - movzx eax, byte ptr [rdi+0xc8]
+  - and eax, 1
+  - ret
+  Perl_cxinc:
+  - push r15
+  - mov r15, 0x276276276276276
+  - push r14
+  - push r13
+  - push r12
+  - push rbp
+  - push rbx
+  - sub rsp, 8
+  - mov r14, [rdi+0xf0]
+  - movsxd r13, [r14+0x24]
+  - lea eax, [r13+r13*2]
+  - mov ebx, eax
+  - shr ebx, 0x1f
+  - add ebx, eax
+  - sar ebx, 1
+  - lea eax, [rbx+1]
+  - cdqe
+  - cmp rax, r15
+  - ja @56
+  - lea rdx, [rax+rax*2]
+  - mov rbp, rdi
+  - mov rdi, [r14+8]
+  - movsxd r12, ebx
+  - lea rsi, [rax+rdx*4]
+  - shl rsi, 3
+  - call Perl_safesysrealloc
+  - mov [r14+8], rax
+  - mov rax, [rbp+0xf0]
+  - mov [rax+0x24], ebx
+  - mov rax, r12
+  - sub rax, r13
+  - cmp rax, r15
+  - ja @56
+  - lea rdx, [rax+rax*2]
+  - mov rsi, [rbp+0xf0]
+  - lea rdx, [rax+rdx*4]
+  - lea rax, [r13+1]
+  - lea rcx, [rax+rax*2]
+  - shl rdx, 3
+  - lea rcx, [rax+rcx*4]
+  - mov rax, [rsi+8]
+  - mov esi, 0xab
+  - lea rdi, [rax+rcx*8]
+  - call memset
+  - mov rax, [rbp+0xf0]
+  - mov eax, [rax+0x20]
+  - add rsp, 8
+  - pop rbx
+  - pop rbp
+  - add eax, 1
+  - pop r12
+  - pop r13
+  - pop r14
+  - pop r15
+  - ret
+  - call Perl_croak_memory_wrap
+  - push r13
+  - push r12
+  - push rbp
+  - mov rbp, rdi
+  - push rbx
+  - sub rsp, 8
+  - test rsi, rsi
+  - jne <address>
+  - test rdi, rdi
+  - je <address>
+  - call free
+  - jmp qword ptr [<address>]
+  - add rsp, 8
+  - xor eax, eax
+  - pop rbx
+  - pop rbp
+  - pop r12
+  - pop r13
+  - ret
+  - jmp qword ptr [<address>]
+  Perl_find_rundefsv:
+  - mov rsi, [rdi+0xc0]
+  - mov rax, [rsi+0x10]
+  - mov rax, [rax]
+  - test rax, rax
+  - je @8
+  - ret
+  - nop [rax]
+  - sub rsp, 8
+  - xor edx, edx
+  - call Perl_gv_add_by_type
+  - mov rax, [rax+0x10]
+  - mov rax, [rax]
+  - add rsp, 8
+  - ret
+  eval loop:
+  - hot
+  pthread_getspecific:
+  - cmp edi, 0x1f
+  - ja @19
+  - lea eax, [rdi+0x31]
+  - shl rax, 4
+  - mov rdx, fs:[0x10]
+  - add rax, rdx
+  - mov r8, [rax+8]
+  - test r8, r8
+  - je @16
+  - mov edi, edi
+  - lea rdx, [<address>]
+  - mov rsi, [rax]
+  - shl rdi, 4
+  - cmp [rdx+rdi], rsi
+  - jne @33
+  - mov rax, r8
+  - ret
+  - nop [rax+rax]
+  - cmp edi, 0x3ff
+  - ja @37
+  - mov ecx, edi
+  - mov eax, edi
+  - and ecx, 0x1f
+  - shr eax, 5
+  - mov rdx, fs:[rax*8+0x510]
+  - mov r8, rdx
+  - test rdx, rdx
+  - je @16
+  - shl rcx, 4
+  - lea rax, [rdx+rcx]
+  - jmp @7
+  - nop [rax]
+  - mov qword ptr [rax+8], 0
+  - xor r8d, r8d
+  - jmp @16
+  - nop [rax]
+  - xor r8d, r8d
+  - jmp @16
