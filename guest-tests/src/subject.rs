@@ -55,6 +55,10 @@ pub struct SubjectCommands {
     pub stop: Option<Vec<String>>,
     /// How long the profiler samples one parked thread. Any other workload gets twice that.
     pub seconds: u32,
+    /// How many seconds a whole-system profiler gets to find a workload, before it is judged.
+    pub warm_up: u32,
+    /// Whether it needs nothing of the root filesystem, and so starts before the guest has one.
+    pub starts_early: bool,
     /// Whether a launched profiler also samples the processes that the workload forks.
     pub follows_children: bool,
     /// The flags that the workload's interpreter gets. They may hold placeholders.
@@ -68,7 +72,7 @@ pub struct SubjectCommands {
 }
 
 impl SubjectCommands {
-    pub const PLACEHOLDERS: [&str; 13] = [
+    pub const PLACEHOLDERS: [&str; 14] = [
         "profiler",
         "pid",
         "output",
@@ -82,6 +86,7 @@ impl SubjectCommands {
         "files",
         "packages",
         "pids",
+        "collector",
     ];
     /// Where the subjects' files lie in the guest, each in a folder of its name.
     pub const FOLDER: &str = "/stackproof/profilers";
@@ -93,7 +98,13 @@ impl SubjectCommands {
 
     /// Whether the agent sends the profile in gzip, as it does with those that may be long text.
     pub fn is_output_compressed(&self) -> bool {
-        self.mode == Mode::System || self.export.is_some()
+        !self.has_a_collector() && (self.mode == Mode::System || self.export.is_some())
+    }
+
+    /// Whether it sends its profiles by gRPC. Its output is then each request's body as it came,
+    /// after its length in four big-endian bytes.
+    pub fn has_a_collector(&self) -> bool {
+        self.takes("{collector}")
     }
 
     /// Whether a placeholder, with its braces, is in what starts the sampling.
@@ -129,6 +140,19 @@ pub struct SubjectOutput {
     pub unstarted: bool,
     /// Only a command that samples has a turn.
     pub turn: Option<Turn>,
+    /// How long a whole-system profiler took to be ready.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub start_time: Option<Duration>,
+    /// The last line that it printed at each start that was tried again.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub failed_starts: Vec<String>,
+    /// How far the time since 1970 was ahead of `CLOCK_MONOTONIC`, for output that went to a collector.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub clock_offset: Option<Duration>,
+    /// The functions of the workloads' own C library, for output that has only their addresses. The
+    /// host adds them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub bridge_functions: Vec<(String, Range<u64>)>,
 }
 
 /// The processes of one workload, and the time for which they were to be sampled.
@@ -137,6 +161,15 @@ pub struct Window {
     pub pids: BTreeSet<u32>,
     /// These are readings of `CLOCK_MONOTONIC`.
     pub time: Range<Duration>,
+    /// When the workload and the profiler were both ready, if that was before the window opened.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ready: Option<Duration>,
+}
+
+impl Window {
+    pub fn with_warm_up(&self) -> Range<Duration> {
+        self.ready.unwrap_or(self.time.start)..self.time.end
+    }
 }
 
 impl SubjectOutput {

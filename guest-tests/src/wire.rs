@@ -5,6 +5,9 @@
 //! [`Message::Guest`] and one [`Message::Run`] for each workload. If the job has a whole-system
 //! profiler, [`Message::Recordings`] follows. Then the agent waits to be hung up on.
 //!
+//! Before its job a VM may be sent [`Request::Daemon`], which it answers with [`Message::DaemonStarted`]
+//! and another `Ready`.
+//!
 //! A VM may be sent [`Request::Steps`] instead. The agent then says [`Message::StepDone`] after each
 //! step, and sends the root filesystem as a tar file in pieces. A piece has a header like a
 //! message's, and an empty one is the last.
@@ -40,6 +43,11 @@ pub type Header = [u8; 4];
 pub enum Request {
     /// A guest that was restored sets its clock to this time since 1970, and says `Ready` again.
     Wake(Duration),
+    /// The job has one subject, which the agent starts now. Its program follows, unframed.
+    Daemon {
+        job: Box<Job>,
+        program_bytes: u64,
+    },
     Job(Box<Job>),
     Steps(StepsJob),
 }
@@ -52,6 +60,8 @@ pub enum Message {
     /// This stands in place of `Ready` where the
     /// host lets a container sample only with `CAP_SYS_ADMIN`.
     NeedsAdmin,
+    /// Whether the daemon became ready. If not, the job's evidence will say why.
+    DaemonStarted(bool),
     Guest(GuestIdentity),
     Run(WorkloadRun),
     Recordings(Vec<SubjectOutput>),

@@ -11,7 +11,7 @@ use crate::cache::{Cache, Pins};
 use crate::ending::Unfinished;
 use crate::error::{Error, Result};
 use crate::io_error::IoContext;
-use crate::{digest, oci, steps};
+use crate::{digest, go, oci, steps};
 
 /// The lock is the tar file's first member. It holds the format's version too.
 const LOCK: &str = "matrix.lock";
@@ -30,9 +30,9 @@ const DOWNLOADS: [(&str, &str); 6] = [
 /// Writes the files of `pins`, which are in the cache, and the text of their lock. Returns the
 /// number of files.
 pub fn export(cache: &Cache, pins: &Pins, lock: &str, path: &Path) -> Result<usize> {
-    let mut digests: BTreeSet<_> = pins
-        .values()
-        .flatten()
+    let downloads = pins.iter().filter(|(request, _)| !go::is_request(request));
+    let mut digests: BTreeSet<_> = downloads
+        .flat_map(|(_, packages)| packages)
         .map(|package| package.sha256.clone())
         .collect();
     digests.remove(digest::NONE);
@@ -66,7 +66,7 @@ pub fn export(cache: &Cache, pins: &Pins, lock: &str, path: &Path) -> Result<usi
         tar.append_path_with_name(cache.root().join(&name), name)
             .doing("write", path)?;
     }
-    let results = Vec::from_iter(pins.keys().filter_map(|it| cache.result_of_steps(it)));
+    let results = Vec::from_iter(pins.keys().filter_map(|it| cache.built_file(it)));
     for file in &results {
         let name = file.strip_prefix(cache.root()).unwrap_or(file);
         tar.append_path_with_name(file, name).doing("write", path)?;
@@ -102,6 +102,7 @@ pub fn import(cache: &Cache, path: &Path) -> Result<(String, usize)> {
         let (kind, key, file, sha256) = match name.split('/').collect::<Vec<_>>()[..] {
             [kind, key, file] if DOWNLOADS.contains(&(kind, file)) => (kind, key, file, Some(key)),
             [steps::KIND, key, file] => (steps::KIND, key, file, steps::digest_in_name(file)),
+            [go::KIND, key, file] => (go::KIND, key, file, Some(file)),
             _ => return Err(bad(format!("it holds {name:?}"))),
         };
         cache.entry(kind, key, |folder| {

@@ -8,7 +8,7 @@
 //! 1. `source` dispatches to the sources, and `error` gathers their errors. `minors`, `bundle`
 //!    and `headers` also work across sources.
 //! 2. Each source has a folder: `conda`, `debian`, `engine`, `kernel`, `oci`, `path`, `pip`,
-//!    `recipe`, `steps` and `tarball`. `debuginfod` adds DWARF to any of them.
+//!    `recipe`, `steps` and `tarball`. `debuginfod` adds DWARF to any of them, and `go` builds profilers.
 //! 3. `rootfs` and `tree` hold a guest's files, and `cache` keeps them.
 //! 4. The remaining modules know nothing of the cache.
 
@@ -24,6 +24,7 @@ mod download;
 pub mod ending;
 pub mod engine;
 mod error;
+pub mod go;
 pub mod headers;
 mod http;
 mod io_error;

@@ -29,6 +29,7 @@ pub fn output(bytes: &[u8]) {
     let hints = Hints {
         hertz: 100,
         ending: Some("py"),
+        ..Hints::default()
     };
     for format in OutputFormat::ALL {
         let _ = format.read(bytes, hints);

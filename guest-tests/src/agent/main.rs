@@ -24,7 +24,7 @@ mod workloads;
 use std::{
     env,
     fs::{self, File},
-    io,
+    io::{self, Read},
     os::fd::AsFd,
     process::ExitCode,
 };
@@ -37,7 +37,10 @@ use stackproof_guest::{
 use stackproof_profiler::{kernel, sampler};
 
 use crate::{
-    console::note, machine_fault::MachineFault, own_profiler::OwnProfiler, subject::Subject,
+    console::note,
+    machine_fault::MachineFault,
+    own_profiler::OwnProfiler,
+    subject::{EarlyDaemon, Subject},
     workloads::Profilers,
 };
 
@@ -86,17 +89,34 @@ fn take_a_job(kind: GuestKind, input: &mut File, output: &mut File) -> Result<()
         Message::Ready
     };
     note("waiting for a job");
+    let mut early = None;
     loop {
         wire::send(output, &hello)?;
         match wire::receive(input).context("cannot read the job")? {
+            // A daemon that is running has noted how the two clocks differ.
+            Request::Wake(_) if early.is_some() => {}
             Request::Wake(now) => vm::set_clock(now)?,
-            Request::Job(job) => return serve(kind, &job, input, output),
+            Request::Daemon { job, program_bytes } => {
+                ensure!(
+                    kind == GuestKind::Vm,
+                    "a container gets no whole-system profiler"
+                );
+                let daemon = early.insert(EarlyDaemon::start(&job, input.take(program_bytes))?);
+                wire::send(output, &Message::DaemonStarted(daemon.is_ready()))?;
+            }
+            Request::Job(job) => return serve(kind, &job, early, input, output),
             Request::Steps(job) => return steps::run(&job, output),
         }
     }
 }
 
-fn serve(kind: GuestKind, job: &Job, input: &File, output: &mut File) -> Result<()> {
+fn serve(
+    kind: GuestKind,
+    job: &Job,
+    mut early: Option<EarlyDaemon>,
+    input: &File,
+    output: &mut File,
+) -> Result<()> {
     ensure!(
         kind == GuestKind::Vm || !(job.dumps_cores || job.has_a_system_subject()),
         "a container shares the host's kernel, so it gets no cores and no whole-system profiler"
@@ -120,6 +140,9 @@ fn serve(kind: GuestKind, job: &Job, input: &File, output: &mut File) -> Result<
     let mut subjects: Vec<_> = subjects
         .map(|commands| Subject::new(job, commands))
         .collect();
+    for subject in &mut subjects {
+        subject.early = early.take_if(|daemon| daemon.name == subject.described.name);
+    }
     let versions = subjects.iter_mut().filter_map(Subject::version).collect();
     wire::send(output, &Message::Guest(identity(job, versions)))?;
     if let Some(size) = job.terminal {

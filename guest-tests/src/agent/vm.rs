@@ -151,7 +151,7 @@ fn hide_btf() -> Result<()> {
 }
 
 /// Mounts what profilers that run as daemons expect of a machine.
-fn mount_for_daemons() {
+pub fn mount_for_daemons() {
     for (kind, at) in [
         ("tracefs", "/sys/kernel/tracing"),
         ("debugfs", "/sys/kernel/debug"),

@@ -38,8 +38,8 @@ pub(super) struct Resolver {
     /// What this process has resolved, so that all cells of a run agree.
     pub fresh: Arc<Mutex<Pins>>,
     pub journal: Arc<Mutex<Journal>>,
-    /// The file that each request for steps has led to in this process.
-    pub results_of_steps: Arc<Mutex<BTreeMap<String, PathBuf>>>,
+    /// The file that each request for steps or for a build has led to in this process.
+    pub built_files: Arc<Mutex<BTreeMap<String, PathBuf>>>,
 }
 
 /// Returns one line for each package that came, went or changed.

@@ -111,12 +111,12 @@ impl Cache {
         Ok(packages)
     }
 
-    pub(crate) fn note_result_of_steps(&self, request: String, file: PathBuf) {
-        held(&self.resolver.results_of_steps).insert(request, file);
+    pub(crate) fn note_built_file(&self, request: String, file: PathBuf) {
+        held(&self.resolver.built_files).insert(request, file);
     }
 
-    pub(crate) fn result_of_steps(&self, request: &str) -> Option<PathBuf> {
-        held(&self.resolver.results_of_steps).get(request).cloned()
+    pub(crate) fn built_file(&self, request: &str) -> Option<PathBuf> {
+        held(&self.resolver.built_files).get(request).cloned()
     }
 
     fn known(&self, request: &str) -> Result<Option<Vec<Package>>> {

@@ -49,7 +49,7 @@ impl Order<'_> {
         };
         let file = self.kept(cache, &packages).ok_or(StepsError::Lost)?;
         let tree = results::unpacked(cache, &file)?;
-        cache.note_result_of_steps(request, file);
+        cache.note_built_file(request, file);
         let mut rootfs = Rootfs { tree, ..self.base };
         rootfs.packages.extend(packages);
         Ok(rootfs)

@@ -6,7 +6,7 @@ use std::{
 };
 
 use stackproof_guest::{
-    Evidence,
+    Evidence, Job,
     steps::StepsJob,
     wire::{self, Header, Message, Request, WireError},
 };
@@ -91,6 +91,29 @@ impl<R: AsyncRead + Unpin, W: AsyncWrite + Unpin> Session<R, W> {
         let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
         phase("waking", deadline, self.send(&Request::Wake(now))).await?;
         self.ready(deadline).await
+    }
+
+    /// Has a guest that is ready start the job's one subject, and tells whether that became ready.
+    pub(super) async fn start_daemon(
+        &mut self,
+        job: &Job,
+        program: &[u8],
+        deadline: Duration,
+    ) -> Result<bool, SessionError> {
+        let request = Request::Daemon {
+            job: job.clone().into(),
+            program_bytes: program.len() as u64,
+        };
+        let is_ready = phase("starting a whole-system profiler", deadline, async {
+            self.send(&request).await?;
+            self.write(program).await?;
+            match self.receive().await? {
+                Message::DaemonStarted(is_ready) => Ok(is_ready),
+                _ => Err(GuestFailure::OutOfTurn),
+            }
+        });
+        let is_ready = is_ready.await?;
+        self.ready(deadline).await.map(|()| is_ready)
     }
 
     /// Runs the job in a guest that is ready. The evidence stays in `guest_job` if it breaks down.
@@ -194,8 +217,12 @@ impl<R: AsyncRead + Unpin, W: AsyncWrite + Unpin> Session<R, W> {
     }
 
     async fn send(&mut self, request: &Request) -> Result<(), GuestFailure> {
+        self.write(&wire::encode(request)?).await
+    }
+
+    async fn write(&mut self, bytes: &[u8]) -> Result<(), GuestFailure> {
         self.to_agent
-            .write_all(&wire::encode(request)?)
+            .write_all(bytes)
             .await
             .map_err(WireError::Io)?;
         Ok(self.to_agent.flush().await.map_err(WireError::Io)?)

@@ -3,17 +3,17 @@
 use std::{
     collections::BTreeMap,
     num::NonZeroUsize,
-    path::Path,
+    path::{Path, PathBuf},
     thread,
     time::{Duration, Instant},
 };
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use stackproof_images::Policy;
 
 use super::{
     Paths,
-    inputs::{RunInputs, Versions},
+    inputs::{RunInputs, Versions, digest_of_file},
     protected::{ANOTHER_OUT, Protected},
 };
 use crate::{
@@ -23,7 +23,7 @@ use crate::{
     output::{self, count, say},
     pipeline::Pipeline,
     report,
-    results::{CellFolder, CellResult, LeftOut, Results, write_json},
+    results::{CellFolder, CellResult, LeftOut, Results, RunInfo, write_json},
     scheduler,
     verdict::{Exit, Untested, Verdict},
 };
@@ -49,6 +49,9 @@ pub struct Args {
     /// Judge a VM's saved evidence again, if all that made it is unchanged
     #[arg(long, conflicts_with = "cores")]
     reuse: bool,
+    /// Fail only on what is worse than in these results of an earlier run
+    #[arg(long, value_name = "DIR")]
+    baseline: Option<PathBuf>,
     /// Boot each VM, and use no snapshot
     #[arg(long)]
     cold_boot: bool,
@@ -72,7 +75,15 @@ pub fn run(mut args: Args, paths: &Paths) -> Result<Exit> {
     args.selectors = args.selectors.or_smoke();
     let finished = RunInputs::new(&args.selectors, &args.versions, paths)
         .and_then(|inputs| execute(&args, paths, inputs))
-        .inspect_err(|error| report::note_error(error, paths.out()))?;
+        .inspect_err(|error| {
+            if !args
+                .baseline
+                .iter()
+                .any(|it| files::is_same(it, paths.out()))
+            {
+                report::note_error(error, paths.out());
+            }
+        })?;
     let Finished {
         results,
         interrupted,
@@ -101,8 +112,12 @@ pub fn run(mut args: Args, paths: &Paths) -> Result<Exit> {
 pub(super) fn execute(args: &Args, paths: &Paths, inputs: RunInputs) -> Result<Finished> {
     let started = Instant::now();
     let untested = |error: anyhow::Error| Untested(format!("{error:#}"));
-    let info = inputs.describe(&args.selectors, paths)?;
-    let protected = inputs.protected(paths);
+    let mut info = inputs.describe(&args.selectors, paths)?;
+    let mut protected = inputs.protected(paths);
+    let baseline = args.baseline.as_deref();
+    let baseline = baseline
+        .map(|folder| read_baseline(folder, &mut info, &mut protected))
+        .transpose()?;
     let RunInputs {
         matrix,
         lock,
@@ -162,6 +177,9 @@ pub(super) fn execute(args: &Args, paths: &Paths, inputs: RunInputs) -> Result<F
     let scheduler::Scheduled { pins, interrupted } =
         scheduler::run(&pipeline, &cells, &mut results).map_err(|error| untested(error.into()))?;
     results.set_unclaimed_aside();
+    if let Some(baseline) = &baseline {
+        results.compare_with(baseline);
+    }
     stackproof_images::drop_apt_indexes(&pipeline.cache);
     let resolved = Results::lock_path(paths.out());
     if !files::is_same(&resolved, &paths.lock_path()) {
@@ -173,6 +191,23 @@ pub(super) fn execute(args: &Args, paths: &Paths, inputs: RunInputs) -> Result<F
         interrupted,
         elapsed: started.elapsed(),
     })
+}
+
+/// Reads the results in `folder`, and counts them among the inputs of `run`.
+fn read_baseline(folder: &Path, run: &mut RunInfo, protected: &mut Protected) -> Result<Results> {
+    let baseline = Results::read(folder)?;
+    ensure!(
+        baseline
+            .cells
+            .iter()
+            .any(|cell| run.selected.contains(&cell.id)),
+        "the baseline {} shares no cell with this run; give the results of a run with the same selectors",
+        folder.display()
+    );
+    let digest = digest_of_file(&Results::path(folder)).unwrap_or_default();
+    run.inputs.insert(Results::BASELINE.into(), digest);
+    protected.add("the baseline's file", baseline.files(folder));
+    Ok(baseline)
 }
 
 /// A locked run may take its lock from the results that it replaces, as a `rerun` command does.

@@ -142,7 +142,11 @@ fn fetch_subjects(cache: &Cache, cell: &Cell, subjects: &[Arc<Subject>]) -> Resu
         let build = build_of(cache, cell)?;
         let surveyed = survey_build(&build.rootfs, cell.language, cell.arch, &cell.setup)?;
         let mut releases = surveyed.survey.iter().map(|survey| &survey.version);
-        if releases.any(|release| subject.why_unclaimed(release, cell.arch).is_some()) {
+        if releases.any(|release| {
+            subject
+                .why_unclaimed(cell.language, release, cell.arch)
+                .is_some()
+        }) {
             return Ok(());
         }
         let tree = build.rootfs.tree.clone();

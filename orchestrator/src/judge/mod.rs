@@ -31,7 +31,7 @@ mod view;
 mod weights;
 mod workload;
 
-pub use check::{Check, CheckName};
+pub use check::{Check, CheckName, SampleCounts};
 pub use findings::{Findings, GuestRun, ProvenFact};
 pub use golden::{Change, Reach, compare, differing, shown, values};
 pub use identity::{ExpectedGuest, judge_identity};

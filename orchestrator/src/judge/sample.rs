@@ -22,6 +22,8 @@ pub struct Sample {
     pub stack: Stack,
     /// The frames of machine code that another profiler gave among the interpreter's, outermost first.
     pub native: Vec<NativeFrame>,
+    /// The profiler's own reason for giving up on the stack before its end.
+    pub gave_up: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -32,6 +34,11 @@ pub struct NativeFrame {
 }
 
 impl Sample {
+    /// Whether another profiler has said of it only that the garbage collector ran.
+    pub fn is_only_of_the_collector(&self) -> bool {
+        self.stack.gc && self.stack.frames.is_empty()
+    }
+
     /// `frames` start with the outermost.
     pub fn of_frames(frames: Vec<Frame>, count: u64) -> Self {
         Self {

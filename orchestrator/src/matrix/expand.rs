@@ -2,6 +2,7 @@
 
 use clap::ValueEnum;
 use indexmap::IndexMap;
+use stackproof_guest::Mode;
 use stackproof_profiler::Arch;
 
 use super::{
@@ -74,7 +75,7 @@ impl Selectors {
     ) -> Result<Vec<Cell>, Untested> {
         build.keep_workloads(|name| allows(&profile.workloads, name));
         let will_run = build.has_a_profiler();
-        let backends = match self.backends(profile, listed, build.arch) {
+        let backends = match self.backends(profile, listed, &build) {
             Err(_) if !will_run => Vec::new(),
             backends => backends?,
         };
@@ -119,8 +120,9 @@ impl Selectors {
         &self,
         profile: &Profile,
         listed: &Listed<'_>,
-        arch: Arch,
+        build: &Cell,
     ) -> Result<Vec<ChosenBackend>, Untested> {
+        let arch = build.arch;
         let choices = self.backend_choices(profile, listed);
         let kernels = self.kernel_names(profile, listed);
         if choices.contains(&BackendChoice::Qemu) && kernels.is_empty() {
@@ -130,8 +132,13 @@ impl Selectors {
             )));
         }
         let vms = listed.matrix.vms(&kernels, arch)?;
-        // A kernel that was asked for by name can only be had in a VM.
-        let auto_boots = || !self.kernel.is_empty() || !vms.is_empty() && host::prefers_qemu(arch);
+        // A kernel that was asked for by name can only be had in a VM, and so can a whole system.
+        let samples_a_system = build
+            .subjects
+            .iter()
+            .any(|it| it.commands.mode == Mode::System);
+        let prefers_qemu = || samples_a_system || host::prefers_qemu(arch);
+        let auto_boots = || !self.kernel.is_empty() || !vms.is_empty() && prefers_qemu();
         let mut chosen = Vec::new();
         for choice in BackendChoice::value_variants()
             .iter()

@@ -10,7 +10,7 @@ use indexmap::IndexMap;
 use crate::{
     results::{CellResult, Results},
     text::{count, printable},
-    verdict::Verdict,
+    verdict::{Exit, Verdict},
 };
 
 const COLUMN: usize = "aarch64".len();
@@ -34,6 +34,16 @@ pub fn closing(results: &Results, elapsed: Option<Duration>) -> String {
     lines.extend(results.not_judged());
     for line in results.unmatched_known() {
         lines.push(format!("warning: {line}"));
+    }
+    for (title, differences) in results.since_baseline() {
+        lines.push(format!(
+            "{}:\n  {}",
+            title.to_lowercase(),
+            differences.join("\n  ")
+        ));
+    }
+    if results.has_a_baseline() && results.exit() == Exit::Success {
+        lines.push("nothing is worse than in the baseline".into());
     }
     let mut tally = Vec::new();
     for (verdict, cells) in results.tally() {

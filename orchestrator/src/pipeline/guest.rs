@@ -1,9 +1,9 @@
 //! Makes a VM or a container ready for a cell, and runs a job in it.
 
-use std::{fs::File, time::Instant};
+use std::{collections::BTreeMap, fs::File, time::Instant};
 
 use anyhow::{Result, anyhow, bail};
-use stackproof_guest::{Evidence, Job};
+use stackproof_guest::{Evidence, Job, SubjectCommands};
 use stackproof_images::{Cache, KernelSource, Tree, engine::Engine};
 
 use super::{context::CellContext, job::deadlines, saved_evidence::SavedEvidence};
@@ -12,7 +12,7 @@ use crate::{
         GuestJob, agents,
         docker::{self, Container},
         host,
-        qemu::{self, BootFiles, Machine},
+        qemu::{self, Accelerator, BootFiles, EarlyDaemon, Machine},
     },
     matrix::{Backend, Cell},
     survey::{KernelSurvey, survey_kernel},
@@ -60,9 +60,14 @@ impl AvailableBackend {
         }
     }
 
-    pub async fn prepare(self, context: &mut CellContext<'_>, tree: Tree) -> Result<ReadyGuest> {
+    pub async fn prepare(
+        self,
+        context: &mut CellContext<'_>,
+        tree: Tree,
+        job: &Job,
+    ) -> Result<ReadyGuest> {
         match self {
-            Self::Qemu(kernel) => prepare_vm(context, kernel, tree).await,
+            Self::Qemu(kernel) => prepare_vm(context, kernel, tree, job).await,
             Self::Docker(engine) => {
                 let agent = [(docker::AGENT, agents::binary(context.cell.arch)?)];
                 let pack = move |cache: &Cache| tree.tar(cache, &agent);
@@ -84,6 +89,7 @@ async fn prepare_vm(
     context: &mut CellContext<'_>,
     source: KernelSource,
     tree: Tree,
+    job: &Job,
 ) -> Result<ReadyGuest> {
     let CellContext { cell, pipeline, .. } = *context;
     let arch = cell.arch;
@@ -101,6 +107,7 @@ async fn prepare_vm(
     let agent = agents::binary(arch)?;
     let pack = move |cache: &Cache| kernel.initramfs(cache, agent);
     let initramfs = context.blocking("packing the agent", pack).await?;
+    let mut daemon = early_daemon(job, &tree)?;
     let disk = context
         .blocking("making the disk", move |cache| tree.disk(cache))
         .await?;
@@ -115,6 +122,10 @@ async fn prepare_vm(
     context.provenance.emulated_because = obstacle;
     context.provenance.qemu = qemu::version(arch).await;
 
+    if let Some(daemon) = &mut daemon {
+        daemon.job.is_emulated = accelerator == Accelerator::Tcg;
+    }
+
     let needed_memory = cell.subjects.iter().map(|subject| subject.memory);
     let machine = Machine {
         arch,
@@ -126,11 +137,31 @@ async fn prepare_vm(
         console_log: context.folder.console(),
         snapshots: (!pipeline.cold_boot).then(|| context.cache.clone()),
         fault: pipeline.fault,
+        daemon,
     };
     Ok(ReadyGuest::Vm {
         machine: machine.into(),
         kernel: surveyed,
     })
+}
+
+/// A guest starts one profiler early. Any other starts with the first workload.
+fn early_daemon(job: &Job, tree: &Tree) -> Result<Option<EarlyDaemon>> {
+    let subject = job.subjects.iter().find(|subject| subject.starts_early);
+    let Some(subject) = subject.filter(|_| job.terminal.is_none()) else {
+        return Ok(None);
+    };
+    let program = std::fs::read(tree.host_path(subject.program[0].as_ref())?)?;
+    let of_any_language = SubjectCommands {
+        separators: BTreeMap::new(),
+        ..subject.clone()
+    };
+    let job = Job {
+        subjects: vec![of_any_language],
+        patience: job.patience,
+        ..Job::default()
+    };
+    Ok(Some(EarlyDaemon { job, program }))
 }
 
 impl ReadyGuest {

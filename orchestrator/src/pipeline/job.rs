@@ -74,7 +74,7 @@ pub(super) fn deadlines(timeouts: Timeouts, job: &Job) -> Deadlines {
         } else {
             2
         };
-        runs * seconds(timeouts.workload) + 12 * seconds(subject.seconds)
+        runs * seconds(timeouts.workload) + 12 * seconds(subject.seconds + subject.warm_up)
     };
     let for_subjects: Duration = job.subjects.iter().map(for_subject).sum();
     Deadlines {

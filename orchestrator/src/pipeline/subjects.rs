@@ -3,6 +3,8 @@
 use std::{collections::BTreeMap, sync::Arc};
 
 use anyhow::{Context, Result};
+use object::{Object, ObjectSymbol, SymbolKind, read::elf::ElfFile64};
+use stackproof_guest::{Evidence, Job};
 use stackproof_images::Tree;
 
 use super::context::CellContext;
@@ -12,6 +14,7 @@ use crate::{
     results::ProfilerResult,
     subject::{self, Installed, Subject},
     survey::SurveyedBuild,
+    text::printable,
     verdict::Verdict,
 };
 
@@ -29,7 +32,7 @@ pub(super) fn choose(context: &CellContext<'_>) -> (Vec<Arc<Subject>>, BTreeMap<
     let mut not_judged = BTreeMap::new();
     for subject in &cell.subjects {
         let unfit = cell.why_unfit(subject).map(String::from);
-        match unfit.or_else(|| subject.why_unclaimed(release?, cell.arch)) {
+        match unfit.or_else(|| subject.why_unclaimed(cell.language, release?, cell.arch)) {
             Some(reason) => _ = not_judged.insert(subject.name().into(), reason),
             None => chosen.push(subject.clone()),
         }
@@ -58,6 +61,28 @@ pub(super) async fn install(
     Ok((tree, placed))
 }
 
+/// What goes to a collector has the addresses of native frames, and not their names.
+pub(super) fn add_bridge_functions(job: &Job, evidence: &mut Evidence) {
+    let Ok(bridge) = ElfFile64::<object::Endianness>::parse(&*job.bridge.0) else {
+        return;
+    };
+    let functions = bridge.symbols().filter(|it| it.kind() == SymbolKind::Text);
+    let functions = functions.filter_map(|it| {
+        Some((
+            it.name().ok()?.into(),
+            it.address()..it.address() + it.size(),
+        ))
+    });
+    let functions = Vec::from_iter(functions);
+    for subject in job.subjects.iter().filter(|it| it.has_a_collector()) {
+        let mut outputs = evidence.profiles_mut();
+        outputs.retain(|it| it.profiler == subject.name && !it.bytes.0.is_empty());
+        for output in outputs {
+            output.bridge_functions.clone_from(&functions);
+        }
+    }
+}
+
 /// Runs each subject's `convert` command. One whose command fails is not judged.
 pub(super) async fn convert(
     placed: Vec<Placed>,
@@ -69,7 +94,7 @@ pub(super) async fn convert(
         let outcome = subject::convert(&placed.subject, &mut run.evidence).await;
         match outcome.context(placed.subject.name().to_owned()) {
             Ok(()) => converted.push(placed),
-            Err(error) => errors.push(crate::text::printable(&format!("{error:#}"))),
+            Err(error) => errors.push(printable(&format!("{error:#}"))),
         }
     }
     converted
@@ -108,6 +133,13 @@ pub(super) fn judge(
             .version
             .clone()
             .filter(|_| installed.is_built_in);
+        let recording = run
+            .evidence
+            .recordings
+            .iter()
+            .find(|it| it.profiler == name);
+        let start_time = recording.and_then(|recording| recording.start_time);
+        let failed_starts = recording.iter().flat_map(|it| &it.failed_starts);
         results.push(ProfilerResult {
             name: name.into(),
             verdict,
@@ -116,6 +148,8 @@ pub(super) fn judge(
             sha256: Some(installed.sha256.clone()),
             locked: installed.is_locked,
             command: Some(subject.command_line.clone()),
+            failed_starts: failed_starts.map(|line| printable(line)).collect(),
+            start_seconds: start_time.map(|time| time.as_secs_f64()),
             conventions: subject.reading.conventions(cell.language),
             unsupported: proof.unsupported,
             checks,

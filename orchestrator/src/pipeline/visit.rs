@@ -46,7 +46,7 @@ pub(super) async fn visit(
     let (tree, placed) = fill(context, rootfs, build, &mut job, &mut errors).await?;
     let has_all_programs = errors.is_empty();
 
-    let guest = backend.prepare(context, tree.clone()).await?;
+    let guest = backend.prepare(context, tree.clone(), &job).await?;
     job.is_emulated = context.provenance.accelerator == Some(Accelerator::Tcg);
     let kernel = guest.kernel().cloned();
     job.tpbase = kernel.as_ref().map(|kernel| kernel.tpbase);
@@ -63,6 +63,7 @@ pub(super) async fn visit(
 
     errors.extend(save_cores(context, Cores::take(&mut evidence), tree.clone()).await?);
     let (native, unwound) = unwind(context, NativeRun::take_all(&job, &mut evidence), tree).await?;
+    subjects::add_bridge_functions(&job, &mut evidence);
     let capture = Capture::take(cell, &job, &mut evidence, native);
     write_json(&context.folder.evidence(), &evidence)?;
     if job.terminal.is_none()

@@ -9,12 +9,28 @@ use crate::{
 
 /// Names the profiler, the check and the cause of what is worst. A green run has no headline.
 pub(super) fn of(results: &Results) -> Option<String> {
+    let worse_in = |id: &String| {
+        Some(
+            results
+                .against_baseline
+                .get(id)?
+                .worse
+                .first()?
+                .in_words(id),
+        )
+    };
     let mut red = worst_first(results);
     red.retain(|cell| results.exit_of(cell) != Exit::Success);
     let Some((worst, others)) = red.split_first() else {
-        return results.errors().into_iter().next();
+        let lost = results.lost_cells().find_map(worse_in);
+        return lost.or(results.errors().into_iter().next());
     };
-    let mut headline = of_cell(worst);
+    let is_excused = results.against_baseline.contains_key(&worst.id);
+    let mut headline = match (worse_in(&worst.id), &worst.error) {
+        (Some(worse), _) => worse,
+        (None, Some(error)) if is_excused => untested(worst, error),
+        (None, _) => of_cell(worst),
+    };
     if !others.is_empty() {
         headline += &format!(" (and {} not green)", count(others.len(), "more cell"));
     }
@@ -27,13 +43,17 @@ fn of_cell(cell: &CellResult) -> String {
     let is_failure = cell.verdict == Verdict::Fail;
     let telling = unexpected.find(|(_, check)| check.is_against_truth() == is_failure);
     match (telling, &cell.error) {
-        (_, Some(error)) if !is_failure => format!("{id} could not be tested: {}", start_of(error)),
+        (_, Some(error)) if !is_failure => untested(cell, error),
         (Some((profiler, check)), _) => {
             let cause = start_of(&check.detail);
             format!("{profiler} fails `{}` in {id}: {cause}", check.name)
         }
         _ => format!("{id} has no golden"),
     }
+}
+
+fn untested(cell: &CellResult, error: &str) -> String {
+    format!("{} could not be tested: {}", cell.id, start_of(error))
 }
 
 /// A first line that ends in a colon, or in `in`, leads to a listing.

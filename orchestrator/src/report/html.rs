@@ -72,6 +72,8 @@ pub(super) fn page(results: &Results, past: &Past) -> Result<String> {
         tally => Vec::from_iter(results.tally()),
         grid => Grid::of(&results.cells),
         scoreboard => Scoreboard::of(&results.cells),
+        has_a_baseline => results.has_a_baseline(),
+        since_baseline => results.since_baseline(),
         changes => past.changes,
         history => past.history,
         kernels => distinct(|cell| cell.provenance.kernel_release.clone()),

@@ -14,17 +14,24 @@ use crate::{
 };
 
 const NAME: &str = "stackproof";
+const LOST: &str = "missing since the baseline";
 
 pub(super) fn document(results: &Results) -> anyhow::Result<String> {
     let mut suites = IndexMap::new();
     for cell in &results.cells {
+        let comparison = results.against_baseline.get(&cell.id);
+        let is_excused = comparison.is_some_and(|it| !it.still_red.is_empty());
         let mut status = match results.exit_of(cell) {
-            _ if cell.verdict == Verdict::Known => TestCaseStatus::skipped(),
+            Exit::Success if cell.verdict == Verdict::Known || is_excused => {
+                TestCaseStatus::skipped()
+            }
             Exit::Success => TestCaseStatus::success(),
             Exit::Untested => TestCaseStatus::non_success(NonSuccessKind::Error),
             _ => TestCaseStatus::non_success(NonSuccessKind::Failure),
         };
-        let description = format!("{}\nrerun: {}", troubles(cell).join("\n"), cell.rerun);
+        let mut lines = worse_in(results, &cell.id);
+        lines.extend(troubles(cell));
+        let description = format!("{}\nrerun: {}", lines.join("\n"), cell.rerun);
         status
             .set_type(cell.verdict.name())
             .set_message(cell.verdict.name())
@@ -36,6 +43,12 @@ pub(super) fn document(results: &Results) -> anyhow::Result<String> {
             .entry(&*cell.distro)
             .or_insert_with(|| TestSuite::new(&*cell.distro))
             .add_test_case(case);
+    }
+    for id in results.lost_cells() {
+        let mut status = TestCaseStatus::non_success(NonSuccessKind::Failure);
+        status.set_description(worse_in(results, id).join("\n"));
+        let suite = suites.entry(LOST).or_insert_with(|| TestSuite::new(LOST));
+        suite.add_test_case(TestCase::new(printable(id), status));
     }
     let mut report = Report::new(NAME);
     if let Some(time) = results.occasion.started {
@@ -52,6 +65,15 @@ pub(super) fn document(results: &Results) -> anyhow::Result<String> {
         report.add_test_suite(errors_of_the_run(&errors.join("\n")));
     }
     Ok(report.to_string()?)
+}
+
+fn worse_in(results: &Results, id: &str) -> Vec<String> {
+    let worse = results
+        .against_baseline
+        .get(id)
+        .into_iter()
+        .flat_map(|it| &it.worse);
+    worse.map(|difference| difference.in_words(id)).collect()
 }
 
 /// The document of a run that ended before it had any results.

@@ -25,8 +25,13 @@ pub(super) fn summary(results: &Results, past: &Past) -> String {
         .iter()
         .filter(|cell| results.exit_of(cell) == Exit::Success)
         .count();
+    let good = if results.has_a_baseline() {
+        "no worse than the baseline"
+    } else {
+        "green"
+    };
     let mut parts = vec![format!(
-        "## stackproof: {green} of {} green",
+        "## stackproof: {green} of {} {good}",
         count(results.cells.len(), "cell")
     )];
     parts.extend(headline::of(results).map(|headline| fenced(&[headline])));
@@ -43,6 +48,9 @@ pub(super) fn summary(results: &Results, past: &Past) -> String {
         });
     } else {
         parts.extend(section("Errors of the run", &results.errors()));
+    }
+    for (title, lines) in results.since_baseline() {
+        parts.extend(section(title, &lines));
     }
     let (without_golden, others): (Vec<_>, Vec<_>) =
         worst_first(results).into_iter().partition(|cell| {

@@ -114,6 +114,12 @@ pub struct ProfilerResult {
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub locked: bool,
     pub command: Option<String>,
+    /// How long a whole-system profiler took to be ready, in this guest or in the one that was saved.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub start_seconds: Option<f64>,
+    /// Its last words at each start that was tried again.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub failed_starts: Vec<String>,
     /// What does not count against it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub conventions: Vec<String>,
@@ -189,6 +195,8 @@ impl CellResult {
             sha256: None,
             locked: false,
             command: None,
+            start_seconds: None,
+            failed_starts: Vec::new(),
             conventions: Vec::new(),
             unsupported: BTreeMap::new(),
             verdict,

@@ -64,6 +64,9 @@ impl Shards {
             whole.cells.extend_from_slice(&results.cells);
             whole.left_out.extend_from_slice(&results.left_out);
             whole.unclaimed.extend(results.unclaimed.clone());
+            whole
+                .against_baseline
+                .extend(results.against_baseline.clone());
         }
         let order: HashMap<_, _> = whole.run.selected.iter().zip(0..).collect();
         whole.cells.sort_by_key(|cell| order.get(&cell.id).copied());

@@ -4,6 +4,7 @@ mod aspects;
 mod cell;
 mod checkpoints;
 mod folder;
+mod gate;
 mod merge;
 mod occasion;
 mod outcome;

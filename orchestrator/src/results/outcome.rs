@@ -4,7 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use stackproof_images::Policy;
 
-use super::run::Results;
+use super::{
+    gate::{Comparison, Difference},
+    run::Results,
+};
 use crate::{
     matrix::Known,
     text::{count, printable},
@@ -20,8 +23,40 @@ impl Results {
         if !self.errors().is_empty() {
             exit = Exit::Untested;
         }
+        if self.lost_cells().next().is_some() {
+            exit = Exit::Failed;
+        }
         let of_cells = self.cells.iter().map(|cell| self.exit_of(cell));
         of_cells.fold(exit, Exit::max)
+    }
+
+    /// The cells that had green checks in the baseline, and now have no result at all.
+    pub fn lost_cells(&self) -> impl Iterator<Item = &String> {
+        let with_result: BTreeSet<_> = self.cells.iter().map(|cell| &cell.id).collect();
+        let worse = self
+            .against_baseline
+            .iter()
+            .filter(|(_, it)| !it.worse.is_empty());
+        worse
+            .map(|(id, _)| id)
+            .filter(move |id| !with_result.contains(id))
+    }
+
+    /// What is worse than in the baseline, what was mended and what is still red, each under its title.
+    pub fn since_baseline(&self) -> Vec<(&'static str, Vec<String>)> {
+        let lines = |list: fn(&Comparison) -> &[Difference]| {
+            let of_cells = self.against_baseline.iter();
+            let lines =
+                of_cells.flat_map(|(id, it)| list(it).iter().map(move |it| it.in_words(id)));
+            Vec::from_iter(lines)
+        };
+        let mut lists = vec![
+            ("Worse than the baseline", lines(|it| &it.worse)),
+            ("Mended since the baseline", lines(|it| &it.mended)),
+            ("Still red, as in the baseline", lines(|it| &it.still_red)),
+        ];
+        lists.retain(|(_, lines)| !lines.is_empty());
+        lists
     }
 
     /// The errors of the run itself, which no cell's verdict shows.
@@ -153,6 +188,9 @@ impl Results {
         let mut gaps = Vec::new();
         if self.run.policy != Policy::Locked {
             gaps.push("the run was not locked".into());
+        }
+        if self.has_a_baseline() {
+            gaps.push("the run leans on a baseline".into());
         }
         let profilers = &self.run.profilers;
         for name in profilers.required.difference(&profilers.selected) {

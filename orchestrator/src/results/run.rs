@@ -12,6 +12,7 @@ use stackproof_images::Policy;
 use super::{
     cell::CellResult,
     folder::{self, CellFolder},
+    gate::{Asked, Comparison},
     occasion::Occasion,
 };
 use crate::{
@@ -38,6 +39,9 @@ pub struct Results {
     /// Each has the reason of each profiler.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub unclaimed: BTreeMap<String, BTreeMap<String, String>>,
+    /// With `--baseline`, how each cell compares with it.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub against_baseline: BTreeMap<String, Comparison>,
 }
 
 /// What was asked for, and of which inputs. The shards of one run agree in all of it.
@@ -48,7 +52,7 @@ pub struct RunInfo {
     pub profile: Option<String>,
     pub policy: Policy,
     pub fail_on: FailOn,
-    /// The SHA-256 of `matrix`, `lock`, `goldens` and the user's own `workloads`.
+    /// The SHA-256 of `matrix`, `lock`, `goldens`, the user's own `workloads` and a `baseline`.
     pub inputs: BTreeMap<String, String>,
     /// The cells of all shards, in order.
     pub selected: Vec<String>,
@@ -79,6 +83,9 @@ pub struct LeftOut {
 }
 
 impl Results {
+    /// The key of the baseline's digest among the run's inputs.
+    pub const BASELINE: &str = "baseline";
+
     pub fn new(
         run: RunInfo,
         shard: Option<Shard>,
@@ -93,6 +100,7 @@ impl Results {
             cells,
             left_out,
             unclaimed: BTreeMap::new(),
+            against_baseline: BTreeMap::new(),
         }
     }
 
@@ -101,6 +109,34 @@ impl Results {
         for cell in self.cells.extract_if(.., |cell| cell.is_unclaimed()) {
             self.unclaimed.insert(cell.id, cell.not_judged);
         }
+    }
+
+    pub fn has_a_baseline(&self) -> bool {
+        self.run.inputs.contains_key(Self::BASELINE)
+    }
+
+    /// From now on only what has got worse fails the run.
+    pub fn compare_with(&mut self, baseline: &Self) {
+        let earlier: BTreeMap<_, _> = baseline.cells.iter().map(|cell| (&cell.id, cell)).collect();
+        let asked = Asked {
+            profilers: &self.run.profilers.selected,
+            workloads: &self.run.workloads,
+        };
+        let left_out = self.left_out.iter().map(|cell| &cell.id);
+        let without_result = left_out
+            .chain(self.unclaimed.keys())
+            .chain(self.run.unread.keys());
+        let with_result = self.cells.iter().map(|cell| (&cell.id, Some(cell)));
+        let compared = with_result.chain(without_result.map(|id| (id, None)));
+        self.against_baseline = compared
+            .map(|(id, now)| {
+                (
+                    id.clone(),
+                    Comparison::of(earlier.get(id).copied(), now, asked),
+                )
+            })
+            .filter(|(_, comparison)| *comparison != Comparison::default())
+            .collect();
     }
 
     pub fn read(folder: &Path) -> anyhow::Result<Self> {
@@ -134,7 +170,9 @@ impl Results {
     pub fn exit_of(&self, cell: &CellResult) -> Exit {
         let needs_golden =
             self.run.policy != Policy::Pinned && !self.run.may_be_new.contains(&cell.id);
-        cell.verdict.exit(self.run.fail_on, needs_golden)
+        let plain = cell.verdict.exit(self.run.fail_on, needs_golden);
+        let comparison = self.against_baseline.get(&cell.id);
+        comparison.map_or(plain, |it| it.exit(cell, plain, self.run.fail_on))
     }
 
     /// Whether these are all the cells of the run, and not one shard of several.

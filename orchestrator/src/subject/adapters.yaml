@@ -1,5 +1,5 @@
 # The profilers that need no entry in a matrix. The keys are those of `profilers:`.
-# `--latest` moves the versions under `pip`, and `releases` are those that these versions claim.
+# `--latest` moves the versions under `pip` and `go`, and `releases` are those that these versions claim.
 py-spy:
   runtimes: [cpython]
   pip: [py-spy==0.4.4]
@@ -107,3 +107,21 @@ perf-node:
   max_frames: 400
   lacks: [thread-names, lines]
   ignore_frames: *frames-of-node-itself
+otel:
+  mode: system
+  runtimes: [cpython, ruby, php, perl, node]
+  go: go.opentelemetry.io/ebpf-profiler@v0.0.202640
+  releases: "cpython <3.15; ruby <4.1; php <8.6; perl <5.44"
+  command: >-
+    {profiler} -collection-agent={collector} -disable-tls -samples-per-second={hertz}
+    -reporter-interval=1s -monitor-interval=1s -send-error-frames -tracers=python,ruby,php,perl,v8
+  version: "{profiler} -version"
+  warm_up: 5
+  memory: 1024
+  format: otlp
+  clock: cpu
+  native_frames: true
+  # A thread has the kernel's name, and a block in a method has that method's.
+  lacks: [thread-names, block-labels]
+  # It shows CPython's two shims. A program's truth has none of Node's own frames.
+  ignore_frames: ["<interpreter trampoline> (<shim>:*)", "__init__ (__init__:0)", "* (node:*)"]

@@ -134,6 +134,7 @@ fn add_binary_in_path(subject: &mut Subject) -> Result<(), String> {
     let has_a_source = !subject.binaries.is_empty()
         || !sources.are_a_fallback
         || sources.files.is_some()
+        || sources.go.is_some()
         || !sources.packages.is_empty();
     let Some(path) = find_tool(subject.name()).filter(|_| !has_a_source) else {
         return Ok(());

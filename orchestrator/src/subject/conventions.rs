@@ -5,15 +5,13 @@ use stackproof_guest::{Language, Mode, Truth};
 use stackproof_profiler::Frame;
 use wildmatch::WildMatch;
 
-use super::formats::{KERNEL_FILE, NATIVE_FILE};
+use super::formats::{KERNEL_FILE, NATIVE_FILE, NO_FILE};
 use crate::judge::{Clock, NativeFrame, Precision, Sample, Thresholds};
 
 /// rbspy ends the name of a C function with this, and gives it a file that is not its own.
 const C_FUNCTION: &str = " [c function]";
 /// It also shows the blocks that are written in C, which a backtrace leaves out.
 const C_BLOCK: &str = "(unknown) [c function]";
-/// It gives this file to code that has no path on disk.
-const NO_FILE: &str = "unknown";
 /// A frame in a file with one of these endings is of machine code.
 const NATIVE_ENDINGS: [&str; 9] = ["so", "c", "h", "inc", "def", "cc", "cpp", "rs", "S"];
 

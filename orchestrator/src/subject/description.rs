@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, path::PathBuf};
 
 use stackproof_guest::{Language, Mode, SubjectCommands};
-use stackproof_images::pip::Requirements;
+use stackproof_images::{go, pip::Requirements};
 use stackproof_profiler::Arch;
 
 use super::{reading::Reading, releases::Releases};
@@ -32,7 +32,8 @@ pub(super) struct Sources {
     /// Whether the wheels hold a program that needs no interpreter.
     pub is_standalone: bool,
     pub packages: Vec<String>,
-    /// Whether the wheels and the packages are an adapter's, which a binary takes the place of.
+    pub go: Option<go::Program>,
+    /// Whether the wheels, the packages and the program in Go are an adapter's, which a binary takes the place of.
     pub are_a_fallback: bool,
     pub files: Option<Folder>,
     /// The name of the file among these that `{profiler}` stands for.
@@ -55,11 +56,12 @@ impl Subject {
         self.languages.iter().any(|read| read.name == language.name)
     }
 
-    /// Whether its wheels and its packages are installed for this architecture.
+    /// Whether its wheels, its packages and its program in Go are installed for this architecture.
     pub fn uses_archives(&self, arch: Arch) -> bool {
         let sources = &self.sources;
         let is_replaced = sources.are_a_fallback && self.binaries.contains_key(&arch);
-        let has_none = sources.wheels.is_empty() && sources.packages.is_empty();
+        let has_none =
+            sources.wheels.is_empty() && sources.packages.is_empty() && sources.go.is_none();
         !is_replaced && !has_none
     }
 
@@ -71,10 +73,12 @@ impl Subject {
     }
 
     /// Why it is not run on this release of an interpreter.
-    pub fn why_unclaimed(&self, release: &str, arch: Arch) -> Option<String> {
+    pub fn why_unclaimed(&self, language: &Language, release: &str, arch: Arch) -> Option<String> {
         let releases = self.releases.as_ref()?;
         let is_another_version = releases.are_of_a_pin && !self.uses_archives(arch);
-        let is_claimed = is_another_version || releases.include(release);
-        (!is_claimed).then(|| format!("it claims only the releases {releases}"))
+        let range = releases
+            .of(&language.name)
+            .filter(|_| !is_another_version)?;
+        (!range.includes(release)).then(|| format!("it claims only the releases {range}"))
     }
 }

@@ -35,13 +35,16 @@ pub(super) struct SubjectEntry {
     /// With `false`, it runs only where `--profiler` or a profile names it.
     pub by_default: Option<bool>,
     pub runtimes: Option<Vec<Keyword<NamedLanguage>>>,
-    /// The releases of the interpreter that it claims, such as `>=3.9,<3.15`.
+    /// The releases of the interpreter that it claims, such as `>=3.9,<3.15`, or for each runtime
+    /// `cpython <3.15; perl <5.44`.
     pub releases: Option<String>,
 
     pub binary: Option<ByArch<PathBuf>>,
     pub pip: Option<Vec<String>>,
     /// Whether its wheels hold a program that needs no interpreter.
     pub standalone: Option<bool>,
+    /// A program that `go install` builds, as `MODULE@VERSION`.
+    pub go: Option<String>,
     /// Packages of Debian.
     pub packages: Option<Vec<Name>>,
     /// A folder that is copied into the guest.
@@ -65,6 +68,8 @@ pub(super) struct SubjectEntry {
     /// The least memory that its guest needs, in MiB.
     pub memory: Option<u32>,
     pub seconds: Option<u32>,
+    /// How many seconds a whole-system profiler gets to find a workload, before it is judged.
+    pub warm_up: Option<u32>,
 
     /// A command in the guest that prints the profile, from `{output}`.
     pub export: Option<String>,

@@ -7,8 +7,8 @@ use std::{
 
 use anyhow::{Context, Result, bail};
 use sha2::{Digest, Sha256};
-use stackproof_guest::{Language, SubjectCommands};
-use stackproof_images::{Cache, Debian, Package, Source, Suite, Tree, pip};
+use stackproof_guest::{Language, Mode, SubjectCommands};
+use stackproof_images::{Cache, Debian, Package, Source, Suite, Tree, go, pip};
 use stackproof_profiler::{
     Arch,
     inspect::{Loaded, read_file},
@@ -75,6 +75,7 @@ pub fn install(
         to,
         home: Path::new(SubjectCommands::FOLDER).join(subject.name()),
         packages: None,
+        built: None,
         installed: Installed {
             tree,
             commands: subject.commands.clone(),
@@ -94,12 +95,38 @@ pub fn install(
     if subject.uses_archives(to.arch) {
         installer.add_packages()?;
         installer.add_wheels()?;
+        installer.build_in_go()?;
     }
     installer.add_program()?;
     if installer.installed.origin.is_empty() {
         installer.identify_without_a_program()?;
     }
-    Ok(installer.installed)
+    let mut installed = installer.installed;
+    installed.commands.starts_early = can_start_early(&installed.commands);
+    Ok(installed)
+}
+
+/// Whether it is one static file that sends its profiles, and so needs nothing of a root filesystem.
+fn can_start_early(commands: &SubjectCommands) -> bool {
+    let of_the_guest = [
+        "{module}",
+        "{interpreter}",
+        "{files}",
+        "{packages}",
+        "{output}",
+    ];
+    commands.mode == Mode::System
+        && commands.has_a_collector()
+        && commands.program.len() == 1
+        && commands
+            .command
+            .first()
+            .is_some_and(|word| word == "{profiler}")
+        && commands.ready.is_none()
+        && commands.stop.is_none()
+        && !of_the_guest
+            .iter()
+            .any(|placeholder| commands.takes(placeholder))
 }
 
 /// The variables through which the language loads code, each with what stands between two items.
@@ -118,6 +145,8 @@ struct Installer<'a> {
     /// The subject's folder in the guest.
     home: PathBuf,
     packages: Option<Tree>,
+    /// The program that Go has built, on the host.
+    built: Option<PathBuf>,
     installed: Installed,
 }
 
@@ -181,6 +210,15 @@ impl Installer<'_> {
         Ok(())
     }
 
+    fn build_in_go(&mut self) -> Result<()> {
+        if let Some(program) = &self.subject.sources.go {
+            let (module, file) = go::build(self.cache, program, self.to.build.platform)?;
+            self.note_package("module", Some(&module));
+            self.built = Some(file);
+        }
+        Ok(())
+    }
+
     fn note_package(&mut self, kind: &str, package: Option<&Package>) {
         if let Some(package) = package {
             self.installed.origin = format!("the {kind} {} {}", package.name, package.version);
@@ -200,9 +238,11 @@ impl Installer<'_> {
             path: path.canonicalize().with_context(unreadable)?,
         };
         let is_script = is_script(&program.bytes);
-        self.installed.is_locked &= in_guest.is_some();
-        // A package's script only starts its modules, so the package's digest says more.
-        if !is_script || in_guest.is_none() || self.installed.package.is_none() {
+        let is_built = self.built.as_ref() == Some(&path);
+        self.installed.is_locked &= in_guest.is_some() || is_built;
+        // A package's script only starts its modules, and each release of Go builds another file. So
+        // there the package's digest says more.
+        if !is_built && (!is_script || in_guest.is_none() || self.installed.package.is_none()) {
             let name = path.file_name().unwrap_or_default().display();
             self.installed.origin = match (&in_guest, self.installed.origin.as_str()) {
                 (None, _) | (_, "") => format!("the file {name}"),
@@ -239,7 +279,7 @@ impl Installer<'_> {
     /// Gives the program's path on the host, and its path in the guest if it is there already.
     fn find_program(&self) -> Result<Option<(PathBuf, Option<PathBuf>)>> {
         let Self { subject, to, .. } = *self;
-        if let Some(binary) = subject.binaries.get(&to.arch) {
+        if let Some(binary) = subject.binaries.get(&to.arch).or(self.built.as_ref()) {
             return Ok(Some((binary.clone(), None)));
         }
         let commands = &subject.commands;

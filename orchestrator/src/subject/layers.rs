@@ -4,13 +4,14 @@ use std::path::Path;
 
 use include_dir::{Dir, include_dir};
 use stackproof_guest::{Mode, SubjectCommands};
-use stackproof_images::pip::Requirements;
+use stackproof_images::{go, pip::Requirements};
 use stackproof_profiler::Arch;
 
 use super::{
     conventions::{Conventions, Lack},
     description::{Converter, Sources, Subject},
     entry::SubjectEntry,
+    formats::OutputFormat,
     reading::Reading,
     releases::Releases,
     words::{check_against_mode, check_placeholders, split},
@@ -18,7 +19,7 @@ use super::{
 use crate::{
     additions::{Folder, check_requirements},
     judge::Clock,
-    languages::NamedLanguage,
+    languages::{self, NamedLanguage},
     values::{Name, Refusal, check_env, check_flags, unwrapped},
 };
 
@@ -120,6 +121,7 @@ impl Layers<'_> {
             ready: optional("ready", either!(self, ready))?,
             stop: optional("stop", either!(self, stop))?,
             seconds: at_most("seconds", seconds, 600)?,
+            warm_up: self.warm_up()?,
             follows_children: !self.lacks().contains(&Lack::Children),
             flags: either!(self, flags).unwrap_or_default(),
             env: either!(self, env).unwrap_or_default(),
@@ -138,11 +140,25 @@ impl Layers<'_> {
             check_placeholders("env", value)?;
         }
         check_against_mode(&commands)?;
+        let is_otlp = either!(self, format).is_some_and(|it| it.0 == OutputFormat::Otlp);
+        if is_otlp != commands.has_a_collector() && either!(self, convert).is_none() {
+            return Err(Refusal::of_entry(
+                "`format: otlp` and `{collector}` go together; give it both",
+            ));
+        }
         Ok(commands)
     }
 
+    fn warm_up(&self) -> Result<u32, Refusal> {
+        match either!(self, warm_up) {
+            None | Some(0) => Ok(0),
+            Some(seconds) if self.mode() == Mode::System => at_most("warm_up", seconds, 600),
+            Some(_) => Err(Refusal::of_key("warm_up", "it is for `mode: system`")),
+        }
+    }
+
     fn has_own_archives(&self) -> bool {
-        self.own.pip.is_some() || self.own.packages.is_some()
+        self.own.pip.is_some() || self.own.packages.is_some() || self.own.go.is_some()
     }
 
     fn sources(&self, folder: &Path) -> Result<Sources, Refusal> {
@@ -156,7 +172,14 @@ impl Layers<'_> {
         check_requirements(&listed)?;
         let files = either!(self, files).map(|text| Folder::named(&text, folder, &BUILT_IN));
         let program = either!(self, program).or(self.own.adapter.clone());
+        let in_go = entry
+            .go
+            .as_deref()
+            .map(|text| go::Program::named(text, are_a_fallback));
         Ok(Sources {
+            go: in_go
+                .transpose()
+                .map_err(|why| Refusal::of_key("go", why))?,
             wheels: Requirements {
                 listed,
                 file: None,
@@ -176,7 +199,8 @@ impl Layers<'_> {
     }
 
     fn releases(&self) -> Result<Option<Releases>, Refusal> {
-        let are_of_a_pin = self.own.releases.is_none() && self.adapter.pip.is_some();
+        let are_of_a_pin = self.own.releases.is_none()
+            && (self.adapter.pip.is_some() || self.adapter.go.is_some());
         let Some(text) =
             either!(self, releases).filter(|_| !(are_of_a_pin && self.has_own_archives()))
         else {
@@ -185,6 +209,15 @@ impl Layers<'_> {
         let mut releases: Releases = text
             .parse()
             .map_err(|why: String| Refusal::of_key("releases", why))?;
+        if let Some(name) = releases
+            .runtimes()
+            .find(|name| languages::named(name).is_none())
+        {
+            return Err(Refusal::of_key(
+                "releases",
+                format!("there is no runtime `{name}`"),
+            ));
+        }
         releases.are_of_a_pin = are_of_a_pin;
         Ok(Some(releases))
     }

@@ -16,6 +16,7 @@ mod layers;
 mod outputs;
 mod reading;
 mod releases;
+mod remarks;
 #[cfg(test)]
 mod tests;
 mod words;

@@ -7,7 +7,10 @@ use stackproof_guest::{
     Evidence, Language, Outcome, ProgramRun, Sampled, SubjectOutput, TurnSamples,
 };
 
-use super::reading::{Reading, Unread, read, within};
+use super::{
+    reading::{Reading, Unread, read, within},
+    remarks::Remarks,
+};
 use crate::{
     judge::{
         Check, CheckName, ProgramSamples, Proof, Rules, Sample, SampleSet, TrueOffsets,
@@ -26,11 +29,14 @@ pub fn judge(
 ) -> Proof {
     let mut recordings = evidence.recordings.iter();
     let recording = recordings.find(|output| output.profiler == reading.profiler);
+    let outcomes = evidence.runs.iter().map(|run| &run.outcome);
+    let turns = outcomes.flat_map(|outcome| turns_in(outcome, &reading.profiler));
+    let windows = Vec::from_iter(turns.filter_map(|turn| turn.window.clone()));
     let mut outputs = Outputs {
         reading,
         language,
         recording: match recording {
-            Some(output) => reading.samples(output, language),
+            Some(output) => reading.samples(output, &windows, language),
             None => Err(Unread::Untested(
                 "the guest ended before its output was read".into(),
             )),
@@ -38,6 +44,7 @@ pub fn judge(
         proof: Proof::default(),
     };
     for run in &evidence.runs {
+        let first_check = outputs.proof.checks.len();
         let judged = match &run.outcome {
             Outcome::Sampled(sampled) => {
                 outputs.judge_offsets(sampled, true_offsets);
@@ -50,8 +57,28 @@ pub fn judge(
             outputs.proof.errors.push(printable(&why));
             break;
         }
+        if let Ok(recording) = &outputs.recording {
+            let turns = turns_in(&run.outcome, &reading.profiler).into_iter();
+            Remarks::of(turns, recording).add_to(&mut outputs.proof.checks[first_check..]);
+        }
     }
     outputs.proof
+}
+
+fn turns_in<'a>(outcome: &'a Outcome, profiler: &str) -> Vec<&'a SubjectOutput> {
+    let mut outputs = Vec::new();
+    match outcome {
+        Outcome::Sampled(sampled) => outputs.extend(&sampled.outputs),
+        Outcome::Program(run) => {
+            outputs.extend(run.turns.iter().filter_map(|turn| match &turn.samples {
+                TurnSamples::Subject(output) => Some(&**output),
+                TurnSamples::Own(_) => None,
+            }))
+        }
+        Outcome::Hooked(_) | Outcome::Unsupported(_) | Outcome::Failed(_) => {}
+    }
+    outputs.retain(|output| output.profiler == profiler);
+    outputs
 }
 
 /// One subject's outputs in one cell. A method fails with what kept them from being judged.
@@ -69,7 +96,7 @@ impl Outputs<'_> {
         let samples = match (&output.window, &self.recording) {
             (Some(window), Ok(recording)) if output.failure.is_none() => within(recording, window),
             (Some(_), Err(unread)) => Err(unread.clone()),
-            _ => self.reading.samples(output, self.language),
+            _ => self.reading.samples(output, &[], self.language),
         };
         match samples {
             Ok(samples) => Ok(Ok(samples)),

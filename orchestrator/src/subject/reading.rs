@@ -30,18 +30,25 @@ pub(super) enum Unread {
 impl Reading {
     /// The conventions by which the subject is judged, as a report lists them.
     pub fn conventions(&self, language: &Language) -> Vec<String> {
-        self.conventions.in_words(language)
+        let mut lines = self.conventions.in_words(language);
+        lines.extend(self.format.conventions().iter().map(|&line| line.into()));
+        lines
     }
 
+    /// `windows` are the turns that a whole-system profiler's output is for.
     pub(super) fn samples(
         &self,
         output: &SubjectOutput,
+        windows: &[Window],
         language: &Language,
     ) -> Result<Vec<Sample>, Unread> {
         let hertz = output.turn.as_ref().and_then(|turn| turn.hertz);
         let hints = Hints {
             hertz: hertz.unwrap_or(SUBJECT_HERTZ),
             ending: language.ending.as_deref(),
+            windows,
+            clock_offset: output.clock_offset.unwrap_or_default(),
+            bridge_functions: &output.bridge_functions,
         };
         let mut samples = read(output, |first| {
             let later = output.repeats.iter().map(|bytes| bytes.0.as_slice());
@@ -59,6 +66,7 @@ impl Reading {
         for sample in &mut samples {
             self.conventions.normalise(sample, language);
         }
+        samples.retain(|sample| !sample.is_only_of_the_collector());
         Ok(samples)
     }
 }
@@ -115,6 +123,7 @@ mod tests {
         let window = Window {
             pids: [7, 8].into(),
             time: Duration::from_secs(10)..Duration::from_secs(20),
+            ready: None,
         };
         let recording = [
             sample(Some(7), 9, 1),

@@ -46,7 +46,11 @@ pub(super) fn check_against_mode(commands: &SubjectCommands) -> Result<(), Refus
         refuse("only a profiler with `mode: launch` is given a `{workload}`")
     } else if is_launched && !commands.takes("{workload}") {
         refuse("its `command` has to start `{interpreter} {workload}`, or be left out")
-    } else if is_launched && !commands.takes("{output}") && commands.export.is_none() {
+    } else if is_launched
+        && !commands.takes("{output}")
+        && commands.export.is_none()
+        && !commands.has_a_collector()
+    {
         refuse(
             "the workload prints too, so give the profiler `{output}` in `command`, `flags` or `env`",
         )

@@ -157,7 +157,12 @@ impl Course {
     }
 
     fn follow(self, running: &mut Running<'_>, progress: &Progress) -> Result<Ran> {
-        thread::sleep(self.head_start);
+        // A server has to be at work to be found by a profiler that sees only what runs.
+        let started = Instant::now();
+        while started.elapsed() < self.head_start {
+            running.poll()?;
+            thread::sleep(POLL);
+        }
         let mut cpu_times = CpuTimes::default();
         let mut busy = cpu_times.update(&progress.processes());
         Switch::StartGate.set(false)?;

@@ -1,6 +1,9 @@
 //! Another profiler's turns on a program, in each mode.
 
-use std::time::{Duration, Instant};
+use std::{
+    thread,
+    time::{Duration, Instant},
+};
 
 use anyhow::{Result, anyhow};
 use rustix::process::Signal;
@@ -63,6 +66,7 @@ impl<'a> Session<'a> {
         let started = Instant::now();
         let mode = subject.described.mode;
         let mut course = self.course(mode);
+        course.head_start += subject.warm_up();
         let seconds = (course.head_start + course.length).as_secs() as u32 + 1;
         let mut running = match self.run_for(subject, seconds, course.hertz) {
             Ok(running) => running,
@@ -88,6 +92,7 @@ impl<'a> Session<'a> {
                 sampled
             }
             (Mode::System, _) => steer(&mut running, course, frames, |progress| {
+                thread::sleep(subject.warm_up());
                 let start = monotonic_time();
                 subject.window(progress.watch_for(course.length), start)
             })?,

@@ -7,15 +7,15 @@ use std::{
     path::Path,
     process::ExitStatus,
     thread,
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 use anyhow::{Context, Result, bail, ensure};
 use rustix::process::Signal;
-use stackproof_guest::{Job, Mode, Program, SubjectCommands, SubjectOutput};
+use stackproof_guest::{Job, Mode, Program, SUBJECT_HERTZ, SubjectCommands, SubjectOutput};
 use stackproof_profiler::Blob;
 
-use super::placeholders::Placeholders;
+use super::{collector::Collector, placeholders::Placeholders};
 use crate::{
     child::{Child, end_of},
     deadline::{Deadline, POLL},
@@ -26,12 +26,28 @@ use crate::{
 /// An output may take a quarter of what one message holds.
 const MAX_OUTPUT_BYTES: u64 = 8 << 20;
 
+/// A subject that reports every few seconds has sent all that it has by then.
+const TIME_TO_REPORT: Duration = Duration::from_secs(10);
+
+/// An emulator stalls both processors at new code, so a daemon loses races that it otherwise wins.
+const MAX_EMULATED_STARTS: usize = 6;
+
+/// A whole-system profiler.
+pub struct Daemon {
+    /// Its process, or why it did not start.
+    pub process: Result<Child>,
+    pub start_time: Duration,
+    /// The last line that it printed at each earlier start, in which it ended before it was ready.
+    pub failed_starts: Vec<String>,
+}
+
 pub struct Commands<'a> {
     job: &'a Job,
     subject: &'a SubjectCommands,
     pub placeholders: Placeholders<'a>,
     /// A subject that has hung is not run again, since waiting it out would say nothing new.
     pub has_hung: bool,
+    pub collector: Option<Collector>,
 }
 
 impl<'a> Commands<'a> {
@@ -41,12 +57,28 @@ impl<'a> Commands<'a> {
             subject,
             placeholders: Placeholders::new(job, subject),
             has_hung: false,
+            collector: None,
         }
     }
 
-    /// Removes what an earlier command wrote.
-    pub fn clear(&self) -> Result<()> {
+    /// Starts the subject's collector, unless it needs none or has one.
+    pub fn listen(&mut self) -> Result<()> {
+        if self.subject.has_a_collector() && self.collector.is_none() {
+            let started = Collector::start();
+            let fault = |error| MachineFault(format!("cannot start its collector: {error}"));
+            self.collector = Some(started.map_err(fault)?);
+        }
+        if let Some(collector) = &self.collector {
+            self.placeholders.set("collector", collector.address);
+        }
+        Ok(())
+    }
+
+    /// Removes what an earlier command wrote or sent.
+    pub fn clear(&mut self) -> Result<()> {
         ensure!(!self.has_hung, "it was not run again, because it has hung");
+        self.listen()?;
+        self.collector.iter().for_each(Collector::clear);
         fs::create_dir_all(self.placeholders.file(""))?;
         for name in ["output", "export", "log"] {
             // None of them exists before the first command.
@@ -85,16 +117,41 @@ impl<'a> Commands<'a> {
         self.clear()?;
         let stop = self.subject.stop.iter().flatten();
         let words: Vec<_> = self.subject.command.iter().chain(stop).cloned().collect();
-        let mut child = self.start(&self.subject.command, stdout_of(&words))?;
+        let stdout = match self.collector {
+            Some(_) => "log",
+            None => stdout_of(&words),
+        };
+        let mut child = self.start(&self.subject.command, stdout)?;
         self.placeholders.set("daemon", child.id());
-        if let Some(ready) = &self.subject.ready {
-            self.wait_until_ready(ready, &mut child)?;
-        }
+        self.wait_until_ready(&mut child)?;
         Ok(child)
+    }
+
+    pub fn start_daemon(&mut self) -> Daemon {
+        self.placeholders
+            .set_sampling(self.subject.seconds, SUBJECT_HERTZ);
+        let mut failed_starts = Vec::new();
+        loop {
+            let started = Instant::now();
+            let process = self.start_sampling();
+            let may_retry = self.job.is_emulated && failed_starts.len() + 1 < MAX_EMULATED_STARTS;
+            if process.is_ok() || self.has_hung || !may_retry {
+                return Daemon {
+                    process,
+                    start_time: started.elapsed(),
+                    failed_starts,
+                };
+            }
+            let printed = end_of(&self.placeholders.file("log"));
+            failed_starts.push(printed.lines().last().unwrap_or_default().into());
+        }
     }
 
     /// Gives the daemon's profile.
     pub fn stop_daemon(&mut self, daemon: &mut Child) -> Result<Vec<u8>> {
+        if let Some(collector) = &self.collector {
+            collector.await_pending(TIME_TO_REPORT);
+        }
         match &self.subject.stop {
             _ if daemon.ended()?.is_some() => {}
             Some(stop) => {
@@ -148,6 +205,9 @@ impl<'a> Commands<'a> {
     }
 
     fn profile(&mut self) -> Result<Vec<u8>> {
+        if let Some(collector) = &self.collector {
+            return collector.take();
+        }
         let mut path = self.placeholders.file("output");
         if let Some(export) = &self.subject.export {
             let mut child = self.start(export, "export")?;
@@ -173,15 +233,33 @@ impl<'a> Commands<'a> {
         (!complaint.is_empty()).then(|| format!("its loader cannot start it: {complaint}"))
     }
 
-    fn wait_until_ready(&mut self, ready: &[String], daemon: &mut Child) -> Result<()> {
+    /// With no `ready` step, a whole-system profiler that has a collector is ready once it reports.
+    fn is_ready(&mut self) -> Result<bool> {
+        Ok(match (&self.subject.ready, &self.collector) {
+            (Some(ready), _) => self.run_step(ready)?.success(),
+            (None, Some(collector)) if self.subject.mode == Mode::System => {
+                collector.requests() > 0
+            }
+            (None, _) => true,
+        })
+    }
+
+    fn wait_until_ready(&mut self, daemon: &mut Child) -> Result<()> {
         let limit = self.time_to_write();
         let mut deadline = Deadline::after(limit);
-        while !self.run_step(ready)?.success() {
+        while !self.is_ready()? {
             if let Some(status) = daemon.ended()? {
                 bail!("it ended with {status} before it was ready");
             }
             self.has_hung = deadline.has_passed();
-            ensure!(!self.has_hung, "it was not ready after {limit:?}");
+            let late = format!("it was not ready after {limit:?}");
+            // Most of such a start is spent in the kernel's verifier, at the machine's pace.
+            if self.has_hung && self.subject.mode == Mode::System {
+                bail!(MachineFault(format!(
+                    "{late}; raise `timeouts.workload`, or lower -j"
+                )));
+            }
+            ensure!(!self.has_hung, late);
             thread::sleep(5 * POLL);
         }
         Ok(())

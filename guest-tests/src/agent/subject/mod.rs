@@ -1,15 +1,19 @@
 //! Gives other people's profilers their turns.
 //!
 //! `placeholders` fills in a subject's commands, and `commands` runs them. `session` keeps a subject
-//! from one workload to the next, and `turns` has what each mode does with a workload.
+//! from one workload to the next, and `turns` has what each mode does with a workload. `collector`
+//! takes profiles that are sent and not written, and `early` starts a daemon that a snapshot keeps.
 
+mod collector;
 mod commands;
+mod early;
 mod placeholders;
 mod session;
 mod turns;
 
 use std::{fs, thread};
 
+pub use early::EarlyDaemon;
 pub use session::{Subject, monotonic_time};
 pub use turns::Apart;
 

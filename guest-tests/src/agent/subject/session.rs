@@ -1,20 +1,35 @@
 //! A subject through all the workloads of a cell.
 
-use std::{collections::BTreeSet, process::ExitStatus, time::Duration};
+use std::{
+    collections::BTreeSet,
+    fs,
+    os::{fd::IntoRawFd, unix::fs::symlink},
+    process::ExitStatus,
+    thread,
+    time::{Duration, SystemTime},
+};
 
 use anyhow::{Context, Result, anyhow};
 use rustix::time::{ClockId, clock_gettime};
-use stackproof_guest::{Job, Mode, SUBJECT_HERTZ, SubjectCommands, SubjectOutput, Window};
+use stackproof_guest::{Job, Mode, SubjectCommands, SubjectOutput, Window};
 
-use super::commands::Commands;
-use crate::{child::Child, invocation::Invocation};
+use super::{
+    commands::{Commands, Daemon},
+    early::EarlyDaemon,
+};
+use crate::invocation::Invocation;
+
+/// A profiler that sends its samples names them a moment after it took them, from the process's memory.
+const TIME_TO_NAME: Duration = Duration::from_secs(1);
+const MAX_QUOTED_LINES: usize = 5;
 
 pub struct Subject<'a> {
     pub(super) job: &'a Job,
     pub described: &'a SubjectCommands,
     commands: Commands<'a>,
-    /// A whole-system profiler, or why it did not start.
-    daemon: Option<Result<Child>>,
+    daemon: Option<Daemon>,
+    /// Its daemon, if that was started before the job. It is taken over when it is first needed.
+    pub early: Option<EarlyDaemon>,
     /// The processes that it was to sample.
     sampled_pids: BTreeSet<u32>,
 }
@@ -31,6 +46,7 @@ impl<'a> Subject<'a> {
             described,
             commands: Commands::new(job, described),
             daemon: None,
+            early: None,
             sampled_pids: BTreeSet::new(),
         }
     }
@@ -73,6 +89,7 @@ impl<'a> Subject<'a> {
         hertz: u32,
     ) -> Result<Invocation> {
         self.commands.placeholders.set_sampling(seconds, hertz);
+        self.commands.listen()?;
         if self.described.mode == Mode::Launch {
             self.commands.clear()?;
         }
@@ -99,36 +116,99 @@ impl<'a> Subject<'a> {
     /// Starts a whole-system profiler, unless it has been started.
     pub fn start_daemon(&mut self) {
         if self.described.mode == Mode::System && self.daemon.is_none() {
-            let placeholders = &mut self.commands.placeholders;
-            placeholders.set_sampling(self.described.seconds, SUBJECT_HERTZ);
-            self.daemon = Some(self.commands.start_sampling());
+            self.daemon = Some(match self.early.take() {
+                Some(early) => self.take_over(early),
+                None => self.commands.start_daemon(),
+            });
         }
     }
 
-    /// The output of a whole-system profiler's turn, which began at `start` and ends now.
+    fn take_over(&mut self, early: EarlyDaemon) -> Daemon {
+        self.commands.collector = early.collector;
+        let log = format!("/proc/1/fd/{}", early.log.into_raw_fd());
+        let cleared = self.commands.clear();
+        let linked =
+            cleared.and_then(|()| Ok(symlink(log, self.commands.placeholders.file("log"))?));
+        Daemon {
+            process: linked.and(early.daemon.process),
+            ..early.daemon
+        }
+    }
+
+    /// How long a workload runs before its samples are judged. Nothing that the profiler does moves it.
+    pub fn warm_up(&self) -> Duration {
+        match &self.daemon {
+            Some(Daemon { process: Ok(_), .. }) => {
+                Duration::from_secs(self.described.warm_up.into())
+            }
+            _ => Duration::ZERO,
+        }
+    }
+
+    /// The output of a whole-system profiler's turn, which began at `start` and ends now. Its log is
+    /// what the profiler has said of these processes.
     pub fn window(&mut self, pids: BTreeSet<u32>, start: Duration) -> SubjectOutput {
+        let time = start..monotonic_time();
+        if self.described.has_a_collector() {
+            thread::sleep(TIME_TO_NAME);
+        }
         self.sampled_pids.extend(&pids);
+        let warm_up = Some(self.warm_up()).filter(|time| !time.is_zero());
         SubjectOutput {
             profiler: self.described.name.clone(),
+            log: self.logged_about(&pids),
             window: Some(Window {
                 pids,
-                time: start..monotonic_time(),
+                time,
+                ready: warm_up.map(|time| start.saturating_sub(time)),
             }),
             ..SubjectOutput::default()
         }
+    }
+
+    /// A profiler that cannot load a file says so once, and names no process.
+    fn logged_about(&self, pids: &BTreeSet<u32>) -> String {
+        let log = fs::read(self.commands.placeholders.file("log")).unwrap_or_default();
+        let log = String::from_utf8_lossy(&log);
+        let module = self
+            .job
+            .module
+            .file_name()
+            .unwrap_or_default()
+            .to_string_lossy();
+        let is_about_them = |line: &&str| {
+            let mut numbers =
+                line.split(|letter: char| !letter.is_ascii_alphanumeric() && letter != '.');
+            line.contains(&*module)
+                || numbers.any(|word| word.parse().is_ok_and(|pid| pids.contains(&pid)))
+        };
+        let lines: Vec<_> = log
+            .lines()
+            .filter(is_about_them)
+            .take(MAX_QUOTED_LINES)
+            .collect();
+        format!("{:.4000}", lines.join("\n"))
     }
 
     /// Stops a whole-system profiler, and gives all that it sampled.
     pub fn recording(&mut self) -> Option<SubjectOutput> {
         let pids: Vec<_> = self.sampled_pids.iter().map(u32::to_string).collect();
         self.commands.placeholders.set("pids", pids.join(","));
-        let profile = self
-            .daemon
-            .take()?
-            .and_then(|mut daemon| match daemon.ended()? {
-                Some(status) => Err(anyhow!("it ended with {status} before it was stopped")),
-                None => self.commands.stop_daemon(&mut daemon),
-            });
-        Some(self.commands.output(profile))
+        let Daemon {
+            process,
+            start_time,
+            failed_starts,
+        } = self.daemon.take()?;
+        let profile = process.and_then(|mut daemon| match daemon.ended()? {
+            Some(status) => Err(anyhow!("it ended with {status} before it was stopped")),
+            None => self.commands.stop_daemon(&mut daemon),
+        });
+        let since_1970 = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
+        Some(SubjectOutput {
+            clock_offset: Some(since_1970.saturating_sub(monotonic_time())),
+            start_time: Some(start_time),
+            failed_starts,
+            ..self.commands.output(profile)
+        })
     }
 }

@@ -142,6 +142,7 @@ impl Subject<'_> {
             return Ok(Apart::Sampled(truth.into(), outputs));
         }
 
+        thread::sleep(self.warm_up());
         let stopwatch = Stopwatch::start(&process, &truth, truth.pids().into_iter().collect());
         let window_start = monotonic_time();
         thread::sleep(pace.length());

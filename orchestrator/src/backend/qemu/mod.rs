@@ -10,6 +10,7 @@ mod trials;
 
 use std::{path::PathBuf, process::Command, time::Instant};
 
+use stackproof_guest::Job;
 use stackproof_images::Cache;
 use stackproof_profiler::Arch;
 
@@ -38,6 +39,15 @@ pub struct Machine {
     /// The cache that keeps booted guests. Without it, the guest boots and is not saved.
     pub snapshots: Option<Cache>,
     pub fault: Option<InjectedFault>,
+    pub daemon: Option<EarlyDaemon>,
+}
+
+/// A whole-system profiler that starts before the guest is saved, so that only one guest waits for it.
+#[derive(Clone, Debug)]
+pub struct EarlyDaemon {
+    /// It has the profiler as its one subject, and nothing of any build.
+    pub job: Job,
+    pub program: Vec<u8>,
 }
 
 /// How a guest came to be ready.
@@ -96,11 +106,18 @@ impl Machine {
             .and_then(|snapshot| snapshot.prepare(&mut qemu).ok());
         let ended = supervise(qemu, create_log(&self.console_log)?, async |session| {
             session.ready(guest_job.deadlines.boot).await?;
+            let mut is_worth_saving = true;
+            if let Some(EarlyDaemon { job, program }) = &self.daemon {
+                (guest_job.progress)("starting its profiler");
+                is_worth_saving = session
+                    .start_daemon(job, program, guest_job.deadlines.boot)
+                    .await?;
+            }
             *start = Some(Start {
                 restored: false,
                 seconds: began.elapsed().as_secs_f64(),
             });
-            if let Some(saver) = &mut saver {
+            if let Some(saver) = saver.as_mut().filter(|_| is_worth_saving) {
                 saver.save().await;
             }
             session.run(guest_job).await
@@ -114,11 +131,14 @@ impl Machine {
 
     async fn snapshot(&self) -> Option<Snapshot> {
         let cache = self.snapshots.clone()?;
-        let host = match self.accelerator {
+        let mut host = match self.accelerator {
             Accelerator::Tcg => version(self.arch).await?,
             // The state is that of this very processor, and a cache may move to another host.
             Accelerator::Kvm => accelerator::describe_host().await,
         };
+        if let Some(EarlyDaemon { job, program }) = &self.daemon {
+            host += &format!(" {:?} {}", job.subjects, stackproof_guest::hash(program));
+        }
         Some(Snapshot::of(cache, &self.command(), &host))
     }
 

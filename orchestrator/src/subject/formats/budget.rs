@@ -15,11 +15,21 @@ pub(super) struct Budget {
 }
 
 impl Budget {
-    pub fn frame(&mut self, function: &str, file: Option<&str>, line: u64) -> Result<Frame> {
-        self.spent += 1 + (function.len() + file.map_or(0, str::len)) / BYTES_PER_FRAME;
+    /// Counts work that is worth this many frames.
+    pub fn spend(&mut self, frames: usize) -> Result<()> {
+        self.spent += frames;
         ensure!(
-            self.spent <= MAX_FRAMES && function.len() <= MAX_NAME_BYTES,
-            "it holds more than {MAX_FRAMES} frames, or a name of over {MAX_NAME_BYTES} bytes"
+            self.spent <= MAX_FRAMES,
+            "it holds more than {MAX_FRAMES} frames"
+        );
+        Ok(())
+    }
+
+    pub fn frame(&mut self, function: &str, file: Option<&str>, line: u64) -> Result<Frame> {
+        self.spend(1 + (function.len() + file.map_or(0, str::len)) / BYTES_PER_FRAME)?;
+        ensure!(
+            function.len() <= MAX_NAME_BYTES,
+            "it holds a name of over {MAX_NAME_BYTES} bytes"
         );
         Ok(Frame {
             function: function.into(),

@@ -7,6 +7,7 @@ mod dialect;
 mod gzip;
 mod labels;
 mod mojo;
+mod otlp;
 mod perf;
 mod pprof;
 mod pystack;
@@ -19,7 +20,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::dialect::Hints;
 pub(super) use self::{
-    dialect::{KERNEL_FILE, NATIVE_FILE, UnknownDialect},
+    dialect::{KERNEL_FILE, NATIVE_FILE, NO_FILE, UnknownDialect},
     gzip::gunzip,
 };
 use crate::judge::Sample;
@@ -37,11 +38,13 @@ pub enum OutputFormat {
     Pystack,
     /// The JSON of V8's CPU profiler.
     Cpuprofile,
+    /// OpenTelemetry's profiles, as they came to the collector.
+    Otlp,
 }
 
 impl OutputFormat {
     #[cfg(any(fuzzing, test))]
-    pub const ALL: [Self; 7] = [
+    pub const ALL: [Self; 8] = [
         Self::Collapsed,
         Self::Austin,
         Self::Speedscope,
@@ -49,7 +52,16 @@ impl OutputFormat {
         Self::Perf,
         Self::Pystack,
         Self::Cpuprofile,
+        Self::Otlp,
     ];
+
+    /// What its reader normalises, as a report lists it.
+    pub fn conventions(self) -> &'static [&'static str] {
+        match self {
+            Self::Otlp => &otlp::CONVENTIONS,
+            _ => &[],
+        }
+    }
 
     /// Any format may come in gzip.
     pub fn read(self, bytes: &[u8], hints: Hints<'_>) -> Result<Vec<Sample>> {
@@ -64,6 +76,7 @@ impl OutputFormat {
             Self::Perf => perf::read(&text()),
             Self::Pystack => pystack::read(&text()),
             Self::Cpuprofile => cpuprofile::read(&bytes),
+            Self::Otlp => otlp::read(&bytes, hints),
         }?;
         samples.iter_mut().for_each(labels::take);
         Ok(samples)

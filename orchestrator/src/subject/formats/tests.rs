@@ -18,6 +18,9 @@ const PAIRS: [(Format, OutputFormat); 3] = [
 const HINTS: Hints<'_> = Hints {
     hertz: 100,
     ending: Some("py"),
+    windows: &[],
+    clock_offset: std::time::Duration::ZERO,
+    bridge_functions: &[],
 };
 
 fn example_stacks() -> BTreeMap<Vec<Frame>, u64> {

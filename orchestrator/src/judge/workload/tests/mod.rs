@@ -72,7 +72,7 @@ impl Input {
                 let text: String = taken.iter().map(line).collect();
                 let hints = Hints {
                     hertz: 100,
-                    ending: None,
+                    ..Hints::default()
                 };
                 OutputFormat::Collapsed
                     .read(text.as_bytes(), hints)
