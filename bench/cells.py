@@ -54,6 +54,17 @@ def guest_ready(bench: Bench) -> None:
         row(f"an {arch} guest ready, beside a cold boot", "s", "0.2 at most", pairs[1:])
 
 
+def running_daemon(bench: Bench) -> None:
+    """The profiler fails `chain`, whose names are not ASCII, and that takes no more time than a pass."""
+    cell = f"--cell {PYTHON} --profiler otel --workload chain"
+
+    def pair() -> tuple[float, float]:
+        warm, cold = (bench.run(bench.own(f"{cell} {flag}"), allowed=(0, 1)) for flag in ("", "--cold-boot"))
+        return warm, cold
+
+    bench.compare("a warm cell with `otel`, beside the same with `--cold-boot`", "s", "0.333 at most", pair)
+
+
 def reuse(bench: Bench) -> None:
     cell = f"--cell {PYTHON}"
     bench.compare(

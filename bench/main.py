@@ -12,6 +12,7 @@ from measure import Bench
 GROUPS = {
     "cell": cells.warm_cell,
     "ready": cells.guest_ready,
+    "otel": cells.running_daemon,
     "reuse": cells.reuse,
     "workloads": release.released_workloads,
     "sweep": release.sweep,

@@ -63,6 +63,22 @@ fn every_workload_has_a_capture() {
     }
 }
 
+/// The two releases of the OpenTelemetry profiler speak different revisions of its protocol.
+#[test]
+fn saved_messages_of_both_revisions_of_otlp_are_judged_again() {
+    let replay = |name: &str| {
+        let capture = in_checkout(&format!("orchestrator/tests/otlp/{name}"));
+        Ended::of(Sandbox::new().command("replay").arg(capture))
+    };
+    for name in ["v0.0.202610-python", "v0.0.202640-python"] {
+        replay(name).exits(0).says("ok     otel: stacks.fork");
+    }
+    replay("v0.0.202610-static-ruby")
+        .exits(1)
+        .says("FAILED otel: stacks.fork")
+        .says("no interpreter frames");
+}
+
 #[test]
 fn a_wrong_offset_in_the_plan_fails_again() {
     edited(MUSL, |capture| {

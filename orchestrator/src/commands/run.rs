@@ -51,7 +51,7 @@ pub struct Args {
     reuse: bool,
     /// Fail only on what is worse than in these results of an earlier run
     #[arg(long, value_name = "DIR")]
-    baseline: Option<PathBuf>,
+    pub(super) baseline: Option<PathBuf>,
     /// Boot each VM, and use no snapshot
     #[arg(long)]
     cold_boot: bool,

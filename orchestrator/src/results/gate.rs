@@ -111,9 +111,13 @@ impl Comparison {
             .iter()
             .map(|it| it.verdict)
             .find(|it| (Verdict::Rebuilt..=Verdict::Drift).contains(it));
+        // Another profiler's failure hides an error too.
+        let has_an_error = cell.error.is_some()
+            || cell.verdict == Verdict::Error
+            || cell.profilers.iter().any(|it| it.verdict == Verdict::Error);
         if self.worse.iter().any(|it| is_of_truth(&it)) {
             Exit::Failed
-        } else if cell.error.is_some() || cell.verdict == Verdict::Error {
+        } else if has_an_error {
             Exit::Untested
         } else if !self.worse.is_empty() {
             on_golden.unwrap_or(Verdict::Drift).exit(fail_on, false)

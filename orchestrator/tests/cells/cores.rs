@@ -22,18 +22,18 @@ pub const TRIALS: &[(&str, fn())] = &[
 ];
 
 /// Gives a core's truth, and its executable within its folder.
-fn truth_in(sandbox: &Sandbox, cores: &str) -> (Value, String) {
+pub fn truth_in(sandbox: &Sandbox, cores: &str) -> (Value, String) {
     let truth = sandbox.read(&format!("{cores}/truth.json"));
     let truth: Value = serde_json::from_str(&truth).expect("JSON");
     let executable = format!("sysroot{}", truth["executable"].as_str().expect("a path"));
     (truth, executable)
 }
 
-fn list(value: &Value) -> &[Value] {
+pub fn list(value: &Value) -> &[Value] {
     value.as_array().expect("a list")
 }
 
-fn text(value: &Value) -> &str {
+pub fn text(value: &Value) -> &str {
     value.as_str().expect("text")
 }
 

@@ -2,6 +2,7 @@
 
 mod adapters;
 mod archive;
+mod baselines;
 mod blessing;
 mod breakdowns;
 mod builds;
@@ -30,6 +31,7 @@ mod mutations;
 mod naming;
 mod native;
 mod nights;
+mod otel;
 mod outcomes;
 mod overwriting;
 mod privileges;
@@ -99,6 +101,8 @@ const GROUPS: &[(&str, Trials)] = &[
     ("adapters", adapters::TRIALS),
     ("modes", modes::TRIALS),
     ("cores", cores::TRIALS),
+    ("baselines", baselines::TRIALS),
+    ("otel", otel::TRIALS),
     ("programs", programs::TRIALS),
     ("record", record::TRIALS),
     ("record", recording::TRIALS),
@@ -125,6 +129,7 @@ const SLOW_GROUPS: &[(&str, Trials)] = &[
     ("adapters", adapters::SLOW),
     ("programs", programs::SLOW),
     ("runtimes", runtimes::SLOW),
+    ("otel", otel::SLOW),
 ];
 
 fn main() -> std::process::ExitCode {
@@ -178,7 +183,7 @@ fn trial(name: String, arch: String, test: impl FnOnce() + Send + 'static) -> Tr
     let lacks = |&(part, tool): &(&str, &'static str)| {
         (name.contains(part) && find_tool(tool).is_none()).then_some(tool)
     };
-    let needs_profilers = ["profilers::", "modes::", "::py_spy", "::pystack"]
+    let needs_profilers = ["profilers::", "modes::", "otel::", "::py_spy", "::pystack"]
         .iter()
         .any(|part| name.contains(part));
     let profilers = (needs_profilers && !profilers::folder().exists()).then_some("py-spy");
@@ -206,6 +211,8 @@ fn trial(name: String, arch: String, test: impl FnOnce() + Send + 'static) -> Tr
         "adapters::",
         "modes::",
         "runtimes::",
+        "baselines::",
+        "otel::",
     ]
     .iter()
     .any(|group| name.starts_with(group));

@@ -52,6 +52,10 @@ pub fn run(mut args: Args, paths: &Paths) -> Result<Exit> {
         args.force || !in_ci,
         "CI is set, and a person should review a golden; bless on your own machine, or give --force"
     );
+    ensure!(
+        args.run.baseline.is_none(),
+        "a golden has to agree with truth, whatever an earlier run did; leave out --baseline"
+    );
     let matrix = paths.matrix()?;
     let results = match &args.from {
         Some(folder) => selected_results(&args.run.selectors, folder, paths)?,

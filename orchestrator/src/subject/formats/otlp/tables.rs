@@ -23,16 +23,18 @@ const FILE_OF_C: &str = "<cfunc>";
 const FILE_OF_JIT: &str = "<jitted code>";
 const FILE_OF_COLLECTOR: &str = "<gc>";
 /// For each type of frame, what it calls nameless code, and what the language's backtrace does.
-const NAMELESS: [(&str, &str, &str); 3] = [
+const NAMELESS: [(&str, &str, &str); 4] = [
     ("php", "<top-level>", "{main}"),
-    ("perl", "<anonymous>", "(main)"),
+    ("php", "<eval'd code>", "{main}"),
+    ("perl", "<top-level>", "(main)"),
     ("v8js", "<anonymous>", "(anonymous)"),
 ];
 
-pub const CONVENTIONS: [&str; 3] = [
+pub const CONVENTIONS: [&str; 4] = [
     "a frame in the file <cfunc> is a function in C, and one in <jitted code> is a native frame",
     "a sample that holds only a phase of the garbage collector, in the file <gc>, is left aside",
-    "<top-level> and <anonymous> stand for what the language calls code with no name",
+    "<top-level>, <eval'd code> and <anonymous> stand for what the language calls code with no name",
+    "a frame of V8 that has no line is a built-in or a stub, and counts as a native frame",
 ];
 
 #[derive(Clone, Copy)]
@@ -165,6 +167,7 @@ impl<'a> Tables<'a> {
                 .find(|&&(of, theirs, _)| kind.starts_with(of) && theirs == name);
             let name = nameless.map_or(name, |&(_, _, ours)| ours);
             let file = match self.string(function.filename_strindex)? {
+                _ if kind == "v8js" && line.line == 0 => NATIVE_FILE,
                 "" | FILE_OF_C => NO_FILE,
                 FILE_OF_JIT => NATIVE_FILE,
                 file => file,

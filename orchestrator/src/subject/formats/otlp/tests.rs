@@ -25,7 +25,14 @@ fn value(value: Value) -> Option<AnyValue> {
 
 /// Process 7 was in `work` at 101 s, 102 s and 109 s, and the profiler gave up beyond that frame.
 fn message() -> ProfilesData {
-    let strings = ["", "process.pid", "profile.frame.type", "abort-marker", "work", "a.py"];
+    let strings = [
+        "",
+        "process.pid",
+        "profile.frame.type",
+        "abort-marker",
+        "work",
+        "a.py",
+    ];
     let dictionary = ProfilesDictionary {
         string_table: strings.map(String::from).into(),
         attribute_table: vec![KeyValueAndUnit {
@@ -33,24 +40,53 @@ fn message() -> ProfilesData {
             value: value(Value::StringValueStrindex(3)),
             unit_strindex: 0,
         }],
-        function_table: vec![Function { name_strindex: 4, filename_strindex: 5, ..Function::default() }],
+        function_table: vec![Function {
+            name_strindex: 4,
+            filename_strindex: 5,
+            ..Function::default()
+        }],
         location_table: vec![
-            Location { lines: vec![Line { line: 3, ..Line::default() }], ..Location::default() },
-            Location { address: 5, attribute_indices: vec![0], ..Location::default() },
+            Location {
+                lines: vec![Line {
+                    line: 3,
+                    ..Line::default()
+                }],
+                ..Location::default()
+            },
+            Location {
+                address: 5,
+                attribute_indices: vec![0],
+                ..Location::default()
+            },
         ],
-        stack_table: vec![Stack { location_indices: vec![0, 1] }],
+        stack_table: vec![Stack {
+            location_indices: vec![0, 1],
+        }],
         ..ProfilesDictionary::default()
     };
     let sample = Sample {
         timestamps_unix_nano: [101, 102, 109].map(|seconds| seconds * SECOND).into(),
         ..Sample::default()
     };
-    let profile = Profile { samples: vec![sample], ..Profile::default() };
-    let pid = KeyValue { key_strindex: 1, value: value(Value::IntValue(7)), ..KeyValue::default() };
+    let profile = Profile {
+        samples: vec![sample],
+        ..Profile::default()
+    };
+    let pid = KeyValue {
+        key_strindex: 1,
+        value: value(Value::IntValue(7)),
+        ..KeyValue::default()
+    };
     ProfilesData {
         resource_profiles: vec![ResourceProfiles {
-            resource: Some(Resource { attributes: vec![pid], ..Resource::default() }),
-            scope_profiles: vec![ScopeProfiles { profiles: vec![profile], ..ScopeProfiles::default() }],
+            resource: Some(Resource {
+                attributes: vec![pid],
+                ..Resource::default()
+            }),
+            scope_profiles: vec![ScopeProfiles {
+                profiles: vec![profile],
+                ..ScopeProfiles::default()
+            }],
             ..ResourceProfiles::default()
         }],
         dictionary: Some(dictionary),
@@ -83,7 +119,11 @@ fn error_after(damage: impl FnOnce(&mut ProfilesData)) -> String {
 fn samples_are_counted_in_their_window_and_its_warm_up() {
     let at = Duration::from_secs;
     let hints = Hints {
-        windows: &[Window { pids: [7].into(), time: at(2)..at(5), ready: Some(at(0)) }],
+        windows: &[Window {
+            pids: [7].into(),
+            time: at(2)..at(5),
+            ready: Some(at(0)),
+        }],
         clock_offset: at(100),
         ..Hints::default()
     };
@@ -91,7 +131,10 @@ fn samples_are_counted_in_their_window_and_its_warm_up() {
     let spells = samples.iter().map(|sample| (sample.time, sample.count));
     assert!(spells.eq([(Some(at(1)), 1), (Some(at(2)), 1)]));
     assert_eq!(samples[1].stack.frames[0].to_string(), "work (a.py:3)");
-    assert_eq!(samples[1].gave_up.as_deref(), Some("it ran out of tail calls (its error 5)"));
+    assert_eq!(
+        samples[1].gave_up.as_deref(),
+        Some("it ran out of tail calls (its error 5)")
+    );
 }
 
 #[test]
@@ -107,14 +150,21 @@ fn an_index_outside_its_table_is_named() {
     type Damage = fn(&mut ProfilesDictionary);
     let damages: [(&str, Damage); 5] = [
         ("stacks", |tables| tables.stack_table.clear()),
-        ("locations", |tables| tables.stack_table[0].location_indices[0] = -1),
+        ("locations", |tables| {
+            tables.stack_table[0].location_indices[0] = -1
+        }),
         ("functions", |tables| tables.function_table.clear()),
         ("attributes", |tables| tables.attribute_table.clear()),
-        ("strings", |tables| tables.function_table[0].name_strindex = 6),
+        ("strings", |tables| {
+            tables.function_table[0].name_strindex = 6
+        }),
     ];
     for (table, damage) in damages {
         let error = error_after(|message| damage(message.dictionary.as_mut().unwrap()));
-        assert!(error.contains("lies outside") && error.contains(table), "{error}");
+        assert!(
+            error.contains("lies outside") && error.contains(table),
+            "{error}"
+        );
     }
 }
 
@@ -126,7 +176,9 @@ fn a_cut_message_and_one_that_unpacks_too_far_are_named() {
 
     let mut packer = GzEncoder::new(Vec::new(), Compression::fast());
     packer.write_all(&vec![0; 9 << 20]).unwrap();
-    assert!(error_of(&request(true, &packer.finish().unwrap())).contains("beyond the limit of 8 MiB"));
+    assert!(
+        error_of(&request(true, &packer.finish().unwrap())).contains("beyond the limit of 8 MiB")
+    );
 }
 
 proptest! {
