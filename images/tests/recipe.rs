@@ -25,7 +25,8 @@ fn an_unknown_recipe_lists_the_known_ones() {
     assert_eq!(
         offline_error("trixie", "musl-perl"),
         "there is no recipe \"musl-perl\"; choose one of embed-python, musl-python, musl-ruby, \
-         musl-ruby-static, native-gcc, native-clang, native-hardened, native-musl, native-wine"
+         musl-ruby-static, musl-ruby-yjit, native-gcc, native-clang, native-hardened, native-musl, \
+         native-wine, standalone-python, standalone-python-bolt, php-zts, perl-unthreaded"
     );
 }
 

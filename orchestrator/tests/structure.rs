@@ -60,7 +60,11 @@ fn no_runtime_is_named_in_the_judge_the_pipeline_the_matrix_or_the_agent() {
         .iter()
         .flat_map(|folder| files_in(&in_checkout(folder)))
     {
-        let text = fs::read_to_string(&file).unwrap().to_lowercase();
+        // That is the error for a device that is absent, whose name starts like Node's.
+        let text = fs::read_to_string(&file)
+            .unwrap()
+            .replace("Errno::NODEV", "");
+        let text = text.to_lowercase();
         let named = names.iter().find(|name| text.contains(*name));
         assert_eq!(named, None, "{} names a runtime", file.display());
     }

@@ -46,13 +46,13 @@ fn answer(sandbox: &Sandbox, words: &str) -> Value {
     serde_json::from_slice(&printed).expect("JSON")
 }
 
-/// Copies each interpreter that `sweep` has unpacked to `RUNTIME-VERSION`.
+/// Copies each interpreter that `sweep` has kept to `RUNTIME-VERSION`.
 fn copy_interpreters_from_cache(sandbox: &Sandbox) {
-    let files = ["bin/python3.14", "libruby.so.3.4.8", "libruby.so.4.0.6"];
     for entry in WalkDir::new(sandbox.path("cache")).into_iter().flatten() {
-        if files.iter().any(|file| entry.path().ends_with(file)) {
+        if entry.file_name() == "interpreter.zst" {
             let copy = sandbox.path("interpreter");
-            fs::copy(entry.path(), &copy).expect("a file");
+            let packed = fs::File::open(entry.path()).expect("a file");
+            fs::write(&copy, zstd::decode_all(packed).expect("zstd")).expect("a file");
             let inspected = answer(sandbox, "inspect interpreter");
             let word = |key: &str| inspected[key].as_str().expect(key);
             let name = format!("{}-{}", word("runtime"), word("version"));

@@ -108,7 +108,13 @@ fn of_v8(symbol: &str) -> Option<(&str, &str)> {
     if !V8_KINDS.contains(&kind) {
         return None;
     }
-    let (name, place) = rest.trim_start_matches(V8_TIERS).rsplit_once(' ')?;
+    let rest = rest.trim_start_matches(V8_TIERS);
+    // Both the name and the path may hold spaces.
+    let starts = [" /", " file:///"]
+        .iter()
+        .find_map(|start| rest.find(start));
+    let space = starts.or(rest.rfind(' '))?;
+    let (name, place) = (&rest[..space], &rest[space + 1..]);
     let file = place.rsplitn(3, ':').nth(2)?;
     Some((if name.is_empty() { ANONYMOUS } else { name }, file))
 }
