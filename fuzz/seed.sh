@@ -17,7 +17,7 @@ printf 'thread (1): a;f (a.py:1);g - b.rb:2 3\nP1;T0:1;a.py:f:1 5\n' >corpus/out
 echo '{"shared":{"frames":[{"name":"f"}]},"profiles":[{"name":"t","unit":"none","samples":[[0]],"weights":[1]}]}' >corpus/output/speedscope
 printf '\x12\x04\x08\x01\x10\x01\x22\x06\x08\x01\x22\x02\x08\x01\x2a\x04\x08\x01\x10\x01\x32\x00\x32\x01f' >corpus/output/pprof
 for capture in ../orchestrator/tests/otlp/*; do
-  zcat "$capture/capture.json.gz" | python3 seed_otlp.py >"corpus/output/otlp-${capture##*/}"
+  zcat "$capture/capture.json.gz" | jq -r '.outputs.evidence.recordings[0].bytes' | base64 -d >"corpus/output/otlp-${capture##*/}"
 done
 
 # Small enough to mutate well.

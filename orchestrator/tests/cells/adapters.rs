@@ -13,10 +13,10 @@ pub const TRIALS: &[(&str, fn())] = &[
     ("pyinstrument_is_loaded_and_weighed", || {
         launched("pyinstrument", "conda/python3.12", "5.1.4")
     }),
-    ("perf_samples_a_whole_vm_and_no_container", perf),
 ];
 
 pub const SLOW: &[(&str, fn())] = &[
+    ("perf_samples_a_whole_vm_and_no_container", perf),
     ("stackprof_is_loaded_and_weighed", || {
         launched("stackprof", "debian-trixie/ruby3.3", "ruby-stackprof")
     }),

@@ -18,11 +18,14 @@ use crate::{
 pub const TRIALS: &[(&str, fn())] = &[
     ("an_edited_proposal_is_refused", edited),
     ("the_results_of_another_matrix_are_refused", foreign),
-    ("no_pin_moves_backwards", backwards),
+];
+
+pub const SLOW: &[(&str, fn())] = &[
     (
         "bless_and_update_keep_a_pin_that_came_while_they_ran",
         at_once,
     ),
+    ("no_pin_moves_backwards", backwards),
 ];
 
 const BLESS: &str = "bless --from results";

@@ -36,9 +36,6 @@ pub const TRIALS: &[(&str, fn())] = &[
     ("a_killed_qemu_is_retried_once", || {
         is_retried(Signal::KILL, "ended with signal: 9")
     }),
-    ("a_hung_qemu_is_retried_once", || {
-        is_retried(Signal::STOP, "did not answer within its deadline")
-    }),
     ("a_paused_guest_keeps_its_verdict", a_pause),
     (
         "a_killed_run_keeps_the_cell_that_had_finished",
@@ -46,6 +43,10 @@ pub const TRIALS: &[(&str, fn())] = &[
     ),
     ("a_missing_qemu_is_an_error", a_missing_qemu),
 ];
+
+pub const SLOW: &[(&str, fn())] = &[("a_hung_qemu_is_retried_once", || {
+    is_retried(Signal::STOP, "did not answer within its deadline")
+})];
 
 const PANIC: &str = "open('/proc/sysrq-trigger', 'wb', 0).write(b'c')";
 

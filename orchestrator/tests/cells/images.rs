@@ -155,11 +155,10 @@ fn alpine(all_on_musl: bool) {
             .expect("a link");
     }
     let run = |path: Option<&str>| {
-        let mut command = sandbox.command(if all_on_musl {
-            "--distro alpine"
-        } else {
-            "--distro alpine --workload chain"
-        });
+        let workloads = if all_on_musl { "" } else { "--workload chain" };
+        let mut command = sandbox.command(&format!(
+            "--distro alpine --build python*,ruby* {workloads}"
+        ));
         command
             .env("STACKPROOF_REGISTRY_MIRROR", registry.host())
             .env("STACKPROOF_CACHE", sandbox.path("cache"));
@@ -195,7 +194,7 @@ fn unreachable() {
     );
     let started = Instant::now();
     let ended = Ended::of(command.env("STACKPROOF_CACHE", sandbox.path("cache")));
-    // One deadline for the run, and not one for each of its eight cells.
+    // One deadline for the run, and not one for each of its cells.
     assert!(
         started.elapsed() < Duration::from_secs(20),
         "{:?}",
@@ -205,7 +204,7 @@ fn unreachable() {
         .exits(4)
         .says("cannot pull ruby:3.4-alpine")
         .says("docker-daemon:NAME")
-        .says("8 error");
+        .says("16 error");
 }
 
 fn with_builds(builds: &str, distro: &str) -> Sandbox {

@@ -73,7 +73,10 @@ fn wrong_files() {
             "is a script for `/usr/bin/env bash`",
         ),
         (b"", "is empty"),
-        (&shell, "holds no CPython, Ruby or libc"),
+        (
+            &shell,
+            "holds no CPython, Ruby, PHP, Perl, LuaJIT, Node or libc",
+        ),
     ];
     for (bytes, words) in cases {
         fs::write(sandbox.path("file"), bytes).expect("a file");

@@ -130,6 +130,8 @@ const SLOW_GROUPS: &[(&str, Trials)] = &[
     ("programs", programs::SLOW),
     ("runtimes", runtimes::SLOW),
     ("otel", otel::SLOW),
+    ("breakdowns", breakdowns::SLOW),
+    ("blessing", blessing::SLOW),
 ];
 
 fn main() -> std::process::ExitCode {

@@ -24,10 +24,6 @@ pub const TRIALS: &[(&str, fn())] = &[
         several_in_one_guest,
     ),
     (
-        "one_is_judged_on_a_build_that_ours_cannot_read",
-        unreadable_build,
-    ),
-    (
         "py_spy_is_weighed_and_fails_once_its_output_is_damaged",
         weighed,
     ),
@@ -40,6 +36,10 @@ pub const TRIALS: &[(&str, fn())] = &[
 
 /// These boot several guests, or need rbspy 0.55, which has no package and takes minutes to compile.
 pub const SLOW: &[(&str, fn())] = &[
+    (
+        "one_is_judged_on_a_build_that_ours_cannot_read",
+        unreadable_build,
+    ),
     (
         "py_spy_0_4_2_loses_thread_names_on_3_14_5",
         py_spy_loses_thread_names,

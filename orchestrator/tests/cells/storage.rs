@@ -20,19 +20,21 @@ use crate::{
 
 pub const TRIALS: &[(&str, fn())] = &[
     ("a_full_disk_is_an_error_and_leaves_nothing", full_disk),
-    ("a_signal_in_any_phase_leaves_nothing", signals),
     (
         "two_runs_of_another_user_share_a_cache_with_an_odd_path",
         odd_paths,
     ),
-    ("each_damaged_entry_is_made_again", damage),
     ("a_bad_download_is_an_error", bad_downloads),
 ];
 
-pub const SLOW: &[(&str, fn())] = &[(
-    "a_kill_while_writing_leaves_the_old_file",
-    killed_while_writing,
-)];
+pub const SLOW: &[(&str, fn())] = &[
+    ("each_damaged_entry_is_made_again", damage),
+    ("a_signal_in_any_phase_leaves_nothing", signals),
+    (
+        "a_kill_while_writing_leaves_the_old_file",
+        killed_while_writing,
+    ),
+];
 
 /// Its cache has the downloads of `RUBY`, and nothing that is made of them.
 fn with_downloads() -> Sandbox {
