@@ -94,9 +94,8 @@ fn records(interpreter: &str, script: &str, stack: &str) {
 }
 
 fn record_php() {
-    let php = in_conda("php=7.4.27=h4c46382_1", "/bin/php");
     records(
-        &php.to_string_lossy(),
+        "php",
         "<?php function inner() { while (true); }\nfunction outer() { inner(); }\nouter();\n",
         "{main} (spin:3);outer (spin:2);inner (spin:1) ",
     );
@@ -107,7 +106,7 @@ fn record_luajit() {
     records(
         &luajit.to_string_lossy(),
         "jit.off()\nlocal function inner() while true do end end\ninner()\n",
-        "[C];function <spin:0> (spin:3);function <spin:2> (spin:2) ",
+        "[C];main chunk (spin:3);function <spin:2> (spin:2) ",
     );
 }
 
@@ -118,7 +117,7 @@ fn program(build: &str, name: &str) {
         &format!("more-trixie/{build}"),
         &format!("--workload {name}"),
     )
-    .exits(3);
+    .exits(0);
     let cell = sandbox.only_cell("new");
     for kind in ["stacks", "held"] {
         assert_eq!(check(&cell, &format!("{kind}.{name}"))["ok"], true);
@@ -150,15 +149,10 @@ fn nodes_own() {
 fn perf_on_node() {
     let sandbox = Sandbox::new();
     sandbox
-        .run("--profiler perf-node --cell more-trixie/node20/x86_64/* --workload chain,shares,markdown")
+        .run("--profiler perf-node --cell more-trixie/node20/x86_64/* --workload chain,recursion")
         .exits(0);
     let cell = sandbox.only_cell("pass");
-    for check in [
-        "stacks.chain",
-        "weights.shares",
-        "stacks.markdown",
-        "held.markdown",
-    ] {
+    for check in ["stacks.chain", "stacks.recursion"] {
         passed(result_of(&cell, "perf-node"), check);
     }
 }

@@ -2,12 +2,13 @@
 # The protocol is described in `src/agent/program/reports.rs`.
 package StackproofHook;
 
-use strict;
-use Time::HiRes ();
-
 # With this flag each statement can be traced. It also keeps `caller` from searching for the lines
 # of statements that were optimised away, which no profiler that reads from outside can see.
-BEGIN { $^P = 0x02 }
+# It comes first, because the program also calls the modules that this one loads.
+BEGIN { $^P = 0x02 }    ## no critic (RequireUseStrict)
+
+use strict;
+use Time::HiRes ();
 
 my $FOLDER = __FILE__ =~ s{/[^/]*\z}{}r;
 my $THREAD_CLOCK = 3;
