@@ -179,7 +179,8 @@ impl<'a> Subject<'a> {
         let is_about_them = |line: &&str| {
             let mut numbers =
                 line.split(|letter: char| !letter.is_ascii_alphanumeric() && letter != '.');
-            line.contains(&*module)
+            let mut names = line.split([' ', '/', '"']);
+            names.any(|name| name.starts_with(&*module))
                 || numbers.any(|word| word.parse().is_ok_and(|pid| pids.contains(&pid)))
         };
         let lines: Vec<_> = log

@@ -18,6 +18,7 @@ use crate::{
 };
 
 const FRAME_TYPE: &str = "profile.frame.type";
+const V8: &str = "v8js";
 /// Ruby's functions in C have this file.
 const FILE_OF_C: &str = "<cfunc>";
 const FILE_OF_JIT: &str = "<jitted code>";
@@ -27,7 +28,7 @@ const NAMELESS: [(&str, &str, &str); 4] = [
     ("php", "<top-level>", "{main}"),
     ("php", "<eval'd code>", "{main}"),
     ("perl", "<top-level>", "(main)"),
-    ("v8js", "<anonymous>", "(anonymous)"),
+    (V8, "<anonymous>", "(anonymous)"),
 ];
 
 pub const CONVENTIONS: [&str; 4] = [
@@ -156,7 +157,10 @@ impl<'a> Tables<'a> {
         budget: &mut Budget,
     ) -> Result<Vec<Frame>> {
         if location.lines.is_empty() {
-            return Ok(vec![budget.frame(Stack::UNREADABLE, Some(NO_FILE), 0)?]);
+            return Ok(vec![match kind {
+                V8 => budget.frame("", Some(NATIVE_FILE), 0)?,
+                _ => budget.frame(Stack::UNREADABLE, Some(NO_FILE), 0)?,
+            }]);
         }
         let mut frames = Vec::new();
         for line in location.lines.iter().rev() {
@@ -167,7 +171,7 @@ impl<'a> Tables<'a> {
                 .find(|&&(of, theirs, _)| kind.starts_with(of) && theirs == name);
             let name = nameless.map_or(name, |&(_, _, ours)| ours);
             let file = match self.string(function.filename_strindex)? {
-                _ if kind == "v8js" && line.line == 0 => NATIVE_FILE,
+                _ if kind == V8 && line.line == 0 => NATIVE_FILE,
                 "" | FILE_OF_C => NO_FILE,
                 FILE_OF_JIT => NATIVE_FILE,
                 file => file,
