@@ -23,6 +23,7 @@ pub const SLOW: &[(&str, fn())] = &[
 ];
 
 const RELEASE: &str = "v0.0.202640";
+const EMULATOR: &[&str] = &["qemu-aarch64", "-L", "/usr/aarch64-linux-gnu"];
 
 fn grpc() {
     let entry = |name: &str, lines_off: u32| {
@@ -128,13 +129,17 @@ fn importer() {
     sandbox.write("errors-codegen/errors.json", &errors);
     for (number, cell) in list(&sandbox.results()["cells"]).iter().enumerate() {
         let cores = format!("results/cells/{}/cores/fork", text(&cell["id"]));
-        sandbox.write("coredump/testdata/amd64/.keep", "");
-        sandbox.write("coredump/testdata/arm64/.keep", "");
+        let (arch, emulator, program) = match text(&cell["arch"]) {
+            "x86_64" => ("amd64", &[][..], "bin/coredump"),
+            _ => ("arm64", EMULATOR, "bin/linux_arm64/coredump"),
+        };
+        sandbox.write(&format!("coredump/testdata/{arch}/.keep"), "");
         // It makes a client for cloud storage, so it gets no network.
         let mut command = Command::new("unshare");
         command
             .args(["--map-root-user", "--net"])
-            .arg(installed.join("bin/coredump"))
+            .args(emulator)
+            .arg(installed.join(program))
             .args(["new", "-name", &number.to_string(), "-core"])
             .arg(sandbox.path(&format!("{cores}/core")))
             .arg("-sysroot")
@@ -142,7 +147,7 @@ fn importer() {
             .current_dir(sandbox.path("coredump"));
         Ended::of(&mut command).exits(0);
 
-        let found = sandbox.read(&format!("coredump/testdata/amd64/{number}.json"));
+        let found = sandbox.read(&format!("coredump/testdata/{arch}/{number}.json"));
         let found: Value = serde_json::from_str(&found).expect("JSON");
         let (truth, _) = truth_in(&sandbox, &cores);
         assert_same_places(&found["threads"][0], &truth["threads"][0]);
