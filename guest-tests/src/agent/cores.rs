@@ -26,6 +26,8 @@ use crate::{
 const CORE: &str = "/tmp/stackproof.core";
 /// All cores of a workload may take half of what one message holds.
 const MAX_BYTES: u64 = 16 << 20;
+/// The kernel's default for `coredump_filter`, with the private mappings of files.
+const WITH_FILES: &str = "0x37";
 
 /// This sets the kernel's `core_pattern`, so it is only for a guest that has a kernel of its own.
 pub fn dump_all(job: &Job, truth: &Truth) -> Vec<Result<CoreFile, String>> {
@@ -41,6 +43,11 @@ fn dump(job: &Job, truth: &Truth, pid: u32, limit: u64) -> Result<CoreFile> {
     let executable = fs::read_link(format!("/proc/{pid}/exe"))?;
     let mapped = procfs::mapped_files(pid);
     fs::write("/proc/sys/kernel/core_pattern", CORE).context("the kernel writes no cores")?;
+    // Some readers look for an interpreter's constant strings in the core alone.
+    // Machine code packs to less than half, which leaves room for the heap.
+    if procfs::mapped_bytes(pid) <= limit * 3 / 2 {
+        fs::write(format!("/proc/{pid}/coredump_filter"), WITH_FILES)?;
+    }
     let unlimited = Rlimit {
         current: None,
         maximum: None,

@@ -74,6 +74,22 @@ pub fn mapped_files(pid: u32) -> BTreeSet<PathBuf> {
     links.flat_map(|link| fs::read_link(link.path())).collect()
 }
 
+/// How much of its memory those files take. Each mapping is listed as `START-END`.
+pub fn mapped_bytes(pid: u32) -> u64 {
+    let length = |link: fs::DirEntry| {
+        let name = link.file_name();
+        let (start, end) = name.to_str()?.split_once('-')?;
+        Some(u64::from_str_radix(end, 16).ok()? - u64::from_str_radix(start, 16).ok()?)
+    };
+    let links = fs::read_dir(format!("/proc/{pid}/map_files"));
+    links
+        .into_iter()
+        .flatten()
+        .flatten()
+        .filter_map(length)
+        .sum()
+}
+
 /// Whether some TCP socket waits for connections.
 pub fn has_a_listening_port() -> bool {
     const LISTENING: &str = "0A";

@@ -120,7 +120,8 @@ fn own_build() {
 
 fn importer() {
     let sandbox = Sandbox::new();
-    let cells = "debian-trixie/python3.13/*/qemu-6.12,musl/ruby3.3/*";
+    let cells =
+        "debian-trixie/python3.13/*/qemu-6.12,debian-bullseye/ruby2.7/*,musl/ruby3.3/x86_64/*";
     sandbox
         .run(&format!("--cores --cell {cells} --workload fork"))
         .exits(0);
