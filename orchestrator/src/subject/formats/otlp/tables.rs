@@ -30,8 +30,13 @@ const NAMELESS: [(&str, &str, &str); 4] = [
     ("perl", "<top-level>", "(main)"),
     (V8, "<anonymous>", "(anonymous)"),
 ];
+/// The modules that CPython has built in, whose file it gives as `<frozen MODULE>`.
+const FROZEN: &str = "importlib._bootstrap importlib._bootstrap_external importlib.machinery \
+    importlib.util zipimport abc codecs io os site stat runpy _collections_abc _sitebuiltins \
+    genericpath posixpath";
 
-pub const CONVENTIONS: [&str; 4] = [
+pub const CONVENTIONS: [&str; 5] = [
+    "a file with no folder that is named for a frozen module, such as os.py, is <frozen os>",
     "a frame in the file <cfunc> is a function in C, and one in <jitted code> is a native frame",
     "a sample that holds only a phase of the garbage collector, in the file <gc>, is left aside",
     "<top-level>, <eval'd code> and <anonymous> stand for what the language calls code with no name",
@@ -49,6 +54,14 @@ fn entry<'a, T>(table: &'a [T], index: i32, of_what: &str) -> Result<&'a T> {
             table.len()
         )
     })
+}
+
+/// The OpenTelemetry profiler makes `_bootstrap.py` of `<frozen importlib._bootstrap>`.
+fn frozen_file(file: &str) -> Option<String> {
+    let stem = file.strip_suffix(".py")?;
+    let mut modules = FROZEN.split(' ');
+    let module = modules.find(|module| module.rsplit('.').next() == Some(stem))?;
+    Some(format!("<frozen {module}>"))
 }
 
 fn number_in(value: Option<&AnyValue>) -> Option<u32> {
@@ -176,6 +189,8 @@ impl<'a> Tables<'a> {
                 FILE_OF_JIT => NATIVE_FILE,
                 file => file,
             };
+            let frozen = frozen_file(file);
+            let file = frozen.as_deref().unwrap_or(file);
             frames.push(budget.frame(name, Some(file), line.line.max(0) as u64)?);
         }
         Ok(frames)

@@ -138,6 +138,19 @@ fn samples_are_counted_in_their_window_and_its_warm_up() {
 }
 
 #[test]
+fn only_a_bare_name_of_a_frozen_module_is_taken_for_it() {
+    for (sent, shown) in [
+        ("_bootstrap.py", "work (<frozen importlib._bootstrap>:3)"),
+        ("/app/os.py", "work (/app/os.py:3)"),
+    ] {
+        let mut message = message();
+        message.dictionary.as_mut().unwrap().string_table[5] = sent.into();
+        let samples = read(&request(false, &message.encode_to_vec()), Hints::default()).unwrap();
+        assert_eq!(samples[0].stack.frames[0].to_string(), shown);
+    }
+}
+
+#[test]
 fn a_message_that_names_no_process_fits_neither_revision() {
     let error = error_after(|message| message.resource_profiles[0].resource = None);
     assert!(error.contains("fits neither revision"), "{error}");
