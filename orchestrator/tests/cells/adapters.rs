@@ -10,12 +10,12 @@ use crate::{
 pub const TRIALS: &[(&str, fn())] = &[
     ("austin_4_and_pystack_attach", austin_and_pystack),
     ("cpythons_own_runs_only_where_it_exists", cpythons_own),
-    ("pyinstrument_is_loaded_and_weighed", || {
-        launched("pyinstrument", "conda/python3.12", "5.1.4")
-    }),
 ];
 
 pub const SLOW: &[(&str, fn())] = &[
+    ("pyinstrument_is_loaded_and_weighed", || {
+        launched("pyinstrument", "conda/python3.12", "5.1.4")
+    }),
     ("perf_samples_a_whole_vm_and_no_container", perf),
     ("stackprof_is_loaded_and_weighed", || {
         launched("stackprof", "debian-trixie/ruby3.3", "ruby-stackprof")

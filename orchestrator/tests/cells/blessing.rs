@@ -15,12 +15,10 @@ use crate::{
     sandbox::{Ended, Sandbox},
 };
 
-pub const TRIALS: &[(&str, fn())] = &[
-    ("an_edited_proposal_is_refused", edited),
-    ("the_results_of_another_matrix_are_refused", foreign),
-];
+pub const TRIALS: &[(&str, fn())] = &[("an_edited_proposal_is_refused", edited)];
 
 pub const SLOW: &[(&str, fn())] = &[
+    ("the_results_of_another_matrix_are_refused", foreign),
     (
         "bless_and_update_keep_a_pin_that_came_while_they_ran",
         at_once,

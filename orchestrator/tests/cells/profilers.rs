@@ -10,15 +10,6 @@ use crate::{
 };
 
 pub const TRIALS: &[(&str, fn())] = &[
-    ("rbspy_0_45_fails_on_ruby_4_0_6", || {
-        regression(
-            "rbspy",
-            "0.45.0",
-            "conda/ruby4.0/x86_64/*",
-            "chain",
-            Some("rbspy: stacks.chain"),
-        )
-    }),
     (
         "several_run_in_one_guest_and_change_no_golden",
         several_in_one_guest,
@@ -36,6 +27,15 @@ pub const TRIALS: &[(&str, fn())] = &[
 
 /// These boot several guests, or need rbspy 0.55, which has no package and takes minutes to compile.
 pub const SLOW: &[(&str, fn())] = &[
+    ("rbspy_0_45_fails_on_ruby_4_0_6", || {
+        regression(
+            "rbspy",
+            "0.45.0",
+            "conda/ruby4.0/x86_64/*",
+            "chain",
+            Some("rbspy: stacks.chain"),
+        )
+    }),
     (
         "one_is_judged_on_a_build_that_ours_cannot_read",
         unreadable_build,

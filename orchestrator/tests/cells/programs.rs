@@ -20,10 +20,10 @@ pub const TRIALS: &[(&str, fn())] = &[
     ("a_test_suite_gets_locked_wheels_that_fit_its_guest", wheels),
     ("py_spy_passes_and_fails_once_its_output_is_damaged", py_spy),
     ("each_mistake_is_an_error_that_names_it", mistakes),
-    ("one_in_an_image_has_its_workdir_and_its_venv", in_an_image),
 ];
 
 pub const SLOW: &[(&str, fn())] = &[
+    ("one_in_an_image_has_its_workdir_and_its_venv", in_an_image),
     ("the_shipped_ones_are_profiled_rightly", || {
         shipped(IN_DOCKER, OF_PYTHON, OF_RUBY)
     }),

@@ -20,14 +20,14 @@ use crate::{
 
 pub const TRIALS: &[(&str, fn())] = &[
     ("a_full_disk_is_an_error_and_leaves_nothing", full_disk),
-    (
-        "two_runs_of_another_user_share_a_cache_with_an_odd_path",
-        odd_paths,
-    ),
     ("a_bad_download_is_an_error", bad_downloads),
 ];
 
 pub const SLOW: &[(&str, fn())] = &[
+    (
+        "two_runs_of_another_user_share_a_cache_with_an_odd_path",
+        odd_paths,
+    ),
     ("each_damaged_entry_is_made_again", damage),
     ("a_signal_in_any_phase_leaves_nothing", signals),
     (
