@@ -145,7 +145,7 @@ SEC("perf_event") int sample(void *context)
 	if (plan->thread_state.start == SEARCHED) {
 		walk->sample.thread_state = 0;
 		if (!has_registers(&walk->sample))
-			return emit(walk);
+			return drop();
 		copy_registers(walk->registers, context);
 	} else if (!find_innermost(walk)) {
 		return emit(walk);

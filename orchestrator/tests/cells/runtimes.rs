@@ -28,6 +28,7 @@ pub const SLOW: &[(&str, fn())] = &[
         "a_build_that_needs_no_thread_pointer_leaves_it_confirmed",
         kernel_stays_confirmed,
     ),
+    ("luajit_is_read_on_linux_5_10", oldest_kernel),
     ("record_reads_php", record_php),
     ("record_reads_luajit", record_luajit),
     ("twig_is_a_program", || program("php8.4", "twig")),
@@ -76,6 +77,22 @@ fn kernel_stays_confirmed() {
     );
     Ended::of(&mut bless).exits(0);
     assert!(sandbox.read(path).contains("kernel.tpbase: probe"));
+}
+
+/// That kernel gives no user registers for a sample that lands in it.
+fn oldest_kernel() {
+    let sandbox = Sandbox::with_matrix(
+        "version: 1
+kernels: { old: { debian: bullseye } }
+distros:
+  own:
+    debian: trixie
+    builds:
+      luajit: { runtime: luajit, packages: [luajit], command: luajit, arch: [x86_64], kernels: [old] }
+",
+    );
+    sandbox.run("--workload chain,calls").exits(0);
+    assert_eq!(check(&sandbox.only_cell("new"), "stacks.chain")["ok"], true);
 }
 
 fn records(interpreter: &str, script: &str, stack: &str) {
