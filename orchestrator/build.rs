@@ -30,15 +30,14 @@ fn main() {
     if let Some(commit) = commit(&workspace) {
         println!("cargo::rustc-env=STACKPROOF_COMMIT={commit}");
     }
+    let rustc = compiler_with_most_targets();
+    let mut toolchains = Vec::new();
     for arch in ARCHITECTURES {
-        let bridge = out.join(format!("bridge-{arch}"));
-        fs::write(&bridge, []).expect("cannot write to OUT_DIR");
-        let agent = match Toolchain::find(arch) {
-            Ok(_) if env::var_os("CARGO_CFG_FUZZING").is_some() => Vec::new(),
-            Ok(toolchain) => {
-                toolchain.build_bridge(&workspace, &bridge);
-                toolchain.build(&workspace, &agents_folder(&out))
-            }
+        for file in ["agent", "bridge"] {
+            fs::write(out.join(format!("{file}-{arch}")), []).expect("cannot write to OUT_DIR");
+        }
+        match Toolchain::find(arch, &rustc) {
+            Ok(toolchain) => toolchains.push(toolchain),
             Err(missing) => {
                 println!("cargo::rerun-if-env-changed=STACKPROOF_REQUIRE_AGENTS");
                 assert!(
@@ -48,10 +47,19 @@ fn main() {
                 println!(
                     "cargo::warning=no {arch} agent: {missing} is missing; `./dev setup` installs it"
                 );
-                Vec::new()
             }
-        };
-        fs::write(out.join(format!("agent-{arch}")), agent).expect("cannot write to OUT_DIR");
+        }
+    }
+    if toolchains.is_empty() || env::var_os("CARGO_CFG_FUZZING").is_some() {
+        return;
+    }
+    let folder = agents_folder(&out);
+    build_agents(&rustc, &toolchains, &workspace, &folder);
+    for toolchain in &toolchains {
+        let arch = toolchain.arch;
+        toolchain.build_bridge(&workspace, &out.join(format!("bridge-{arch}")));
+        let agent = folder.join(target_of(arch)).join("agent/stackproof-agent");
+        fs::copy(agent, out.join(format!("agent-{arch}"))).expect("cargo built no agent");
     }
 }
 
@@ -77,25 +85,38 @@ fn commit(workspace: &Path) -> Option<String> {
     git(&["rev-parse", "HEAD"])
 }
 
+fn target_of(arch: &str) -> String {
+    format!("{arch}-unknown-linux-gnu")
+}
+
+fn has_target(rustc: &Path, arch: &str) -> bool {
+    library_of(rustc, &target_of(arch)).is_some_and(|library| library.is_dir())
+}
+
+/// One compiler builds both agents, so that their procedural macros are compiled once. It is
+/// cargo's own, unless the one that `./dev setup` installed has more targets.
+fn compiler_with_most_targets() -> PathBuf {
+    let targets_of = |rustc: &PathBuf| {
+        let architectures = ARCHITECTURES.into_iter();
+        architectures.filter(|arch| has_target(rustc, arch)).count()
+    };
+    let own = variable("RUSTC");
+    let installed = data_folder().map(|data| data.join("rust/bin/rustc"));
+    installed
+        .filter(|installed| targets_of(installed) > targets_of(&own))
+        .unwrap_or(own)
+}
+
 struct Toolchain {
-    target: String,
-    rustc: PathBuf,
+    arch: &'static str,
     linker: PathBuf,
 }
 
 impl Toolchain {
     /// The error names what is missing. Cargo then reruns this script once that appears.
-    fn find(arch: &str) -> Result<Self, String> {
-        let target = format!("{arch}-unknown-linux-gnu");
-        let compilers = [
-            Some(variable("RUSTC")),
-            data_folder().map(|data| data.join("rust/bin/rustc")),
-        ];
-        let rustc = compilers
-            .iter()
-            .flatten()
-            .find(|rustc| library_of(rustc, &target).is_some_and(|at| at.is_dir()));
-        let Some(rustc) = rustc.cloned() else {
+    fn find(arch: &'static str, rustc: &Path) -> Result<Self, String> {
+        let target = target_of(arch);
+        if !has_target(rustc, arch) {
             // rustup adds a target beside the others: rustlib/TARGET/lib.
             let library = library_of(&variable("RUSTC"), &target);
             library
@@ -108,7 +129,7 @@ impl Toolchain {
                 .filter(|data| fs::create_dir_all(data).is_ok())
                 .inspect(|data| watch(data));
             return Err(format!("Rust's standard library for {target}"));
-        };
+        }
         let name = if arch == env::consts::ARCH {
             "cc".into()
         } else {
@@ -129,11 +150,7 @@ impl Toolchain {
             watch(Path::new("no-static-libc"));
             return Err(format!("the static libc of {name}"));
         }
-        Ok(Self {
-            target,
-            rustc,
-            linker,
-        })
+        Ok(Self { arch, linker })
     }
 
     fn build_bridge(&self, workspace: &Path, output: &Path) {
@@ -161,62 +178,40 @@ impl Toolchain {
         assert!(
             status.is_ok_and(|status| status.success()),
             "the bridge for {} does not compile",
-            self.target
+            self.arch
         );
     }
+}
 
-    fn build(&self, workspace: &Path, folder: &Path) -> Vec<u8> {
-        // Two compilers in one folder would rebuild each other's procedural macros.
-        let folder = folder.join(if self.rustc == variable("RUSTC") {
-            "host"
-        } else {
-            "installed"
-        });
-        let mut cargo = Command::new(variable("CARGO"));
-        for (name, _) in env::vars_os() {
-            if name.to_str().is_some_and(configures_the_outer_build) {
-                cargo.env_remove(name);
-            }
+fn build_agents(rustc: &Path, toolchains: &[Toolchain], workspace: &Path, folder: &Path) {
+    let mut cargo = Command::new(variable("CARGO"));
+    for (name, _) in env::vars_os() {
+        if name.to_str().is_some_and(configures_the_outer_build) {
+            cargo.env_remove(name);
         }
-        let linker_variable = format!(
-            "CARGO_TARGET_{}_LINKER",
-            self.target.to_uppercase().replace('-', "_")
-        );
-        cargo
-            .current_dir(workspace)
-            .args([
-                "build",
-                "--profile=agent",
-                "--locked",
-                "--target",
-                &self.target,
-            ])
-            .args([
-                "--package",
-                "stackproof-guest",
-                "--features",
-                "agent",
-                "--bin",
-                "stackproof-agent",
-            ])
-            // The outer cargo holds the locks of its own folders until this script ends.
-            .env("CARGO_TARGET_DIR", &folder)
-            .env("CARGO_BUILD_BUILD_DIR", &folder)
-            .env("RUSTC", &self.rustc)
-            .env(linker_variable, &self.linker)
-            .env(
-                "CARGO_ENCODED_RUSTFLAGS",
-                "-Ctarget-feature=+crt-static\x1f-Crelocation-model=static",
-            );
-        let status = cargo.status().expect("cannot start cargo");
-        assert!(
-            status.success(),
-            "the agent for {} does not compile",
-            self.target
-        );
-        fs::read(folder.join(&self.target).join("agent/stackproof-agent"))
-            .expect("cargo built no agent")
     }
+    cargo
+        .current_dir(workspace)
+        .args(["build", "--profile=agent", "--locked"])
+        .args(["--package=stackproof-guest", "--features=agent"])
+        .arg("--bin=stackproof-agent")
+        // The outer cargo holds the locks of its own folders until this script ends.
+        .env("CARGO_TARGET_DIR", folder)
+        .env("CARGO_BUILD_BUILD_DIR", folder)
+        .env("RUSTC", rustc)
+        .env(
+            "CARGO_ENCODED_RUSTFLAGS",
+            "-Ctarget-feature=+crt-static\x1f-Crelocation-model=static",
+        );
+    for Toolchain { arch, linker } in toolchains {
+        let target = target_of(arch);
+        let in_variables = target.to_uppercase().replace('-', "_");
+        cargo
+            .args(["--target", &target])
+            .env(format!("CARGO_TARGET_{in_variables}_LINKER"), linker);
+    }
+    let status = cargo.status().expect("cannot start cargo");
+    assert!(status.success(), "the agents do not compile");
 }
 
 /// Without the library, the compiler prints the bare name.

@@ -19,6 +19,9 @@ use crate::digest;
 use crate::io_error::{IoContext, IoError};
 use crate::mutex::held;
 
+/// Fills the folder of a new entry.
+type Build<'a, E> = Box<dyn FnOnce(&Path) -> Result<(), E> + 'a>;
+
 #[derive(Clone, Debug)]
 pub struct Cache {
     root: PathBuf,
@@ -81,6 +84,16 @@ impl Cache {
         kind: &str,
         key: &str,
         build: impl FnOnce(&Path) -> Result<(), E>,
+    ) -> Result<PathBuf, E> {
+        self.find_or_build(kind, key, Box::new(build))
+    }
+
+    /// With a boxed `build`, this is compiled once for each type of error, and not for each caller.
+    fn find_or_build<E: From<IoError>>(
+        &self,
+        kind: &str,
+        key: &str,
+        build: Build<'_, E>,
     ) -> Result<PathBuf, E> {
         if let Some(path) = self.existing(kind, key) {
             return Ok(path);
