@@ -16,6 +16,7 @@ const KIND: &str = "conda";
 const FILE: &str = "package";
 const EXTENSIONS: [&str; 2] = ["conda", "tar.bz2"];
 const PARALLEL_DOWNLOADS: usize = 4;
+const MAX_SEARCHED_BYTES: u64 = 1 << 30;
 
 pub(super) fn path(cache: &Cache, package: &Package) -> PathBuf {
     cache.used(KIND, &package.sha256).join(FILE)
@@ -119,18 +120,15 @@ pub(super) fn unpack(cache: &Cache, package: &Package, prefix: &Path) -> Result<
     Ok(())
 }
 
-/// Unpacks only the files that are `wanted`. An archive that the cache lacks does not stay in it.
-pub(super) fn unpack_some(
+/// Lends the package's archive to `unpack`. One that the cache lacks does not stay in it.
+pub(super) fn unpack_with(
     channel: &Channel,
     cache: &Cache,
     package: &Package,
-    prefix: &Path,
-    wanted: &dyn Fn(&Path) -> bool,
+    unpack: impl FnOnce(&Path) -> io::Result<()>,
 ) -> Result<()> {
-    let unpack = |path: PathBuf| {
-        unpack_file(&path, prefix, wanted)
-            .map_err(|cause| CacheError::Unpack { path, cause }.into())
-    };
+    let unpack =
+        |path: PathBuf| unpack(&path).map_err(|cause| CacheError::Unpack { path, cause }.into());
     if path(cache, package).exists() {
         return unpack(cache.checked(KIND, &package.sha256, FILE)?);
     }
@@ -150,15 +148,49 @@ fn refuse_offline(channel: &Channel, cache: &Cache, package: &Package) -> Result
     Ok(())
 }
 
-fn unpack_file(path: &Path, prefix: &Path, wanted: &dyn Fn(&Path) -> bool) -> io::Result<()> {
-    let unpack_tar =
-        |stream: &mut dyn Read| Unpacker::new(prefix).unpack(stream, |name, _| Ok(wanted(name)));
+/// Unpacks only the files that are `wanted`.
+pub(super) fn unpack_file(
+    path: &Path,
+    prefix: &Path,
+    wanted: &dyn Fn(&Path) -> bool,
+) -> io::Result<()> {
+    read_tars(path, &["pkg-", "info-"], &mut |stream| {
+        Unpacker::new(prefix).unpack(stream, |name, _| Ok(wanted(name)))
+    })
+}
+
+/// Gives the first regular file that is `wanted`, and decompresses nothing after it.
+pub(super) fn first_file(
+    path: &Path,
+    wanted: &dyn Fn(&Path) -> bool,
+) -> io::Result<Option<Vec<u8>>> {
+    let mut found = None;
+    read_tars(path, &["pkg-"], &mut |stream| {
+        let mut tar = tar::Archive::new(stream.take(MAX_SEARCHED_BYTES));
+        // Raw entries have no long names, which would be read into memory whatever their size.
+        for entry in tar.entries()?.raw(true) {
+            let mut entry = entry?;
+            if entry.header().entry_type().is_file() && wanted(&entry.path()?) {
+                return entry.read_to_end(found.insert(Vec::new())).map(drop);
+            }
+        }
+        Ok(())
+    })?;
+    Ok(found)
+}
+
+/// A `.tar.bz2` is one tar stream. A `.conda` has several, and `parts` says how their names start.
+fn read_tars(
+    path: &Path,
+    parts: &[&str],
+    read: &mut dyn FnMut(&mut dyn Read) -> io::Result<()>,
+) -> io::Result<()> {
     let mut file = BufReader::with_capacity(1 << 16, File::open(path)?);
     if file.fill_buf()?.starts_with(b"BZh") {
-        return unpack_tar(&mut bzip2::bufread::MultiBzDecoder::new(file));
+        return read(&mut bzip2::bufread::MultiBzDecoder::new(file));
     }
     let mut zip = zip::ZipArchive::new(file)?;
-    for part in ["pkg-", "info-"] {
+    for part in parts {
         let name = zip
             .file_names()
             .find(|name| name.starts_with(part) && name.ends_with(".tar.zst"));
@@ -166,7 +198,7 @@ fn unpack_file(path: &Path, prefix: &Path, wanted: &dyn Fn(&Path) -> bool) -> io
             .ok_or_else(|| io::Error::other(format!("it has no {part}*.tar.zst")))?
             .to_owned();
         let part = BufReader::with_capacity(1 << 16, zip.by_name(&name)?);
-        unpack_tar(&mut compression::reader(part)?)?;
+        read(&mut compression::reader(part)?)?;
     }
     Ok(())
 }

@@ -332,3 +332,22 @@ fn a_locked_package_does_not_lead_out_of_the_channel() {
     assert!(fixture.error("a").contains("is not a conda package"));
     assert_eq!(fixture.requests(), 0);
 }
+
+#[test]
+fn a_search_stops_at_its_file_and_does_not_read_the_damage_after_it() {
+    let folder = TempDir::new().unwrap();
+    let path = folder.path().join("package");
+    let mut tar = tar::Builder::new(Vec::new());
+    for name in ["lib/other", "bin/ruby"] {
+        let mut header = tar::Header::new_gnu();
+        header.set_size(name.len() as u64);
+        tar.append_data(&mut header, name, name.as_bytes()).unwrap();
+    }
+    let mut encoder = bzip2::write::BzEncoder::new(Vec::new(), bzip2::Compression::fast());
+    encoder.write_all(tar.get_ref()).unwrap();
+    fs::write(&path, [&encoder.finish().unwrap()[..], b"damage"].concat()).unwrap();
+
+    let find = |name: &str| archive::first_file(&path, &|path| path == name);
+    assert_eq!(find("bin/ruby").unwrap().unwrap(), b"bin/ruby");
+    assert!(find("bin/absent").is_err());
+}
