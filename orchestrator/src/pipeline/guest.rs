@@ -98,13 +98,14 @@ async fn prepare_vm(
     let kernel = context.blocking("fetching the kernel", fetch).await?;
     context.note_packages(&kernel.packages);
 
+    let agent = agents::binary(arch)?;
     let to_survey = kernel.clone();
-    let survey = move || survey_kernel(&to_survey, arch);
+    let cache = context.cache.clone();
+    let survey = move || survey_kernel(&cache, &to_survey, arch, agent);
     let surveyed = context.surveying("inspecting the kernel", survey).await?;
     context.provenance.kernel_release = Some(surveyed.release.clone());
 
     let image = kernel.file_to_boot();
-    let agent = agents::binary(arch)?;
     let pack = move |cache: &Cache| kernel.initramfs(cache, agent);
     let initramfs = context.blocking("packing the agent", pack).await?;
     let mut daemon = early_daemon(job, &tree)?;

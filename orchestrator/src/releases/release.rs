@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use stackproof_images::{Cache, Debian, Package, Source, Supplier, conda, headers};
+use stackproof_images::{Cache, Debian, Package, Source, Supplier, Tree, conda, headers};
 use stackproof_profiler::{
     Arch,
-    inspect::{Loaded, blank_unread_dwarf},
+    inspect::{Loaded, blank_unread_dwarf, holds_interpreter},
 };
 
 use crate::{
@@ -108,13 +108,15 @@ pub(super) fn command_of(package: &str) -> String {
 
 fn interpreter_of(cache: &Cache, package: &Package, arch: Arch) -> Result<Vec<u8>> {
     let name = command_of(&package.name);
-    let found = conda::interpreter_of(cache, package, &name, platform(arch), |tree| {
+    let pick = |tree: &Tree| {
         let command = tree.host_path(&Path::new("/bin").join(&name));
         let command = command.with_context(|| format!("it has no command `{name}`"))?;
         let mut bytes = Located::at(&command)?.module.bytes;
         blank_unread_dwarf(&mut bytes);
         anyhow::Ok(bytes)
-    });
+    };
+    let platform = platform(arch);
+    let found = conda::interpreter_of(cache, package, &name, platform, holds_interpreter, pick);
     found.map_err(|error| match error.is::<Uninspectable>() {
         true => error,
         false => Untested(format!("{error:#}")).into(),

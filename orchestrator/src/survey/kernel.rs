@@ -1,18 +1,17 @@
 //! Surveys a kernel's image: its release, and where it keeps a thread's pointer.
 
-use std::{
-    collections::{BTreeMap, btree_map::Entry},
-    fs,
-    path::PathBuf,
-    sync::{Mutex, PoisonError},
-};
+use std::fs;
 
-use stackproof_images::Kernel;
+use serde::{Deserialize, Serialize};
+use stackproof_images::{Cache, Kernel};
 use stackproof_profiler::{Arch, Facts, Value, inspect, kernel::TPBASE};
 
 use super::outcome::SurveyError;
 
-#[derive(Clone, Debug)]
+const KIND: &str = "kernel-facts";
+const FILE: &str = "facts.json";
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct KernelSurvey {
     /// What `uname -r` has to print.
     pub release: String,
@@ -20,14 +19,21 @@ pub struct KernelSurvey {
     pub facts: Facts,
 }
 
-/// Most cells share one kernel, so each is read once.
-pub fn survey_kernel(kernel: &Kernel, arch: Arch) -> Result<KernelSurvey, SurveyError> {
-    static SURVEYED: Mutex<BTreeMap<(PathBuf, Arch), KernelSurvey>> = Mutex::new(BTreeMap::new());
-    let mut surveyed = SURVEYED.lock().unwrap_or_else(PoisonError::into_inner);
-    match surveyed.entry((kernel.image.clone(), arch)) {
-        Entry::Occupied(known) => Ok(known.get().clone()),
-        Entry::Vacant(slot) => Ok(slot.insert(read(kernel, arch)?).clone()),
-    }
+/// Parsing a kernel's BTF is a tenth of a short cell, so the cache keeps the answer. The `agent` is
+/// built from the same parser, so a change to that gives the answer another key.
+pub fn survey_kernel(
+    cache: &Cache,
+    kernel: &Kernel,
+    arch: Arch,
+    agent: &[u8],
+) -> anyhow::Result<KernelSurvey> {
+    let image = kernel.image.as_os_str().as_encoded_bytes();
+    let [image, agent] = [image, agent].map(stackproof_guest::hash);
+    let folder = cache.entry(KIND, &format!("{image:016x}{agent:016x}"), |folder| {
+        let survey = serde_json::to_vec(&read(kernel, arch)?)?;
+        anyhow::Ok(fs::write(folder.join(FILE), survey)?)
+    })?;
+    Ok(serde_json::from_slice(&fs::read(folder.join(FILE))?)?)
 }
 
 fn read(kernel: &Kernel, arch: Arch) -> Result<KernelSurvey, SurveyError> {
