@@ -56,8 +56,21 @@ fn untested(cell: &CellResult, error: &str) -> String {
     format!("{} could not be tested: {}", cell.id, start_of(error))
 }
 
-/// A first line that ends in a colon, or in `in`, leads to a listing.
+/// Gives the first line, without the words by which it leads to a listing.
 pub(super) fn start_of(text: &str) -> &str {
     let line = text.lines().next().unwrap_or_default().trim_end();
-    line.trim_end_matches(", in").trim_end_matches(':')
+    let mut leads = [", in", ", such as", ":"].into_iter();
+    leads.find_map(|it| line.strip_suffix(it)).unwrap_or(line)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::start_of;
+
+    #[test]
+    fn a_cause_does_not_end_in_the_middle_of_its_sentence() {
+        for lead in ["", ", in", ", such as", ":"] {
+            assert_eq!(start_of(&format!("3 differ{lead}\n  main")), "3 differ");
+        }
+    }
 }

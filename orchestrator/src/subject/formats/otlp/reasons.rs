@@ -1,7 +1,7 @@
 //! Why OpenTelemetry's eBPF profiler gives up on a stack. It sends the number of the error alone.
 
-/// The numbers are those of its `errors.json`.
-const REASONS: [(u64, &str); 43] = [
+/// The numbers are those of its `errors.json`, for native code and for our languages.
+const REASONS: &[(u64, &str)] = &[
     (1, "it reached code that it holds to be unreachable"),
     (2, "the stack is longer than it keeps"),
     (3, "it found no frame at all"),
@@ -34,17 +34,31 @@ const REASONS: [(u64, &str); 43] = [
         3020,
         "a Ruby method's entry lies too many environments away",
     ),
+    (3021, "a Ruby frame does not fit into its record"),
     (3030, "Ruby's current thread is unreadable"),
     (3031, "Ruby's VM is unreadable"),
     (3032, "Ruby's object space is unreadable"),
+    (3033, "the flags of Ruby's object space are unreadable"),
     (3034, "it cannot go on natively after Ruby's JIT"),
     (4000, "it has no unwind table for the code"),
+    (4001, "it has no map for an unwind table of that size"),
+    (4002, "it has not loaded the file's unwind table"),
+    (4003, "its search of an unwind table found no entry"),
+    (4004, "an entry of its unwind table is unreadable"),
     (4005, "its unwind table marks the address as invalid"),
+    (4006, "its unwind table says to stop at the address"),
     (4007, "a return address is unreadable"),
     (4008, "the link register is needed in the middle of a stack"),
+    (
+        4009,
+        "the registers of a thread in the kernel are unreadable",
+    ),
+    (4010, "the link from an interrupt's stack is unreadable"),
+    (4011, "a user's stack leads to an address of the kernel"),
     (4012, "it knows no mapping for the address"),
     (4013, "a return address is 0"),
     (4014, "a return address is too small"),
+    (4015, "its unwind table names a rule that does not exist"),
     (4018, "the address is in a mapping that it cannot unwind"),
     (4019, "the address is in no mapping"),
     (4020, "the address is not executable"),
