@@ -1,6 +1,10 @@
 //! `format: otlp`, and the OpenTelemetry eBPF profiler. Its saved messages are in `tests/replay.rs`.
 
-use std::{fs, os::unix::fs::PermissionsExt, process::Command};
+use std::{
+    env, fs,
+    os::unix::fs::{PermissionsExt, symlink},
+    process::Command,
+};
 
 use serde_json::Value;
 
@@ -19,10 +23,14 @@ pub const SLOW: &[(&str, fn())] = &[
     ("it_runs_on_aarch64_and_on_linux_5_10", other_machines),
     ("it_says_why_it_reads_no_stripped_ruby", stripped_ruby),
     ("an_own_build_is_tried_where_the_release_is_not", own_build),
+    ("go_is_needed_only_where_no_export_has_it", without_go),
+    ("latest_moves_the_adapters_pin_and_not_the_users", latest),
     ("its_importer_finds_the_true_stack_in_our_cores", importer),
 ];
 
 const RELEASE: &str = "v0.0.202640";
+const OLDER_RELEASE: &str = "v0.0.202610";
+const FORK_ON_PYTHON: &str = "--cell conda/python3.12/x86_64/* --workload fork --profiler otel";
 const EMULATOR: &[&str] = &["qemu-aarch64", "-L", "/usr/aarch64-linux-gnu"];
 
 fn grpc() {
@@ -53,6 +61,12 @@ fn grpc() {
         .says("ok     right: stacks.chain");
 }
 
+fn with_older_release() -> Sandbox {
+    Sandbox::with_keys(&format!(
+        "profilers:\n  otel: {{ go: go.opentelemetry.io/ebpf-profiler@{OLDER_RELEASE} }}\n"
+    ))
+}
+
 fn regression() {
     let run = |sandbox: &Sandbox, words: &str| {
         sandbox.run(&format!(
@@ -60,9 +74,7 @@ fn regression() {
         ))
     };
     let newer = Sandbox::new();
-    let older = Sandbox::with_keys(
-        "profilers:\n  otel: { go: go.opentelemetry.io/ebpf-profiler@v0.0.202610 }\n",
-    );
+    let older = with_older_release();
     run(&newer, "--out first").exits(0);
     let against = |other: &Sandbox, out: &str| format!("--baseline {:?}", other.path(out));
     run(&older, &against(&newer, "first"))
@@ -116,6 +128,59 @@ fn own_build() {
         .run(&format!("{asked} otel={own:?}"))
         .exits(1)
         .says("unsupported Python 3.15");
+}
+
+fn without_go() {
+    let sandbox = Sandbox::new();
+    let path = env::var_os("PATH").expect("a PATH");
+    fs::create_dir(sandbox.path("bin")).expect("a folder");
+    let folders = env::split_paths(&path).filter_map(|folder| folder.read_dir().ok());
+    for tool in folders.flatten().flatten() {
+        if tool.file_name() != "go" {
+            // The first tool of a name stays.
+            let _ = symlink(tool.path(), sandbox.path("bin").join(tool.file_name()));
+        }
+    }
+    let run_without_go = |words: &str| {
+        let mut command = sandbox.command(&format!("{words} {FORK_ON_PYTHON}"));
+        command.env("PATH", sandbox.path("bin"));
+        Ended::of(command.env("STACKPROOF_CACHE", sandbox.path("empty")))
+    };
+    run_without_go("")
+        .exits(4)
+        .says("building it takes Go; install that");
+
+    sandbox
+        .run(&format!("cache export all.tar {FORK_ON_PYTHON}"))
+        .exits(0);
+    let imported = sandbox.run_with_cache("empty", "cache import all.tar");
+    let command = imported.exits(0).text.lines().last().expect("a command");
+    run_without_go(&command.replacen("stackproof ", "", 1));
+    let results = sandbox.results();
+    assert_ne!(results["cells"][0]["verdict"], "error", "{results:#}");
+    assert_eq!(result_of(&results["cells"][0], "otel")["version"], RELEASE);
+}
+
+/// The lock starts with the older release, as it would after an earlier stackproof.
+fn latest() {
+    let locked_after_update = |sandbox: &Sandbox| {
+        sandbox.run(&format!("update {FORK_ON_PYTHON}")).exits(0);
+        sandbox.read("matrix.lock")
+    };
+    let users = locked_after_update(&with_older_release());
+    assert!(users.contains(&format!("ebpf-profiler {OLDER_RELEASE} ")));
+
+    let sandbox = Sandbox::new();
+    let adapters = users.replace(&format!("ebpf-profiler@{OLDER_RELEASE}"), "ebpf-profiler");
+    sandbox.write("matrix.lock", &adapters);
+    let version_run = |words: &str| {
+        sandbox.run(&format!("{words} {FORK_ON_PYTHON}"));
+        text(&result_of(&sandbox.results()["cells"][0], "otel")["version"]).to_owned()
+    };
+    assert!(version_run("").ends_with(OLDER_RELEASE));
+    let mut newest = Command::new("go");
+    newest.args(["list", "-m", "go.opentelemetry.io/ebpf-profiler@latest"]);
+    Ended::of(&mut newest).says(&version_run("--latest"));
 }
 
 fn importer() {
