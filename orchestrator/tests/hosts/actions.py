@@ -1,6 +1,7 @@
 """Stand-ins for the actions that the workflows use. Each takes only inputs that the real one has."""
 
 import glob
+import json
 import os
 import shutil
 from pathlib import Path
@@ -27,24 +28,32 @@ def rust_cache(job):
     (job.workspace / "target").symlink_to(BUILD_FOLDER)
 
 
+def setup_go(job, go_version_file):
+    """It lends this machine's Go, with what that has downloaded and compiled."""
+    assert (job.workspace / go_version_file).exists()
+    job.env |= json.loads(run("go", "env", "-json", "GOCACHE", "GOMODCACHE", "GOENV"))
+
+
 def archives_of(job):
     archives = job.github.folder / "caches" / job.repository
     archives.mkdir(parents=True, exist_ok=True)
     return archives
 
 
-def restore_cache(job, path, key, restore_keys=""):
+def restore_cache(job, path, key, restore_keys="", fail_on_cache_miss=False):
     archives = archives_of(job)
     older = [file for prefix in restore_keys.split() for file in archives.glob(f"{prefix}*")]
     if found := list(archives.glob(key)) or sorted(older, key=os.path.getmtime):
         run("tar", "-xPf", found[-1])
+    elif fail_on_cache_miss:
+        job.has_failed = True
 
 
 def save_cache(job, path, key):
     """As in the real one, a pattern with `!` takes away only what an earlier pattern has matched."""
     matched = set()
     for pattern in path.split():
-        files = set(glob.glob(pattern.lstrip("!").replace("~", str(job.home), 1)))
+        files = set(glob.glob(str(job.workspace / pattern.lstrip("!").replace("~", str(job.home), 1))))
         matched = matched - files if pattern.startswith("!") else matched | files
     if matched and not (archives_of(job) / key).exists():
         run("tar", "-cPf", archives_of(job) / key, *matched)
@@ -79,6 +88,7 @@ ACTIONS = {
     "actions/cache@v4": cache,
     "actions/cache/restore@v4": restore_cache,
     "actions/cache/save@v4": save_cache,
+    "actions/setup-go@v5": setup_go,
     "actions/upload-artifact@v4": upload_artifact,
     "actions/download-artifact@v4": download_artifact,
     "Swatinem/rust-cache@v2": rust_cache,

@@ -27,14 +27,18 @@ class GitHub:
         self.folder = folder
         self.artifacts = folder / "artifacts"
         self.log = ""
+        self.runs = 0
 
     def run(self, repository, workflow, context, skipped=()):
         """Gives for each job whether it succeeded. The jobs run in the order of the file."""
         shutil.rmtree(self.artifacts, ignore_errors=True)
         self.log = ""
         file = self.folder / "repositories" / repository / ".github/workflows" / workflow
+        definition = yaml.safe_load(file.read_text())
+        self.runs += 1
+        context = context | {"github.run_id": self.runs, "github.run_attempt": 1}
         succeeded = {}
-        for name, job in yaml.safe_load(file.read_text())["jobs"].items():
+        for name, job in definition["jobs"].items():
             is_ready = "needs" not in job or succeeded[job["needs"]]
             if name in skipped or not (is_ready or "if" in job):
                 continue
@@ -45,7 +49,7 @@ class GitHub:
                 of_row = {f"matrix.{axis}": value for axis, value in row.items()} | {"strategy.job-total": len(rows)}
                 instance = Job(self, repository, context | of_row)
                 if not instance.fill(job["runs-on"], instance.context).endswith("-arm"):
-                    succeeded[name] &= instance.run(job["steps"])
+                    succeeded[name] &= instance.run(job["steps"], definition.get("env", {}))
         return succeeded
 
 
@@ -56,6 +60,7 @@ class Job:
         self.home = MACHINE / "home"
         self.temporary = MACHINE / "temporary"
         self.workspace = MACHINE / "work" / (OWN_WORKSPACE if repository.endswith("/stackproof") else "")
+        self.env = {}
         self.after_success = []
         self.has_failed = False
         self.context = context | {
@@ -65,7 +70,9 @@ class Job:
             "runner.arch": "X64",
         }
 
-    def run(self, steps):
+    def run(self, steps, env):
+        self.env = {name: self.fill(value, self.context) for name, value in env.items()}
+        self.context |= {f"env.{name}": value for name, value in self.env.items()}
         shutil.rmtree(MACHINE, ignore_errors=True)
         for folder in [self.home, self.temporary, self.workspace, MACHINE / "bin"]:
             folder.mkdir(parents=True)
@@ -82,18 +89,28 @@ class Job:
 
     def _run_steps(self, steps, context, variables):
         for step in steps:
-            if self.has_failed and not re.search(r"always\(\)|!cancelled\(\)", step.get("if", "")):
+            if not self._is_wanted(step.get("if", ""), context):
                 continue
-            inputs = {name: self.fill(value, context) for name, value in step.get("with", {}).items()}
-            if "run" in step:
-                own = {name: self.fill(value, context) for name, value in step.get("env", {}).items()}
-                has_passed = self._run_script(self.fill(step["run"], context), "shell" in step, variables | own)
-                context[f"steps.{step.get('id')}.outcome"] = "success" if has_passed else "failure"
-                self.has_failed |= not has_passed and not step.get("continue-on-error")
-            elif step["uses"].startswith("./"):
-                self._run_composite(self.workspace / step["uses"], inputs)
-            else:
-                ACTIONS[step["uses"]](self, **{name.replace("-", "_"): value for name, value in inputs.items()})
+            had_failed, self.has_failed = self.has_failed, False
+            self._run_step(step, context, variables)
+            context[f"steps.{step.get('id')}.outcome"] = "failure" if self.has_failed else "success"
+            is_excused = self.fill(step.get("continue-on-error", ""), context).lower() == "true"
+            self.has_failed = had_failed or (self.has_failed and not is_excused)
+
+    def _is_wanted(self, condition, context):
+        if re.search(r"always\(\)|!cancelled\(\)", condition):
+            return True
+        return not self.has_failed and (not condition or self._evaluate(condition, context))
+
+    def _run_step(self, step, context, variables):
+        inputs = {name: self.fill(value, context) for name, value in step.get("with", {}).items()}
+        if "run" in step:
+            own = {name: self.fill(value, context) for name, value in step.get("env", {}).items()}
+            self.has_failed = not self._run_script(self.fill(step["run"], context), "shell" in step, variables | own)
+        elif step["uses"].startswith("./"):
+            self._run_composite(self.workspace / step["uses"], inputs)
+        else:
+            ACTIONS[step["uses"]](self, **{name.replace("-", "_"): value for name, value in inputs.items()})
 
     def _run_composite(self, folder, inputs):
         action = yaml.safe_load((folder / "action.yml").read_text())
@@ -109,7 +126,7 @@ class Job:
         added_to_path = reversed((self.temporary / "path").read_text().splitlines())
         home = Path.home()
         tools = {"CARGO_HOME": home / ".cargo", "RUSTUP_HOME": home / ".rustup", "XDG_DATA_HOME": home / ".local/share"}
-        environment = tools | os.environ | variables
+        environment = tools | os.environ | self.env | variables
         environment |= {
             "CI": "true",
             "HOME": self.home,
@@ -138,7 +155,12 @@ class Job:
 
     def fill(self, text, context):
         """Puts the value of each `${{ }}` in its place."""
-        return re.sub(r"\$\{\{(.*?)\}\}", lambda found: str(self._evaluate(found[1], context)), str(text))
+
+        def value_of(found):
+            value = self._evaluate(found[1], context)
+            return str(value).lower() if isinstance(value, bool) else str(value)
+
+        return re.sub(r"\$\{\{(.*?)\}\}", value_of, str(text))
 
     def _evaluate(self, expression, context):
         def as_python(found):

@@ -1,6 +1,7 @@
-"""The nightly, the release and `init`'s workflow, each from a clean clone and on a small matrix."""
+"""The nightly, the release, `init`'s workflow and the baseline's, each from a clean clone and on a small matrix."""
 
 import json
+import re
 import shutil
 import tempfile
 import unittest
@@ -13,6 +14,7 @@ from runner import GitHub
 OWN = "makers/stackproof"
 USERS = "users/profiler"
 TAG = "v1"
+OTEL = "go.opentelemetry.io/ebpf-profiler@v0.0.202640"
 RUBY = {"runtime": "ruby", "packages": ["ruby3.3"], "command": "ruby3.3"}
 
 
@@ -120,3 +122,40 @@ class Workflows(unittest.TestCase):
         [archive] = release.glob("*.tar.gz")
         archive.write_bytes(archive.read_bytes() + b"\0")
         self.assertIn("did NOT match", run_users_workflow("schedule", False))
+
+    def publish_this_build(self, tag):
+        """It stands for a release's archive, and saves compiling one."""
+        run("git", "tag", tag, cwd=self.own)
+        release = self.github.folder / OWN / tag
+        release.mkdir(parents=True)
+        archive = "stackproof-0-x86_64-linux.tar.gz"
+        run("tar", "-czf", release / archive, "-C", STACKPROOF.parents[1], "debug/stackproof")
+        (release / f"{archive}.sha256").write_text(run("sha256sum", archive, cwd=release))
+
+    def test_the_baseline_of_a_red_main_fails_only_the_pull_request_that_breaks_more(self):
+        repository = "maintainers/ebpf-profiler"
+        source = self.github.folder / "repositories" / repository
+        module = json.loads(run("go", "mod", "download", "-json", OTEL, cwd=self.github.folder))["Dir"]
+        source.parent.mkdir()
+        run("cp", "-r", "--no-preserve=mode", module, source)
+        # The profiler is red on `chain`, whose names are not ASCII, and green on `threads`.
+        cells = "CELLS: conda/python3.12/x86_64/* --workload chain,threads"
+        workflow = re.sub("CELLS: .*", cells, (CHECKOUT / "docs/baseline-workflow.yml").read_text())
+        (source / ".github/workflows").mkdir(parents=True, exist_ok=True)
+        (source / ".github/workflows/stackproof.yml").write_text(workflow)
+        commit(source)
+        self.publish_this_build("v2")
+
+        def run_workflow(event, succeeds):
+            context = {"github.event_name": event, "vars.STACKPROOF_REPOSITORY": OWN, "vars.STACKPROOF_RELEASE": "v2"}
+            self.assert_jobs(repository, "stackproof.yml", context, {"stackproof": succeeds})
+            return self.github.log
+
+        self.assertNotIn("stackproof cache prune", run_workflow("pull_request", False))
+        self.assertIn("otel: stacks.chain", run_workflow("push", True))
+        self.assertIn("still red", run_workflow("pull_request", True))
+
+        reader = source / "interpreter/python/python.go"
+        reader.write_text(reader.read_text().replace("m.firstLineNo + functionOffset", "m.firstLineNo + 1"))
+        commit(source)
+        self.assertIn("`stacks.threads` of otel was green, and is red", run_workflow("pull_request", False))
