@@ -161,20 +161,20 @@ fn without_go() {
     assert_eq!(result_of(&results["cells"][0], "otel")["version"], RELEASE);
 }
 
-/// The lock starts with the older release, as it would after an earlier stackproof.
+/// The lock starts with the older release, as it would after an earlier stackproof. The cache is its
+/// own, because the usual one would remember the latest versions for the other tests.
 fn latest() {
-    let locked_after_update = |sandbox: &Sandbox| {
-        sandbox.run(&format!("update {FORK_ON_PYTHON}")).exits(0);
-        sandbox.read("matrix.lock")
-    };
-    let users = locked_after_update(&with_older_release());
+    let sandbox = with_older_release();
+    let run = |words: &str| sandbox.run_with_cache("cache", &format!("{words} {FORK_ON_PYTHON}"));
+    run("update").exits(0);
+    let users = sandbox.read("matrix.lock");
     assert!(users.contains(&format!("ebpf-profiler {OLDER_RELEASE} ")));
 
-    let sandbox = Sandbox::new();
+    sandbox.write("matrix.yaml", &Sandbox::new().read("matrix.yaml"));
     let adapters = users.replace(&format!("ebpf-profiler@{OLDER_RELEASE}"), "ebpf-profiler");
     sandbox.write("matrix.lock", &adapters);
     let version_run = |words: &str| {
-        sandbox.run(&format!("{words} {FORK_ON_PYTHON}"));
+        run(words);
         text(&result_of(&sandbox.results()["cells"][0], "otel")["version"]).to_owned()
     };
     assert!(version_run("").ends_with(OLDER_RELEASE));

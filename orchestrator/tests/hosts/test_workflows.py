@@ -15,6 +15,8 @@ OWN = "makers/stackproof"
 USERS = "users/profiler"
 TAG = "v1"
 OTEL = "go.opentelemetry.io/ebpf-profiler@v0.0.202640"
+# `--latest` would change which versions the usual cache remembers, and the other tests with it.
+OWN_CACHE = {"STACKPROOF_CACHE": KEPT / "cache"}
 RUBY = {"runtime": "ruby", "packages": ["ruby3.3"], "command": "ruby3.3"}
 
 
@@ -54,7 +56,7 @@ class Workflows(unittest.TestCase):
                 (cls.own / name).parent.mkdir(parents=True, exist_ok=True)
                 shutil.copy(CHECKOUT / name, cls.own / name)
         (cls.own / "matrix.yaml").write_text(json.dumps(small_matrix()))
-        run(STACKPROOF, "bless", "--latest", "--distro", "debian", cwd=cls.own)
+        run(STACKPROOF, "bless", "--latest", "--distro", "debian", cwd=cls.own, env=OWN_CACHE)
         commit(cls.own)
         run("git", "tag", TAG, cwd=cls.own)
 
@@ -103,7 +105,7 @@ class Workflows(unittest.TestCase):
         matrix = yaml.safe_load((users / "matrix.yaml").read_text())
         matrix["distros"] = {"debian": {"debian": "trixie", "builds": {"ruby": RUBY}}}
         (users / "matrix.yaml").write_text(json.dumps(matrix))
-        run(STACKPROOF, "bless", "--latest", "--cell", "*", cwd=users)
+        run(STACKPROOF, "bless", "--latest", "--cell", "*", cwd=users, env=OWN_CACHE)
         commit(users)
 
         def run_users_workflow(event, succeeds):
